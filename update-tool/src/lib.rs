@@ -1,0 +1,1 @@
+//! Regenerates the CHECK lines of a test from its tools' output.
