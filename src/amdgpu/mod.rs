@@ -1,0 +1,3 @@
+//! What atomcheck knows about AMDGPU: its instructions and its memory model.
+
+pub mod instruction;

@@ -1,0 +1,3 @@
+//! The library behind the `atomcheck` command.
+
+pub mod amdgpu;
