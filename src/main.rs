@@ -1,1 +1,5 @@
-fn main() {}
+//! The `atomcheck` executable.
+
+fn main() -> std::process::ExitCode {
+    atomcheck::cli::main()
+}

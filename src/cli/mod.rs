@@ -1,0 +1,60 @@
+//! The command line: a file per command, and the only code that prints or picks an exit status.
+
+#![allow(dead_code)]
+
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Runs, regenerates, reviews and audits LLVM's FileCheck tests.
+#[derive(Parser)]
+#[command(name = "atomcheck", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// When to colour the output
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    #[arg(num_args = 0..=1, default_missing_value = "always")]
+    color: clap::ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// How a command that ran to its end went. An `Err` means bad usage or set-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    /// A test failed, a file is stale, or there are findings.
+    Failure = 1,
+    Usage = 2,
+    Interrupted = 130,
+}
+
+impl Exit {
+    fn failure_if(failed: bool) -> Self {
+        if failed { Self::Failure } else { Self::Success }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match cli.color {
+        clap::ColorChoice::Auto => {}
+        clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+    }
+    let exit = dispatch(cli.command).unwrap_or_else(|error| {
+        terminal::error(error);
+        Exit::Usage
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(command: Command) -> anyhow::Result<Exit> {
+    match command {}
+}
