@@ -1,11 +1,10 @@
-//! The library behind the `atomcheck` command.
-
-pub mod amdgpu;
 //! Runs, regenerates, reviews and audits LLVM's FileCheck tests.
 //!
 //! This library serves the `atomcheck` executable and its tests; it is not a stable API.
 //! `docs/architecture.md` shows how the modules fit together.
 
+pub mod amdgpu;
 pub mod cli;
+pub mod engine;
 pub mod style;
 pub mod words;

@@ -1,0 +1,84 @@
+//! Ctrl-C and its kin.
+//!
+//! A signal only raises a flag. Each running job sees it within a tick and kills its process group,
+//! later jobs don't start, and the program unwinds as usual, removing its temporary files. A watchdog
+//! covers a thread that is too busy to notice.
+
+#![allow(unsafe_code)]
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+/// How long the program has to unwind by itself.
+const GRACE: Duration = Duration::from_millis(500);
+
+static REQUESTED: AtomicBool = AtomicBool::new(false);
+static SCRATCH_DIRS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Starts listening for signals. If the program is still running half a second after one, every
+/// [`ScratchDir`] is removed and `give_up` is called to end it.
+pub fn install(give_up: fn()) -> io::Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGQUIT])?;
+    if !hangups_are_ignored() {
+        signals.add_signal(SIGHUP)?;
+    }
+    std::thread::Builder::new()
+        .name("interrupt".into())
+        .spawn(move || {
+            signals.forever().next();
+            REQUESTED.store(true, Ordering::Relaxed);
+            std::thread::sleep(GRACE);
+            for dir in scratch_dirs().drain(..) {
+                let _ = std::fs::remove_dir_all(dir);
+            }
+            give_up();
+        })?;
+    Ok(())
+}
+
+/// Whether the user has asked the program to stop.
+pub fn requested() -> bool {
+    REQUESTED.load(Ordering::Relaxed)
+}
+
+/// True under `nohup`.
+fn hangups_are_ignored() -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only reads the old one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(SIGHUP, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+fn scratch_dirs() -> MutexGuard<'static, Vec<PathBuf>> {
+    SCRATCH_DIRS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A temporary directory that is removed when it is dropped, or when an interrupt ends the program.
+#[derive(Debug)]
+pub struct ScratchDir(tempfile::TempDir);
+
+impl ScratchDir {
+    pub fn new() -> io::Result<Self> {
+        let dir = tempfile::Builder::new().prefix("atomcheck-").tempdir()?;
+        scratch_dirs().push(dir.path().to_owned());
+        Ok(Self(dir))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+}
+
+impl Drop for ScratchDir {
+    fn drop(&mut self) {
+        scratch_dirs().retain(|dir| dir != self.path());
+    }
+}

@@ -1,0 +1,122 @@
+//! One external command, and what came of it.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// An executable that a command name resolved to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Program {
+    /// An absolute path.
+    pub path: PathBuf,
+    /// For the embedded engine, the libLLVM through which `path` acts as the tool in `argv[0]`.
+    pub library: Option<PathBuf>,
+}
+
+impl Program {
+    /// Tells the started process its `library`.
+    pub const LIBRARY_VARIABLE: &str = "ATOMCHECK_EMBEDDED_LIBRARY";
+
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: path.into(),
+            library: None,
+        }
+    }
+}
+
+/// What a command reads on its standard input.
+#[derive(Clone, Copy, Debug)]
+pub enum Stdin<'a> {
+    Nothing,
+    /// Absolute, or relative to the job's directory.
+    File(&'a Path),
+    Bytes(&'a [u8]),
+}
+
+/// One external command.
+#[derive(Clone, Copy, Debug)]
+pub struct Job<'a> {
+    pub program: &'a Program,
+    /// Starts with the name that the program sees as its own.
+    pub argv: &'a [OsString],
+    /// The whole environment: nothing is inherited.
+    pub env: &'a [(OsString, OsString)],
+    pub cwd: &'a Path,
+    pub stdin: Stdin<'a>,
+    /// Sends stderr into stdout, as `2>&1` does.
+    pub merge_stderr: bool,
+    pub timeout: Option<Duration>,
+}
+
+impl Job<'_> {
+    /// The value of an environment variable, as the program sees it.
+    pub fn var(&self, name: &str) -> Option<&OsStr> {
+        let (_, value) = self.env.iter().rev().find(|(key, _)| key == name)?;
+        Some(value)
+    }
+}
+
+/// How a command ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Status {
+    Exited(i32),
+    Signalled(i32),
+    TimedOut(Duration),
+    /// It wrote more than this many bytes.
+    TooMuchOutput(u64),
+    /// It and its children held more than this many bytes of memory.
+    TooMuchMemory(u64),
+    CouldNotStart(String),
+    Interrupted,
+}
+
+impl Status {
+    pub fn success(&self) -> bool {
+        *self == Self::Exited(0)
+    }
+}
+
+/// Reads as the rest of a sentence that begins with the command's name.
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exited(code) => write!(f, "exited with status {code}"),
+            Self::Signalled(signal) => match signal_hook::low_level::signal_name(*signal) {
+                Some(name) => write!(f, "was killed by signal {signal} ({name})"),
+                None => write!(f, "was killed by signal {signal}"),
+            },
+            Self::TimedOut(limit) => write!(f, "timed out after {limit:?}"),
+            Self::TooMuchOutput(limit) => {
+                write!(f, "was stopped at the output limit of {} MiB", limit >> 20)
+            }
+            Self::TooMuchMemory(limit) => {
+                write!(f, "was stopped at the memory limit of {} MiB", limit >> 20)
+            }
+            Self::CouldNotStart(cause) => write!(f, "could not start: {cause}"),
+            Self::Interrupted => f.write_str("was interrupted"),
+        }
+    }
+}
+
+/// What a command did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub status: Status,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    /// No process was started for this job.
+    pub cached: bool,
+}
+
+impl From<Status> for Output {
+    fn from(status: Status) -> Self {
+        Self {
+            status,
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            cached: false,
+        }
+    }
+}

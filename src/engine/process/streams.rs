@@ -1,0 +1,150 @@
+//! Our ends of a job's standard streams, served without ever blocking on one of them.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+
+use crate::engine::job::{Job, Stdin};
+
+pub struct Streams<'a> {
+    /// The pipe to the job's stdin, and what is still to be written to it.
+    input: Option<(PipeWriter, &'a [u8])>,
+    /// Stdout and stderr.
+    outputs: [Capture; 2],
+}
+
+#[derive(Default)]
+struct Capture {
+    /// `None` after the end of the stream.
+    pipe: Option<PipeReader>,
+    bytes: Vec<u8>,
+}
+
+impl<'a> Streams<'a> {
+    /// Also returns the job's ends: its stdin, stdout and stderr.
+    pub fn open(job: &Job<'a>) -> io::Result<(Self, [OwnedFd; 3])> {
+        let mut input = None;
+        let stdin = match job.stdin {
+            Stdin::Nothing => File::open("/dev/null")?.into(),
+            Stdin::File(path) => File::open(job.cwd.join(path))
+                .map_err(|e| io::Error::new(e.kind(), format!("{}: {e}", path.display())))?
+                .into(),
+            Stdin::Bytes(bytes) => {
+                let (reader, writer) = io::pipe()?;
+                rustix::io::ioctl_fionbio(&writer, true)?;
+                input = Some((writer, bytes));
+                reader.into()
+            }
+        };
+        let (out, stdout) = Capture::open()?;
+        let (err, stderr) = if job.merge_stderr {
+            (Capture::default(), stdout.try_clone()?)
+        } else {
+            Capture::open()?
+        };
+        Ok((
+            Self {
+                input,
+                outputs: [out, err],
+            },
+            [stdin, stdout, stderr],
+        ))
+    }
+
+    pub(super) fn are_closed(&self) -> bool {
+        self.outputs.iter().all(|output| output.pipe.is_none())
+    }
+
+    pub(super) fn received(&self) -> u64 {
+        self.outputs
+            .iter()
+            .map(|output| output.bytes.len() as u64)
+            .sum()
+    }
+
+    /// Waits up to `patience` for a stream or `also` to become ready, and moves what can be moved.
+    pub(super) fn pump(
+        &mut self,
+        also: Option<BorrowedFd<'_>>,
+        patience: Duration,
+        limit: u64,
+    ) -> io::Result<()> {
+        let readers = self
+            .outputs
+            .iter()
+            .filter_map(|output| output.pipe.as_ref().map(AsFd::as_fd));
+        let mut waiting: Vec<_> = readers
+            .chain(also)
+            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
+            .collect();
+        waiting.extend(
+            self.input
+                .iter()
+                .map(|(pipe, _)| PollFd::new(pipe, PollFlags::OUT)),
+        );
+        let timeout = Timespec::try_from(patience).map_err(io::Error::other)?;
+        match rustix::event::poll(&mut waiting, Some(&timeout)) {
+            Ok(_) | Err(rustix::io::Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        self.feed();
+        self.drain(limit)
+    }
+
+    /// Takes what is left in the pipes, without waiting for a stray process that holds them open.
+    pub(super) fn finish(mut self, limit: u64) -> io::Result<(Vec<u8>, Vec<u8>)> {
+        self.drain(limit)?;
+        let [stdout, stderr] = self.outputs;
+        Ok((stdout.bytes, stderr.bytes))
+    }
+
+    fn feed(&mut self) {
+        let Some((pipe, rest)) = &mut self.input else {
+            return;
+        };
+        match pipe.write(rest) {
+            Ok(written) if written < rest.len() => *rest = &rest[written..],
+            Err(e) if matches!(e.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+            // Everything is written, or the job has closed its input, as it may.
+            _ => self.input = None,
+        }
+    }
+
+    /// Reads at most one byte past `limit`, which is how a flood shows.
+    fn drain(&mut self, limit: u64) -> io::Result<()> {
+        for index in 0..self.outputs.len() {
+            let room = limit.saturating_add(1).saturating_sub(self.received());
+            self.outputs[index].drain(room)?;
+        }
+        Ok(())
+    }
+}
+
+impl Capture {
+    fn open() -> io::Result<(Self, OwnedFd)> {
+        let (reader, writer) = io::pipe()?;
+        rustix::io::ioctl_fionbio(&reader, true)?;
+        Ok((
+            Self {
+                pipe: Some(reader),
+                bytes: Vec::new(),
+            },
+            writer.into(),
+        ))
+    }
+
+    fn drain(&mut self, room: u64) -> io::Result<()> {
+        let Some(pipe) = &self.pipe else {
+            return Ok(());
+        };
+        match pipe.take(room).read_to_end(&mut self.bytes) {
+            Ok(_) => self.pipe = None,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
