@@ -63,6 +63,12 @@ impl Project {
         self
     }
 
+    /// Copies in a file of `tests/pitfalls`, the inputs that LLVM's own tools get wrong.
+    pub fn pitfall(&self, name: &str) -> &Self {
+        let source = repository("tests/pitfalls").join(name);
+        self.write(name, fs::read(source).unwrap())
+    }
+
     /// Writes an executable shell script. A child writes it: a file that this process held open
     /// while another test forked could not be executed.
     pub fn script(&self, name: impl AsRef<Path>, body: &str) -> &Self {
