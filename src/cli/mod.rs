@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+mod embedded;
 mod terminal;
 
 use std::process::ExitCode;
@@ -42,6 +43,9 @@ impl Exit {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    if let Some(status) = embedded::act_as_tool() {
+        return status;
+    }
     let cli = Cli::parse();
     match cli.color {
         clap::ColorChoice::Auto => {}

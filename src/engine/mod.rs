@@ -1,5 +1,6 @@
 //! Which llc and opt are used, how external commands start, and the cache of their output.
 
+pub mod embedded;
 pub mod interrupt;
 mod job;
 mod process;

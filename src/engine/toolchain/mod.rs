@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use self::location::Location;
 pub use self::location::which;
 pub use self::version::Version;
-use super::Engine;
 use super::job::{Program, Status};
+use super::{Engine, embedded};
 
 /// Whether the compiler is an installed tool, or a libLLVM driven by this program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
@@ -70,7 +70,7 @@ pub enum ToolchainError {
         stderr: String,
     },
     #[error(
-        "--engine embedded needs a suite that pins a version (`llvm = 22` in atomcheck.toml), and no --llvm-bin"
+        "--engine embedded contradicts --llvm-bin (or ATOMCHECK_LLVM_BIN, or `llvm-bin` in atomcheck.toml); drop one of them"
     )]
     EmbeddedNotApplicable,
 }
@@ -118,6 +118,7 @@ impl Toolchain {
         let embedded = request.engine == EngineChoice::Embedded;
         match (&request.llvm_bin, request.major) {
             (None, Some(major)) => Self::pinned(major, request, engine),
+            (None, None) if embedded => Self::pinned(embedded::MAJOR, request, engine),
             _ if embedded => Err(ToolchainError::EmbeddedNotApplicable),
             (Some(bin), major) => {
                 let bin = std::path::absolute(bin).unwrap_or_else(|_| bin.clone());
@@ -264,6 +265,15 @@ fn on_path(name: &str, request: &ToolchainRequest) -> Option<Location> {
 }
 
 /// This program, paired with each libLLVM that may be of the given version.
-fn embedded_programs(_major: u32) -> Vec<Program> {
-    Vec::new()
+fn embedded_programs(major: u32) -> Vec<Program> {
+    let with_library = |library| {
+        Some(Program {
+            path: std::env::current_exe().ok()?,
+            library: Some(library),
+        })
+    };
+    embedded::libraries(major)
+        .into_iter()
+        .filter_map(with_library)
+        .collect()
 }
