@@ -1,6 +1,9 @@
 //! Tasks for those who work on atomcheck: `cargo xtask --help`.
 
+mod bench;
+mod conformance;
 mod suites;
+mod tools;
 
 use anyhow::Result;
 use clap::Parser;
@@ -10,10 +13,16 @@ use clap::Parser;
 enum Task {
     /// Write the IR of the tests in suites/
     Suites,
+    /// Run LLVM's own suites against our executables
+    Conformance(conformance::Args),
+    /// Time each command beside its peer
+    Bench(bench::Args),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Suites => suites::run(),
+        Task::Conformance(args) => conformance::run(&args),
+        Task::Bench(args) => bench::run(&args),
     }
 }

@@ -1,0 +1,57 @@
+//! Times each command beside its peer, and prints the table of `docs/performance.md`.
+
+mod cases;
+mod inputs;
+mod measure;
+
+use anyhow::Result;
+
+use self::inputs::Inputs;
+use self::measure::Measurement;
+use crate::tools::Tools;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the rows whose name contains one of these
+    filters: Vec<String>,
+
+    /// How often each side runs, at least. Short commands run for a second.
+    #[arg(long, default_value_t = 3)]
+    repeats: usize,
+
+    #[command(flatten)]
+    tools: Tools,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let inputs = Inputs::new(&args.tools)?;
+    println!("| Work | atomcheck | Peer | Peer's time | Speed-up | Peak memory, ours / peer's |");
+    println!("|---|--:|---|--:|--:|--:|");
+    for mut case in cases::all(&args.tools, &inputs) {
+        if !args.filters.is_empty() && !args.filters.iter().any(|filter| case.name.contains(filter))
+        {
+            continue;
+        }
+        let (ours, peer) = case.measure(args.repeats)?;
+        let (name, time, memory) = (&case.name, duration(&ours), ours.peak_mib);
+        match peer {
+            Some((peer_name, peer)) => {
+                let (ratio, peer_time) = (peer.seconds / ours.seconds, duration(&peer));
+                println!(
+                    "| {name} | {time} | {peer_name} | {peer_time} | {ratio:.1}x | {memory} / {} MiB |",
+                    peer.peak_mib
+                );
+            }
+            None => println!("| {name} | {time} | | | | {memory} MiB |"),
+        }
+    }
+    Ok(())
+}
+
+fn duration(measurement: &Measurement) -> String {
+    match measurement.seconds {
+        seconds if seconds < 0.01 => format!("{:.1} ms", seconds * 1000.0),
+        seconds if seconds < 1.0 => format!("{:.0} ms", seconds * 1000.0),
+        seconds => format!("{seconds:.1} s"),
+    }
+}

@@ -1,0 +1,72 @@
+//! Runs LLVM's own suites against our executables, and prints a table.
+
+mod run;
+
+use anyhow::{Result, ensure};
+
+use crate::tools::Tools;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only these parts [default: all]
+    #[arg(value_enum)]
+    parts: Vec<Part>,
+
+    /// How many tests to draw where a checkout has more
+    #[arg(long, default_value_t = 3000)]
+    sample: usize,
+
+    #[command(flatten)]
+    tools: Tools,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Part {
+    Run,
+}
+
+/// One line of the table.
+struct Row {
+    name: &'static str,
+    total: usize,
+    /// A line for each test on which we differ from LLVM.
+    differences: Vec<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let all = <Part as clap::ValueEnum>::value_variants();
+    let mut differences = Vec::new();
+    println!(
+        "| {:<60} | {:>5} | {:>5} |\n|{:-<62}|------:|------:|",
+        "Suite", "Agree", "Of", ""
+    );
+    for part in if args.parts.is_empty() {
+        all
+    } else {
+        &args.parts
+    } {
+        let rows = match part {
+            Part::Run => run::rows(&args.tools, args.sample)?,
+        };
+        for row in rows {
+            ensure!(
+                row.total > 0,
+                "{}: the checkout has no such tests",
+                row.name
+            );
+            println!(
+                "| {:<60} | {:>5} | {:>5} |",
+                row.name,
+                row.total - row.differences.len(),
+                row.total
+            );
+            differences.extend(row.differences);
+        }
+    }
+    ensure!(
+        differences.is_empty(),
+        "we differ from LLVM on:\n{}",
+        differences.join("\n")
+    );
+    Ok(())
+}
