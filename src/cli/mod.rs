@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+mod cache;
 mod embedded;
 mod terminal;
 
@@ -23,7 +24,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Show or clear the cache of compiler output
+    Cache(cache::Args),
+}
 
 /// How a command that ran to its end went. An `Err` means bad usage or set-up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,5 +64,7 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> anyhow::Result<Exit> {
-    match command {}
+    match command {
+        Command::Cache(args) => cache::main(args),
+    }
 }

@@ -8,12 +8,14 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
+
+use super::slots::lock;
 
 /// How long the program has to unwind by itself.
 const GRACE: Duration = Duration::from_millis(500);
@@ -34,7 +36,7 @@ pub fn install(give_up: fn()) -> io::Result<()> {
             signals.forever().next();
             REQUESTED.store(true, Ordering::Relaxed);
             std::thread::sleep(GRACE);
-            for dir in scratch_dirs().drain(..) {
+            for dir in lock(&SCRATCH_DIRS).drain(..) {
                 let _ = std::fs::remove_dir_all(dir);
             }
             give_up();
@@ -57,10 +59,6 @@ fn hangups_are_ignored() -> bool {
     }
 }
 
-fn scratch_dirs() -> MutexGuard<'static, Vec<PathBuf>> {
-    SCRATCH_DIRS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// A temporary directory that is removed when it is dropped, or when an interrupt ends the program.
 #[derive(Debug)]
 pub struct ScratchDir(tempfile::TempDir);
@@ -68,7 +66,7 @@ pub struct ScratchDir(tempfile::TempDir);
 impl ScratchDir {
     pub fn new() -> io::Result<Self> {
         let dir = tempfile::Builder::new().prefix("atomcheck-").tempdir()?;
-        scratch_dirs().push(dir.path().to_owned());
+        lock(&SCRATCH_DIRS).push(dir.path().to_owned());
         Ok(Self(dir))
     }
 
@@ -79,6 +77,6 @@ impl ScratchDir {
 
 impl Drop for ScratchDir {
     fn drop(&mut self) {
-        scratch_dirs().retain(|dir| dir != self.path());
+        lock(&SCRATCH_DIRS).retain(|dir| dir != self.path());
     }
 }

@@ -1,6 +1,6 @@
 //! One external command, and what came of it.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -51,10 +51,12 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// The value of an environment variable, as the program sees it.
-    pub fn var(&self, name: &str) -> Option<&OsStr> {
-        let (_, value) = self.env.iter().rev().find(|(key, _)| key == name)?;
-        Some(value)
+    /// The variables that steer the dynamic loader.
+    pub(super) fn loader_variables(&self) -> impl Iterator<Item = &(OsString, OsString)> {
+        let steers = |name: &[u8]| name.starts_with(b"LD_") || name == b"GLIBC_TUNABLES";
+        self.env
+            .iter()
+            .filter(move |(name, _)| steers(name.as_encoded_bytes()))
     }
 }
 

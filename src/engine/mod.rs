@@ -1,20 +1,32 @@
 //! Which llc and opt are used, how external commands start, and the cache of their output.
 
+mod cache;
+mod digest;
 pub mod embedded;
 pub mod interrupt;
 mod job;
 mod process;
+mod slots;
+mod stamp;
+mod tool;
 mod toolchain;
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Mutex;
 use std::time::Duration;
 
+use self::cache::Cache;
+pub use self::cache::{Store, Usage};
 pub use self::job::{Job, Output, Program, Status, Stdin};
 pub use self::process::Limits;
+use self::slots::lock;
+use self::tool::Tools;
 pub use self::toolchain::{
     EngineChoice, ResolveError, Toolchain, ToolchainError, ToolchainRequest, Version, which,
 };
+
+/// The most that the cached outputs take on disk, in bytes.
+pub const CACHE_LIMIT: u64 = 2 << 30;
 
 /// Where the cache lives: `ATOMCHECK_CACHE_DIR`, or else `atomcheck` in the user's cache directory.
 pub fn cache_dir() -> Option<PathBuf> {
@@ -48,42 +60,49 @@ pub struct Counters {
 
 /// Runs external commands. One engine serves all threads; dropping it ends its helper processes.
 pub struct Engine {
-    settings: Settings,
-    started: AtomicU64,
+    limits: Limits,
+    tools: Tools,
+    cache: Cache,
+    counters: Mutex<Counters>,
 }
 
 impl Engine {
     pub fn new(settings: Settings) -> Self {
         Self {
-            settings,
-            started: AtomicU64::new(0),
+            limits: settings.limits,
+            tools: Tools::default(),
+            cache: Cache::new(settings.cache_dir.map(|dir| Store::new(&dir, CACHE_LIMIT))),
+            counters: Mutex::default(),
         }
     }
 
     /// Runs `job` to its end. Whatever goes wrong is in the output's status.
     pub fn execute(&self, job: &Job<'_>) -> Output {
-        self.started.fetch_add(1, Ordering::Relaxed);
-        self.start(job)
-    }
-
-    pub fn counters(&self) -> Counters {
-        Counters {
-            started: self.started.load(Ordering::Relaxed),
-            ..Counters::default()
-        }
-    }
-
-    fn start(&self, job: &Job<'_>) -> Output {
         if interrupt::requested() {
             return Status::Interrupted.into();
         }
-        process::run_plainly(job, self.settings.limits)
+        let output = match self.tools.recognise(job) {
+            Some(tool) => self.cache.answer(job, &tool, || self.start_plainly(job)),
+            None => self.start_plainly(job),
+        };
+        let mut counters = lock(&self.counters);
+        counters.cached += u64::from(output.cached);
+        counters.started += u64::from(!output.cached);
+        output
+    }
+
+    pub fn counters(&self) -> Counters {
+        *lock(&self.counters)
+    }
+
+    fn start_plainly(&self, job: &Job<'_>) -> Output {
+        process::run_plainly(job, self.limits)
             .unwrap_or_else(|error| Status::CouldNotStart(error.to_string()).into())
     }
 
     fn ask_version(&self, llc: &Program) -> Output {
         let env: Vec<_> = std::env::vars_os().collect();
-        self.start(&Job {
+        let job = Job {
             program: llc,
             argv: &["llc".into(), "--version".into()],
             env: &env,
@@ -91,6 +110,10 @@ impl Engine {
             stdin: Stdin::Nothing,
             merge_stderr: false,
             timeout: Some(Duration::from_secs(60)),
-        })
+        };
+        match self.tools.recognise(&job) {
+            Some(tool) => self.cache.version(&tool, || self.start_plainly(&job)),
+            None => self.start_plainly(&job),
+        }
     }
 }

@@ -1,0 +1,225 @@
+//! Whether a command line of llc or opt reads only its input and writes only to its streams.
+//!
+//! LLVM has thousands of options and every downstream adds its own, so two nets overlap: the words
+//! that options with side effects are named with, and any value that is, or may be, a file.
+
+use std::path::Path;
+
+use super::comments::Language;
+use crate::engine::job::{Job, Stdin};
+use crate::engine::tool::Kind;
+
+/// Words of option names, pass names and values that speak of other files, other programs, the clock
+/// or the host.
+#[rustfmt::skip]
+const IMPURE_WORDS: &[&str] = &[
+    "file", "filename", "path", "dir", "directory", "output", "export", "dump", "stats", "summary",
+    "profile", "memprof", "gcov", "replay", "plugin", "interactive", "polly",
+    "dot", "dotcfg", "view", "viewbfi", "exec", "changed", "crash",
+    "time", "random", "native",
+];
+/// Options that hold such a word and are harmless.
+const PURE_OPTIONS: &[&str] = &["disable-output", "output-asm-variant"];
+
+/// A command line whose result depends on nothing but the tool, the environment and this input.
+#[derive(Debug, PartialEq, Eq)]
+pub struct PureCommand<'a> {
+    /// `None` for stdin.
+    pub named_input: Option<&'a str>,
+    pub language: Language,
+}
+
+pub fn pure_command<'a>(job: &Job<'a>, kind: Kind) -> Option<PureCommand<'a>> {
+    let arguments: Option<Vec<&str>> = job
+        .argv
+        .iter()
+        .skip(1)
+        .map(|argument| argument.to_str())
+        .collect();
+    let mut arguments = arguments?.into_iter();
+    let (mut named_input, mut language) = (None, None);
+    // Given a file and no `-o`, llc writes beside it.
+    let mut writes_beside_input = kind == Kind::Llc;
+    while let Some(argument) = arguments.next() {
+        let Some((name, value)) = split_option(argument) else {
+            if argument.ends_with(".ll") || argument.ends_with(".mir") {
+                require(named_input.replace(argument).is_none() && !argument.starts_with('@'))?;
+            } else {
+                require(is_plain_value(argument, job.cwd))?;
+            }
+            continue;
+        };
+        match name {
+            "o" => {
+                require(matches!(
+                    value.or_else(|| arguments.next())?,
+                    "-" | "/dev/null"
+                ))?;
+                writes_beside_input = false;
+            }
+            "x" => language = value.or_else(|| arguments.next()),
+            "filetype" => writes_beside_input &= value.or_else(|| arguments.next())? != "null",
+            "load" => return None,
+            _ if PURE_OPTIONS.contains(&name) => {}
+            _ => require(
+                !has_impure_word(name) && value.is_none_or(|value| is_plain_value(value, job.cwd)),
+            )?,
+        }
+    }
+    // Beside a stream on stdin, a named file may be the value of an option that we do not know.
+    require(
+        named_input.is_none()
+            || (!writes_beside_input && matches!(job.stdin, Stdin::Nothing | Stdin::Bytes([]))),
+    )?;
+    let is_mir = match language {
+        Some(language) => language == "mir",
+        None => named_input.is_some_and(|name| name.ends_with(".mir")),
+    };
+    let language = if is_mir && kind == Kind::Llc {
+        Language::Mir
+    } else {
+        Language::Ir
+    };
+    Some(PureCommand {
+        named_input,
+        language,
+    })
+}
+
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}
+
+fn split_option(argument: &str) -> Option<(&str, Option<&str>)> {
+    let option = argument.strip_prefix('-')?.trim_start_matches('-');
+    Some(
+        option
+            .split_once('=')
+            .map_or((option, None), |(name, value)| (name, Some(value))),
+    )
+}
+
+fn has_impure_word(text: &str) -> bool {
+    text.contains('/')
+        || text
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .any(|word| IMPURE_WORDS.contains(&word))
+}
+
+/// This is asked again after the job has run, which catches a file that it created.
+fn is_plain_value(value: &str, cwd: &Path) -> bool {
+    let exists = |name: &str| !name.is_empty() && cwd.join(name).symlink_metadata().is_ok();
+    let mut names = value.split([',', '=', ';', '<', '>']);
+    !value.starts_with('@') && !has_impure_word(value) && !names.any(exists)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::OsString;
+
+    use super::*;
+    use crate::engine::job::Program;
+
+    /// The named input and the language, if the command is pure. `side.txt` exists.
+    fn judge(command: &str) -> Option<(Option<String>, Language)> {
+        let dir = tempfile::tempdir().unwrap();
+        std::fs::write(dir.path().join("side.txt"), "").unwrap();
+        let (command, stdin) = match command.strip_suffix(" < in") {
+            Some(command) => (command, Stdin::Bytes(b"text")),
+            None => (command, Stdin::Nothing),
+        };
+        let argv: Vec<OsString> = command.split(' ').map(Into::into).collect();
+        let program = &Program::new("/bin/tool");
+        let job = Job {
+            program,
+            argv: &argv,
+            env: &[],
+            cwd: dir.path(),
+            stdin,
+            merge_stderr: false,
+            timeout: None,
+        };
+        let pure = pure_command(
+            &job,
+            if argv[0] == "llc" {
+                Kind::Llc
+            } else {
+                Kind::Opt
+            },
+        )?;
+        Some((pure.named_input.map(str::to_owned), pure.language))
+    }
+
+    #[test]
+    fn finds_the_input_of_usual_commands() {
+        for (command, input, language) in [
+            (
+                "llc -mtriple=amdgcn-amd-amdhsa -O0 -mattr=+cumode,-xnack < in",
+                None,
+                Language::Ir,
+            ),
+            (
+                "llc -mtriple x86_64-apple-macosx10.5 -filetype=obj -o - - < in",
+                None,
+                Language::Ir,
+            ),
+            ("llc -x mir -run-pass=none < in", None, Language::Mir),
+            (
+                "llc -run-pass none -o - /t/a.mir",
+                Some("/t/a.mir"),
+                Language::Mir,
+            ),
+            (
+                "llc -x=ir /t/a.mir -o=/dev/null",
+                Some("/t/a.mir"),
+                Language::Ir,
+            ),
+            (
+                "llc /t/file/a.ll --filetype null",
+                Some("/t/file/a.ll"),
+                Language::Ir,
+            ),
+            (
+                "opt -S /t/a.ll -passes=loop(licm),print<cost-model> -disable-output",
+                Some("/t/a.ll"),
+                Language::Ir,
+            ),
+        ] {
+            assert_eq!(
+                judge(command),
+                Some((input.map(str::to_owned), language)),
+                "{command}"
+            );
+        }
+    }
+
+    #[test]
+    fn whatever_may_touch_another_file_is_impure() {
+        for command in [
+            "llc /t/a.ll",
+            "llc -o out.s < in",
+            "llc -o=/tmp/out.s < in",
+            "llc @flags < in",
+            "llc @flags.ll -o -",
+            "llc -mcpu=native < in",
+            "llc -time-passes < in",
+            "llc -save-stats < in",
+            "llc -I/usr/include < in",
+            "llc -basic-block-sections=side.txt < in",
+            "llc -pass-remarks-output remarks.yaml < in",
+            "llc -downstream-table side.txt < in",
+            "llc -downstream-table=/not/there/yet < in",
+            "opt -downstream-module /t/b.ll < in",
+            "opt /t/a.ll -downstream-module /t/b.ll",
+            "opt /t/a.bc",
+            "opt -load libPass.so < in",
+            "opt -load-pass-plugin=libPass.so < in",
+            "opt -passes=instcombine,dot-cfg < in",
+            "opt -passes insert-gcov-profiling < in",
+            "opt -passes=downstream<table=side.txt> < in",
+            "opt -print-changed=diff < in",
+        ] {
+            assert_eq!(judge(command), None, "{command}");
+        }
+    }
+}

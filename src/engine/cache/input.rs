@@ -1,0 +1,117 @@
+//! What the cache needs to know about a job's input.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::comments::{Language, without_comments};
+use crate::engine::digest::Digest;
+use crate::engine::slots::Slots;
+use crate::engine::stamp::Stamp;
+
+/// A larger input is not read into memory, and so not cached.
+const SIZE_LIMIT: u64 = 256 << 20;
+/// Directives by which inline assembly reaches a file, or could spell one that does.
+const FILE_DIRECTIVES: &[&str] = &[".include", ".incbin", ".secure_log", ".macro", ".irp"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Input {
+    pub whole: Digest,
+    /// Of the text without its comments, where those are known not to matter.
+    pub code: Option<Digest>,
+    /// BPF's back end copies source lines from the files that debug information names.
+    pub names_sources: bool,
+    pub mentions_bpf: bool,
+    /// For a file. It tells an edit that was undone while the job ran.
+    stamp: Option<Stamp>,
+}
+
+impl Input {
+    /// `None` if the input may make the compiler read another file. Bitcode hides that from us.
+    pub fn of(text: &[u8], language: Language) -> Option<Self> {
+        if text.starts_with(b"BC\xC0\xDE") || text.starts_with(b"\xDE\xC0\x17\x0B") {
+            return None;
+        }
+        let code = without_comments(text, language);
+        let spelled = spell_out(code.as_deref().unwrap_or(text));
+        if FILE_DIRECTIVES
+            .iter()
+            .any(|directive| spelled.contains_str(directive))
+        {
+            return None;
+        }
+        Some(Self {
+            whole: blake3::hash(text),
+            code: code.as_deref().map(blake3::hash),
+            names_sources: spelled.contains_str("!difile"),
+            mentions_bpf: spelled.contains_str("\"bpf"),
+            stamp: None,
+        })
+    }
+}
+
+/// In lower case, and with `\2E` and the like decoded.
+fn spell_out(text: &[u8]) -> Vec<u8> {
+    let mut spelled = Vec::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once_str("\\") {
+        spelled.extend_from_slice(before);
+        let escaped = after
+            .get(..2)
+            .and_then(|hex| u8::from_str_radix(hex.to_str().ok()?, 16).ok());
+        spelled.push(escaped.unwrap_or(b'\\'));
+        rest = &after[if escaped.is_some() { 2 } else { 0 }..];
+    }
+    spelled.extend_from_slice(rest);
+    spelled.make_ascii_lowercase();
+    spelled
+}
+
+/// Input files, each read once for all the RUN lines that use it.
+#[derive(Default)]
+pub struct InputFiles(Slots<(PathBuf, Stamp, Language), Option<Input>>);
+
+impl InputFiles {
+    pub fn get(&self, path: &Path, language: Language) -> Option<Input> {
+        let metadata = path
+            .metadata()
+            .ok()
+            .filter(|file| file.is_file() && file.len() <= SIZE_LIMIT)?;
+        let stamp = Stamp::from(&metadata);
+        let read = || {
+            Some(Input {
+                stamp: Some(stamp),
+                ..Input::of(&std::fs::read(path).ok()?, language)?
+            })
+        };
+        if stamp.unsettled_for().is_some() {
+            return read();
+        }
+        *self
+            .0
+            .get((path.to_owned(), stamp, language))
+            .get_or_init(read)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inline_assembly_cannot_hide_an_include() {
+        for asm in [
+            r#".include \22a.s\22"#,
+            r".INCBIN a",
+            r"\2Einc\62in a",
+            r".irp x,bin\0A.inc\5Cx a",
+        ] {
+            assert_eq!(
+                Input::of(format!("module asm \"{asm}\"\n").as_bytes(), Language::Ir),
+                None,
+                "{asm}"
+            );
+        }
+        assert!(Input::of(b"; CHECK: .include\nmodule asm \"nop\\\\\"\n", Language::Ir).is_some());
+    }
+}

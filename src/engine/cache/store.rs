@@ -1,0 +1,237 @@
+//! Outputs on disk: a file per key, bounded in size, and safe for any number of processes.
+//!
+//! An entry appears by a rename, and carries a checksum of its key and content, so a reader sees a
+//! whole, right entry or a miss. A cache that cannot be written only makes the next run slower.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use crate::engine::digest::Digest;
+use crate::engine::job::{Output, Status};
+
+/// A shard is named by one hex digit, and is kept within its share of the limit.
+const SHARDS: u64 = 16;
+/// What the smallest entry takes on disk.
+const BLOCK: u64 = 4096;
+/// A hit renews an entry's date, by which old entries go, if it is older than this.
+const RENEW_AFTER: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+    limit: u64,
+}
+
+/// How full a store is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub entries: usize,
+    pub bytes: u64,
+}
+
+impl Store {
+    pub fn new(cache_dir: &Path, limit: u64) -> Self {
+        Self {
+            root: cache_dir.join("outputs"),
+            limit,
+        }
+    }
+
+    pub(in crate::engine) fn get(&self, key: &Digest) -> Option<Output> {
+        let mut file = File::open(self.path(key)).ok()?;
+        let metadata = file
+            .metadata()
+            .ok()
+            .filter(|metadata| metadata.len() <= self.limit / SHARDS)?;
+        let mut entry = vec![0; usize::try_from(metadata.len()).ok()?];
+        file.read_exact(&mut entry).ok()?;
+        let output = decode(key, &entry)?;
+        if metadata
+            .modified()
+            .ok()?
+            .elapsed()
+            .is_ok_and(|age| age > RENEW_AFTER)
+        {
+            let _ = file.set_modified(SystemTime::now());
+        }
+        Some(output)
+    }
+
+    pub(in crate::engine) fn put(&self, key: &Digest, output: &Output) {
+        let share = self.limit / SHARDS;
+        let Some(entry) = encode(key, output).filter(|entry| entry.len() as u64 <= share / 2)
+        else {
+            return;
+        };
+        let path = self.path(key);
+        let shard = path.parent().unwrap_or(&self.root);
+        let _ = write_atomically(shard, &path, &entry);
+        // The key draws the lot, so that a shard is measured once per 1/64 of its share written to
+        // it, by whichever processes, with no count to keep between them.
+        let lot = key
+            .as_bytes()
+            .last_chunk()
+            .copied()
+            .map_or(0, u64::from_le_bytes);
+        if lot % (share / 64).max(1) < (entry.len() as u64).next_multiple_of(BLOCK) {
+            trim(shard, share / 4 * 3);
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        let sizes = self
+            .shards()
+            .flat_map(|shard| entries(&shard))
+            .map(|(_, entry)| size_on_disk(&entry));
+        sizes.fold(Usage::default(), |sum, size| Usage {
+            entries: sum.entries + 1,
+            bytes: sum.bytes + size,
+        })
+    }
+
+    /// Removes only what a store holds: the cache directory may be one that the user shares.
+    pub fn clear(&self) -> io::Result<()> {
+        for (path, _) in self.shards().flat_map(|shard| entries(&shard)) {
+            match fs::remove_file(path) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn shards(&self) -> impl Iterator<Item = PathBuf> {
+        (0..SHARDS).map(|shard| self.root.join(format!("{shard:x}")))
+    }
+
+    fn path(&self, key: &Digest) -> PathBuf {
+        let hex = key.to_hex();
+        self.root.join(&hex[..1]).join(&hex[1..])
+    }
+}
+
+fn write_atomically(shard: &Path, path: &Path, entry: &[u8]) -> io::Result<()> {
+    let create = || tempfile::NamedTempFile::new_in(shard);
+    let mut file = create().or_else(|_| fs::create_dir_all(shard).and_then(|()| create()))?;
+    file.write_all(entry)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn entries(shard: &Path) -> Vec<(PathBuf, Metadata)> {
+    let listing = fs::read_dir(shard).into_iter().flatten().flatten();
+    let entries = listing.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?)));
+    entries.filter(|(_, metadata)| metadata.is_file()).collect()
+}
+
+fn size_on_disk(entry: &Metadata) -> u64 {
+    entry.len().next_multiple_of(BLOCK)
+}
+
+/// Keeps the most recently used entries that fit in `room`.
+fn trim(shard: &Path, room: u64) {
+    let mut entries = entries(shard);
+    entries.sort_by_key(|(_, entry)| std::cmp::Reverse(entry.modified().ok()));
+    let mut used = 0;
+    for (path, entry) in entries {
+        used += size_on_disk(&entry);
+        if used > room {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+/// The checksum, the exit code, the length of the packed stdout, then stdout and stderr, packed.
+fn encode(key: &Digest, output: &Output) -> Option<Vec<u8>> {
+    let Status::Exited(code) = output.status else {
+        return None;
+    };
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| lz4_flex::compress_prepend_size(bytes));
+    let length = u32::try_from(stdout.len()).ok()?;
+    let body = [
+        &code.to_le_bytes()[..],
+        &length.to_le_bytes(),
+        &stdout,
+        &stderr,
+    ]
+    .concat();
+    Some(
+        [
+            &blake3::keyed_hash(key.as_bytes(), &body).as_bytes()[..],
+            &body,
+        ]
+        .concat(),
+    )
+}
+
+fn decode(key: &Digest, entry: &[u8]) -> Option<Output> {
+    let (checksum, body) = entry.split_first_chunk::<{ blake3::OUT_LEN }>()?;
+    if blake3::keyed_hash(key.as_bytes(), body) != *checksum {
+        return None;
+    }
+    let (code, body) = body.split_first_chunk()?;
+    let (length, body) = body.split_first_chunk()?;
+    let (stdout, stderr) = body.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+    Some(Output {
+        status: Status::Exited(i32::from_le_bytes(*code)),
+        stdout: lz4_flex::decompress_size_prepended(stdout).ok()?,
+        stderr: lz4_flex::decompress_size_prepended(stderr).ok()?,
+        cached: true,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::digest::digest_of;
+
+    fn output(stdout: &[u8]) -> Output {
+        Output {
+            status: Status::Exited(1),
+            stdout: stdout.to_vec(),
+            stderr: b"warning".to_vec(),
+            cached: true,
+        }
+    }
+
+    #[test]
+    fn any_damage_to_an_entry_is_a_miss() {
+        let key = digest_of(&1);
+        let entry = encode(&key, &output(b"s_endpgm")).unwrap();
+        assert_eq!(decode(&key, &entry), Some(output(b"s_endpgm")));
+        assert_eq!(decode(&digest_of(&2), &entry), None);
+        for at in 0..entry.len() {
+            let mut flipped = entry.clone();
+            flipped[at] ^= 1;
+            assert_eq!(decode(&key, &flipped), None);
+            assert_eq!(decode(&key, &entry[..at]), None);
+        }
+    }
+
+    #[test]
+    fn the_store_stays_within_its_limit_and_keeps_what_is_used() {
+        let dir = tempfile::tempdir().unwrap();
+        let limit = SHARDS * 8 * BLOCK;
+        let store = Store::new(dir.path(), limit);
+        let keys: Vec<_> = (0..400).map(|number| digest_of(&number)).collect();
+        let last_week = SystemTime::now() - Duration::from_secs(7 * 24 * 3600);
+        for key in &keys {
+            store.put(key, &output(b"text"));
+            File::open(store.path(key))
+                .unwrap()
+                .set_modified(last_week)
+                .unwrap();
+            assert!(
+                store.get(&keys[0]).is_some(),
+                "the entry in use was evicted"
+            );
+            assert!(store.usage().bytes <= limit);
+        }
+        assert!(store.usage().entries > 64);
+        store.clear().unwrap();
+        assert_eq!(store.usage(), Usage::default());
+    }
+}

@@ -1,0 +1,120 @@
+//! Recognising a real llc or opt, and knowing when it has been rebuilt.
+//!
+//! Only a recognised tool is cached or started warm. A script, or a compiled wrapper, may depend on
+//! anything, so it always runs for real.
+
+mod binary;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::digest::{Digest, digest_of};
+use super::job::{Job, Program};
+use super::slots::Slots;
+use super::stamp::Stamp;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Llc,
+    Opt,
+}
+
+impl Kind {
+    /// By the name alone, which may have a version: `llc`, `opt-22`.
+    fn of(job: &Job<'_>) -> Option<Self> {
+        let path = match job.program.library {
+            Some(_) => Path::new(job.argv.first()?),
+            None => &job.program.path,
+        };
+        match path.file_name()?.to_str()?.split('-').next()? {
+            "llc" => Some(Self::Llc),
+            "opt" => Some(Self::Opt),
+            _ => None,
+        }
+    }
+
+    /// The first line of the tool's help, which a wrapper does not contain.
+    fn signature(self) -> &'static [u8] {
+        match self {
+            Self::Llc => b"llvm system compiler\n",
+            Self::Opt => b"llvm .bc -> .bc modular optimizer",
+        }
+    }
+}
+
+/// An executable and the shared libraries that it loads, as they were at one moment.
+pub struct Build {
+    /// Different for every build of any of the files.
+    pub digest: Digest,
+    files: Vec<(PathBuf, Stamp)>,
+}
+
+impl Build {
+    fn inspect(job: &Job<'_>, kind: Kind) -> Option<Self> {
+        let Program { path, library } = job.program;
+        let stamp = Stamp::of(path).ok()?;
+        let signature = library.is_none().then(|| kind.signature());
+        let mut files = vec![(path.clone(), stamp)];
+        for path in binary::libraries(job, signature)?
+            .into_iter()
+            .chain(library.clone())
+        {
+            let stamp = Stamp::of(&path).ok()?;
+            files.push((path, stamp));
+        }
+        // After this, any further write changes a stamp.
+        if let Some(delay) = files
+            .iter()
+            .filter_map(|(_, stamp)| stamp.unsettled_for())
+            .max()
+        {
+            std::thread::sleep(delay);
+        }
+        Some(Self {
+            digest: digest_of(&files),
+            files,
+        })
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.files
+            .iter()
+            .all(|(path, stamp)| Stamp::of(path).is_ok_and(|now| now == *stamp))
+    }
+}
+
+/// The llc or opt that a job runs.
+pub struct Tool {
+    pub kind: Kind,
+    pub build: Arc<Build>,
+}
+
+/// What decides which files a program loads: the program, and the loader's variables.
+type Identity = (Program, Stamp, Vec<(OsString, OsString)>);
+
+/// The programs inspected so far.
+#[derive(Default)]
+pub struct Tools(Slots<Identity, Option<Arc<Build>>>);
+
+impl Tools {
+    /// `None` for any other program, and for a tool that is being rebuilt right now.
+    pub fn recognise(&self, job: &Job<'_>) -> Option<Tool> {
+        let kind = Kind::of(job)?;
+        let stamp = Stamp::of(&job.program.path).ok()?;
+        let identity = (
+            job.program.clone(),
+            stamp,
+            job.loader_variables().cloned().collect(),
+        );
+        let slot = self.0.get(identity.clone());
+        let build = slot
+            .get_or_init(|| Build::inspect(job, kind).map(Arc::new))
+            .clone()?;
+        if !build.is_current() {
+            self.0.forget(&identity);
+            return None;
+        }
+        Some(Tool { kind, build })
+    }
+}
