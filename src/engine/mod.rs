@@ -10,6 +10,8 @@ mod slots;
 mod stamp;
 mod tool;
 mod toolchain;
+#[cfg(warm_start)]
+mod warm;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -20,7 +22,7 @@ pub use self::cache::{Store, Usage};
 pub use self::job::{Job, Output, Program, Status, Stdin};
 pub use self::process::Limits;
 use self::slots::lock;
-use self::tool::Tools;
+use self::tool::{Tool, Tools};
 pub use self::toolchain::{
     EngineChoice, ResolveError, Toolchain, ToolchainError, ToolchainRequest, Version, which,
 };
@@ -63,6 +65,8 @@ pub struct Engine {
     limits: Limits,
     tools: Tools,
     cache: Cache,
+    #[cfg(warm_start)]
+    warm_starts: Option<warm::WarmStarts>,
     counters: Mutex<Counters>,
 }
 
@@ -72,6 +76,8 @@ impl Engine {
             limits: settings.limits,
             tools: Tools::default(),
             cache: Cache::new(settings.cache_dir.map(|dir| Store::new(&dir, CACHE_LIMIT))),
+            #[cfg(warm_start)]
+            warm_starts: settings.warm_start.then(Default::default),
             counters: Mutex::default(),
         }
     }
@@ -82,7 +88,7 @@ impl Engine {
             return Status::Interrupted.into();
         }
         let output = match self.tools.recognise(job) {
-            Some(tool) => self.cache.answer(job, &tool, || self.start_plainly(job)),
+            Some(tool) => self.cache.answer(job, &tool, || self.start(job, &tool)),
             None => self.start_plainly(job),
         };
         let mut counters = lock(&self.counters);
@@ -93,6 +99,19 @@ impl Engine {
 
     pub fn counters(&self) -> Counters {
         *lock(&self.counters)
+    }
+
+    fn start(&self, job: &Job<'_>, tool: &Tool) -> Output {
+        #[cfg(warm_start)]
+        if let Some(output) = self
+            .warm_starts
+            .as_ref()
+            .and_then(|warm| warm.run(job, tool, self.limits))
+        {
+            lock(&self.counters).warm += 1;
+            return output;
+        }
+        self.start_plainly(job)
     }
 
     fn start_plainly(&self, job: &Job<'_>) -> Output {

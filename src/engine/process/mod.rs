@@ -10,13 +10,13 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal};
 
-pub(super) use self::plain::run as run_plainly;
+pub(super) use self::plain::{command, run as run_plainly};
 pub(super) use self::streams::Streams;
 use super::interrupt;
 use super::job::{Job, Output, Status};
 
 /// How often a running job is held against its limits.
-const TICK: Duration = Duration::from_millis(50);
+pub(super) const TICK: Duration = Duration::from_millis(50);
 /// How much of a flood is kept to show what it was.
 const FLOOD_SAMPLE: usize = 64 << 10;
 

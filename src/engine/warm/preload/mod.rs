@@ -1,0 +1,198 @@
+//! The library that turns a user's llc or opt into a server of warm starts. `build.rs` compiles it
+//! as a crate of its own.
+//!
+//! Preloaded, it takes the place of `main`: the tool is loaded and relocated, and its static
+//! initialisers have run. Each job is then a child process that calls the real `main`.
+//!
+//! A `fork` would copy the page tables, fault in again every page of code that the job touches, and
+//! tear it all down: a third of a typical job. So the child shares the server's address space, as
+//! after `vfork`, while the server sleeps, and the server then puts the memory back as it was.
+//! Everything else that a process has (descriptors, signal handlers, directory, group, limits) is the
+//! child's own, and ends with it.
+//!
+//! The server must not allocate, which `no_std` ensures. Whenever it cannot go on it just exits, and
+//! atomcheck starts the job plainly.
+
+#![no_std]
+
+mod protocol;
+mod snapshot;
+mod sys;
+
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::sync::atomic::{AtomicPtr, Ordering};
+use core::{mem, ptr};
+
+use protocol::{REQUEST_ARGUMENTS, REQUEST_BYTES, REQUEST_DESCRIPTORS};
+use snapshot::Snapshot;
+
+type Strings = *const *const c_char;
+type Main = unsafe extern "C" fn(c_int, Strings, Strings) -> c_int;
+type StartMain = unsafe extern "C" fn(Main, c_int, Strings, usize, usize, usize, usize) -> c_int;
+
+const SOCKET: c_int = 0;
+/// What atomcheck adds to the server's environment. A job that sets one of them starts plainly.
+const OUR_VARIABLES: [&CStr; 3] = [c"LD_PRELOAD", c"LD_BIND_NOW", c"GLIBC_TUNABLES"];
+
+static REAL_MAIN: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+
+/// Stands in for glibc's function of this name, to hand it another `main`.
+///
+/// # Safety
+/// Only the executable's entry point calls this.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn __libc_start_main(
+    main: Main,
+    argc: c_int,
+    argv: Strings,
+    init: usize,
+    fini: usize,
+    loader_fini: usize,
+    stack_end: usize,
+) -> c_int {
+    REAL_MAIN.store(main as *mut c_void, Ordering::Relaxed);
+    // SAFETY: the next definition is glibc's, which has this signature.
+    unsafe {
+        let start = mem::transmute::<*const c_void, StartMain>(sys::dlsym(
+            sys::RTLD_NEXT,
+            c"__libc_start_main".as_ptr(),
+        ));
+        start(
+            instead_of_main,
+            argc,
+            argv,
+            init,
+            fini,
+            loader_fini,
+            stack_end,
+        )
+    }
+}
+
+extern "C" fn instead_of_main(_: c_int, _: Strings, _: Strings) -> c_int {
+    serve();
+    sys::_exit(0)
+}
+
+fn serve() -> Option<()> {
+    // SAFETY: the names are C strings. Atomcheck sends no request to a process with a second thread.
+    let mut snapshot = unsafe {
+        // A sanitizer keeps its own account of stacks and memory.
+        sys::dlsym(sys::RTLD_DEFAULT, c"__sanitizer_set_report_path".as_ptr())
+            .is_null()
+            .then_some(())?;
+        sys::dlerror();
+        for name in OUR_VARIABLES {
+            sys::unsetenv(name.as_ptr());
+        }
+        Snapshot::take()?
+    };
+    report(protocol::READY, 0);
+    let mut text = [0; REQUEST_BYTES];
+    let mut last_job = None;
+    loop {
+        let request = Request::receive(&mut text);
+        // Until now atomcheck might have signalled the last job's id, which must not be reused.
+        if let Some(pid) = last_job {
+            sys::waitid(
+                sys::P_PID,
+                pid,
+                &mut sys::ChildInfo::default(),
+                sys::WEXITED,
+            );
+        }
+        let (pid, end) = request?.run(snapshot.stack_top())?;
+        last_job = Some(pid);
+        // SAFETY: the job has ended, with all its threads.
+        let outcome = match end.code {
+            sys::CLD_EXITED if unsafe { snapshot.restore() }.is_some() => protocol::EXITED,
+            sys::CLD_EXITED => protocol::EXITED_FOR_GOOD,
+            _ => protocol::SIGNALLED,
+        };
+        report(outcome, end.status);
+    }
+}
+
+fn report(kind: i32, value: i32) {
+    let packet = [kind, value];
+    // SAFETY: the length is the packet's.
+    unsafe { sys::write(SOCKET, packet.as_ptr().cast(), size_of_val(&packet)) };
+}
+
+struct Request {
+    argc: c_int,
+    /// Points into the text of the request, and ends with a null.
+    argv: [*const c_char; REQUEST_ARGUMENTS + 1],
+    descriptors: [c_int; REQUEST_DESCRIPTORS],
+}
+
+impl Request {
+    /// `None` once atomcheck has closed the socket.
+    fn receive(text: &mut [u8; REQUEST_BYTES]) -> Option<Self> {
+        let mut attached = sys::Descriptors::default();
+        let mut message = sys::Message {
+            name: [0; 2],
+            buffer: &[text.as_mut_ptr() as usize, text.len()],
+            buffers: 1,
+            control: &mut attached,
+            control_length: size_of::<sys::Descriptors>(),
+            flags: 0,
+        };
+        // SAFETY: the message describes two buffers that outlive the call.
+        let length = usize::try_from(unsafe { sys::recvmsg(SOCKET, &mut message, 0) }).ok()?;
+        (attached.length == size_of::<sys::Descriptors>()).then_some(())?;
+        let mut request = Self {
+            argc: 0,
+            argv: [ptr::null(); _],
+            descriptors: attached.numbers,
+        };
+        let arguments = text.get(..length)?.split_inclusive(|byte| *byte == 0);
+        for (slot, argument) in request.argv.iter_mut().zip(arguments) {
+            *slot = argument.as_ptr().cast();
+            request.argc += 1;
+        }
+        Some(request)
+    }
+
+    /// Returns when the job has ended, and leaves it to be reaped.
+    fn run(self, stack_top: usize) -> Option<(c_int, sys::ChildInfo)> {
+        let flags = sys::CLONE_VM | sys::CLONE_VFORK | sys::SIGCHLD;
+        // SAFETY: the child has a stack of its own, and `CLONE_VFORK` holds this process, and so
+        // `self`, still until the child is done with the memory.
+        let pid = unsafe { sys::clone(become_job, stack_top, flags, &raw const self as usize) };
+        let mut end = sys::ChildInfo::default();
+        let ended =
+            pid > 0 && sys::waitid(sys::P_PID, pid, &mut end, sys::WEXITED | sys::WNOWAIT) == 0;
+        for descriptor in self.descriptors {
+            // SAFETY: the request owns its descriptors.
+            unsafe { sys::close(descriptor) };
+        }
+        ended.then_some((pid, end))
+    }
+}
+
+extern "C" fn become_job(request: usize) -> c_int {
+    // SAFETY: `Request::run` passes itself, and `REAL_MAIN` holds a `Main`. The descriptors are this
+    // process's copies; replacing stdin also closes its copy of the socket.
+    unsafe {
+        let request = &*(request as *const Request);
+        let [streams @ .., directory] = request.descriptors;
+        if sys::setpgid(0, 0) != 0 || sys::fchdir(directory) != 0 {
+            sys::_exit(1);
+        }
+        report(protocol::STARTED, sys::getpid());
+        for (number, stream) in (0..).zip(streams) {
+            sys::dup2(stream, number);
+        }
+        for descriptor in request.descriptors {
+            sys::close(descriptor);
+        }
+        let main = mem::transmute::<*mut c_void, Main>(REAL_MAIN.load(Ordering::Relaxed));
+        sys::exit(main(request.argc, request.argv.as_ptr(), sys::environ))
+    }
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    sys::_exit(1)
+}

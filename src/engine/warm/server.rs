@@ -1,0 +1,214 @@
+//! Our side of one server: a tool stopped before `main`, which runs one job at a time.
+
+use std::fs;
+use std::io::{self, ErrorKind, IoSlice, PipeReader};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use rustix::net::sockopt::{Timeout, set_socket_timeout};
+use rustix::net::{
+    self, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags,
+};
+use rustix::process::Pid;
+
+use super::protocol::{self, REQUEST_DESCRIPTORS};
+use crate::engine::interrupt;
+use crate::engine::job::{Job, Output, Status};
+use crate::engine::process::{self, Child, Limits, Streams};
+
+/// How long a tool may take to reach `main`, and a server to answer.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub struct Server {
+    process: std::process::Child,
+    socket: OwnedFd,
+    /// Whether it takes another request.
+    pub is_ready: bool,
+}
+
+impl Server {
+    /// Starts the job's tool with `library` preloaded. Fails if its jobs could differ from plain ones.
+    pub fn start(job: &Job<'_>, library: &Path) -> io::Result<Self> {
+        let (socket, theirs) = net::socketpair(
+            net::AddressFamily::UNIX,
+            net::SocketType::SEQPACKET,
+            SocketFlags::CLOEXEC,
+            None,
+        )?;
+        set_socket_timeout(&socket, Timeout::Recv, Some(process::TICK))?;
+        let (printed, output) = io::pipe()?;
+        let preloaded =
+            std::env::join_paths([library].into_iter().chain(job.program.library.as_deref()));
+        let process = process::command(&Job {
+            argv: &job.argv[..1],
+            ..*job
+        })
+        // All that a tool does if the library did not take hold.
+        .arg("--version")
+        .env("LD_PRELOAD", preloaded.map_err(io::Error::other)?)
+        .env("LD_BIND_NOW", "1")
+        // The kernel writes to a thread's restartable-sequence area, so it must not be restored.
+        .env("GLIBC_TUNABLES", "glibc.pthread.rseq=0")
+        .stdin(theirs)
+        .stdout(output.try_clone()?)
+        .stderr(output)
+        .spawn()?;
+        let server = Self {
+            process,
+            socket,
+            is_ready: true,
+        };
+        let patience = job
+            .timeout
+            .map_or(PATIENCE, |timeout| timeout.min(PATIENCE));
+        let (report, _) = server.await_report(patience, interrupt::requested)?;
+        if report != protocol::READY || server.has_acted_before_main(&printed)? {
+            return Err(ErrorKind::Unsupported.into());
+        }
+        Ok(server)
+    }
+
+    /// Output, a thread or an open file from before `main` would not be each job's own.
+    fn has_acted_before_main(&self, printed: &PipeReader) -> io::Result<bool> {
+        let proc = Path::new("/proc").join(self.process.id().to_string());
+        let opened_by_tool = |entry: fs::DirEntry| {
+            let ours = fs::read_link(Path::new("/proc/self/fd").join(entry.file_name())).ok();
+            !["0", "1", "2"]
+                .iter()
+                .any(|stream| entry.file_name() == *stream)
+                && fs::read_link(entry.path()).ok() != ours
+        };
+        Ok(rustix::io::ioctl_fionread(printed)? > 0
+            || fs::read_dir(proc.join("task"))?.count() > 1
+            || fs::read_dir(proc.join("fd"))?.flatten().any(opened_by_tool))
+    }
+
+    /// `request` is the job's encoded arguments.
+    pub fn run(&mut self, job: &Job<'_>, request: &[u8], limits: Limits) -> io::Result<Output> {
+        let (streams, ends) = Streams::open(job)?;
+        let directory = rustix::fs::open(
+            job.cwd,
+            OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC,
+            Mode::empty(),
+        )?;
+        self.is_ready = false;
+        self.send(
+            request,
+            [
+                ends[0].as_fd(),
+                ends[1].as_fd(),
+                ends[2].as_fd(),
+                directory.as_fd(),
+            ],
+        )?;
+        drop(ends);
+        // Not even an interrupt cuts this short: without the id, the job could not be stopped.
+        let (report, pid) = self.await_report(PATIENCE, || false)?;
+        let pid = Pid::from_raw(pid)
+            .filter(|_| report == protocol::STARTED)
+            .ok_or(ErrorKind::InvalidData)?;
+        process::supervise(
+            &mut WarmChild {
+                server: self,
+                pid,
+                end: None,
+            },
+            streams,
+            job,
+            limits,
+        )
+    }
+
+    fn send(
+        &self,
+        request: &[u8],
+        descriptors: [BorrowedFd<'_>; REQUEST_DESCRIPTORS],
+    ) -> io::Result<()> {
+        let mut space =
+            [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(REQUEST_DESCRIPTORS))];
+        let mut attached = SendAncillaryBuffer::new(&mut space);
+        attached.push(SendAncillaryMessage::ScmRights(&descriptors));
+        net::sendmsg(
+            &self.socket,
+            &[IoSlice::new(request)],
+            &mut attached,
+            SendFlags::NOSIGNAL,
+        )?;
+        Ok(())
+    }
+
+    fn await_report(&self, patience: Duration, give_up: fn() -> bool) -> io::Result<(i32, i32)> {
+        let start = Instant::now();
+        loop {
+            match self.receive(RecvFlags::empty())? {
+                Some(report) => return Ok(report),
+                None if give_up() || start.elapsed() > patience => {
+                    return Err(ErrorKind::TimedOut.into());
+                }
+                None => {}
+            }
+        }
+    }
+
+    fn receive(&self, flags: RecvFlags) -> io::Result<Option<(i32, i32)>> {
+        let mut packet = [[0; 4]; 2];
+        match net::recv(&self.socket, packet.as_flattened_mut(), flags) {
+            Ok((8, _)) => Ok(Some(packet.map(i32::from_ne_bytes).into())),
+            Ok(_) => Err(ErrorKind::UnexpectedEof.into()),
+            Err(Errno::AGAIN | Errno::INTR) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // A server that is listening reaps its last job and leaves when the socket closes.
+        let _ = net::shutdown(&self.socket, net::Shutdown::Write);
+        let _ = self.await_report(process::TICK, || true);
+        let _ = rustix::process::kill_process_group(
+            Pid::from_child(&self.process),
+            rustix::process::Signal::KILL,
+        );
+        let _ = self.process.wait();
+    }
+}
+
+/// A job that is the server's child, and whose end the server reports.
+struct WarmChild<'a> {
+    server: &'a mut Server,
+    pid: Pid,
+    end: Option<(i32, i32)>,
+}
+
+impl Child for WarmChild<'_> {
+    fn pid(&self) -> Pid {
+        self.pid
+    }
+
+    fn end_notice(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.server.socket.as_fd())
+    }
+
+    fn has_ended(&mut self) -> io::Result<bool> {
+        self.end = self.server.receive(RecvFlags::DONTWAIT)?;
+        Ok(self.end.is_some())
+    }
+
+    fn reap(&mut self) -> io::Result<Status> {
+        let (report, value) = match self.end {
+            Some(end) => end,
+            None => self.server.await_report(PATIENCE, || false)?,
+        };
+        self.server.is_ready = report == protocol::EXITED;
+        match report {
+            protocol::EXITED | protocol::EXITED_FOR_GOOD => Ok(Status::Exited(value)),
+            protocol::SIGNALLED => Ok(Status::Signalled(value)),
+            _ => Err(ErrorKind::InvalidData.into()),
+        }
+    }
+}
