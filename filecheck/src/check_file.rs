@@ -1,0 +1,258 @@
+//! A check file, indexed once so that each FileCheck call finds its directives without reading the rest.
+
+use std::sync::OnceLock;
+
+use memchr::memmem;
+use rustc_hash::FxHashMap;
+
+use crate::bytes::{BLOCK, LineCounter, first_line, mask, padded, split_while, trim};
+use crate::canonical::canonical_form;
+use crate::directive::{BadHead, Directive, is_word, read_head, word_start};
+use crate::options::Options;
+
+/// The text of a check file. Share one among all the calls that read it, on any threads.
+#[derive(Debug)]
+pub struct CheckFile {
+    text: Vec<u8>,
+    /// Without and with `--strict-whitespace`.
+    indexes: [OnceLock<Index>; 2],
+}
+
+impl CheckFile {
+    /// Takes the text. It is scanned on first use.
+    pub fn new(text: impl Into<Vec<u8>>) -> Self {
+        Self {
+            text: text.into(),
+            indexes: Default::default(),
+        }
+    }
+
+    /// The text as it was given.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// The well-formed directives that a call with these options obeys, each with its line number.
+    ///
+    /// Patterns and offsets are those of the [canonical](crate::canonicalize) text.
+    pub fn directives<'a>(&'a self, options: &'a Options) -> Vec<(usize, Directive<'a>)> {
+        let index = self.index(options);
+        let mut lines = LineCounter::new(&index.text);
+        let directives = index.scan(options).flatten();
+        directives
+            .map(|found| (lines.line_at(found.start), found))
+            .collect()
+    }
+
+    pub(crate) fn index(&self, options: &Options) -> &Index {
+        let strict = options.strict_whitespace;
+        self.indexes[usize::from(strict)]
+            .get_or_init(|| Index::new(canonical_form(&self.text, strict).into_owned()))
+    }
+}
+
+/// A canonical text, and every word in it that is a directive under some prefix.
+#[derive(Debug)]
+pub(crate) struct Index {
+    pub text: Vec<u8>,
+    words: Vec<Word>,
+}
+
+/// All occurrences of one word.
+#[derive(Debug)]
+struct Word {
+    len: usize,
+    starts: Vec<usize>,
+}
+
+impl Index {
+    pub fn new(text: Vec<u8>) -> Self {
+        let mut words = Words {
+            text: &text,
+            all: Vec::new(),
+            ids: FxHashMap::default(),
+            recent: (b"", 0),
+        };
+        let (blocks, tail) = text.as_chunks::<BLOCK>();
+        for (number, block) in blocks.iter().chain([&padded(tail)]).enumerate() {
+            let mut ends = mask(block, *b":{");
+            while ends != 0 {
+                words.add(number * BLOCK + ends.trailing_zeros() as usize);
+                ends &= ends - 1;
+            }
+        }
+        // A bad count is an error even with no colon after it.
+        let mut end = 0;
+        for at in memmem::find_iter(&text, "COUNT-") {
+            if at >= end {
+                end = word_end(&text, at);
+                words.add(end);
+            }
+        }
+        Self {
+            words: words.all,
+            text,
+        }
+    }
+
+    /// The directives under these options, in order.
+    pub fn scan<'a>(&'a self, options: &'a Options) -> Scan<'a> {
+        let mut candidates = Vec::new();
+        for word in &self.words {
+            let name = &self.text[word.starts[0]..][..word.len];
+            let matching =
+                prefixes(options).filter(|prefix| name.starts_with(prefix.name.as_bytes()));
+            if let Some(prefix) = matching.max_by_key(|prefix| prefix.name.len()) {
+                candidates.extend(word.starts.iter().map(|&start| (start, prefix)));
+            }
+        }
+        // The stable sort merges runs that are already in order.
+        candidates.sort_by_key(|&(start, _)| start);
+        Scan {
+            text: &self.text,
+            options,
+            candidates: candidates.into_iter(),
+            resume: 0,
+        }
+    }
+}
+
+struct Words<'a> {
+    text: &'a [u8],
+    all: Vec<Word>,
+    ids: FxHashMap<&'a [u8], usize>,
+    /// Most directives repeat the one before, which saves finding the word's start and hashing it.
+    recent: (&'a [u8], usize),
+}
+
+impl Words<'_> {
+    /// Records the word that stops at `end`, if there is one.
+    fn add(&mut self, end: usize) {
+        let (name, id) = self.recent;
+        if let Some(before) = self.text[..end].strip_suffix(name)
+            && !before.last().is_some_and(|&byte| is_word(byte))
+        {
+            if !name.is_empty() {
+                self.all[id].starts.push(before.len());
+            }
+            return;
+        }
+        let start = word_start(self.text, end);
+        let name = &self.text[start..end];
+        if name.is_empty() {
+            return;
+        }
+        let id = *self.ids.entry(name).or_insert(self.all.len());
+        if id == self.all.len() {
+            self.all.push(Word {
+                len: name.len(),
+                starts: Vec::new(),
+            });
+        }
+        self.all[id].starts.push(start);
+        if self.text.get(end + 1) == Some(&b' ') {
+            self.recent = (name, id);
+        }
+    }
+}
+
+fn word_end(text: &[u8], at: usize) -> usize {
+    at + split_while(&text[at..], is_word).0.len()
+}
+
+#[derive(Clone, Copy)]
+struct Prefix<'a> {
+    name: &'a String,
+    comment: bool,
+}
+
+fn prefixes(options: &Options) -> impl Iterator<Item = Prefix<'_>> {
+    let checks = options.check_prefixes.iter().map(|name| Prefix {
+        name,
+        comment: false,
+    });
+    checks.chain(options.comment_prefixes.iter().map(|name| Prefix {
+        name,
+        comment: true,
+    }))
+}
+
+/// A malformed directive.
+pub(crate) struct BadDirective<'a> {
+    pub fault: BadHead,
+    pub prefix: &'a str,
+    /// From the prefix to where reading stopped.
+    pub head: &'a [u8],
+}
+
+/// Walks through a file's directives, past those that a comment or another directive hides.
+pub(crate) struct Scan<'a> {
+    text: &'a [u8],
+    options: &'a Options,
+    candidates: std::vec::IntoIter<(usize, Prefix<'a>)>,
+    /// The end of the last directive's line.
+    resume: usize,
+}
+
+impl Scan<'_> {
+    /// Where LLVM's scan ends up, which is where it reports the implicit end-of-file check:
+    /// after the last word that contains a prefix.
+    pub fn last_stop(&self) -> usize {
+        let tail = &self.text[self.resume..];
+        let last =
+            prefixes(self.options).filter_map(|prefix| memmem::rfind(tail, prefix.name.as_bytes()));
+        self.resume + last.max().map_or(0, |at| word_end(tail, at))
+    }
+}
+
+impl<'a> Iterator for Scan<'a> {
+    type Item = Result<Directive<'a>, BadDirective<'a>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let (
+                start,
+                Prefix {
+                    name: prefix,
+                    comment,
+                },
+            ) = self.candidates.find(|&(start, _)| start >= self.resume)?;
+            let after_prefix = &self.text[start + prefix.len()..];
+            if comment {
+                if after_prefix.starts_with(b":") {
+                    self.resume = start + prefix.len() + first_line(after_prefix).len();
+                }
+                continue;
+            }
+            let mut rest = after_prefix;
+            let (kind, literal) = match read_head(&mut rest) {
+                None => continue,
+                Some(Ok(head)) => head,
+                Some(Err(fault)) => {
+                    let head = &self.text[start..self.text.len() - rest.len()];
+                    return Some(Err(BadDirective {
+                        fault,
+                        prefix,
+                        head,
+                    }));
+                }
+            };
+            // When the colon is the file's last byte, LLVM takes the suffix for the pattern.
+            let rest = if rest.is_empty() { after_prefix } else { rest };
+            let (pattern_start, line) = (self.text.len() - rest.len(), first_line(rest));
+            self.resume = pattern_start + line.len();
+            return Some(Ok(Directive {
+                prefix,
+                kind,
+                literal,
+                pattern: trim(line),
+                start,
+                pattern_start,
+            }));
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (0, Some(self.candidates.len()))
+    }
+}
