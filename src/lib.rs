@@ -6,5 +6,6 @@
 pub mod amdgpu;
 pub mod cli;
 pub mod engine;
+pub mod expected;
 pub mod style;
 pub mod words;

@@ -1,0 +1,66 @@
+//! Which function a `-LABEL:` pattern names.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+use filecheck::Piece;
+
+use super::definitions::{global_name, is_name_byte};
+
+/// The words of a label that could be a function's name, the likeliest first.
+pub(super) struct Label<'t> {
+    words: Vec<&'t [u8]>,
+    is_header: bool,
+}
+
+impl<'t> Label<'t> {
+    pub fn read(pattern: &'t [u8]) -> Self {
+        let texts: Vec<&[u8]> = filecheck::pieces(pattern)
+            .filter_map(|piece| match piece {
+                Piece::Text(text) => Some(text),
+                _ => None,
+            })
+            .collect();
+        if let Some(name) = texts.iter().find_map(|text| global_name(text)) {
+            return Self {
+                words: vec![name],
+                is_header: true,
+            };
+        }
+        let quoted = texts
+            .iter()
+            .filter_map(|text| text.split(|byte| b"\"'".contains(byte)).nth(1));
+        let bare = texts
+            .iter()
+            .flat_map(|text| text.split(|&byte| !is_name_byte(byte)));
+        let words: Vec<&[u8]> = bare
+            .chain(quoted)
+            .filter(|word| !word.is_empty())
+            .rev()
+            .collect();
+        let is_symbol =
+            matches!(words[..], [word] if !word.starts_with(b".")) && pattern.ends_with(b":");
+        Self {
+            words,
+            is_header: is_symbol || pattern.starts_with(b"name:"),
+        }
+    }
+
+    /// The candidates, then the same without the `_` or `.` that some object formats put in front.
+    pub fn names(&self) -> impl Iterator<Item = Cow<'t, str>> {
+        let undecorated = self.words.iter().filter_map(|&word| match word {
+            [b'_' | b'.', name @ ..] => Some(name),
+            _ => None,
+        });
+        self.words
+            .iter()
+            .copied()
+            .chain(undecorated)
+            .map(|word| word.to_str_lossy())
+    }
+
+    /// Whether the label has the form with which a function starts in IR, MIR or assembly.
+    pub fn is_header(&self) -> bool {
+        self.is_header
+    }
+}
