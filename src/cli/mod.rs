@@ -3,12 +3,17 @@
 #![allow(dead_code)]
 
 mod cache;
+mod common;
 mod embedded;
+mod init;
+mod manual;
+mod progress;
+mod run;
 mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Runs, regenerates, reviews and audits LLVM's FileCheck tests.
 #[derive(Parser)]
@@ -24,9 +29,18 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 enum Command {
+    /// Run tests as lit would, every RUN line in parallel
+    Run(run::Args),
     /// Show or clear the cache of compiler output
     Cache(cache::Args),
+    /// Write an atomcheck.toml for a folder of tests
+    Init(init::Args),
+    /// Print a completion script for a shell
+    Completions(manual::CompletionsArgs),
+    /// Print a man page
+    Man(manual::ManArgs),
 }
 
 /// How a command that ran to its end went. An `Err` means bad usage or set-up.
@@ -65,6 +79,10 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> anyhow::Result<Exit> {
     match command {
+        Command::Run(args) => run::main(args),
         Command::Cache(args) => cache::main(args),
+        Command::Init(args) => init::main(args),
+        Command::Completions(args) => manual::completions(args, Cli::command()),
+        Command::Man(args) => manual::man(args, Cli::command()),
     }
 }

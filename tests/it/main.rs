@@ -2,4 +2,8 @@
 
 #![allow(dead_code)]
 
+mod configuration;
+mod faults;
+mod lit_format;
+mod run;
 mod support;

@@ -1,0 +1,160 @@
+//! The flags that several commands share, and the set-up that they ask for.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, bail};
+
+use super::{Exit, terminal};
+use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
+use crate::runner::Runner;
+use crate::shell::quote;
+use crate::suite::{self, PrefixFilter, Setup, Test};
+use crate::words;
+
+/// Which tests, and which of their RUN lines.
+#[derive(Clone, clap::Args)]
+pub struct Selection {
+    /// Files, folders or globs [default: the suite of the nearest atomcheck.toml, or suites/]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+
+    /// Only the RUN lines with a check prefix that matches, such as 'GFX942-*'
+    #[arg(long = "prefix", value_name = "GLOB", value_delimiter = ',')]
+    prefixes: Vec<glob::Pattern>,
+
+    /// How many jobs to run at once [default: one for each core]
+    #[arg(short, long, value_name = "N", alias = "workers", alias = "threads")]
+    jobs: Option<NonZeroUsize>,
+}
+
+/// Which compiler, and how it is run.
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Compiler")]
+pub struct Compiler {
+    /// The folder with the llc and opt to test
+    #[arg(long, value_name = "DIR", env = "ATOMCHECK_LLVM_BIN")]
+    llvm_bin: Option<OsString>,
+
+    /// Whether to use installed tools or a libLLVM
+    #[arg(long, value_enum, default_value_t)]
+    engine: EngineChoice,
+
+    /// Neither read nor write the cache
+    #[arg(long)]
+    no_cache: bool,
+
+    /// Start llc and opt afresh for every job
+    #[arg(long)]
+    no_warm_start: bool,
+
+    /// Stop any one command after this long; 0 never does [default: 300]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+
+    /// A parameter for a lit configuration
+    #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
+    lit_parameters: Vec<String>,
+}
+
+impl Selection {
+    pub fn prefixes(&self) -> PrefixFilter {
+        PrefixFilter(self.prefixes.clone())
+    }
+
+    /// The tests, for a command that starts no program. Finding none is an error.
+    pub fn tests(&self) -> anyhow::Result<Vec<Test>> {
+        self.find(&Setup::default())
+    }
+
+    /// The tests, each suite with its compiler chosen. Finding none is an error.
+    pub fn tests_with(&self, compiler: &Compiler, engine: &Engine) -> anyhow::Result<Vec<Test>> {
+        let llvm_bin = compiler.llvm_bin.as_ref().filter(|bin| !bin.is_empty());
+        self.find(&Setup {
+            engine: Some(engine),
+            engine_choice: compiler.engine,
+            llvm_bin: llvm_bin.map(std::path::absolute).transpose()?,
+            lit_parameters: compiler.lit_parameters.clone(),
+            state_dir: state_dir().filter(|_| !compiler.no_cache),
+        })
+    }
+
+    fn find(&self, setup: &Setup) -> anyhow::Result<Vec<Test>> {
+        let threads =
+            rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, NonZeroUsize::get));
+        // As much stack as the main thread has, so that no input works in one and not the other.
+        threads
+            .stack_size(8 << 20)
+            .build_global()
+            .context("cannot start the worker threads")?;
+        let discovery = suite::discover(&self.paths, setup)?;
+        discovery.warnings.iter().for_each(terminal::warn);
+        if discovery.tests.is_empty() {
+            let paths = self.paths.iter().map(|path| path.to_string_lossy());
+            let place = if self.paths.is_empty() {
+                "the suite".into()
+            } else {
+                words::list(paths, 3)
+            };
+            bail!(
+                "there are no tests in {place}; check the path, and the suite's `suffixes` and `excludes`"
+            );
+        }
+        Ok(discovery.tests)
+    }
+}
+
+impl Compiler {
+    /// Also starts listening for Ctrl-C.
+    pub fn engine(&self) -> anyhow::Result<Engine> {
+        interrupt::install(|| std::process::exit(Exit::Interrupted as i32))
+            .context("cannot listen for signals")?;
+        Ok(Engine::new(Settings {
+            cache_dir: engine::cache_dir().filter(|_| !self.no_cache),
+            warm_start: !self.no_warm_start,
+            limits: Limits::default(),
+        }))
+    }
+
+    /// The flags, each followed by a space, with which another command uses the same compiler.
+    pub fn flags(&self) -> String {
+        let is_inherited =
+            |bin: &&OsString| std::env::var_os("ATOMCHECK_LLVM_BIN").as_ref() == Some(bin);
+        let llvm_bin = self
+            .llvm_bin
+            .iter()
+            .filter(|bin| !is_inherited(bin))
+            .map(|bin| format!("--llvm-bin {} ", quote(bin)));
+        let engine = (self.engine == EngineChoice::Embedded).then(|| "--engine embedded ".into());
+        let parameters = self
+            .lit_parameters
+            .iter()
+            .map(|parameter| format!("-D {} ", quote(parameter)));
+        llvm_bin.chain(engine).chain(parameters).collect()
+    }
+
+    pub fn runner<'a>(&self, engine: &'a Engine) -> anyhow::Result<Runner<'a>> {
+        Runner::new(engine, self.timeout).context("cannot make a temporary folder; check TMPDIR")
+    }
+}
+
+/// The first line of a command's output: the LLVM, or the several, that `tests` run against.
+pub fn describe_compilers(tests: &[Test]) -> String {
+    let mut compilers: Vec<&str> = tests
+        .iter()
+        .filter_map(|test| test.suite.compiler.as_deref())
+        .collect();
+    compilers.sort_unstable();
+    compilers.dedup();
+    if compilers.is_empty() {
+        "No llc".into()
+    } else {
+        compilers.join(", ")
+    }
+}
+
+/// Where the evaluated lit configurations and the last run's failures are kept.
+pub fn state_dir() -> Option<PathBuf> {
+    Some(engine::cache_dir()?.join("state"))
+}

@@ -1,0 +1,133 @@
+//! `atomcheck run`
+
+mod filter;
+mod output;
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use anyhow::bail;
+
+use super::common::{self, Compiler, Selection};
+use super::progress::Progress;
+use super::{Exit, terminal};
+use crate::engine::interrupt;
+use crate::report::Results;
+use crate::runner::{self, Code, LastFailures, Outcome, Runner};
+use crate::suite::{self, Test};
+use crate::{verdict, words};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  atomcheck run                                  the nearest suite
+  atomcheck run suites --prefix 'GFX942-*'       two of its RUN lines
+  atomcheck run --llvm-bin build/bin llvm/test/CodeGen/AMDGPU
+  atomcheck run --shard 2/4 --junit report.xml   one job of a CI matrix")]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// Start no more tests once this many have failed
+    #[arg(long, value_name = "N")]
+    max_failures: Option<NonZeroUsize>,
+
+    #[command(flatten)]
+    filter: filter::Filter,
+
+    #[command(flatten)]
+    compiler: Compiler,
+
+    #[command(flatten)]
+    output: output::Output,
+}
+
+pub fn main(args: Args) -> anyhow::Result<Exit> {
+    let started = Instant::now();
+    let engine = args.compiler.engine()?;
+    let tests = args.selection.tests_with(&args.compiler, &engine)?;
+    let compiler = common::describe_compilers(&tests);
+    let mut last_failures = LastFailures::load(common::state_dir());
+    let tests = args.filter.apply(tests, &last_failures)?;
+    args.output.begin(&compiler)?;
+
+    let mut results = run_all(&args, &tests, &args.compiler.runner(&engine)?);
+    (results.compiler, results.jobs, results.elapsed) =
+        (compiler, engine.counters(), started.elapsed());
+    let is_whole = args.selection.prefixes().is_everything();
+    if !is_whole && results.tests().next().is_none() && !tests.is_empty() {
+        bail!(
+            "no RUN line has a prefix that --prefix matches; they have {}",
+            words::list(prefixes_of(&tests), 30)
+        );
+    }
+
+    // Passing under some prefixes says nothing about the others.
+    for result in results
+        .tests()
+        .filter(|result| result.code != Code::Skipped)
+    {
+        if is_whole || result.code.is_failure() {
+            last_failures.record(&result.test.path, result.code.is_failure());
+        }
+    }
+    if let Err(error) = last_failures.save() {
+        terminal::warn(format_args!(
+            "cannot record the failures for --failed: {error}"
+        ));
+    }
+    args.output.finish(&results, &args.compiler.flags())?;
+    Ok(if interrupt::requested() {
+        Exit::Interrupted
+    } else {
+        Exit::failure_if(results.failures().next().is_some())
+    })
+}
+
+fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
+    let prefixes = args.selection.prefixes();
+    let progress = Progress::new(tests.len(), !args.output.quiet);
+    let results = Mutex::new(Results::default());
+    let has_enough_failures = AtomicBool::new(false);
+    runner::for_each_test(tests, |test| {
+        let started = Instant::now();
+        let outcome = match has_enough_failures.load(Ordering::Relaxed) {
+            true => Some(Outcome::not_run(
+                Code::Skipped,
+                None,
+                "--max-failures was reached",
+            )),
+            false => verdict::judge(runner, test, &prefixes),
+        };
+        let failures = progress.advance(
+            outcome
+                .as_ref()
+                .is_some_and(|outcome| outcome.code.is_failure()),
+        );
+        if args
+            .max_failures
+            .is_some_and(|limit| failures >= limit.get())
+        {
+            has_enough_failures.store(true, Ordering::Relaxed);
+        }
+        if let Some(outcome) = outcome {
+            let elapsed = started.elapsed();
+            results
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .add(test, outcome, elapsed);
+        }
+    });
+    results.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn prefixes_of(tests: &[Test]) -> BTreeSet<String> {
+    let feeds = tests
+        .iter()
+        .filter_map(|test| suite::feeds(test, &test.read().ok()?).ok())
+        .flatten();
+    feeds.flat_map(|feed| feed.options.check_prefixes).collect()
+}

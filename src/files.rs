@@ -1,0 +1,47 @@
+//! Whole-file reads within the stated limit, and writes of disposable state.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+/// LLVM's largest test is under 20 MiB.
+pub const SIZE_LIMIT: u64 = 256 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error("cannot read {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{} is over the size limit of {} MiB; split it", .0.display(), SIZE_LIMIT >> 20)]
+    TooLarge(PathBuf),
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
+    let io_error = |cause| ReadError::Io {
+        path: path.to_owned(),
+        cause,
+    };
+    let file = File::open(path).map_err(io_error)?;
+    let size = file.metadata().map_err(io_error)?.len();
+    let mut content = Vec::new();
+    if size <= SIZE_LIMIT {
+        content.reserve_exact(size as usize + 1);
+        // A device or a pipe states no size.
+        file.take(SIZE_LIMIT + 1)
+            .read_to_end(&mut content)
+            .map_err(io_error)?;
+    }
+    if size.max(content.len() as u64) > SIZE_LIMIT {
+        return Err(ReadError::TooLarge(path.to_owned()));
+    }
+    Ok(content)
+}
+
+/// Replaces a file in the cache, so that a concurrent reader sees all of the old or of the new.
+pub fn write_state(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(content)?;
+    file.persist(path)?;
+    Ok(())
+}

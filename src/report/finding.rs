@@ -1,0 +1,115 @@
+//! One thing that went wrong in a test, in the one shape that every view shows.
+
+use bstr::ByteSlice;
+use filecheck::Row;
+
+use crate::runner::Problem;
+
+/// How much of a failing command's output is kept.
+const OUTPUT_LINES: usize = 12;
+const LINE_WIDTH: usize = 300;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Finding {
+    pub line: Option<usize>,
+    pub function: Option<String>,
+    /// The prefixes of the RUN line, for a mismatch.
+    pub prefixes: Vec<String>,
+    pub message: String,
+    /// Expected against actual.
+    pub rows: Vec<Row>,
+    /// What the failing command printed, or any longer explanation.
+    pub details: Vec<String>,
+    pub command: Option<String>,
+    /// Whether regenerating the test would mend it.
+    pub is_updatable: bool,
+}
+
+/// What equal findings in different places have in common.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Likeness {
+    Change(Vec<Row>),
+    Message(String, Option<String>),
+}
+
+impl Finding {
+    pub fn all_of(problem: Problem, is_generated: bool) -> Vec<Self> {
+        match problem {
+            Problem::Mismatch {
+                line,
+                prefixes,
+                in_test,
+                failures,
+            } => {
+                let finding = |failure: filecheck::Failure| Self {
+                    line: failure.line.filter(|_| in_test).or(Some(line)),
+                    function: failure.label,
+                    prefixes: prefixes.clone(),
+                    message: failure.message,
+                    rows: failure.rows,
+                    is_updatable: is_generated,
+                    ..Self::default()
+                };
+                failures.into_iter().map(finding).collect()
+            }
+            Problem::Command {
+                line,
+                command,
+                failure,
+            } => vec![Self {
+                line: Some(line),
+                message: failure.to_string(),
+                details: excerpt(&failure.output),
+                command: Some(command),
+                ..Self::default()
+            }],
+            Problem::Other { line, message } => vec![Self::from_text(line, &message)],
+        }
+    }
+
+    /// The first line of `text` is the message.
+    fn from_text(line: Option<usize>, text: &str) -> Self {
+        let mut lines = text.lines().map(String::from);
+        Self {
+            line,
+            message: lines.next().unwrap_or_default(),
+            details: lines.collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn likeness(&self) -> Likeness {
+        let changed = self
+            .rows
+            .iter()
+            .filter(|row| matches!(row, Row::Expected(_) | Row::Actual(_)));
+        match changed.cloned().collect::<Vec<_>>() {
+            rows if rows.is_empty() => {
+                Likeness::Message(self.message.clone(), self.details.first().cloned())
+            }
+            rows => Likeness::Change(rows),
+        }
+    }
+
+    /// "acquire_load [GFX942]", or as much of it as is known.
+    pub fn subject(&self) -> Option<String> {
+        let prefixes =
+            (!self.prefixes.is_empty()).then(|| format!("[{}]", self.prefixes.join(",")));
+        let parts: Vec<String> = self.function.clone().into_iter().chain(prefixes).collect();
+        (!parts.is_empty()).then(|| parts.join(" "))
+    }
+}
+
+fn excerpt(output: &[u8]) -> Vec<String> {
+    let shorten = |line: &[u8]| line.chars().take(LINE_WIDTH).collect::<String>();
+    let mut lines = output.trim_end().lines();
+    let mut excerpt: Vec<String> = lines.by_ref().take(OUTPUT_LINES).map(shorten).collect();
+    match lines.count() {
+        0 => {}
+        more => excerpt.push(format!(
+            "... and {}",
+            crate::words::count(more, "more line")
+        )),
+    }
+    excerpt
+}

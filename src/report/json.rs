@@ -1,0 +1,30 @@
+//! lit's JSON report, with a few more fields.
+
+use serde_json::{Value, json};
+
+use super::finding::Finding;
+use super::results::{Results, TestResult};
+use super::text;
+
+pub fn report(results: &Results) -> Value {
+    json!({
+        "__version__": [22, 0, 0],
+        "elapsed": results.elapsed.as_secs_f64(),
+        "compiler": results.compiler,
+        "commands": { "started": results.jobs.started, "warm": results.jobs.warm, "cached": results.jobs.cached },
+        "tests": results.tests().map(test).collect::<Value>(),
+    })
+}
+
+fn test(result: &TestResult) -> Value {
+    let finding = |finding: &Finding| json!({ "line": finding.line, "function": finding.function, "prefixes": finding.prefixes, "message": finding.message });
+    json!({
+        "name": result.test.name(),
+        "code": result.code,
+        "elapsed": result.elapsed.as_secs_f64(),
+        "output": text::plain(result.test, &result.findings),
+        "file": result.test.display_path().to_string_lossy(),
+        "failing_prefixes": result.failing_prefixes,
+        "findings": result.findings.iter().map(finding).collect::<Value>(),
+    })
+}

@@ -1,0 +1,61 @@
+//! JUnit XML, with the suite and class names that lit gives.
+
+use std::collections::BTreeMap;
+
+use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
+
+use super::results::{Results, TestResult};
+use super::text;
+use crate::runner::Code;
+
+pub fn report(results: &Results) -> Result<String, SerializeError> {
+    let mut suites = BTreeMap::new();
+    for result in results.tests() {
+        let name = result.test.suite.name.replace('.', "-");
+        let case = case(result, &name);
+        suites
+            .entry(name.clone())
+            .or_insert_with(|| TestSuite::new(name))
+            .add_test_case(case);
+    }
+    let mut report = Report::new("atomcheck");
+    report
+        .set_time(results.elapsed)
+        .add_test_suites(suites.into_values());
+    report.to_string()
+}
+
+fn case(result: &TestResult, suite: &str) -> TestCase {
+    let TestResult {
+        test,
+        code,
+        findings,
+        ..
+    } = result;
+    let mut status = match code {
+        Code::Unsupported | Code::Skipped => TestCaseStatus::skipped(),
+        _ if code.is_failure() => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        _ => TestCaseStatus::success(),
+    };
+    if let Some(first) = findings.first() {
+        status
+            .set_type(code.to_string())
+            .set_message(&first.message)
+            .set_description(text::plain(test, findings));
+    }
+    let path = test.path_in_suite();
+    let folder = path
+        .parent()
+        .map(|folder| folder.to_string_lossy().replace('.', "_"))
+        .filter(|folder| !folder.is_empty());
+    let mut case = TestCase::new(
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
+        status,
+    );
+    case.set_classname(format!("{suite}.{}", folder.as_deref().unwrap_or(suite)))
+        .set_time(result.elapsed);
+    case
+}

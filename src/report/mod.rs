@@ -1,0 +1,10 @@
+//! The results of `atomcheck run` as data, and their views: text, JSON, JUnit and GitHub annotations.
+
+mod finding;
+pub mod github;
+pub mod json;
+pub mod junit;
+mod results;
+pub mod text;
+
+pub use results::{Results, TestResult};

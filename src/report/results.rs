@@ -1,0 +1,131 @@
+//! Gathers the outcomes of a run, keeping each distinct failure once.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
+use std::time::Duration;
+
+use super::finding::{Finding, Likeness};
+use crate::engine::Counters;
+use crate::runner::{Code, Outcome};
+use crate::suite::Test;
+
+/// How many findings a test keeps for its own entry in JSON and JUnit.
+const FINDINGS_PER_TEST: usize = 20;
+
+#[derive(Default)]
+pub struct Results<'a> {
+    tests: BTreeMap<&'a Path, TestResult<'a>>,
+    groups: HashMap<Likeness, Group<'a>>,
+    /// Which LLVM ran.
+    pub compiler: String,
+    pub run_lines: usize,
+    pub jobs: Counters,
+    pub elapsed: Duration,
+}
+
+pub struct TestResult<'a> {
+    pub test: &'a Test,
+    pub code: Code,
+    pub elapsed: Duration,
+    /// The prefixes of each RUN line that FileCheck rejected, joined by commas.
+    pub failing_prefixes: Vec<String>,
+    /// Its first few distinct findings.
+    pub(super) findings: Vec<Finding>,
+}
+
+/// One failure, and everywhere that it occurs.
+pub(super) struct Group<'a> {
+    /// The first occurrence, by path and line.
+    pub test: &'a Test,
+    pub finding: Finding,
+    pub count: usize,
+    pub functions: BTreeSet<String>,
+    pub prefixes: BTreeSet<String>,
+    pub files: BTreeSet<&'a Path>,
+}
+
+impl<'a> Results<'a> {
+    pub fn add(&mut self, test: &'a Test, outcome: Outcome, elapsed: Duration) {
+        let Outcome {
+            code, is_generated, ..
+        } = outcome;
+        let mut result = TestResult {
+            test,
+            code,
+            elapsed,
+            failing_prefixes: Vec::new(),
+            findings: Vec::new(),
+        };
+        for finding in outcome
+            .problems
+            .into_iter()
+            .flat_map(|problem| Finding::all_of(problem, is_generated))
+        {
+            let prefixes = finding.prefixes.join(",");
+            if !prefixes.is_empty() && !result.failing_prefixes.contains(&prefixes) {
+                result.failing_prefixes.push(prefixes);
+            }
+            let likeness = finding.likeness();
+            let is_repeat = |other: &Finding| {
+                other.prefixes == finding.prefixes && other.likeness() == likeness
+            };
+            if result.findings.len() < FINDINGS_PER_TEST && !result.findings.iter().any(is_repeat) {
+                result.findings.push(finding.clone());
+            }
+            if code.is_failure() {
+                self.groups
+                    .entry(likeness)
+                    .or_insert_with(|| Group::new(test, &finding))
+                    .add(test, finding);
+            }
+        }
+        self.run_lines += outcome.run_lines;
+        self.tests.insert(&test.path, result);
+    }
+
+    /// In path order.
+    pub fn tests(&self) -> impl Iterator<Item = &TestResult<'a>> {
+        self.tests.values()
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &TestResult<'a>> {
+        self.tests().filter(|result| result.code.is_failure())
+    }
+
+    /// The commonest first.
+    pub(super) fn groups(&self) -> Vec<&Group<'a>> {
+        let mut groups: Vec<&Group> = self.groups.values().collect();
+        groups.sort_by_key(|group| (Reverse(group.count), position(group.test, &group.finding)));
+        groups
+    }
+}
+
+impl<'a> Group<'a> {
+    fn new(test: &'a Test, finding: &Finding) -> Self {
+        let (functions, prefixes, files) = Default::default();
+        Self {
+            test,
+            finding: finding.clone(),
+            count: 0,
+            functions,
+            prefixes,
+            files,
+        }
+    }
+
+    fn add(&mut self, test: &'a Test, finding: Finding) {
+        self.count += 1;
+        self.functions.extend(finding.function.clone());
+        self.prefixes
+            .extend((!finding.prefixes.is_empty()).then(|| finding.prefixes.join(",")));
+        self.files.insert(test.display_path());
+        if position(test, &finding) < position(self.test, &self.finding) {
+            (self.test, self.finding) = (test, finding);
+        }
+    }
+}
+
+fn position<'a>(test: &'a Test, finding: &'a Finding) -> (&'a Path, Option<usize>, &'a [String]) {
+    (&test.path, finding.line, &finding.prefixes)
+}

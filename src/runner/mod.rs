@@ -1,0 +1,14 @@
+//! Schedules RUN lines, and runs them for a verdict or for what their FileCheck calls would read.
+//!
+//! `run` and `update` both go through here, so they cannot disagree about what a test means.
+
+mod check;
+mod execute;
+mod failed;
+mod outcome;
+mod schedule;
+
+pub use execute::{CaptureError, Runner};
+pub use failed::LastFailures;
+pub use outcome::{Captured, Code, Outcome, Problem};
+pub use schedule::for_each_test;

@@ -1,0 +1,120 @@
+//! What came of running a test.
+
+use std::fmt;
+
+use crate::engine::Status;
+use crate::shell::{self, Cause};
+use crate::suite::FeedId;
+
+/// lit's result codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Code {
+    Pass,
+    /// Passed on a retry that `ALLOW_RETRIES` allowed.
+    FlakyPass,
+    XFail,
+    Unsupported,
+    /// Not run, or not to its end, because the run was cut short.
+    Skipped,
+    Fail,
+    XPass,
+    Timeout,
+    Unresolved,
+}
+
+impl Code {
+    pub fn is_failure(self) -> bool {
+        self >= Self::Fail
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_uppercase())
+    }
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub code: Code,
+    /// In the order of the RUN lines.
+    pub problems: Vec<Problem>,
+    /// How many RUN lines ran.
+    pub run_lines: usize,
+    /// Whether `update` writes the test's checks.
+    pub is_generated: bool,
+    /// What each FileCheck call read, if that was asked for.
+    pub captured: Vec<Captured>,
+}
+
+impl Outcome {
+    /// The outcome of a test of which nothing ran.
+    pub fn not_run(code: Code, line: Option<usize>, reason: impl fmt::Display) -> Self {
+        let problems = vec![Problem::Other {
+            line,
+            message: reason.to_string(),
+        }];
+        Self {
+            code,
+            problems,
+            run_lines: 0,
+            is_generated: false,
+            captured: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Problem {
+    /// FileCheck rejected its input.
+    Mismatch {
+        /// Where the RUN line starts.
+        line: usize,
+        prefixes: Vec<String>,
+        /// Whether the failures' line numbers are the test's, and not another check file's.
+        in_test: bool,
+        failures: Vec<filecheck::Failure>,
+    },
+    /// Any other command failed.
+    Command {
+        line: usize,
+        command: String,
+        failure: shell::Failure,
+    },
+    Other {
+        line: Option<usize>,
+        message: String,
+    },
+}
+
+impl Problem {
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Mismatch { line, .. } | Self::Command { line, .. } => Some(*line),
+            Self::Other { line, .. } => *line,
+        }
+    }
+
+    /// The code of a test whose first problem this is.
+    pub(super) fn code(&self) -> Code {
+        let Self::Command { failure, .. } = self else {
+            return Code::Fail;
+        };
+        match failure.cause {
+            Cause::Ended(Status::TimedOut(_)) => Code::Timeout,
+            Cause::Ended(Status::Interrupted) => Code::Skipped,
+            Cause::Redirection(_) => Code::Unresolved,
+            _ => Code::Fail,
+        }
+    }
+}
+
+/// What one FileCheck call read.
+#[derive(Clone, Debug)]
+pub struct Captured {
+    pub id: FeedId,
+    pub input: Vec<u8>,
+    /// What the commands since the previous call wrote to stderr, unless the test redirected it.
+    pub stderr: Vec<u8>,
+}

@@ -1,0 +1,74 @@
+//! What runs when: tests longest first, and within a test, the RUN lines that are independent.
+
+use std::cmp::Reverse;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::engine::interrupt;
+use crate::shell::Effects;
+use crate::suite::{RunLine, Test};
+
+/// Calls `work` for each test on rayon's threads, until the user interrupts.
+///
+/// Each thread takes the next test when it has finished one, so only as many are in memory as there
+/// are threads. When none is left, idle threads take over RUN lines of the tests still running.
+pub fn for_each_test<'a>(
+    tests: impl IntoIterator<Item = &'a Test>,
+    work: impl Fn(&'a Test) + Sync,
+) {
+    let mut tests: Vec<&Test> = tests.into_iter().collect();
+    tests.sort_by_key(|test| Reverse(test.size));
+    let next = AtomicUsize::new(0);
+    rayon::broadcast(|_| {
+        while let Some(test) = tests.get(next.fetch_add(1, Ordering::Relaxed)) {
+            if interrupt::requested() {
+                break;
+            }
+            work(test);
+        }
+    });
+}
+
+/// How the RUN lines of one test may overlap.
+pub struct Schedule {
+    /// Indices of RUN lines. Each chain runs in order in a shell of its own, beside the others.
+    pub chains: Vec<Vec<usize>>,
+    pub effects: Effects,
+}
+
+impl Schedule {
+    /// Lines without effects that `is_wanted` declines are left out. The others may prepare a wanted one.
+    pub fn new(
+        run_lines: &[RunLine],
+        temporary: &Path,
+        in_order: bool,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Self {
+        let each: Vec<Effects> = run_lines
+            .iter()
+            .map(|run_line| Effects::of(&run_line.commands, temporary))
+            .collect();
+        let effects = each.iter().copied().max().unwrap_or(Effects::None);
+        let is_free =
+            |index: usize| each[index] == Effects::None && effects != Effects::Unknown && !in_order;
+        let (free, mut ordered): (Vec<usize>, Vec<usize>) =
+            (0..run_lines.len()).partition(|&index| is_free(index));
+        ordered.truncate(
+            ordered
+                .iter()
+                .rposition(|&index| is_wanted(index))
+                .map_or(0, |last| last + 1),
+        );
+        ordered.retain(|&index| is_wanted(index) || each[index] != Effects::None);
+        let singles = free
+            .into_iter()
+            .filter(|&index| is_wanted(index))
+            .map(|index| vec![index]);
+        let chains = [ordered]
+            .into_iter()
+            .filter(|chain| !chain.is_empty())
+            .chain(singles)
+            .collect();
+        Self { chains, effects }
+    }
+}

@@ -1,0 +1,187 @@
+//! What a RUN line may touch, which decides whether it can run beside its neighbours.
+//!
+//! The judgement errs on one side only: whatever is not known to be harmless keeps its order.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use super::invocation::Invocation;
+use super::syntax::{Command, List};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effects {
+    /// Reads only files that no other line writes, and writes none.
+    None,
+    /// Also uses the test's temporary files.
+    Temporary,
+    /// Anything else, such as `cd`, a relative path or a script.
+    Unknown,
+}
+
+/// Given an input file and no `-o`, these write their output beside it.
+const WRITE_BESIDE_INPUT: &[&str] = &["llc", "llvm-as", "llvm-dis"];
+/// These touch only the files that they are given.
+const PLAIN_TOOLS: &[&str] = &[
+    "FileCheck",
+    "cat",
+    "diff",
+    "llvm-dwarfdump",
+    "llvm-link",
+    "llvm-mc",
+    "llvm-mca",
+    "llvm-nm",
+    "llvm-objdump",
+    "llvm-readelf",
+    "llvm-readobj",
+    "mkdir",
+    "obj2yaml",
+    "opt",
+    "sort",
+    "uniq",
+    "yaml2obj",
+];
+/// As [`PLAIN_TOOLS`], but their first operand is not a file.
+const FILTERS: &[&str] = &["count", "echo", "grep", "head", "sed", "tail"];
+/// An option with one of these in its name may name a file.
+const FILE_OPTION_WORDS: &[&str] = &["file", "path", "dir", "filename", "summary"];
+
+impl Effects {
+    /// `temporary` is the folder of the test's `%t`.
+    pub fn of(list: &List, temporary: &Path) -> Self {
+        let effects = list
+            .commands()
+            .map(|command| of_command(command, temporary));
+        effects.max().unwrap_or(Self::None)
+    }
+}
+
+fn of_command(command: &Command, temporary: &Path) -> Effects {
+    let invocation = Invocation::of(command);
+    let name = invocation.name();
+    if ![WRITE_BESIDE_INPUT, PLAIN_TOOLS, FILTERS]
+        .iter()
+        .any(|tools| tools.contains(&name))
+    {
+        return Effects::Unknown;
+    }
+    let args: Vec<_> = invocation.argv[1..]
+        .iter()
+        .map(|arg| arg.to_string_lossy())
+        .collect();
+    let has_output = args
+        .iter()
+        .any(|arg| ["-o", "--o"].contains(&arg.split('=').next().unwrap_or(arg)) || arg == "-o-");
+    let writes_operands = name == "mkdir"
+        || (WRITE_BESIDE_INPUT.contains(&name) && !has_output)
+        || (name == "sed"
+            && args
+                .iter()
+                .any(|arg| arg.starts_with("-i") || arg.starts_with("--in-place")));
+    let access = |path: &OsStr, writes: bool| match Path::new(path) {
+        path if path == "-" || path == "/dev/null" || path == "/dev/stdout" => Effects::None,
+        path if path.starts_with(temporary) => Effects::Temporary,
+        path if path.is_absolute() && !writes => Effects::None,
+        _ => Effects::Unknown,
+    };
+
+    let mut effects = Effects::None;
+    for redirect in command
+        .redirects
+        .iter()
+        .filter(|redirect| redirect.operator != "2>&")
+    {
+        effects = effects.max(access(&redirect.target.text, redirect.operator != "<"));
+    }
+    let mut awaits_pattern = FILTERS.contains(&name);
+    let mut option_before = None;
+    for arg in &args {
+        let (option, value) = match arg.split_once('=') {
+            Some((option, value)) if arg.starts_with('-') => (Some(option), value),
+            _ if arg.starts_with('-') && arg != "-" => {
+                option_before = Some(&**arg);
+                continue;
+            }
+            _ => (option_before, &**arg),
+        };
+        option_before = None;
+        let is_output = option.is_some_and(|option| {
+            matches!(option, "-o" | "--o")
+                || (option.ends_with("output") && !option.ends_with("disable-output"))
+        });
+        effects = effects.max(match option {
+            _ if value.contains(&*temporary.to_string_lossy()) => Effects::Temporary,
+            _ if is_output => access(value.as_ref(), true),
+            _ if std::mem::take(&mut awaits_pattern) && option != Some("-f") => Effects::None,
+            Some(option) if names_file(option) => access(value.as_ref(), name != "FileCheck"),
+            // A word after an option is its value, unless it looks like a file.
+            Some(_) if arg.starts_with('-') || Path::new(value).extension().is_none() => {
+                Effects::None
+            }
+            _ => access(value.as_ref(), writes_operands),
+        });
+    }
+    effects
+}
+
+fn names_file(option: &str) -> bool {
+    option == "-f"
+        || option
+            .split('-')
+            .any(|word| FILE_OPTION_WORDS.contains(&word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(expected: Effects, lines: &[&str]) {
+        for line in lines {
+            let list = crate::shell::parse(line).unwrap();
+            assert_eq!(Effects::of(&list, Path::new("/tmp/t")), expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_pipeline_over_the_test_has_none() {
+        check(
+            Effects::None,
+            &[
+                "llc -mcpu gfx942 -filetype=asm -mattr=+sse4.2 < /s.ll | FileCheck --check-prefix A /s.ll",
+                "not /bin/llc /s.ll -o /dev/null 2>&1 | grep error | count 1",
+                "opt -disable-output /s.ll -passes=print",
+                "sed s/a/b/ /s.ll | env A=1 opt -S | FileCheck -DX=a.b /s.ll",
+            ],
+        );
+    }
+
+    #[test]
+    fn temporary_files_are_noticed() {
+        check(
+            Effects::Temporary,
+            &[
+                "llc < /s.ll > /tmp/t/x",
+                "opt /s.ll -pass-remarks-output=/tmp/t/x",
+                "FileCheck --input-file /tmp/t/x /s.ll",
+            ],
+        );
+    }
+
+    #[test]
+    fn anything_else_is_unknown() {
+        check(
+            Effects::Unknown,
+            &[
+                "cd /tmp/t",
+                "python /s.py",
+                "llc /s.ll",
+                "llc < /s.ll -o out",
+                "llc < /s.ll > /elsewhere",
+                "opt < /s.ll -pass-remarks-output=remarks",
+                "FileCheck --input-file=cfg.dot /s.ll",
+                "cat out | FileCheck /s.ll",
+                "sed -i s/a/b/ /s.ll",
+            ],
+        );
+    }
+}

@@ -1,0 +1,25 @@
+//! Parses and executes a RUN line as lit's internal shell does.
+//!
+//! The stages of a pipeline run one after the other, through memory. That lets the engine cache
+//! each of them and lets FileCheck run in process wherever it stands.
+
+mod builtin;
+mod effects;
+mod execute;
+mod failure;
+mod invocation;
+mod parse;
+mod redirect;
+mod state;
+mod syntax;
+mod tools;
+pub mod verbatim;
+
+pub use effects::Effects;
+pub use execute::{Checker, FileCheckCall, Shell};
+pub use failure::{Cause, Failure};
+pub use invocation::Invocation;
+pub use parse::{SyntaxError, parse};
+pub use state::{Environment, State};
+pub use syntax::{Command, List, quote};
+pub use tools::Tools;

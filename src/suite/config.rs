@@ -1,0 +1,89 @@
+//! `atomcheck.toml`. `docs/configuration.md` describes each key.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::error::SuiteError;
+use super::folder::Folder;
+use super::substitute::Substitution;
+use super::test::display_path;
+
+pub const CONFIG_FILE: &str = "atomcheck.toml";
+const FORMAT_VERSION: i64 = 1;
+
+/// Paths in it are relative to the suite's root.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    #[serde(rename = "version")]
+    _version: Option<i64>,
+    pub name: Option<String>,
+    /// The major version of LLVM that the checks are written for.
+    pub llvm: Option<u32>,
+    #[serde(alias = "llvm_bin")]
+    pub llvm_bin: Option<PathBuf>,
+    exact: Option<bool>,
+    /// Seconds for each command.
+    pub timeout: Option<u64>,
+    suffixes: Option<Vec<String>>,
+    excludes: Vec<String>,
+    features: Vec<String>,
+    substitutions: BTreeMap<String, String>,
+    environment: BTreeMap<String, String>,
+    pub(super) tools: BTreeMap<String, PathBuf>,
+}
+
+impl Config {
+    pub(super) fn load(root: &Path) -> Result<Self, SuiteError> {
+        let path = root.join(CONFIG_FILE);
+        let path = display_path(&path);
+        let text = crate::files::read(path)?;
+        Self::parse(&text).map_err(|message| SuiteError::Config {
+            path: path.to_owned(),
+            message,
+        })
+    }
+
+    fn parse(text: &[u8]) -> Result<Self, String> {
+        // The version comes first: a later format's keys would only look like mistakes.
+        let table: toml::Table = toml::from_slice(text).map_err(|error| error.to_string())?;
+        if let Some(version) = table
+            .get("version")
+            .and_then(toml::Value::as_integer)
+            .filter(|&version| version != FORMAT_VERSION)
+        {
+            return Err(format!(
+                "this atomcheck reads format version {FORMAT_VERSION}, not {version}; upgrade atomcheck"
+            ));
+        }
+        let config: Self = toml::from_slice(text).map_err(|error| error.to_string())?;
+        if config.substitutions.contains_key("") {
+            return Err("a substitution has an empty name".into());
+        }
+        Ok(config)
+    }
+
+    /// Whether `run` fails a generated test that passes but is stale.
+    pub fn is_exact(&self) -> bool {
+        self.exact.unwrap_or(true)
+    }
+
+    pub(super) fn apply_to(&self, folder: &mut Folder) {
+        if let Some(suffixes) = &self.suffixes {
+            folder.suffixes.clone_from(suffixes);
+        }
+        folder.excludes.extend(self.excludes.iter().cloned());
+        folder.features.extend(self.features.iter().cloned());
+        for (name, value) in &self.environment {
+            folder.environment.set(name, value);
+        }
+        // In reverse order a name comes before those that it begins with: `%llc_gpu`, then `%llc`.
+        let substitutions = self.substitutions.iter().rev();
+        folder.substitutions.splice(
+            ..0,
+            substitutions.map(|(name, value)| Substitution::literal(name, value)),
+        );
+    }
+}

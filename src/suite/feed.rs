@@ -1,0 +1,155 @@
+//! The FileCheck calls of a test, each with the commands that produce its input.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::error::ScriptError;
+use super::script::{RunLine, Script};
+use super::test::Test;
+use crate::shell::{Command, Invocation};
+
+/// Which FileCheck call of a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FeedId {
+    /// The index of its RUN line.
+    pub run: usize,
+    /// Its position in that line.
+    pub position: usize,
+}
+
+/// One FileCheck call that reads the test's own checks.
+#[derive(Clone, Debug)]
+pub struct Feed {
+    pub id: FeedId,
+    /// Where its RUN line starts and ends, counted from 1.
+    pub line: usize,
+    pub last_line: usize,
+    /// The words of each command that its input passes through, wrappers such as `not` included.
+    /// A temporary file is traced to the commands that wrote it.
+    pub producers: Vec<Vec<String>>,
+    /// FileCheck's arguments.
+    pub arguments: Vec<String>,
+    pub options: filecheck::Options,
+    /// The test expects this call to fail.
+    pub negated: bool,
+}
+
+impl Feed {
+    pub fn prefixes(&self) -> &[String] {
+        &self.options.check_prefixes
+    }
+}
+
+/// The globs of `--prefix`. With none, everything is selected.
+#[derive(Clone, Debug, Default)]
+pub struct PrefixFilter(pub Vec<glob::Pattern>);
+
+impl PrefixFilter {
+    pub fn is_everything(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether a FileCheck call with these prefixes is selected.
+    pub fn selects(&self, prefixes: &[impl AsRef<str>]) -> bool {
+        self.is_everything()
+            || prefixes
+                .iter()
+                .any(|prefix| self.0.iter().any(|glob| glob.matches(prefix.as_ref())))
+    }
+}
+
+/// The feeds of `text`, which may be an older or a newer version of `test`. It runs nothing.
+pub fn feeds(test: &Test, text: &[u8]) -> Result<Vec<Feed>, ScriptError> {
+    let paths = test.paths(Path::new("/%t"));
+    Ok(feeds_of(
+        &Script::scan(test, text)?.run_lines(&paths)?,
+        &paths.source,
+    ))
+}
+
+/// The feeds among `run_lines` that read their checks from `source`.
+pub fn feeds_of(run_lines: &[RunLine], source: &Path) -> Vec<Feed> {
+    let mut feeds = Vec::new();
+    let mut earlier: Vec<&[Command]> = Vec::new();
+    for (run, run_line) in run_lines.iter().enumerate() {
+        for (_, pipeline) in &run_line.commands.pipelines {
+            for (index, command) in pipeline.commands.iter().enumerate() {
+                let invocation = Invocation::of(command);
+                if invocation.name() != "FileCheck" {
+                    continue;
+                }
+                let options = filecheck::Options::parse(&invocation.argv, None, Path::new("/"));
+                let Some(options) = options.ok().filter(|options| options.check_file == source)
+                else {
+                    continue;
+                };
+                let file = options
+                    .input_file
+                    .as_deref()
+                    .or(command.redirected(&["<"]).map(Path::new));
+                let stages = file.map_or(&pipeline.commands[..index], |file| {
+                    writer_of(file, &earlier)
+                });
+                feeds.push(Feed {
+                    id: FeedId {
+                        run,
+                        position: command.position,
+                    },
+                    line: run_line.line,
+                    last_line: run_line.last_line,
+                    producers: see_through_cat(stages, &earlier).map(words).collect(),
+                    arguments: invocation.argv[1..].iter().map(lossy).collect(),
+                    options,
+                    negated: invocation.is_negated(),
+                });
+            }
+            earlier.push(&pipeline.commands);
+        }
+    }
+    feeds
+}
+
+/// The latest of the `earlier` pipelines to write `file`, up to the stage that does.
+fn writer_of<'a>(file: &Path, earlier: &[&'a [Command]]) -> &'a [Command] {
+    let writes = |command: &Command| {
+        let after = |flag: &str| {
+            command
+                .words
+                .windows(2)
+                .any(|pair| pair[0].text == flag && pair[1].text == file)
+        };
+        let joined = OsString::from_iter(["-o=".as_ref(), file.as_os_str()]);
+        after("-o")
+            || command.words.iter().any(|word| word.text == joined)
+            || [">", "2>", "&>", ">&"]
+                .iter()
+                .any(|operator| command.redirected(&[operator]) == Some(file.as_os_str()))
+    };
+    let written = earlier
+        .iter()
+        .rev()
+        .find_map(|stages| Some(&stages[..=stages.iter().position(writes)?]));
+    written.unwrap_or_default()
+}
+
+/// `stages`, with a leading `cat FILE` replaced by whatever wrote the file.
+fn see_through_cat<'a>(
+    stages: &'a [Command],
+    earlier: &[&'a [Command]],
+) -> impl Iterator<Item = &'a Command> {
+    let origin = match stages.first().map(|first| &first.words[..]) {
+        Some([cat, file]) if cat.text == "cat" => writer_of(file.text.as_ref(), earlier),
+        _ => &[],
+    };
+    origin
+        .iter()
+        .chain(&stages[usize::from(!origin.is_empty())..])
+}
+
+fn words(command: &Command) -> Vec<String> {
+    command.words.iter().map(|word| lossy(&word.text)).collect()
+}
+
+fn lossy(text: &OsString) -> String {
+    text.to_string_lossy().into_owned()
+}

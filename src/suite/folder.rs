@@ -1,0 +1,127 @@
+//! The settings of one folder of tests, and lit's defaults for them.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::Path;
+
+use serde::{Deserialize, Deserializer};
+
+use super::condition::Features;
+use super::substitute::Substitution;
+use super::targets;
+use crate::engine::Toolchain;
+use crate::shell::Environment;
+
+const SUFFIXES: [&str; 6] = [".ll", ".mir", ".mlir", ".s", ".test", ".txt"];
+const EXCLUDES: [&str; 4] = ["Inputs", "CMakeLists.txt", "LICENSE.txt", "README.txt"];
+
+/// The variables that a test inherits, so that the rest cannot change its result.
+const INHERITED: [&str; 9] = [
+    "FILECHECK_OPTS",
+    "HOME",
+    "LD_LIBRARY_PATH",
+    "LD_PRELOAD",
+    "LIBRARY_PATH",
+    "LLVM_PROFILE_FILE",
+    "PATH",
+    "SOURCE_DATE_EPOCH",
+    "TERM",
+];
+/// The sanitizers' variables, such as `ASAN_OPTIONS`, are inherited too.
+const INHERITED_ENDINGS: [&str; 2] = ["SAN_OPTIONS", "_SYMBOLIZER_PATH"];
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Folder {
+    pub(super) suffixes: Vec<String>,
+    /// Names of files and folders.
+    pub(super) excludes: Vec<String>,
+    pub(super) substitutions: Vec<Substitution>,
+    pub(super) recursion_limit: Option<usize>,
+    pub(super) features: Features,
+    /// Why none of its tests applies.
+    pub unsupported: Option<String>,
+    #[serde(deserialize_with = "environment_from_map")]
+    pub environment: Environment,
+    pub pipefail: bool,
+    pub external_shell: bool,
+}
+
+impl Folder {
+    /// Without a toolchain, every target counts as built.
+    pub(super) fn new(toolchain: Option<&Toolchain>) -> Self {
+        Self {
+            suffixes: SUFFIXES.map(String::from).into(),
+            excludes: EXCLUDES.map(String::from).into(),
+            substitutions: vec![Substitution::literal("%python", "python3")],
+            recursion_limit: None,
+            features: features(toolchain),
+            unsupported: None,
+            environment: environment(toolchain.and_then(Toolchain::bin)),
+            pipefail: true,
+            external_shell: false,
+        }
+    }
+
+    pub(super) fn excludes(&self, name: &OsStr) -> bool {
+        self.excludes
+            .iter()
+            .any(|excluded| name == excluded.as_str())
+    }
+
+    pub(super) fn takes(&self, file_name: &OsStr) -> bool {
+        let name = file_name.as_encoded_bytes();
+        self.suffixes
+            .iter()
+            .any(|suffix| name.ends_with(suffix.as_bytes()))
+            && !name.starts_with(b".")
+            && !self.excludes(file_name)
+    }
+}
+
+fn features(toolchain: Option<&Toolchain>) -> Features {
+    let system = std::env::consts::OS.replace("macos", "darwin");
+    let mut features = Features::from([format!("system-{system}")]);
+    features.extend(
+        targets::built(toolchain).map(|name| format!("{}-registered-target", name.to_lowercase())),
+    );
+    if let Some(Toolchain { version, .. }) = toolchain {
+        if !version.default_triple.is_empty() {
+            features.extend([
+                "default_triple".into(),
+                format!("target={}", version.default_triple),
+            ]);
+        }
+        features.extend(version.assertions.then(|| "asserts".into()));
+    }
+    features
+}
+
+fn environment(bin: Option<&Path>) -> Environment {
+    let is_inherited = |name: &str| {
+        INHERITED.contains(&name)
+            || INHERITED_ENDINGS
+                .iter()
+                .any(|ending| name.ends_with(ending))
+    };
+    let mut environment = Environment::default();
+    environment.set("LLVM_DISABLE_CRASH_REPORT", "1");
+    for (name, value) in std::env::vars_os() {
+        if name.to_str().is_some_and(is_inherited) && !value.is_empty() {
+            environment.set(name, value);
+        }
+    }
+    if let Some(bin) = bin {
+        environment.search_first(bin);
+    }
+    environment
+}
+
+fn environment_from_map<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Environment, D::Error> {
+    let mut environment = Environment::default();
+    for (name, value) in BTreeMap::<String, String>::deserialize(deserializer)? {
+        environment.set(name, value);
+    }
+    Ok(environment)
+}

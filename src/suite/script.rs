@@ -1,0 +1,180 @@
+//! What a test's directives mean: whether it applies here, and which commands it runs.
+
+use super::condition::{self, Features};
+use super::directive::{self, Directive, Keyword};
+use super::error::{ScriptError, ScriptProblem};
+use super::paths::Paths;
+use super::substitute::Substitutions;
+use super::test::Test;
+use crate::shell::{self, List, verbatim};
+
+/// Whether a test runs with this suite's features, and what is expected of it.
+#[derive(Clone, Debug, Default)]
+pub struct Conditions {
+    /// Why the test does not apply.
+    pub unsupported: Option<String>,
+    pub expects_failure: bool,
+    pub retries: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunLine {
+    pub line: usize,
+    pub last_line: usize,
+    /// As written, with continued lines joined.
+    pub source: String,
+    pub commands: List,
+}
+
+impl RunLine {
+    fn new(directive: &Directive, commands: List) -> Self {
+        Self {
+            line: directive.line,
+            last_line: directive.last_line,
+            source: directive.text.trim().into(),
+            commands,
+        }
+    }
+}
+
+/// A test's directives. As in lit, those of an unsupported test need not expand or parse.
+pub struct Script<'a> {
+    test: &'a Test,
+    directives: Vec<Directive>,
+}
+
+impl<'a> Script<'a> {
+    pub fn scan(test: &'a Test, text: &[u8]) -> Result<Self, ScriptError> {
+        let directives = directive::scan(text)?;
+        if directives
+            .iter()
+            .any(|directive| directive.keyword == Keyword::Run)
+        {
+            return Ok(Self { test, directives });
+        }
+        let is_wide = memchr::memmem::find(text, b"R\0U\0N\0:").is_some();
+        let problem = if is_wide {
+            ScriptProblem::WideEncoding
+        } else {
+            ScriptProblem::NoRunLine
+        };
+        Err(ScriptError {
+            line: None,
+            problem,
+        })
+    }
+
+    pub fn conditions(&self) -> Result<Conditions, ScriptError> {
+        let features = &self.test.folder.features;
+        let missing = self.items(Keyword::Requires, features, false)?;
+        let excluding = self.items(Keyword::Unsupported, features, true)?;
+        let unsupported = if !missing.is_empty() {
+            Some(format!("it requires {}", missing.join(", ")))
+        } else if !excluding.is_empty() {
+            Some(format!("it does not support {}", excluding.join(", ")))
+        } else {
+            self.test.folder.unsupported.clone()
+        };
+        let mut retries = None;
+        for directive in self.all(Keyword::AllowRetries) {
+            let number = directive
+                .text
+                .trim()
+                .parse()
+                .ok()
+                .filter(|_| retries.is_none());
+            retries = Some(number.ok_or(ScriptProblem::BadRetries.at(directive.line))?);
+        }
+        let expects_failure = !self
+            .items(Keyword::ExpectFailure, features, true)?
+            .is_empty();
+        Ok(Conditions {
+            unsupported,
+            expects_failure,
+            retries: retries.unwrap_or(0),
+        })
+    }
+
+    pub fn run_lines(&self, paths: &Paths) -> Result<Vec<RunLine>, ScriptError> {
+        let parse = |(directive, command): (&Directive, String)| match shell::parse(&command) {
+            Ok(commands) => Ok(RunLine::new(directive, commands)),
+            Err(error) => Err(ScriptProblem::from(error).at(directive.line)),
+        };
+        self.expand(paths)?.into_iter().map(parse).collect()
+    }
+
+    /// The whole test as one call of bash, for a lit configuration that asks for an external shell.
+    pub fn as_bash(&self, paths: &Paths) -> Result<RunLine, ScriptError> {
+        let commands = self.expand(paths)?;
+        let mut script = String::from(if self.test.folder.pipefail {
+            "set -o pipefail"
+        } else {
+            ":"
+        });
+        for (_, command) in commands
+            .iter()
+            .filter(|(_, command)| !command.trim().is_empty())
+        {
+            script += &format!(" &&\n{{ {command}; }}");
+        }
+        let bash = List::single(["bash".into(), "-c".into(), verbatim::restore(&script)]);
+        Ok(RunLine::new(commands[0].0, bash))
+    }
+
+    /// Each RUN directive, with its substitutions made.
+    fn expand(&self, paths: &Paths) -> Result<Vec<(&Directive, String)>, ScriptError> {
+        let folder = &self.test.folder;
+        let mut substitutions = Substitutions::new(
+            &folder.substitutions,
+            folder.recursion_limit,
+            paths,
+            &folder.features,
+        );
+        let mut commands = Vec::new();
+        for directive in &self.directives {
+            let outcome = match directive.keyword {
+                Keyword::Define => substitutions.define(&directive.text),
+                Keyword::Redefine => substitutions.redefine(&directive.text),
+                Keyword::Run => substitutions
+                    .expand(&directive.text)
+                    .map(|command| commands.push((directive, command))),
+                _ => Ok(()),
+            };
+            outcome.map_err(|problem| problem.at(directive.line))?;
+        }
+        Ok(commands)
+    }
+
+    fn all(&self, keyword: Keyword) -> impl Iterator<Item = &Directive> {
+        self.directives
+            .iter()
+            .filter(move |directive| directive.keyword == keyword)
+    }
+
+    /// The comma-separated conditions under `keyword` that have the value `wanted`.
+    fn items(
+        &self,
+        keyword: Keyword,
+        features: &Features,
+        wanted: bool,
+    ) -> Result<Vec<&str>, ScriptError> {
+        let mut items = Vec::new();
+        for directive in self.all(keyword) {
+            for item in directive
+                .text
+                .split(',')
+                .map(str::trim)
+                .filter(|item| !item.is_empty())
+            {
+                let value = match item {
+                    "*" if keyword == Keyword::ExpectFailure => Ok(true),
+                    _ => condition::evaluate(item, features),
+                };
+                if value.map_err(|error| ScriptProblem::from(error).at(directive.line))? == wanted {
+                    items.push(item);
+                }
+            }
+        }
+        Ok(items)
+    }
+}

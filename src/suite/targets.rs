@@ -1,0 +1,60 @@
+//! LLVM's backends: their names in features and folders, and in `llc --version`.
+
+use std::ffi::OsStr;
+
+use crate::engine::Toolchain;
+
+/// Each backend, with one of the targets that it registers.
+const BACKENDS: [(&str, &str); 25] = [
+    ("AArch64", "aarch64"),
+    ("AMDGPU", "amdgcn"),
+    ("ARC", "arc"),
+    ("ARM", "arm"),
+    ("AVR", "avr"),
+    ("BPF", "bpf"),
+    ("CSKY", "csky"),
+    ("DirectX", "dxil"),
+    ("Hexagon", "hexagon"),
+    ("Lanai", "lanai"),
+    ("LoongArch", "loongarch64"),
+    ("M68k", "m68k"),
+    ("Mips", "mips"),
+    ("MSP430", "msp430"),
+    ("NVPTX", "nvptx"),
+    ("PowerPC", "ppc64"),
+    ("RISCV", "riscv64"),
+    ("Sparc", "sparc"),
+    ("SPIRV", "spirv64"),
+    ("SystemZ", "systemz"),
+    ("VE", "ve"),
+    ("WebAssembly", "wasm32"),
+    ("X86", "x86"),
+    ("XCore", "xcore"),
+    ("Xtensa", "xtensa"),
+];
+
+/// Folders of a checkout that are not named like their backend.
+const ALIASES: [(&str, &str); 3] = [("Power", "PowerPC"), ("Thumb", "ARM"), ("Thumb2", "ARM")];
+
+/// The backends that `toolchain` has; without one, all of them.
+pub fn built(toolchain: Option<&Toolchain>) -> impl Iterator<Item = &'static str> {
+    let has = move |target: &str| {
+        toolchain
+            .is_none_or(|toolchain| toolchain.version.targets.iter().any(|name| name == target))
+    };
+    BACKENDS
+        .into_iter()
+        .filter(move |(_, target)| has(target))
+        .map(|(backend, _)| backend)
+}
+
+/// The backend that a checkout's folder of this name tests.
+pub fn of_folder(name: &OsStr) -> Option<&'static str> {
+    let mut names = BACKENDS
+        .into_iter()
+        .map(|(backend, _)| (backend, backend))
+        .chain(ALIASES);
+    names
+        .find(|(folder, _)| name.eq_ignore_ascii_case(folder))
+        .map(|(_, backend)| backend)
+}
