@@ -3,9 +3,11 @@
 use super::results::{Group, Results};
 use super::text;
 
-/// One annotation for each distinct failure.
-pub fn annotations(results: &Results) -> String {
-    results.groups().into_iter().map(annotation).collect()
+/// One annotation for each distinct failure, and then `text`, in which nothing is read as a command.
+pub fn report(results: &Results, text: &str) -> String {
+    let annotations: String = results.groups().into_iter().map(annotation).collect();
+    let token = blake3::hash(text.as_bytes());
+    format!("{annotations}::stop-commands::{token}\n{text}::{token}::\n")
 }
 
 fn annotation(group: &Group) -> String {

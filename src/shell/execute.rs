@@ -52,10 +52,6 @@ impl Shell<'_> {
             match (joint, &result) {
                 (_, Err(Failure { cause, .. })) if !cause.is_recoverable() => break,
                 (Joint::OnSuccess, Err(_)) | (Joint::OnFailure, Ok(())) => {}
-                (Joint::Background, _) => {
-                    let cause = Cause::Refused("lit's shell has no `&`; use `sh -c`".into());
-                    return Err(failure(&pipeline.commands[0], cause, Vec::new()));
-                }
                 _ => result = self.run_pipeline(pipeline, checker),
             }
         }

@@ -14,6 +14,8 @@ pub enum SyntaxError {
     NoCommandAtEnd,
     #[error("a file name is missing after `{0}`")]
     NoTarget(String),
+    #[error("lit's shell has no `&`; use `sh -c`")]
+    Background,
 }
 
 enum Token {
@@ -21,6 +23,7 @@ enum Token {
     Redirect(String),
     Pipe,
     Joint(Joint, &'static str),
+    Background,
 }
 
 pub fn parse(line: &str) -> Result<List, SyntaxError> {
@@ -41,6 +44,7 @@ pub fn parse(line: &str) -> Result<List, SyntaxError> {
         list.pipelines.push((joint, Pipeline { commands }));
         match separator {
             Some(Token::Joint(next, _)) => joint = next,
+            Some(Token::Background) => return Err(SyntaxError::Background),
             _ => break,
         }
     }
@@ -51,6 +55,7 @@ fn command(tokens: &mut Peekable<Lexer>, position: usize) -> Result<Command, Syn
     let program = match tokens.next().ok_or(SyntaxError::NoCommandAtEnd)? {
         Token::Word(word) => word,
         Token::Redirect(operator) => return Err(SyntaxError::NoCommandBefore(operator)),
+        Token::Background => return Err(SyntaxError::Background),
         Token::Pipe => return Err(SyntaxError::NoCommandBefore("|".into())),
         Token::Joint(_, text) => return Err(SyntaxError::NoCommandBefore(text.into())),
     };
@@ -88,7 +93,7 @@ impl Iterator for Lexer<'_> {
             '|' => Token::Pipe,
             '&' if self.eat('&') => Token::Joint(Joint::OnSuccess, "&&"),
             '&' if self.eat('>') => Token::Redirect("&>".into()),
-            '&' => Token::Joint(Joint::Background, "&"),
+            '&' => Token::Background,
             arrow => self.redirect(String::new(), arrow),
         })
     }

@@ -16,8 +16,6 @@ pub enum Joint {
     Always,
     OnSuccess,
     OnFailure,
-    /// `&`, which lit parses and refuses to run.
-    Background,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -146,7 +144,6 @@ impl Display for List {
                 Joint::Always => " ; ",
                 Joint::OnSuccess => " && ",
                 Joint::OnFailure => " || ",
-                Joint::Background => " & ",
             })?;
             let commands: Vec<_> = pipeline.commands.iter().map(Command::to_string).collect();
             f.write_str(&commands.join(" | "))?;

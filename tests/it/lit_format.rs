@@ -35,7 +35,7 @@ const SCRIPTS: &[(&str, &str)] = &[
     ("PASS", "RUN: false ; true"),
     ("PASS", "RUN: false && false || true"),
     ("FAIL", "RUN: true || true && false"),
-    ("FAIL", "RUN: true & true"),
+    ("UNRESOLVED", "RUN: true & true"),
     ("FAIL", "RUN: no-such-program || true"),
     ("FAIL", "RUN: not no-such-program"),
     // Redirections

@@ -255,12 +255,11 @@ fn reports_for_ci_keep_text_as_text() {
         .exits(1)
         .says("::error file=t/a%2C<b>.test,line=2,")
         .never_says("\x1b");
+    let (live, _inert) = ran.stdout.split_once("::stop-commands::").unwrap();
     assert_eq!(
-        ran.stdout
-            .lines()
-            .filter(|line| line.trim_start().starts_with("::"))
-            .count(),
-        1
+        live.lines().count(),
+        2,
+        "the compiler and one annotation: {live}"
     );
 
     let json: serde_json::Value = serde_json::from_str(&project.read("out/a.json")).unwrap();

@@ -114,10 +114,7 @@ impl Output {
         };
         match self.format() {
             Format::Text => terminal::print(text),
-            Format::Github => terminal::print(format_args!(
-                "{}{text}",
-                report::github::annotations(results)
-            )),
+            Format::Github => terminal::print(report::github::report(results, &text.to_string())),
             Format::Json => terminal::print_json(&report::json::report(results)),
             Format::Junit => terminal::print(report::junit::report(results)?),
         }
