@@ -12,3 +12,68 @@ pub struct Feed {
     /// FileCheck's prefixes in the order given, `CHECK` by default.
     pub prefixes: Vec<String>,
 }
+
+/// Programs that rework a tool's text on its way to FileCheck.
+const TEXT_FILTERS: [&str; 13] = [
+    "awk",
+    "c++filt",
+    "cat",
+    "cut",
+    "egrep",
+    "grep",
+    "head",
+    "llvm-cxxfilt",
+    "llvm-dis",
+    "sed",
+    "tail",
+    "tee",
+    "tr",
+];
+
+impl Feed {
+    /// The stage whose text FileCheck reads, filters aside.
+    pub(crate) fn command(&self) -> Command<'_> {
+        let mut stages = self.producers.iter().rev().map(|argv| Command::new(argv));
+        let last = stages.clone().next().unwrap_or(Command(&[]));
+        stages
+            .find(|stage| !TEXT_FILTERS.contains(&stage.tool()))
+            .unwrap_or(last)
+    }
+}
+
+/// The argv of a tool that takes LLVM's style of options.
+#[derive(Clone, Copy)]
+pub(crate) struct Command<'a>(&'a [String]);
+
+impl<'a> Command<'a> {
+    /// Looks through `env NAME=VALUE`.
+    fn new(argv: &'a [String]) -> Self {
+        let wrapper = |word: &&String| *word == "env" || word.contains('=');
+        Self(&argv[argv.iter().take_while(wrapper).count()..])
+    }
+
+    /// The program's name, without its folder or a version as in `llc-22`.
+    pub fn tool(self) -> &'a str {
+        let path = self.0.first().map_or("", String::as_str);
+        let name = path.rsplit('/').next().unwrap_or(path);
+        match name.rsplit_once('-') {
+            Some((tool, version)) if version.parse::<u32>().is_ok() => tool,
+            _ => name,
+        }
+    }
+
+    /// The value of `-name=value` or `-name value`, with one dash or two.
+    pub fn value(self, name: &str) -> Option<&'a str> {
+        self.0.iter().enumerate().find_map(|(at, word)| {
+            let rest = word.strip_prefix('-')?.trim_start_matches('-');
+            match rest.strip_prefix(name)? {
+                "" => Some(self.0.get(at + 1).map_or("", String::as_str)),
+                rest => rest.strip_prefix('='),
+            }
+        })
+    }
+
+    pub fn has_any(self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.value(name).is_some())
+    }
+}

@@ -1,5 +1,46 @@
-//! Regenerates the CHECK lines of a test from its tools' output.
+//! Regenerates the CHECK lines of an LLVM test from its tools' output.
+//!
+//! The library starts no process and opens no file. [`plan`] reads a test and says which of its
+//! [`Feed`]s it needs the output of; [`generate`] turns those outputs into the new text, with
+//! whatever speaks against writing it.
+//!
+//! Each kind of output (assembly, MIR, IR, analyses) is a `Generator`, which knows how to find a
+//! function and how to spell its checks. The rest is common to all of them: `sharing` decides which
+//! prefixes get a block, `layout` where it goes, `rewrite` writes the file, and `coverage` compares
+//! it with the old one.
+//!
+//! Where the result of LLVM's scripts is right, ours has the same bytes. `repairs` explains how the
+//! other cases are told apart.
 
+mod asm;
+mod coverage;
 mod feed;
+mod findings;
+mod flags;
+mod footer;
+mod generate;
+mod generator;
+mod header;
+mod layout;
+mod leftovers;
+mod mir;
+mod plan;
+mod repairs;
+mod rewrite;
+mod scan;
+mod script;
+mod section;
+mod selection;
+mod sharing;
+mod source;
+mod split;
+mod verify;
+mod writer;
 
 pub use feed::Feed;
+pub use findings::{Conflict, ConflictingRun, Objection, Warning};
+pub use flags::{CommandLine, FlagError, usage};
+pub use generate::{Generated, generate};
+pub use header::is_generated;
+pub use plan::{Plan, PlanError, Request, plan};
+pub use script::Script;

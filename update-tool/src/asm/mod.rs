@@ -1,0 +1,250 @@
+//! Checks for the assembly and the selection DAGs that `llc` prints.
+
+mod functions;
+mod label;
+mod marks;
+mod numbers;
+mod overlooked;
+mod scrub;
+mod targets;
+mod x86;
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+use functions::{Found, Title};
+use numbers::Numbers;
+use scrub::Scrubber;
+use targets::Target;
+
+use crate::generator::{Block, Context, Function, Generator, Merge, Run};
+use crate::plan::Format;
+use crate::scan;
+use crate::source::Source;
+use crate::writer::{Tag, Writer, escape};
+
+pub(crate) struct Assembly<'a> {
+    context: Context<'a>,
+    /// Of the test's `target triple`.
+    triple: Option<&'a str>,
+    /// In a MIR test the IR, and so its checks, are indented.
+    indent: usize,
+    numbers: Numbers<'a>,
+}
+
+pub(crate) struct Body<'a> {
+    title: Title<'a>,
+    /// A line for each check.
+    patterns: Vec<u8>,
+    scrubber: Scrubber,
+    /// LLVM's script checks only the last line of a function named `stress...`.
+    last_line_only: bool,
+}
+
+impl Body<'_> {
+    fn checked(&self) -> &[u8] {
+        match self.patterns.len().checked_sub(1) {
+            Some(end) if self.last_line_only => {
+                &self.patterns[scan::line_start(&self.patterns, end)..]
+            }
+            _ => &self.patterns,
+        }
+    }
+
+    fn widened(&self) -> Cow<'_, [u8]> {
+        match self.scrubber {
+            Scrubber::X86 => x86::with_any_return(&self.patterns).into(),
+            _ => self.patterns.as_slice().into(),
+        }
+    }
+}
+
+impl<'a> Assembly<'a> {
+    pub fn new(context: Context<'a>, format: Format) -> Self {
+        let indent = if format.is_mir { 2 } else { 0 };
+        Self {
+            context,
+            triple: declared_triple(context.source),
+            indent,
+            numbers: Numbers::default(),
+        }
+    }
+
+    fn target(&self, run: &Run) -> Option<&'static Target> {
+        let command = run.feed.command();
+        if command.value("debug-only") == Some("isel") {
+            return Some(&targets::SELECTION_DAG);
+        }
+        let march = command
+            .value("march")
+            .or(self.context.flags.default_march.as_deref());
+        match command
+            .value("mtriple")
+            .or(command.value("triple"))
+            .or(self.triple)
+        {
+            Some(triple) => targets::for_triple(triple),
+            None => targets::for_architecture(march.unwrap_or_default()),
+        }
+    }
+
+    fn function(
+        &self,
+        output: &[u8],
+        found: Found<'a>,
+        scrubber: Scrubber,
+        overlooked: bool,
+    ) -> Function<'a, Body<'a>> {
+        let Context { flags, repairs, .. } = self.context;
+        let kept = flags.filters.apply(&output[found.body]);
+        let body = Body {
+            title: found.title,
+            patterns: scrub::scrub(&escape(&kept, repairs), scrubber, flags, repairs),
+            scrubber,
+            last_line_only: found.title.symbol.starts_with(b"stress"),
+        };
+        Function {
+            name: found.name,
+            start: found.start,
+            overlooked,
+            body,
+        }
+    }
+}
+
+fn declared_triple<'a>(source: &Source<'a>) -> Option<&'a str> {
+    source.lines_with("triple").find_map(|index| {
+        let mut rest = source.lines[index].text;
+        for word in ["target", "triple", "=", "\""] {
+            rest = rest.trim_ascii_start().strip_prefix(word.as_bytes())?;
+        }
+        rest.strip_suffix(b"\"")
+            .filter(|triple| !triple.is_empty())?
+            .to_str()
+            .ok()
+    })
+}
+
+impl<'a> Generator<'a> for Assembly<'a> {
+    type Body = Body<'a>;
+
+    fn functions(&mut self, run: &Run<'a>) -> Option<Vec<Function<'a, Body<'a>>>> {
+        let (output, target) = (run.output, self.target(run));
+        let scrubber = target.map_or(Scrubber::Plain, |target| target.scrubber);
+        let mut listed = target
+            .map(|target| functions::find(output, target))
+            .unwrap_or_default()
+            .into_iter();
+        let mut functions = Vec::new();
+        let mut from = 0;
+        loop {
+            let next = listed.next();
+            let gap = from..next
+                .as_ref()
+                .map_or(output.len(), |next| next.start.max(from));
+            functions.extend(
+                overlooked::find(output, gap)
+                    .map(|it| self.function(output, it, scrubber, target.is_some())),
+            );
+            let Some(next) = next else {
+                return Some(functions);
+            };
+            from = next.body.end;
+            functions.push(self.function(output, next, scrubber, false));
+        }
+    }
+
+    fn merge(&self, shared: &Body<'a>, new: &Body<'a>) -> Merge<Body<'a>> {
+        // An anchor that allows for `_` or `.L` suits a bare symbol too.
+        let anchor = if shared.title.anchor == Title::LINE_START {
+            new.title.anchor
+        } else {
+            shared.title.anchor
+        };
+        let title = Title {
+            anchor,
+            ..shared.title
+        };
+        if shared.checked() == new.checked() {
+            return match anchor == shared.title.anchor {
+                true => Merge::Same,
+                false => Merge::Widened(Body {
+                    title,
+                    patterns: shared.patterns.clone(),
+                    ..*shared
+                }),
+            };
+        }
+        if shared.patterns.len() != new.patterns.len() && !shared.patterns.contains_str("ret{{") {
+            return Merge::Conflict;
+        }
+        match new.widened() {
+            widened if widened == shared.widened() => Merge::Widened(Body {
+                title,
+                patterns: widened.into_owned(),
+                last_line_only: false,
+                ..*shared
+            }),
+            _ => Merge::Conflict,
+        }
+    }
+
+    fn label_occurs_in(&self, _name: &[u8], body: &Body<'a>, earlier: &[u8]) -> bool {
+        earlier.contains_str([body.title.symbol, body.title.separator.as_bytes()].concat())
+    }
+
+    fn write(&mut self, block: &Block<'_, 'a, Body<'a>>, out: &mut Writer) {
+        let Context { flags, repairs, .. } = self.context;
+        let tag = Tag {
+            indent: self.indent,
+            prefix: block.prefix,
+        };
+        if !block.first {
+            out.line(self.indent, ";");
+        }
+        let Title {
+            symbol,
+            separator,
+            anchor,
+        } = block.body.title;
+        let anchor = if block.anchored { anchor } else { "" };
+        out.check(
+            tag,
+            "-LABEL: ",
+            &[
+                anchor.as_bytes(),
+                &escape(symbol, repairs),
+                separator.as_bytes(),
+            ]
+            .concat(),
+        );
+
+        let mut lines = scan::lines(block.body.checked());
+        let gaps = flags.filters.leave_gaps();
+        if !gaps && let Some(first) = lines.next() {
+            out.check(
+                tag,
+                ":       ",
+                if first.is_empty() && repairs.wanted() {
+                    b"{{^$}}"
+                } else {
+                    first
+                },
+            );
+        }
+        let suffix = if gaps { ":  " } else { "-NEXT:  " };
+        let has_numbers = Numbers::occur_in(lines.rest());
+        for line in lines {
+            match line {
+                [] if gaps && repairs.wanted() => {}
+                [] => out.check(tag, "-EMPTY:", b""),
+                _ if has_numbers => out.check(
+                    tag,
+                    suffix,
+                    &self.numbers.generalize(line, block.prefix, block.visible),
+                ),
+                _ => out.check(tag, suffix, line),
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Finds the functions that a target's row misses, by the comments that `llc` puts around each.
+//!
+//! LLVM's script skips them without a word: private and decorated symbols, functions with debug
+//! information or unusual directives, and every function of a target that it does not know.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::functions::{Found, Title, find_end};
+use super::label::Label;
+use super::marks::{BEGIN_COMMENT, ends_cfi, is_end_comment, is_function_end};
+use crate::layout::unquote;
+use crate::scan::{self, Cursor};
+
+/// The functions that lie wholly within `gap`.
+pub(super) fn find(output: &[u8], gap: Range<usize>) -> impl Iterator<Item = Found<'_>> {
+    let mut begins = output[gap.clone()]
+        .find_iter(BEGIN_COMMENT)
+        .map(move |at| gap.start + at)
+        .peekable();
+    let spans =
+        std::iter::from_fn(move || Some(begins.next()?..begins.peek().copied().unwrap_or(gap.end)));
+    spans.filter_map(|span| function(&output[..span.end], span.start))
+}
+
+fn function(output: &[u8], begin: usize) -> Option<Found<'_>> {
+    let announced = Cursor::new(output, begin + BEGIN_COMMENT.len()).peek()?;
+    let mut cursor = Cursor::new(output, scan::line_start(output, begin));
+    let is_named =
+        |label: &Label| !announced.is_empty() && unquote(label.symbol).ends_with(announced);
+    let (start, label) = loop {
+        let start = cursor.offset;
+        if let Some(label) =
+            Label::parse(cursor.next()?).filter(|it| it.ir_name().is_some() || is_named(it))
+        {
+            break (start, label);
+        }
+    };
+    let end = find_end(cursor, |rest| {
+        is_function_end(rest) || ends_cfi(rest) || is_end_comment(rest)
+    })?;
+    let first_block = output[cursor.offset..end]
+        .find(" %bb.")
+        .map(|at| scan::line_start(output, cursor.offset + at));
+    let body_start = first_block.unwrap_or(cursor.offset);
+    let name = label.ir_name().map_or(announced.into(), unquote);
+    let is_decoration = |lead: &&[u8]| lead.iter().all(|byte| b"._lL".contains(byte));
+    let decoration = label.symbol.strip_suffix(&*name).filter(is_decoration);
+    let title = Title::of(&label, &label.symbol[decoration.map_or(0, <[u8]>::len)..]);
+    Some(Found {
+        name,
+        title,
+        start,
+        body: body_start..body_start + output[body_start..end].trim_ascii_end().len(),
+    })
+}

@@ -1,0 +1,207 @@
+//! What the user should know about a new text, and what speaks against writing it.
+
+use std::fmt;
+
+/// A RUN line that has no prefix left for a function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConflictingRun {
+    /// The index of its feed.
+    pub feed: usize,
+    pub line: usize,
+    /// Its position among the RUN lines of its generator, counted from 1.
+    pub number: usize,
+    pub prefixes: Vec<String>,
+    /// The prefix to add.
+    pub advice: String,
+}
+
+/// A function for which RUN lines that share their prefixes print different things.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Conflict {
+    pub function: String,
+    /// Where the test defines it, if it does.
+    pub line: Option<usize>,
+    pub runs: Vec<ConflictingRun>,
+}
+
+impl fmt::Display for Conflict {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let runs = join(&self.runs, |run| {
+            format!("line {} ({})", run.line, run.prefixes.join(","))
+        });
+        let advice = join(&self.runs, |run| {
+            format!("{} to line {}", run.advice, run.line)
+        });
+        write!(
+            formatter,
+            "under the RUN {runs}: RUN lines with the same prefixes now differ. \
+             Add the prefix {advice}, or let --split-prefixes do that"
+        )
+    }
+}
+
+fn join<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
+    let shown: Vec<String> = items.iter().map(show).collect();
+    match &shown[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
+/// Something to know about a text that is fit to be written.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Warning {
+    /// It had no checks before either.
+    #[error("function '{}' gets no checks {}", .0.function, .0)]
+    Conflict(Conflict),
+    #[error(
+        "RUN lines that print different kinds of text share {}, which can hold no checks; \
+         give each kind prefixes of its own", join(.prefixes, String::clone)
+    )]
+    MixedPrefixes { prefixes: Vec<String> },
+    #[error(
+        "no function was found in the output of this RUN line, so it gets no checks; is its triple right, and does it print text?"
+    )]
+    NoFunctions { line: usize },
+    #[error(
+        "{prefix}-NOT: {pattern} still holds, and is dropped with the other old checks; to keep it, put it between UTC_ARGS: --disable and --enable"
+    )]
+    DroppedCheckNot {
+        line: usize,
+        prefix: String,
+        pattern: String,
+    },
+    #[error("no RUN line reads the checks of prefix {prefix}; --prune removes them")]
+    StalePrefix { line: usize, prefix: String },
+}
+
+impl Warning {
+    /// The line of the old text that it is about, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Conflict(conflict) => conflict.line,
+            Self::MixedPrefixes { .. } => None,
+            Self::NoFunctions { line }
+            | Self::DroppedCheckNot { line, .. }
+            | Self::StalePrefix { line, .. } => Some(*line),
+        }
+    }
+
+    /// What LLVM's scripts say in this case, for those who match on it.
+    pub fn llvm_wording(&self) -> Option<String> {
+        match self {
+            Self::Conflict(conflict) => Some(conflict.llvm_wording()),
+            Self::MixedPrefixes { prefixes } => Some(format!(
+                "The following prefixes are used for both ASM and MIR output, which will cause FileCheck failures: {}",
+                prefixes.join(", ")
+            )),
+            Self::NoFunctions { .. } => Some(
+                "Couldn't match any function. Possibly the wrong target triple has been provided"
+                    .into(),
+            ),
+            _ => None,
+        }
+    }
+}
+
+impl Conflict {
+    fn llvm_wording(&self) -> String {
+        let run = |run: &ConflictingRun| {
+            format!(
+                "RUN #{} (prefixes: {})",
+                run.number,
+                run.prefixes.join(", ")
+            )
+        };
+        format!(
+            "For function '{}', the following RUN lines will not generate checks due to conflicting output: {}",
+            self.function,
+            self.runs.iter().map(run).collect::<Vec<_>>().join(", ")
+        )
+    }
+}
+
+/// A reason not to write the new text.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Objection {
+    #[error("function '{}' would lose its checks {}", .0.function, .0)]
+    Conflict(Conflict),
+    #[error(
+        "function '{function}' would lose its checks under the RUN {}, whose output does not hold it; \
+         delete those checks if that is meant", join(.runs, |line| format!("line {line}"))
+    )]
+    NotInOutput {
+        function: String,
+        line: usize,
+        runs: Vec<usize>,
+    },
+    #[error(
+        "the output of the RUN line {run} has what {prefix}-NOT: {pattern} forbids, and the new checks would expect it; \
+         mend the compiler, or delete this line if it no longer applies"
+    )]
+    ViolatedCheckNot {
+        line: usize,
+        prefix: String,
+        pattern: String,
+        run: usize,
+    },
+    #[error(
+        "--function names '{name}', which the test does not define{}",
+        .near.as_ref().map(|near| format!("; did you mean '{near}'?")).unwrap_or_default()
+    )]
+    UnknownFunction { name: String, near: Option<String> },
+}
+
+impl Objection {
+    /// The line of the old text that it is about, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Conflict(conflict) => conflict.line,
+            Self::NotInOutput { line, .. } | Self::ViolatedCheckNot { line, .. } => Some(*line),
+            Self::UnknownFunction { .. } => None,
+        }
+    }
+
+    /// What LLVM's scripts say in this case, for those who match on it.
+    pub fn llvm_wording(&self) -> Option<String> {
+        match self {
+            Self::Conflict(conflict) => Some(conflict.llvm_wording()),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub warnings: Vec<Warning>,
+    pub objections: Vec<Objection>,
+}
+
+impl Findings {
+    pub fn conflicts_mut(&mut self) -> impl Iterator<Item = &mut Conflict> {
+        let warned = self
+            .warnings
+            .iter_mut()
+            .filter_map(|warning| match warning {
+                Warning::Conflict(conflict) => Some(conflict),
+                _ => None,
+            });
+        warned.chain(
+            self.objections
+                .iter_mut()
+                .filter_map(|objection| match objection {
+                    Objection::Conflict(conflict) => Some(conflict),
+                    _ => None,
+                }),
+        )
+    }
+}
+
+/// The candidate that `name` is most likely a slip for.
+pub(crate) fn nearest<T: AsRef<str>>(name: &str, candidates: impl Iterator<Item = T>) -> Option<T> {
+    let scored = candidates.map(|it| (strsim::damerau_levenshtein(name, it.as_ref()), it));
+    let close = scored.filter(|(distance, _)| *distance <= name.len().div_ceil(3));
+    close
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, it)| it)
+}

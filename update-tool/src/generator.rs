@@ -1,0 +1,112 @@
+//! What a kind of output has to provide. Everything else is common to all kinds.
+
+use std::borrow::Cow;
+
+use crate::feed::Feed;
+use crate::findings::Warning;
+use crate::flags::Flags;
+use crate::layout::Place;
+use crate::repairs::Repairs;
+use crate::source::{Line, Source};
+use crate::writer::Writer;
+
+/// A feed with its output.
+pub(crate) struct Run<'a> {
+    pub feed: &'a Feed,
+    /// In the order in which they are offered a block.
+    pub prefixes: Vec<&'a str>,
+    /// With LF line ends.
+    pub output: &'a [u8],
+}
+
+/// What a generator may read.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub source: &'a Source<'a>,
+    /// As they stand at the header.
+    pub flags: &'a Flags,
+    pub runs: &'a [Run<'a>],
+    pub repairs: &'a Repairs,
+}
+
+/// A function in a run's output.
+pub(crate) struct Function<'a, Body> {
+    /// As the test spells it, without quotes and escapes.
+    pub name: Cow<'a, [u8]>,
+    /// Where the line that its label matches starts in the output.
+    pub start: usize,
+    /// LLVM's script would not have found it, so it is only checked if the test defines it and,
+    /// when we stand in for that script, already checks it.
+    pub overlooked: bool,
+    pub body: Body,
+}
+
+/// Whether two runs' bodies of a function can have the same checks.
+pub(crate) enum Merge<Body> {
+    Same,
+    /// They can, with this looser body.
+    Widened(Body),
+    Conflict,
+}
+
+/// The checks of one function under one prefix, about to be written.
+pub(crate) struct Block<'b, 'a, Body> {
+    pub name: &'b [u8],
+    pub body: &'b Body,
+    pub prefix: &'a str,
+    /// The run's prefixes up to and including this one, whose variables the block may use.
+    pub visible: &'b [&'a str],
+    /// As they stand where the block goes.
+    pub flags: &'a Flags,
+    /// No block of this function comes before it.
+    pub first: bool,
+    /// The plain label would match too early.
+    pub anchored: bool,
+    /// It goes inside the only basic block of a MIR function.
+    pub in_basic_block: bool,
+}
+
+/// What becomes of a line of the old test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fate {
+    Kept,
+    Indented(usize),
+    Dropped,
+}
+
+pub(crate) trait Generator<'a> {
+    type Body;
+
+    /// Whether a prefix gets no block for a function that one of its runs does not print.
+    const SHARES_ONLY_COMMON_FUNCTIONS: bool = true;
+
+    /// Whether `write` ends each block with a `;` line. If not, it puts one between blocks.
+    const ENDS_BLOCKS_WITH_SEPARATOR: bool = false;
+
+    /// The functions of `run`, in order. `None` if the output is of no form that is known.
+    fn functions(&mut self, run: &Run<'a>) -> Option<Vec<Function<'a, Self::Body>>>;
+
+    /// `shared` is what a prefix has from earlier runs, `new` comes from one more.
+    fn merge(&self, shared: &Self::Body, new: &Self::Body) -> Merge<Self::Body>;
+
+    /// Whether the function's label would match somewhere in `earlier` output.
+    fn label_occurs_in(&self, name: &[u8], body: &Self::Body, earlier: &[u8]) -> bool;
+
+    /// Called in the order of the new text.
+    fn write(&mut self, block: &Block<'_, 'a, Self::Body>, out: &mut Writer);
+
+    /// Called in order for each old line, but for disabled ones and the comments that open a
+    /// function. `own` says that it is a check under one of this generator's prefixes.
+    fn fate(&mut self, line: &Line, place: Place, own: bool, _flags: &Flags) -> Fate {
+        match place == Place::Inside && (own || line.is_separator()) {
+            true => Fate::Dropped,
+            false => Fate::Kept,
+        }
+    }
+
+    /// Called before the first `define`, or before the blocks if they all go at the end.
+    fn before_functions(&mut self, _flags: &Flags, _out: &mut Writer) {}
+
+    /// Called once, before the footer.
+    fn at_end(&mut self, _flags: &Flags, _out: &mut Writer, _warnings: &mut Vec<Warning>) {}
+}

@@ -1,0 +1,152 @@
+//! The functions of a test whose checks are MIR: YAML documents, or plain IR.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
+use super::{Outline, Place, ir};
+use crate::scan;
+use crate::source::Line;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Between,
+    /// In a function of plain IR, before its first instruction or after it.
+    Ir {
+        opening: bool,
+    },
+    /// In a document that has no `name:` so far, which may be the module's IR.
+    Document,
+    /// After `name:`.
+    Properties,
+    Body(Body),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Body {
+    /// The index of the line after `body: |`.
+    start: usize,
+    first_instruction: Option<usize>,
+    basic_blocks: usize,
+}
+
+pub(super) fn read<'a: 'l, 'l>(
+    outline: &mut Outline<'a>,
+    lines: impl Iterator<Item = (usize, &'l Line<'a>)>,
+) {
+    let mut state = State::Between;
+    for (index, line) in lines {
+        let starts_document =
+            scan::rsplit_while(line.text, |byte| byte == b'|' || byte == b' ').0 == b"---";
+        if starts_document || line.trimmed() == b"..." {
+            close(outline, state, index);
+            outline.places[index] = Place::Outside;
+            state = if starts_document {
+                State::Document
+            } else {
+                State::Between
+            };
+        } else {
+            state = step(outline, state, index, line);
+        }
+    }
+    close(outline, state, outline.places.len());
+}
+
+fn step<'a>(outline: &mut Outline<'a>, state: State, index: usize, line: &Line<'a>) -> State {
+    match state {
+        // YAML needs no `---` before a document that follows a `...`.
+        State::Between | State::Document if let Some(name) = yaml_name(line.text) => {
+            outline.begin(name, index);
+            State::Properties
+        }
+        State::Between | State::Ir { .. } => {
+            let opening = state == State::Ir { opening: true };
+            let still_opening = opening && matches!(line.trimmed(), [] | [b';', ..]);
+            if opening && !still_opening {
+                outline.put_checks_before(index, false);
+            }
+            let opening = ir::step(outline, index, line) || still_opening;
+            if outline.open {
+                State::Ir { opening }
+            } else {
+                State::Between
+            }
+        }
+        State::Document => {
+            let selective = outline.flags.at(index).function.is_some();
+            outline.places[index] = if selective {
+                Place::Unselected
+            } else {
+                Place::Inside
+            };
+            state
+        }
+        State::Properties => {
+            outline.extend(index, Place::Inside);
+            match line
+                .trimmed()
+                .strip_prefix(b"body:")
+                .map(<[u8]>::trim_ascii_start)
+            {
+                Some([b'|', ..]) => State::Body(Body {
+                    start: index + 1,
+                    first_instruction: None,
+                    basic_blocks: 0,
+                }),
+                _ => state,
+            }
+        }
+        State::Body(mut body) => {
+            outline.extend(index, Place::Inside);
+            if is_block_label(line.trimmed()) {
+                body.basic_blocks += 1;
+            } else if body.first_instruction.is_none() && !precedes_instructions(line.trimmed()) {
+                body.first_instruction = Some(index);
+            }
+            State::Body(body)
+        }
+    }
+}
+
+fn close(outline: &mut Outline, state: State, end: usize) {
+    match state {
+        State::Body(body) if body.basic_blocks == 1 => {
+            outline.put_checks_before(body.first_instruction.unwrap_or(end), true);
+        }
+        State::Body(body) => outline.put_checks_before(body.start, false),
+        _ => {}
+    }
+    outline.open = false;
+}
+
+fn is_block_label(text: &[u8]) -> bool {
+    matches!(text, [b'b', b'b', b'.', b'0'..=b'9', .., b':'])
+}
+
+/// An empty line, a comment, or a property of the block such as `liveins:`.
+fn precedes_instructions(text: &[u8]) -> bool {
+    let (key, rest) = scan::split_while(text, |byte| byte.is_ascii_lowercase());
+    matches!(text, [] | [b';', ..]) || !key.is_empty() && matches!(rest, [b':'] | [b':', b' ', ..])
+}
+
+/// The value of a `name:` line, without YAML's quotes.
+pub(crate) fn yaml_name(line: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let value = line.trim_ascii_start().strip_prefix(b"name:")?.trim_ascii();
+    let name: Cow<[u8]> = match value {
+        [b'\'', rest @ ..] => rest[..rest.rfind_byte(b'\'')?].replace("''", "'").into(),
+        [b'"', rest @ ..] => {
+            let quoted = &value[..rest.rfind_byte(b'"')? + 2];
+            ir::unquote(&quoted.replace("\\x", "\\").replace("\\\"", "\\22"))
+                .into_owned()
+                .into()
+        }
+        // In the module's IR, `name:` may be the label of a basic block.
+        [b';' | b'#', ..] => return None,
+        _ => value
+            .split_once_str(" #")
+            .map_or(value, |(name, _)| name.trim_ascii_end())
+            .into(),
+    };
+    (!name.is_empty()).then_some(name)
+}

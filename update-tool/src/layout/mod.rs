@@ -1,0 +1,135 @@
+//! Where the functions of a test are, and where their checks go.
+
+mod ir;
+mod mir;
+
+use std::borrow::Cow;
+
+pub(crate) use ir::unquote;
+pub(crate) use mir::yaml_name;
+
+use crate::flags::Timeline;
+use crate::script::Script;
+use crate::source::{Line, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// After `UTC_ARGS: --disable`.
+    Disabled,
+    /// Between functions, or the line that starts one.
+    Outside,
+    /// In a function that `--function` does not name.
+    Unselected,
+    /// A comment or an empty line between `define` and the checks.
+    Opening,
+    Inside,
+}
+
+/// A function that the test defines.
+pub(crate) struct Site<'a> {
+    pub name: Cow<'a, [u8]>,
+    /// The index of its first line.
+    pub start: usize,
+    /// The index of the line after its last.
+    pub end: usize,
+    /// The index of the line that its checks go before. `None` if it is not to be updated.
+    pub checks_at: Option<usize>,
+    /// The checks go inside its only basic block.
+    pub in_basic_block: bool,
+}
+
+/// How a script reads a test.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// Checks go where a function's old ones were, or else before its first instruction.
+    Ir,
+    /// Checks go into MIR bodies, and before the first instruction of IR outside any document.
+    Mir,
+}
+
+impl Layout {
+    pub fn of(script: Script) -> Self {
+        if script == Script::Mir {
+            Self::Mir
+        } else {
+            Self::Ir
+        }
+    }
+}
+
+pub(crate) struct Outline<'a> {
+    /// One for each line.
+    pub places: Vec<Place>,
+    pub sites: Vec<Site<'a>>,
+    flags: &'a Timeline,
+    /// Whether the last site goes on.
+    open: bool,
+}
+
+impl<'a> Outline<'a> {
+    /// Passes over `removed` lines. `is_generated` tells the checks that are being replaced.
+    pub fn new(
+        layout: Layout,
+        source: &Source<'a>,
+        flags: &'a Timeline,
+        removed: &[bool],
+        is_generated: &dyn Fn(&Line) -> bool,
+    ) -> Self {
+        let places = vec![Place::Disabled; source.lines.len()];
+        let mut outline = Self {
+            places,
+            sites: Vec::new(),
+            flags,
+            open: false,
+        };
+        let lines = source.lines.iter().enumerate();
+        let lines = lines.filter(|&(index, _)| !removed[index] && !flags.at(index).disabled);
+        match layout {
+            Layout::Ir => ir::read(&mut outline, lines, is_generated),
+            Layout::Mir => mir::read(&mut outline, lines),
+        }
+        outline
+    }
+
+    /// The function that the line at `index` belongs to.
+    pub fn site_at(&self, index: usize) -> Option<&Site<'a>> {
+        let started = self.sites.partition_point(|site| site.start <= index);
+        self.sites[..started].last().filter(|site| index < site.end)
+    }
+
+    fn begin(&mut self, name: Cow<'a, [u8]>, index: usize) {
+        self.places[index] = Place::Outside;
+        self.sites.push(Site {
+            name,
+            start: index,
+            end: index + 1,
+            checks_at: None,
+            in_basic_block: false,
+        });
+        self.open = true;
+    }
+
+    /// Adds the line at `index` to the function that goes on, if there is one.
+    fn extend(&mut self, index: usize, place: Place) {
+        self.places[index] = match self.sites.last_mut().filter(|_| self.open) {
+            Some(site) => {
+                site.end = index + 1;
+                if self.flags.at(site.start).selects(&site.name) {
+                    place
+                } else {
+                    Place::Unselected
+                }
+            }
+            None => Place::Outside,
+        };
+    }
+
+    fn put_checks_before(&mut self, index: usize, in_basic_block: bool) {
+        if let Some(site) = self.sites.last_mut()
+            && self.flags.at(site.start).selects(&site.name)
+        {
+            site.checks_at = Some(index);
+            site.in_basic_block = in_basic_block;
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Old checks that LLVM's scripts leave behind: those of dead prefixes, and those outside functions.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+use filecheck::Kind;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::feed::Feed;
+use crate::findings::Warning;
+use crate::layout::{self, Outline, Place};
+use crate::scan;
+use crate::source::{Line, Source};
+
+/// People use these to keep checks that are not meant to run.
+const PARKING_PREFIXES: [&str; 4] = ["COM", "FIXME", "NOTE", "TODO"];
+
+/// The prefixes that have a block although no RUN line mentions them.
+pub(crate) struct StalePrefixes<'a> {
+    /// Each with the index of the first line that shows it to be a prefix.
+    found: FxHashMap<&'a str, usize>,
+}
+
+impl<'a> StalePrefixes<'a> {
+    pub fn find(source: &Source<'a>, feeds: &[Feed]) -> Self {
+        let mut read: FxHashSet<&[u8]> = source.run_words().collect();
+        read.extend(
+            feeds
+                .iter()
+                .flat_map(|feed| &feed.prefixes)
+                .map(String::as_bytes),
+        );
+        read.extend(PARKING_PREFIXES.map(str::as_bytes));
+        let mut found = FxHashMap::default();
+        for (index, line) in source.lines.iter().enumerate() {
+            if let Some((prefix, Kind::Label | Kind::Next)) = line.check
+                && !read.contains(prefix.as_bytes())
+            {
+                found.entry(prefix).or_insert(index);
+            }
+        }
+        Self { found }
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = Warning> {
+        let warning = |(prefix, index): (&&str, &usize)| Warning::StalePrefix {
+            line: index + 1,
+            prefix: prefix.to_string(),
+        };
+        self.found.iter().map(warning)
+    }
+
+    /// Marks their checks, and the separator after each block.
+    pub fn prune(&self, source: &Source, removed: &mut [bool]) {
+        let mut in_block = false;
+        for (line, removed) in source.lines.iter().zip(removed) {
+            let stale = line
+                .prefix()
+                .is_some_and(|prefix| self.found.contains_key(prefix));
+            *removed |= stale || in_block && line.trimmed() == b";";
+            in_block = stale;
+        }
+    }
+}
+
+/// Checks for a function that stand outside it, as `(line, site)`, both indices.
+///
+/// They are those that follow its label and, when `converting`, those right above it.
+pub(crate) fn strays(
+    source: &Source,
+    outline: &Outline,
+    converting: bool,
+    is_own: impl Fn(&Line) -> bool,
+) -> Vec<(usize, usize)> {
+    let sites = outline
+        .sites
+        .iter()
+        .enumerate()
+        .filter(|(_, site)| site.checks_at.is_some());
+    let by_name: FxHashMap<&[u8], usize> =
+        sites.map(|(index, site)| (&*site.name, index)).collect();
+    let mut strays = Vec::new();
+    let mut labelled = None;
+    // Checks since the last line of code, and whether a blank line came between them and a label.
+    let mut pending: Vec<(usize, Option<usize>, bool)> = Vec::new();
+    let mut detached = false;
+    for (index, line) in source.lines.iter().enumerate() {
+        if outline.places[index] == Place::Outside && is_own(line) {
+            let named = function_of(line, |name| by_name.get(name).copied());
+            if named.is_some() || line.kind() == Some(Kind::Label) {
+                (labelled, detached) = (named, false);
+            }
+            pending.push((index, labelled, detached));
+        } else if line.text.is_empty() {
+            detached = true;
+        } else if !pending.is_empty() && !line.is_comment() && !matches!(line.text, b"---" | b"...")
+        {
+            let below = outline
+                .sites
+                .binary_search_by_key(&index, |site| site.start)
+                .ok();
+            let below = below.filter(|&site| outline.sites[site].checks_at.is_some());
+            strays.extend(pending.drain(..).filter_map(
+                |(line, labelled, detached)| match labelled {
+                    Some(site) if !detached || labelled == below => Some((line, site)),
+                    _ => below.filter(|_| converting).map(|site| (line, site)),
+                },
+            ));
+            labelled = None;
+        }
+    }
+    let attached = pending.into_iter().filter(|(_, _, detached)| !detached);
+    strays.extend(attached.filter_map(|(line, site, _)| Some((line, site?))));
+    strays
+}
+
+/// The function whose label the check on `line` matches, as `look_up` knows it.
+pub(crate) fn function_of<T>(line: &Line, look_up: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
+    let pattern = line.pattern();
+    let is_heading =
+        pattern.starts_with(b"define") || pattern.starts_with(b"name:") || !pattern.contains(&b' ');
+    if !(line.kind() == Some(Kind::Label) || line.kind() == Some(Kind::Plain) && is_heading) {
+        return None;
+    }
+    let name = label_subject(pattern)?;
+    look_up(&name).or_else(|| look_up(name.strip_prefix(b"_")?))
+}
+
+/// The name in `foo:`, `{{^}}foo:`, `define i32 @foo(`, `name: foo` or `'foo'`.
+fn label_subject(mut pattern: &[u8]) -> Option<Cow<'_, [u8]>> {
+    if pattern.starts_with(b"name:") {
+        return layout::yaml_name(pattern.split_str("{{").next()?);
+    }
+    if let Some((_, symbol)) = pattern.rsplit_once_str("@") {
+        pattern = symbol;
+    }
+    while pattern.starts_with(b"{{") {
+        pattern = pattern.split_once_str("}}")?.1;
+    }
+    match pattern {
+        [b'"', rest @ ..] => Some(layout::unquote(&pattern[..rest.find_byte(b'"')? + 2])),
+        [b'\'', rest @ ..] => Some(rest.split_once_str("'")?.0.into()),
+        _ => Some(
+            scan::split_while(pattern, |byte| !b":({ ".contains(&byte))
+                .0
+                .into(),
+        ),
+    }
+}

@@ -1,0 +1,263 @@
+//! Writes the new text once: the header, the old lines with new blocks among them, the footer.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashSet;
+
+use crate::asm::Assembly;
+use crate::findings::{self, Findings, Objection, Warning};
+use crate::footer::{self, Footer};
+use crate::generator::{Context, Fate, Run};
+use crate::layout::{Layout, Outline};
+use crate::leftovers::StalePrefixes;
+use crate::mir::Mir;
+use crate::plan::Plan;
+use crate::repairs::Repairs;
+use crate::script::Script;
+use crate::section::{self, Section, Setting};
+use crate::selection::{Output, Part};
+use crate::writer::Writer;
+use crate::{header, scan};
+
+pub(crate) struct Draft {
+    pub text: Vec<u8>,
+    pub findings: Findings,
+    /// The feeds that print no function.
+    pub idle: Vec<usize>,
+}
+
+/// Chooses the generator of a part.
+fn start<'a>(
+    part: &'a Part,
+    context: Context<'a>,
+    setting: Setting<'a>,
+) -> Box<dyn Section<'a> + 'a> {
+    match part.output {
+        Output::Assembly | Output::Ir | Output::Analysis => section::new(
+            Assembly::new(context, setting.plan.format),
+            context,
+            part,
+            setting,
+        ),
+        Output::Mir => section::new(Mir::new(context, part.script), context, part, setting),
+    }
+}
+
+/// `outputs` has an entry for every feed of the test.
+pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draft {
+    let source = &plan.source;
+    let mut findings = Findings::default();
+    let old_footer = Footer::of(source);
+    let removed = removed_lines(plan, &old_footer, &mut findings);
+    let contested = contested_prefixes(plan, &mut findings);
+    let generated = plan
+        .parts
+        .iter()
+        .flat_map(|part| prefixes_of(plan, part))
+        .collect();
+    let setting = Setting {
+        plan,
+        removed: &removed,
+        generated: &generated,
+        contested: &contested,
+    };
+    let runs: Vec<Vec<Run>> = plan
+        .parts
+        .iter()
+        .map(|part| runs_of(plan, part, outputs))
+        .collect();
+    let mut sections: Vec<_> = (plan.parts.iter().zip(&runs))
+        .map(|(part, runs)| {
+            start(
+                part,
+                Context {
+                    source,
+                    flags: &part.flags.header,
+                    runs,
+                    repairs,
+                },
+                setting,
+            )
+        })
+        .collect();
+
+    let all_prefixes = plan
+        .feeds
+        .iter()
+        .flat_map(|feed| &feed.prefixes)
+        .map(String::as_str);
+    let mut out = Writer::new(source, all_prefixes.collect(), repairs);
+    for parts in plan
+        .parts
+        .chunk_by(|left, right| left.script == right.script)
+    {
+        out.line(
+            0,
+            &header::note(plan.format.comment, parts[0].script, &parts[0].flags.header),
+        );
+    }
+    for index in 0..=source.lines.len() {
+        sections
+            .iter_mut()
+            .for_each(|section| section.write_before(index, &mut out));
+        if removed.get(index) == Some(&false) {
+            match sections.iter_mut().map(|section| section.fate(index)).max() {
+                Some(Fate::Dropped) => {}
+                Some(Fate::Indented(width)) => out.copy(&source.lines[index], Some(width)),
+                Some(Fate::Kept) | None => out.copy(&source.lines[index], None),
+            }
+        }
+    }
+    let (mut unused, mut idle) = (Vec::new(), Vec::new());
+    for section in sections {
+        let summary = section.finish(&mut out, &mut findings);
+        unused.push(summary.unused);
+        idle.extend(summary.idle);
+    }
+    footer::write(
+        footer_prefixes(plan, &old_footer, unused, out.text(), repairs),
+        plan.format.comment,
+        &mut out,
+    );
+    findings.objections.extend(unknown_function(plan, &removed));
+    Draft {
+        text: out.finish(),
+        findings,
+        idle,
+    }
+}
+
+fn prefixes_of<'a>(plan: &'a Plan, part: &'a Part) -> impl Iterator<Item = &'a str> {
+    let feeds = part.feeds.iter().chain(&part.held);
+    feeds
+        .flat_map(|&feed| &plan.feeds[feed].prefixes)
+        .map(String::as_str)
+}
+
+fn runs_of<'a>(plan: &'a Plan, part: &Part, outputs: &[&'a [u8]]) -> Vec<Run<'a>> {
+    let run = |&index: &usize| {
+        let feed = &plan.feeds[index];
+        let mut seen = FxHashSet::default();
+        let mut prefixes: Vec<&str> = feed
+            .prefixes
+            .iter()
+            .map(String::as_str)
+            .filter(|it| seen.insert(*it))
+            .collect();
+        if part.script == Script::Mir {
+            // That script alone prefers the prefixes that most RUN lines share, whatever their order.
+            prefixes.sort_by_cached_key(|prefix| {
+                Reverse(prefixes_of(plan, part).filter(|it| it == prefix).count())
+            });
+        }
+        Run {
+            feed,
+            prefixes,
+            output: outputs[index],
+        }
+    };
+    part.feeds.iter().map(run).collect()
+}
+
+fn removed_lines(plan: &Plan, old_footer: &Footer, findings: &mut Findings) -> Vec<bool> {
+    let mut removed = vec![false; plan.source.lines.len()];
+    for &index in header::replaced(&plan.source, plan.format.comment, &plan.scripts())
+        .iter()
+        .chain(&old_footer.lines)
+    {
+        removed[index] = true;
+    }
+    let stale = StalePrefixes::find(&plan.source, plan.feeds);
+    match plan.request.prune {
+        true => stale.prune(&plan.source, &mut removed),
+        false => findings.warnings.extend(stale.warnings()),
+    }
+    removed
+}
+
+/// The prefixes that two generators would write under.
+fn contested_prefixes<'a>(plan: &'a Plan, findings: &mut Findings) -> Vec<&'a str> {
+    let mut contested = Vec::new();
+    for (index, part) in plan.parts.iter().enumerate() {
+        let earlier: FxHashSet<&str> = plan.parts[..index]
+            .iter()
+            .flat_map(|it| prefixes_of(plan, it))
+            .collect();
+        contested.extend(prefixes_of(plan, part).filter(|prefix| earlier.contains(prefix)));
+    }
+    contested.sort_unstable();
+    contested.dedup();
+    if !contested.is_empty() {
+        findings.warnings.push(Warning::MixedPrefixes {
+            prefixes: contested.iter().map(|it| it.to_string()).collect(),
+        });
+    }
+    contested
+}
+
+/// `unused` lists, for each part, the prefixes that have no block in `text`.
+fn footer_prefixes<'a>(
+    plan: &'a Plan,
+    old: &Footer<'a>,
+    unused: Vec<Vec<&'a str>>,
+    text: &[u8],
+    repairs: &Repairs,
+) -> Vec<&'a str> {
+    let mut listed = Vec::new();
+    let mut settled = FxHashSet::default();
+    for (part, mut unused) in plan.parts.iter().zip(unused) {
+        if part.output == Output::Mir {
+            // LLVM's scripts list no prefix of MIR checks, though FileCheck may need them to.
+            unused
+                .retain(|prefix| !old.prefixes.contains(prefix) && !footer::is_used(prefix, text));
+            if !unused.is_empty() && !part.flags.at_end().no_footer && repairs.wanted() {
+                listed.extend(unused);
+            }
+        } else {
+            settled.extend(
+                part.feeds
+                    .iter()
+                    .flat_map(|&feed| &plan.feeds[feed].prefixes)
+                    .map(String::as_str),
+            );
+            listed.extend(
+                unused
+                    .into_iter()
+                    .filter(|_| !part.flags.at_end().no_footer),
+            );
+        }
+    }
+    let is_read = |prefix: &str| {
+        plan.source
+            .run_words()
+            .any(|word| word == prefix.as_bytes())
+    };
+    let still_needed = |prefix: &&str| {
+        !settled.contains(prefix) && is_read(prefix) && !footer::is_used(prefix, text)
+    };
+    listed.extend(old.prefixes.iter().copied().filter(still_needed));
+    listed
+}
+
+fn unknown_function<'a>(plan: &'a Plan, removed: &[bool]) -> Option<Objection> {
+    let name = plan
+        .parts
+        .iter()
+        .find_map(|part| part.flags.header.function.as_ref())?;
+    let outline = |part: &'a Part| {
+        Outline::new(
+            Layout::of(part.script),
+            &plan.source,
+            &part.flags,
+            removed,
+            &|_| false,
+        )
+    };
+    let sites = plan.parts.iter().flat_map(|part| outline(part).sites);
+    let names: Vec<String> = sites.map(|site| scan::lossy(&site.name)).collect();
+    let near = findings::nearest(name, names.iter()).cloned();
+    (!names.contains(name)).then(|| Objection::UnknownFunction {
+        name: name.clone(),
+        near,
+    })
+}

@@ -1,0 +1,94 @@
+//! Small scanners over bytes, which stand where LLVM's scripts use regular expressions.
+
+use bstr::ByteSlice;
+
+pub(crate) fn is_blank(byte: u8) -> bool {
+    byte == b' ' || byte == b'\t'
+}
+
+/// A letter, a digit or an underscore.
+pub(crate) fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// A byte that a FileCheck prefix may hold.
+pub(crate) fn is_prefix_byte(byte: u8) -> bool {
+    is_word(byte) || byte == b'-'
+}
+
+/// Splits `text` after the leading bytes that `accept` takes.
+pub(crate) fn split_while(text: &[u8], accept: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
+    text.split_at(text.iter().take_while(|&&byte| accept(byte)).count())
+}
+
+/// Splits `text` before the trailing bytes that `accept` takes.
+pub(crate) fn rsplit_while(text: &[u8], accept: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
+    text.split_at(text.len() - text.iter().rev().take_while(|&&byte| accept(byte)).count())
+}
+
+/// Splits `text` after its leading digits.
+pub(crate) fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
+    split_while(text, |byte| byte.is_ascii_digit())
+}
+
+/// Where the line that holds `offset` starts.
+pub(crate) fn line_start(text: &[u8], offset: usize) -> usize {
+    text[..offset].rfind_byte(b'\n').map_or(0, |at| at + 1)
+}
+
+/// A position in a text that advances a line at a time.
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor<'a> {
+    text: &'a [u8],
+    pub offset: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a [u8], offset: usize) -> Self {
+        Self { text, offset }
+    }
+
+    /// The rest of the current line, without moving on.
+    pub fn peek(mut self) -> Option<&'a [u8]> {
+        self.next()
+    }
+
+    /// Moves past the current line if `accept` takes it.
+    pub fn skip_if(&mut self, accept: impl Fn(&[u8]) -> bool) -> bool {
+        let mut after = *self;
+        let accepted = after.next().is_some_and(accept);
+        if accepted {
+            *self = after;
+        }
+        accepted
+    }
+
+    /// The text from here on.
+    pub fn rest(self) -> &'a [u8] {
+        &self.text[self.offset..]
+    }
+}
+
+impl<'a> Iterator for Cursor<'a> {
+    type Item = &'a [u8];
+
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let rest = self.rest();
+        if rest.is_empty() {
+            return None;
+        }
+        let length = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+        self.offset += rest.len().min(length + 1);
+        Some(&rest[..length])
+    }
+}
+
+/// The lines of a tool's output. A final line end starts no further line.
+pub(crate) fn lines(text: &[u8]) -> Cursor<'_> {
+    Cursor::new(text, 0)
+}
+
+/// For messages, which are text whatever the test holds.
+pub(crate) fn lossy(bytes: &[u8]) -> String {
+    bytes.to_str_lossy().into_owned()
+}

@@ -1,0 +1,445 @@
+//! One generator at work on one test: which old lines go, and which blocks come where.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::coverage::Change;
+use crate::findings::{Findings, Warning};
+use crate::generator::{Block, Context, Fate, Generator};
+use crate::layout::{Layout, Outline, Place, Site};
+use crate::leftovers;
+use crate::plan::Plan;
+use crate::scan::Cursor;
+use crate::selection::{Output, Part};
+use crate::sharing::{Choice, Table};
+use crate::source::Line;
+use crate::writer::Writer;
+
+/// What the sections of one test have in common.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub plan: &'a Plan<'a>,
+    /// The old lines that are gone before any generator looks: the header, the footer, pruned checks.
+    pub removed: &'a [bool],
+    /// The prefixes of all sections.
+    pub generated: &'a FxHashSet<&'a str>,
+    /// Those of more than one section.
+    pub contested: &'a [&'a str],
+}
+
+/// A [`Writing`] of any generator. The methods are called in the order of the text.
+pub(crate) trait Section<'a> {
+    fn write_before(&mut self, index: usize, out: &mut Writer);
+    fn fate(&mut self, index: usize) -> Fate;
+    fn finish(self: Box<Self>, out: &mut Writer, findings: &mut Findings) -> Summary<'a>;
+}
+
+pub(crate) struct Summary<'a> {
+    /// The prefixes under which no function has a block.
+    pub unused: Vec<&'a str>,
+    /// The feeds that print no function.
+    pub idle: Vec<usize>,
+}
+
+struct Writing<'a, G: Generator<'a>> {
+    generator: G,
+    context: Context<'a>,
+    part: &'a Part,
+    plan: &'a Plan<'a>,
+    outline: Outline<'a>,
+    table: Table<'a, G::Body>,
+    /// All blocks go after the last line, in the order of the output.
+    at_end: bool,
+    own: FxHashSet<&'a str>,
+    held: FxHashSet<&'a str>,
+    strays: FxHashMap<usize, usize>,
+    drop_strays: bool,
+    idle: Vec<usize>,
+    next_site: usize,
+    /// For each run, where the output goes on after the last label.
+    matched_up_to: Vec<usize>,
+    dropped: Vec<usize>,
+    /// For each row that was due for checks, the prefixes that got a block.
+    written: Vec<Option<Vec<usize>>>,
+}
+
+pub(crate) fn new<'a, G: Generator<'a> + 'a>(
+    generator: G,
+    context: Context<'a>,
+    part: &'a Part,
+    setting: Setting<'a>,
+) -> Box<dyn Section<'a> + 'a> {
+    let plan = setting.plan;
+    let is_generated = |line: &Line| {
+        line.prefix()
+            .is_some_and(|it| setting.generated.contains(it))
+    };
+    let prefixes = |feeds: &[usize]| {
+        feeds
+            .iter()
+            .flat_map(|&feed| &plan.feeds[feed].prefixes)
+            .map(String::as_str)
+            .collect()
+    };
+    let mut writing = Writing {
+        generator,
+        context,
+        part,
+        plan,
+        outline: Outline::new(
+            Layout::of(part.script),
+            &plan.source,
+            &part.flags,
+            setting.removed,
+            &is_generated,
+        ),
+        table: Table::new::<G>(context.runs, setting.contested),
+        at_end: context.flags.include_generated_funcs
+            && matches!(part.output, Output::Ir | Output::Assembly),
+        own: prefixes(&part.feeds),
+        held: prefixes(&part.held),
+        strays: FxHashMap::default(),
+        drop_strays: false,
+        idle: Vec::new(),
+        next_site: 0,
+        matched_up_to: vec![0; context.runs.len()],
+        dropped: Vec::new(),
+        written: Vec::new(),
+    };
+    writing.read_outputs();
+    writing.find_strays();
+    Box::new(writing)
+}
+
+impl<'a, G: Generator<'a>> Writing<'a, G> {
+    fn is_own(&self, line: &Line) -> bool {
+        line.prefix()
+            .is_some_and(|prefix| self.own.contains(prefix))
+    }
+
+    fn read_outputs(&mut self) {
+        let mut wanted = None;
+        for (index, run) in self.context.runs.iter().enumerate() {
+            let mut functions = self.generator.functions(run);
+            if let Some(functions) = &mut functions {
+                functions.retain(|it| {
+                    !it.overlooked
+                        || wanted
+                            .get_or_insert_with(|| self.wanted_names())
+                            .contains(&*it.name)
+                });
+            }
+            if functions.as_ref().is_none_or(Vec::is_empty) {
+                self.idle.push(self.part.feeds[index]);
+            }
+            if let Some(functions) = functions {
+                self.table.add(&self.generator, index, functions);
+            }
+        }
+        self.written = vec![None; self.table.rows.len()];
+    }
+
+    /// The functions to check even if LLVM's script would overlook them.
+    fn wanted_names(&self) -> FxHashSet<Vec<u8>> {
+        let lines = &self.plan.source.lines;
+        let is_checked = |site: &&Site| {
+            lines[site.start..site.end]
+                .iter()
+                .any(|line| self.is_own(line))
+        };
+        let sites = self
+            .outline
+            .sites
+            .iter()
+            .filter(|site| self.plan.request.script.is_none() || is_checked(site));
+        sites.map(|site| site.name.to_vec()).collect()
+    }
+
+    fn find_strays(&mut self) {
+        if !self.at_end {
+            let mut strays = leftovers::strays(
+                &self.plan.source,
+                &self.outline,
+                self.plan.converting,
+                |line| self.is_own(line),
+            );
+            strays.retain(|&(_, site)| {
+                self.table
+                    .row_named(&self.outline.sites[site].name)
+                    .is_some()
+            });
+            self.drop_strays = !strays.is_empty() && self.context.repairs.wanted();
+            self.strays = strays.into_iter().collect();
+        }
+    }
+
+    fn write_site(&mut self, site: usize, out: &mut Writer) {
+        let row = self.table.row_named(&self.outline.sites[site].name);
+        let choices = row
+            .map(|row| self.table.choose(row, self.context.repairs))
+            .unwrap_or_default();
+        let mut held = self.held_blocks(site).into_iter().peekable();
+        let mut first = true;
+        for &choice in &choices {
+            while let Some((_, lines)) =
+                held.next_if(|(feed, _)| *feed < self.part.feeds[choice.run])
+            {
+                Self::write_held(&lines, std::mem::take(&mut first), out);
+            }
+            if let Some(row) = row {
+                self.write_block(row, choice, Some(site), std::mem::take(&mut first), out);
+            }
+        }
+        for (_, lines) in held {
+            Self::write_held(&lines, std::mem::take(&mut first), out);
+        }
+    }
+
+    /// The old blocks of a site whose feeds are left out, each with the first feed to read it.
+    fn held_blocks(&self, site: usize) -> Vec<(usize, Vec<&'a Line<'a>>)> {
+        let Site { start, end, .. } = self.outline.sites[site];
+        let mut seen = FxHashSet::default();
+        let mut blocks = Vec::new();
+        for &feed in &self.part.held {
+            for prefix in self.plan.feeds[feed]
+                .prefixes
+                .iter()
+                .filter(|prefix| seen.insert(*prefix))
+            {
+                let inside =
+                    (start..end).filter(|&index| self.outline.places[index] == Place::Inside);
+                let lines = inside.map(|index| &self.plan.source.lines[index]);
+                blocks.push((
+                    feed,
+                    lines
+                        .filter(|line| line.prefix() == Some(prefix))
+                        .collect::<Vec<_>>(),
+                ));
+            }
+        }
+        blocks.retain(|(_, lines)| !lines.is_empty());
+        blocks
+    }
+
+    fn write_held(lines: &[&Line], first: bool, out: &mut Writer) {
+        let indent = lines[0].text.len() - lines[0].trimmed().len();
+        if !first && !G::ENDS_BLOCKS_WITH_SEPARATOR {
+            out.line(indent, ";");
+        }
+        lines.iter().for_each(|line| out.copy(line, None));
+        if G::ENDS_BLOCKS_WITH_SEPARATOR {
+            out.line(indent, ";");
+        }
+    }
+
+    fn write_block(
+        &mut self,
+        row: usize,
+        choice: Choice,
+        site: Option<usize>,
+        first: bool,
+        out: &mut Writer,
+    ) {
+        let prefix = self.table.prefix_of(choice);
+        let anchored = self.label_matches_early(row, prefix) && self.context.repairs.wanted();
+        let Some(body) = self.table.body(row, prefix) else {
+            return;
+        };
+        let site = site.map(|site| &self.outline.sites[site]);
+        let first_visible = if site.is_some() { 0 } else { choice.position };
+        let block = Block {
+            name: &self.table.rows[row].name,
+            body,
+            prefix: self.table.prefixes[prefix].name,
+            visible: &self.context.runs[choice.run].prefixes[first_visible..=choice.position],
+            flags: self
+                .part
+                .flags
+                .at(site.and_then(|site| site.checks_at).unwrap_or(usize::MAX)),
+            first,
+            anchored,
+            in_basic_block: site.is_some_and(|site| site.in_basic_block),
+        };
+        self.generator.write(&block, out);
+        self.written[row].get_or_insert_default().push(prefix);
+    }
+
+    /// FileCheck looks for a label from where the one before it matched, and takes the first match.
+    fn label_matches_early(&mut self, row: usize, prefix: usize) -> bool {
+        let Some(body) = self.table.body(row, prefix) else {
+            return false;
+        };
+        let row = &self.table.rows[row];
+        let mut early = false;
+        for &run in &self.table.prefixes[prefix].runs {
+            let (Some(span), output) = (&row.spans[run], self.context.runs[run].output) else {
+                continue;
+            };
+            let earlier = output
+                .get(self.matched_up_to[run]..span.start)
+                .unwrap_or_default();
+            early = early || self.generator.label_occurs_in(&row.name, body, earlier);
+            let mut label_line = Cursor::new(output, span.start);
+            label_line.next();
+            self.matched_up_to[run] = label_line.offset;
+        }
+        early
+    }
+
+    /// `--include-generated-funcs`: LLVM's script writes every block of every prefix, a prefix at a
+    /// time, which passes only if no run reads two prefixes.
+    fn write_all_at_end(&mut self, out: &mut Writer) {
+        let table = &self.table;
+        let choices = (0..table.runs.len()).flat_map(|run| {
+            (0..table.prefixes_of[run].len()).map(move |position| Choice { run, position })
+        });
+        let choices: Vec<Choice> = choices.collect();
+        let shares = table.prefixes_of.iter().any(|prefixes| prefixes.len() > 1);
+        let all_prefixes = |row| {
+            (0..table.prefixes.len())
+                .filter(|&it| table.body(row, it).is_some())
+                .collect::<Vec<_>>()
+        };
+        let unsound =
+            shares || (0..table.rows.len()).any(|row| !table.is_sound(row, &all_prefixes(row)));
+        self.written.fill(Some(Vec::new()));
+        if unsound && self.context.repairs.wanted() {
+            return self.write_all_in_output_order(out);
+        }
+        let mut any_written = false;
+        for choice in choices {
+            let prefix = self.table.prefix_of(choice);
+            for row in self.table.prefixes[prefix].functions.clone() {
+                if self.written[row].iter().flatten().all(|&it| it != prefix) {
+                    if any_written {
+                        out.line(0, ";");
+                    }
+                    any_written |= self.table.body(row, prefix).is_some();
+                    self.write_block(row, choice, None, true, out);
+                }
+            }
+        }
+    }
+
+    fn write_all_in_output_order(&mut self, out: &mut Writer) {
+        let mut first = true;
+        for row in self.table.rows_in_output_order() {
+            for choice in self.table.one_block_per_run(row) {
+                if !std::mem::take(&mut first) {
+                    out.line(0, ";");
+                }
+                self.write_block(row, choice, None, true, out);
+            }
+        }
+    }
+
+    /// Each function that was due for checks, with the prefixes that got a block.
+    fn outcomes(&self) -> Vec<(&[u8], Vec<usize>)> {
+        let blocks = |row: Option<usize>| {
+            row.and_then(|row| self.written[row].clone())
+                .unwrap_or_default()
+        };
+        let names: Vec<&[u8]> = match self.at_end {
+            true => self.table.rows.iter().map(|row| &*row.name).collect(),
+            false => self
+                .outline
+                .sites
+                .iter()
+                .filter(|site| site.checks_at.is_some())
+                .map(|site| &*site.name)
+                .collect(),
+        };
+        names
+            .into_iter()
+            .map(|name| (name, blocks(self.table.row_named(name))))
+            .collect()
+    }
+}
+
+impl<'a, G: Generator<'a>> Section<'a> for Writing<'a, G> {
+    fn write_before(&mut self, index: usize, out: &mut Writer) {
+        if self.at_end {
+            return;
+        }
+        while let Some(site) = self.outline.sites.get(self.next_site)
+            && site.checks_at.is_none_or(|at| at <= index)
+        {
+            if site.checks_at.is_some() {
+                self.write_site(self.next_site, out);
+            }
+            self.next_site += 1;
+        }
+        if self
+            .outline
+            .sites
+            .first()
+            .is_some_and(|site| site.start == index)
+        {
+            self.generator
+                .before_functions(self.part.flags.at(index), out);
+        }
+    }
+
+    fn fate(&mut self, index: usize) -> Fate {
+        let line = &self.plan.source.lines[index];
+        let own = self.is_own(line);
+        let is_held = || {
+            line.prefix()
+                .is_some_and(|prefix| self.held.contains(prefix))
+        };
+        let dropped_if = |condition| if condition { Fate::Dropped } else { Fate::Kept };
+        let fate = match self.outline.places[index] {
+            Place::Disabled => Fate::Kept,
+            _ if self.at_end => {
+                dropped_if(line.is_separator() || own && line.trimmed().starts_with(b";"))
+            }
+            Place::Opening => dropped_if(line.text.is_empty()),
+            Place::Inside if !own && is_held() && self.outline.site_at(index).is_some() => {
+                Fate::Dropped
+            }
+            Place::Outside if self.drop_strays && self.strays.contains_key(&index) => Fate::Dropped,
+            place => self
+                .generator
+                .fate(line, place, own, self.part.flags.at(index)),
+        };
+        if own && fate == Fate::Dropped {
+            self.dropped.push(index);
+        }
+        fate
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Writer, findings: &mut Findings) -> Summary<'a> {
+        let flags = self.part.flags.at_end();
+        if self.at_end {
+            self.generator.before_functions(flags, out);
+            self.write_all_at_end(out);
+        }
+        self.generator.at_end(flags, out, &mut findings.warnings);
+        let change = Change {
+            source: &self.plan.source,
+            outline: &self.outline,
+            table: &self.table,
+            feeds: &self.part.feeds,
+            dropped: &self.dropped,
+            strays: &self.strays,
+            written: &self.outcomes(),
+        };
+        change.review(findings);
+        if !self.outline.sites.is_empty() {
+            let lines = self.idle.iter().map(|&feed| self.plan.feeds[feed].line);
+            findings
+                .warnings
+                .extend(lines.map(|line| Warning::NoFunctions { line }));
+        }
+        let used: FxHashSet<usize> = self.written.iter().flatten().flatten().copied().collect();
+        let unused = self
+            .table
+            .prefixes
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !used.contains(index));
+        Summary {
+            unused: unused.map(|(_, prefix)| prefix.name).collect(),
+            idle: self.idle,
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Hands each feed to a generator, or to none.
+//!
+//! LLVM's scripts read only RUN lines of the form `tool ... | FileCheck ...`, and many generated
+//! tests rely on that to keep hand-written checks for their other RUN lines. So any other feed is
+//! taken only where no such checks are at stake, or the user has asked to convert them.
+
+use bstr::ByteSlice;
+use filecheck::Kind;
+
+use crate::feed::{Command, Feed};
+use crate::flags::Timeline;
+use crate::plan::{Format, PlanError, Request};
+use crate::script::Script;
+use crate::source::Source;
+
+/// What a generator reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Output {
+    Ir,
+    Analysis,
+    /// Selection DAGs too.
+    Assembly,
+    Mir,
+}
+
+/// The feeds that one generator handles for one script.
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub script: Script,
+    pub output: Output,
+    pub flags: Timeline,
+    pub feeds: Vec<usize>,
+    /// Those of `feeds` that LLVM's script would pass over, as we do if they print no function.
+    pub optional: Vec<usize>,
+    /// Feeds that `Request::only` leaves out. Their blocks keep their text and their turn.
+    pub held: Vec<usize>,
+}
+
+struct Selector<'s> {
+    source: &'s Source<'s>,
+    declared: &'s [Script],
+    converting: bool,
+    standing_in: bool,
+    /// `--tool`, with the script that it is given for.
+    tools: Vec<(String, Script)>,
+    /// The script for MIR that the header does not settle.
+    mir_script: Script,
+}
+
+pub(crate) fn parts(
+    source: &Source,
+    feeds: &[Feed],
+    declared: &[Script],
+    converting: bool,
+    format: Format,
+    request: &Request,
+    flags_of: impl Fn(Script) -> Result<Timeline, PlanError>,
+) -> Result<Vec<Part>, PlanError> {
+    let mut timelines = Vec::new();
+    for &script in if declared.is_empty() {
+        &Script::ALL
+    } else {
+        declared
+    } {
+        timelines.push((script, flags_of(script)?));
+    }
+    let tools = timelines
+        .iter()
+        .filter_map(|(script, flags)| Some((flags.header.tool.clone()?, *script)));
+    let prints_assembly =
+        |feed: &Feed| feed.command().tool() == "llc" && !prints_mir(feed.command());
+    let beside_assembly = !format.is_mir && feeds.iter().any(prints_assembly);
+    let mir_script = if beside_assembly {
+        Script::Llc
+    } else {
+        Script::Mir
+    };
+    let standing_in = request.script.is_some();
+    let selector = Selector {
+        source,
+        declared,
+        converting,
+        standing_in,
+        tools: tools.collect(),
+        mir_script,
+    };
+
+    let mut parts: Vec<Part> = Vec::new();
+    for (index, feed) in feeds.iter().enumerate() {
+        let Some((script, output, optional)) = selector.select(feed) else {
+            continue;
+        };
+        let known = parts
+            .iter()
+            .position(|part| (part.script, part.output) == (script, output));
+        if known.is_none() {
+            let read = timelines.iter().find(|(it, _)| *it == script);
+            let flags = read.map_or_else(|| flags_of(script), |(_, flags)| Ok(flags.clone()))?;
+            parts.push(Part {
+                script,
+                output,
+                flags,
+                feeds: Vec::new(),
+                optional: Vec::new(),
+                held: Vec::new(),
+            });
+        }
+        let at = known.unwrap_or(parts.len() - 1);
+        parts[at].feeds.push(index);
+        parts[at].optional.extend(optional.then_some(index));
+    }
+    if parts.is_empty() {
+        return Err(PlanError::NoUsableRunLine);
+    }
+    let rank = |script| {
+        declared
+            .iter()
+            .position(|it| *it == script)
+            .unwrap_or(declared.len() + script as usize)
+    };
+    parts.sort_by_key(|part| (rank(part.script), part.output as u8));
+    if let Some(only) = &request.only {
+        hold_back(&mut parts, only, source);
+    }
+    Ok(parts)
+}
+
+fn hold_back(parts: &mut [Part], only: &[usize], source: &Source) {
+    let checks_globals = source.lines.iter().any(|line| line.trimmed() == b";.");
+    if checks_globals
+        || parts
+            .iter()
+            .any(|part| part.flags.header.include_generated_funcs)
+    {
+        return;
+    }
+    for part in parts {
+        (part.feeds, part.held) = part.feeds.iter().partition(|feed| only.contains(feed));
+    }
+}
+
+impl Selector<'_> {
+    /// The script, what it reads, and whether LLVM's script would pass over the feed.
+    fn select(&self, feed: &Feed) -> Option<(Script, Output, bool)> {
+        let command = feed.command();
+        let renamed = self.tools.iter().find(|(tool, _)| tool == command.tool());
+        let (script, output) = match renamed.map_or(command.tool(), |(_, script)| script.tool()) {
+            "opt" => self.for_opt(command),
+            "llc" => self.for_llc(command, feed),
+            _ => return None,
+        };
+        let declared = self.declared.contains(&script);
+        let run_text = self.source.run_text(feed.line.saturating_sub(1));
+        let plain = is_plain(&run_text, command.tool(), script);
+        let taken = match (declared, plain) {
+            (true, true) => true,
+            (false, _) if self.standing_in => false,
+            _ if self.converting => true,
+            (true, false) => feed
+                .prefixes
+                .iter()
+                .all(|prefix| self.seem_generated(prefix, output)),
+            (false, _) => !self.has_checks(feed),
+        };
+        taken.then_some((script, output, !plain || !declared && !self.converting))
+    }
+
+    fn for_opt(&self, command: Command) -> (Script, Output) {
+        let is_analysis = match [Script::Opt, Script::Analyze].map(|it| self.declared.contains(&it))
+        {
+            [true, false] => false,
+            [false, true] => true,
+            _ => command.has_any(&["disable-output"]),
+        };
+        if is_analysis {
+            (Script::Analyze, Output::Analysis)
+        } else {
+            (Script::Opt, Output::Ir)
+        }
+    }
+
+    fn for_llc(&self, command: Command, feed: &Feed) -> (Script, Output) {
+        let [llc, mir] = [Script::Llc, Script::Mir].map(|it| self.declared.contains(&it));
+        let debugs = command.has_any(&["debug-only"]);
+        let stops = command.has_any(&["stop-after", "stop-before"]);
+        match prints_mir(command) {
+            true if mir => (Script::Mir, Output::Mir),
+            true if debugs && (llc || command.value("debug-only") == Some("isel")) => {
+                (Script::Llc, Output::Assembly)
+            }
+            true if stops && (llc || self.converting) => {
+                (if llc { Script::Llc } else { self.mir_script }, Output::Mir)
+            }
+            // The llc script takes `-run-pass` for assembly, which leaves MIR bodies as they are.
+            true if llc && self.has_checks(feed) => (Script::Llc, Output::Assembly),
+            true => (Script::Mir, Output::Mir),
+            false => (Script::Llc, Output::Assembly),
+        }
+    }
+
+    fn has_checks(&self, feed: &Feed) -> bool {
+        let mut prefixes = self.source.lines.iter().filter_map(|line| line.prefix());
+        prefixes.any(|prefix| feed.prefixes.iter().any(|it| it == prefix))
+    }
+
+    /// Whether the checks of `prefix`, if any, have the shape that a generator gives them.
+    fn seem_generated(&self, prefix: &str, output: Output) -> bool {
+        let lines = &self.source.lines;
+        let mut own = (1..lines.len()).filter(|&index| lines[index].prefix() == Some(prefix));
+        own.all(|index| {
+            let (before, line) = (&lines[index - 1], &lines[index]);
+            let in_block = before.prefix() == Some(prefix);
+            match line.kind() {
+                Some(Kind::Label) => !before.text.is_empty() || line.text.starts_with(b" "),
+                Some(Kind::Next | Kind::Same | Kind::Empty) => in_block,
+                Some(Kind::Plain) if line.pattern() == b"{{.*}}" => true,
+                Some(Kind::Plain) if output == Output::Assembly => {
+                    in_block && line.text.contains_str(":  ")
+                }
+                Some(Kind::Plain) => {
+                    in_block || before.is_separator() || line.text.contains_str("Function Attrs")
+                }
+                _ => false,
+            }
+        })
+    }
+}
+
+fn prints_mir(command: Command) -> bool {
+    command.has_any(&["stop-after", "stop-before", "run-pass", "passes", "p"])
+}
+
+/// Whether `run_text` has the form that LLVM's `script` reads.
+fn is_plain(run_text: &str, tool: &str, script: Script) -> bool {
+    let conditional = run_text
+        .split_once("%{")
+        .filter(|_| script == Script::Opt && run_text.contains("%if"));
+    let text = conditional
+        .and_then(|(_, rest)| rest.split_once("%}"))
+        .map_or(run_text, |(text, _)| text);
+    let programs: Vec<&str> = text
+        .split('|')
+        .map(|stage| stage.split_whitespace().next().unwrap_or(""))
+        .collect();
+    match script {
+        Script::Opt | Script::Llc => programs.ends_with(&[tool, "FileCheck"]),
+        Script::Analyze | Script::Mir => programs.starts_with(&[tool, "FileCheck"]),
+    }
+}

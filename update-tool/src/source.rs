@@ -1,0 +1,139 @@
+//! The old text of a test, as lines.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use filecheck::{Directive, Kind};
+use memchr::memmem;
+
+use crate::scan::{self, Cursor};
+
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Line<'a> {
+    /// Without trailing white space, which no script of LLVM keeps.
+    pub text: &'a [u8],
+    /// Where it starts in [`Source::text`].
+    pub offset: usize,
+    pub crlf: bool,
+    /// The prefix and the kind, if the line is a comment that starts like `PREFIX-NEXT:`.
+    pub check: Option<(&'a str, Kind)>,
+}
+
+impl<'a> Line<'a> {
+    pub fn prefix(&self) -> Option<&'a str> {
+        self.check.map(|(prefix, _)| prefix)
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        self.check.map(|(_, kind)| kind)
+    }
+
+    /// What a check line looks for.
+    pub fn pattern(&self) -> &'a [u8] {
+        Directive::parse(self.text).map_or(b"", |directive| directive.pattern)
+    }
+
+    pub fn trimmed(&self) -> &'a [u8] {
+        self.text.trim_ascii_start()
+    }
+
+    pub fn is_comment(&self) -> bool {
+        comment_text(self.text).is_some()
+    }
+
+    /// The `;` between blocks, or the `;.` around globals.
+    pub fn is_separator(&self) -> bool {
+        matches!(self.trimmed(), b";" | b";.")
+    }
+}
+
+/// What follows the comment marker, if `line` starts with one.
+fn comment_text(line: &[u8]) -> Option<&[u8]> {
+    match line.trim_ascii_start() {
+        [b';' | b'#', text @ ..] | [b'/', b'/', text @ ..] => Some(text.trim_ascii_start()),
+        _ => None,
+    }
+}
+
+fn check_on(line: &[u8]) -> Option<(&str, Kind)> {
+    let comment = comment_text(line)?;
+    let directive = Directive::parse(line)?;
+    // `;; CHECK:` is how people keep a check of their own from being replaced.
+    (directive.start == line.len() - comment.len()).then_some((directive.prefix, directive.kind))
+}
+
+#[derive(Clone)]
+pub(crate) struct Source<'a> {
+    /// The test without its byte order mark.
+    pub text: &'a [u8],
+    /// Empty if it has none.
+    pub byte_order_mark: &'a [u8],
+    pub lines: Vec<Line<'a>>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(whole: &'a [u8]) -> Self {
+        let text = whole.strip_prefix(BYTE_ORDER_MARK).unwrap_or(whole);
+        let mut lines = Vec::with_capacity(memchr::memchr_iter(b'\n', text).count() + 1);
+        let mut cursor = Cursor::new(text, 0);
+        while let (offset, Some(raw)) = (cursor.offset, cursor.next()) {
+            let text = raw.trim_ascii_end();
+            lines.push(Line {
+                text,
+                offset,
+                crlf: raw.ends_with(b"\r"),
+                check: check_on(text),
+            });
+        }
+        if let [.., before, last] = &mut lines[..]
+            && !text.ends_with(b"\n")
+        {
+            last.crlf = before.crlf;
+        }
+        Self {
+            text,
+            byte_order_mark: &whole[..whole.len() - text.len()],
+            lines,
+        }
+    }
+
+    /// Whether new lines end in CRLF, as most of the old ones do.
+    pub fn crlf(&self) -> bool {
+        self.lines.iter().filter(|line| line.crlf).count() * 2 > self.lines.len()
+    }
+
+    /// The index of each line that holds `needle`, once for each time that it does.
+    pub fn lines_with(&self, needle: &'static str) -> impl Iterator<Item = usize> {
+        memmem::find_iter(self.text, needle)
+            .map(|at| self.lines.partition_point(|line| line.offset <= at) - 1)
+    }
+
+    /// The indices of the lines that the RUN line at `first` is continued over.
+    pub fn run_line(&self, first: usize) -> Range<usize> {
+        let rest = self.lines.iter().enumerate().skip(first);
+        let mut parts = rest.filter(|(_, line)| line.text.contains_str("RUN:"));
+        let last = parts.find(|(_, line)| !line.text.ends_with(b"\\"));
+        last.map_or(0..0, |(index, _)| first..index + 1)
+    }
+
+    /// The RUN line at `first` as it is written, in one piece.
+    pub fn run_text(&self, first: usize) -> String {
+        let parts = self.lines[self.run_line(first)]
+            .iter()
+            .filter_map(|line| line.text.split_once_str("RUN:"));
+        let parts = parts.map(|(_, text)| scan::lossy(text.strip_suffix(b"\\").unwrap_or(text)));
+        parts.collect()
+    }
+
+    /// The words of all RUN lines and their definitions, including those that do not run here.
+    pub fn run_words(&self) -> impl Iterator<Item = &'a [u8]> {
+        let indices = self.lines_with("RUN:").chain(self.lines_with("DEFINE:"));
+        indices.flat_map(|index| {
+            self.lines[index]
+                .text
+                .split(|&byte| !scan::is_prefix_byte(byte))
+        })
+    }
+}

@@ -1,0 +1,35 @@
+//! Asks FileCheck, in this process, whether checks hold for an output.
+
+use std::path::Path;
+
+use filecheck::{CheckFile, Options};
+
+use crate::feed::Feed;
+
+fn options(feed: &Feed) -> Options {
+    let argv = ["FileCheck"]
+        .into_iter()
+        .chain(feed.filecheck.iter().map(String::as_str));
+    // Bad arguments fail the test whatever its checks are, and running it will say so.
+    let mut options = Options::parse(argv, None, Path::new("")).unwrap_or_default();
+    options.check_prefixes.clone_from(&feed.prefixes);
+    options
+}
+
+/// Whether the whole of `test` passes for `feed`.
+pub(crate) fn test_passes(feed: &Feed, test: &CheckFile, output: &[u8]) -> bool {
+    filecheck::check(&options(feed), test, output).passed()
+}
+
+/// Whether a few of a test's `checks` hold for a part of the output.
+pub(crate) fn checks_hold<'l>(
+    feed: &Feed,
+    checks: impl Iterator<Item = &'l [u8]>,
+    output: &[u8],
+) -> bool {
+    let mut options = options(feed);
+    options.allow_unused_prefixes = true;
+    options.implicit_check_not.clear();
+    let checks = CheckFile::new(bstr::join("\n", checks));
+    output.is_empty() || filecheck::check(&options, &checks, output).passed()
+}

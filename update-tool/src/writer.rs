@@ -1,0 +1,143 @@
+//! Builds the new text, and keeps what a compiler printed from being read as syntax.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+use filecheck::Directive;
+use memchr::memmem;
+
+use crate::repairs::Repairs;
+use crate::scan;
+use crate::source::{Line, Source};
+
+/// lit and the scripts act on these wherever in a line they stand before a colon.
+const KEYWORDS: [&str; 7] = [
+    "RUN",
+    "XFAIL",
+    "REQUIRES",
+    "UNSUPPORTED",
+    "DEFINE",
+    "ALLOW_RETRIES",
+    "UTC_ARGS",
+];
+
+/// The start of a block's check lines.
+#[derive(Clone, Copy)]
+pub(crate) struct Tag<'a> {
+    pub indent: usize,
+    pub prefix: &'a str,
+}
+
+pub(crate) struct Writer<'a> {
+    text: Vec<u8>,
+    crlf: bool,
+    /// The prefixes of every RUN line.
+    prefixes: Vec<&'a str>,
+    repairs: &'a Repairs,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(source: &Source, prefixes: Vec<&'a str>, repairs: &'a Repairs) -> Self {
+        let mut text = Vec::with_capacity(source.text.len() + source.text.len() / 8);
+        text.extend(source.byte_order_mark);
+        Self {
+            text,
+            crlf: source.crlf(),
+            prefixes,
+            repairs,
+        }
+    }
+
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        self.text
+    }
+
+    /// Copies an old line, with a new indentation if one is given.
+    pub fn copy(&mut self, line: &Line, indent: Option<usize>) {
+        self.indent(indent.unwrap_or(0));
+        self.text.extend(if indent.is_some() {
+            line.trimmed()
+        } else {
+            line.text
+        });
+        self.end_line(line.crlf);
+    }
+
+    /// Writes a line that is no check.
+    pub fn line(&mut self, indent: usize, text: &str) {
+        self.indent(indent);
+        self.text.extend(text.as_bytes());
+        self.end_line(self.crlf);
+    }
+
+    /// Writes `; PREFIX`, then `suffix` (such as `"-NEXT:  "`), then `pattern`.
+    pub fn check(&mut self, tag: Tag, suffix: &str, pattern: &[u8]) {
+        self.indent(tag.indent);
+        for part in ["; ", tag.prefix, suffix] {
+            self.text.extend(part.as_bytes());
+        }
+        let mut copied = 0;
+        for colon in memchr::memchr_iter(b':', pattern) {
+            if self.reads_as_directive(&pattern[..=colon], tag.prefix) {
+                self.text.extend(&pattern[copied..colon]);
+                self.text.extend(b"{{:}}");
+                copied = colon + 1;
+            }
+        }
+        self.text.extend(&pattern[copied..]);
+        self.text.truncate(self.text.trim_ascii_end().len());
+        self.end_line(self.crlf);
+    }
+
+    /// Whether lit, or FileCheck under another prefix, would act on the colon that ends `text`.
+    fn reads_as_directive(&self, text: &[u8], own_prefix: &str) -> bool {
+        let (before, word) = scan::rsplit_while(&text[..text.len() - 1], scan::is_prefix_byte);
+        if !word.first().is_some_and(u8::is_ascii_alphabetic)
+            || before.ends_with(b"[[")
+            || before.ends_with(b"[[#")
+        {
+            return false;
+        }
+        let is_keyword = |keyword: &&str| word.ends_with(keyword.as_bytes());
+        let is_foreign =
+            |it: Directive| it.prefix != own_prefix && self.prefixes.contains(&it.prefix);
+        word.last().is_some_and(u8::is_ascii_uppercase) && KEYWORDS.iter().any(is_keyword)
+            || Directive::parse(&text[before.len()..]).is_some_and(is_foreign)
+                && self.repairs.wanted()
+    }
+
+    fn indent(&mut self, width: usize) {
+        self.text.resize(self.text.len() + width, b' ');
+    }
+
+    fn end_line(&mut self, crlf: bool) {
+        if crlf {
+            self.text.push(b'\r');
+        }
+        self.text.push(b'\n');
+    }
+}
+
+/// Makes `[[` and `{{` in a compiler's `text` match themselves, if that repair is wanted.
+pub(crate) fn escape<'a>(text: &'a [u8], repairs: &Repairs) -> Cow<'a, [u8]> {
+    let holds = |pair| memmem::find(text, pair).is_some();
+    if !(holds(b"[[") || holds(b"{{")) || !repairs.wanted() {
+        return text.into();
+    }
+    let mut escaped = Vec::with_capacity(text.len());
+    for run in text.chunk_by(|left, right| left == right) {
+        match run {
+            [bracket @ (b'[' | b'{'), _, ..] => {
+                escaped.extend(b"{{");
+                escaped.extend([b'\\', *bracket].repeatn(run.len()));
+                escaped.extend(b"}}");
+            }
+            _ => escaped.extend(run),
+        }
+    }
+    escaped.into()
+}
