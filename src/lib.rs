@@ -9,6 +9,7 @@ pub mod engine;
 pub mod expected;
 pub mod files;
 pub mod report;
+pub mod review;
 pub mod runner;
 pub mod shell;
 pub mod style;

@@ -2,6 +2,7 @@
 
 use filecheck::CheckFile;
 
+use crate::review::golden;
 use crate::runner::{Code, Outcome, Problem, Runner};
 use crate::suite::{PrefixFilter, Test};
 
@@ -23,6 +24,15 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
         outcome.problems.push(Problem::Other {
             line: Some(1),
             message: message.into(),
+        });
+    }
+    if matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::XFail)
+        && let Err(problem) = golden::check(test, checks.text())
+    {
+        outcome.code = Code::Fail;
+        outcome.problems.push(Problem::Other {
+            line: None,
+            message: problem.to_string(),
         });
     }
     Some(outcome)

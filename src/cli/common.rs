@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, bail};
 
@@ -80,14 +81,23 @@ impl Selection {
         })
     }
 
-    fn find(&self, setup: &Setup) -> anyhow::Result<Vec<Test>> {
+    /// Starts as many threads as `-j` asks for, unless that is done.
+    pub fn start_threads(&self) -> anyhow::Result<()> {
+        static STARTED: AtomicBool = AtomicBool::new(false);
+        if STARTED.swap(true, Ordering::Relaxed) {
+            return Ok(());
+        }
         let threads =
             rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, NonZeroUsize::get));
         // As much stack as the main thread has, so that no input works in one and not the other.
         threads
             .stack_size(8 << 20)
             .build_global()
-            .context("cannot start the worker threads")?;
+            .context("cannot start the worker threads")
+    }
+
+    fn find(&self, setup: &Setup) -> anyhow::Result<Vec<Test>> {
+        self.start_threads()?;
         let discovery = suite::discover(&self.paths, setup)?;
         discovery.warnings.iter().for_each(terminal::warn);
         if discovery.tests.is_empty() {

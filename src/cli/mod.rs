@@ -4,6 +4,7 @@
 
 mod cache;
 mod common;
+mod diff;
 mod embedded;
 mod init;
 mod manual;
@@ -33,6 +34,8 @@ struct Cli {
 enum Command {
     /// Run tests as lit would, every RUN line in parallel
     Run(run::Args),
+    /// Show what changed in the CHECK lines, each distinct change once
+    Diff(diff::Args),
     /// Show or clear the cache of compiler output
     Cache(cache::Args),
     /// Write an atomcheck.toml for a folder of tests
@@ -80,6 +83,7 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Run(args) => run::main(args),
+        Command::Diff(args) => diff::main(args),
         Command::Cache(args) => cache::main(args),
         Command::Init(args) => init::main(args),
         Command::Completions(args) => manual::completions(args, Cli::command()),

@@ -25,6 +25,8 @@ pub struct Config {
     #[serde(alias = "llvm_bin")]
     pub llvm_bin: Option<PathBuf>,
     exact: Option<bool>,
+    /// The folder that holds a digest of each test.
+    pub golden: Option<PathBuf>,
     /// Seconds for each command.
     pub timeout: Option<u64>,
     suffixes: Option<Vec<String>>,

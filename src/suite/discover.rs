@@ -101,6 +101,40 @@ pub fn discover(paths: &[PathBuf], setup: &Setup) -> Result<Discovery, SuiteErro
     Ok(discovery)
 }
 
+/// The test that a search of `requested` would find at `path`, were the file there: it may have
+/// been deleted. Both are absolute.
+pub fn test_at(path: &Path, requested: &Path) -> Result<Option<Test>, SuiteError> {
+    let parent = path.parent().unwrap_or(path);
+    let root = Root::above(parent).unwrap_or(Root {
+        folder: parent.to_owned(),
+        kind: Kind::Plain,
+    });
+    let setup = Setup::default();
+    let loader = Loader::new(&root, &setup)?;
+    let (folder, named) = (loader.folder_of(path).clone(), path == requested);
+    let mut below = parent.strip_prefix(requested).into_iter().flatten();
+    let is_found = folder.takes(path.file_name().unwrap_or_default())
+        && !below.any(|name| folder.excludes(name));
+    Ok((named || is_found).then(|| Test {
+        path: path.to_owned(),
+        suite: loader.suite(),
+        folder,
+        size: 0,
+        named,
+    }))
+}
+
+/// Where the tests are if no path is given: at the nearest `atomcheck.toml`, or else in `suites/`.
+pub fn default_folder() -> Option<PathBuf> {
+    let cwd = std::env::current_dir().ok()?;
+    let configured = cwd
+        .ancestors()
+        .find(|folder| folder.join(CONFIG_FILE).exists());
+    configured
+        .or(Some(Path::new("suites")).filter(|suites| suites.is_dir()))
+        .map(Path::to_owned)
+}
+
 fn requests(paths: &[PathBuf]) -> Result<Vec<Request>, SuiteError> {
     let cwd = std::env::current_dir().map_err(|cause| SuiteError::Path {
         path: ".".into(),
@@ -111,14 +145,8 @@ fn requests(paths: &[PathBuf]) -> Result<Vec<Request>, SuiteError> {
         named,
     };
     if paths.is_empty() {
-        let configured = cwd
-            .ancestors()
-            .find(|folder| folder.join(CONFIG_FILE).exists());
-        let default = configured.or(Some(Path::new("suites")).filter(|suites| suites.is_dir()));
-        return Ok(vec![request(
-            default.ok_or(SuiteError::NothingNamed)?,
-            false,
-        )]);
+        let default = default_folder().ok_or(SuiteError::NothingNamed)?;
+        return Ok(vec![request(&default, false)]);
     }
     let mut requests = Vec::new();
     for path in paths {
@@ -144,7 +172,7 @@ fn requests(paths: &[PathBuf]) -> Result<Vec<Request>, SuiteError> {
 }
 
 /// Removes `.` and `..` by spelling alone, as lit does.
-fn normalize(path: &Path) -> PathBuf {
+pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {

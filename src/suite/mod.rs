@@ -17,11 +17,11 @@ mod targets;
 mod test;
 
 pub use config::{CONFIG_FILE, Config};
-pub use discover::{Discovery, discover};
+pub use discover::{Discovery, default_folder, discover, normalize, test_at};
 pub use error::{ScriptError, ScriptProblem, SuiteError};
 pub use feed::{Feed, FeedId, PrefixFilter, feeds, feeds_of};
 pub use folder::Folder;
 pub use load::Setup;
-pub use paths::Paths;
+pub use paths::{Paths, real_path};
 pub use script::{Conditions, RunLine, Script};
 pub use test::{Suite, Test, display_path};

@@ -71,7 +71,7 @@ impl Paths {
 }
 
 /// Resolves the links in as much of `path` as exists.
-fn real_path(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     match (path.canonicalize(), path.parent(), path.file_name()) {
         (Ok(real), ..) => real,
         (_, Some(parent), Some(name)) => real_path(parent).join(name),

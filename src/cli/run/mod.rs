@@ -16,6 +16,7 @@ use super::progress::Progress;
 use super::{Exit, terminal};
 use crate::engine::interrupt;
 use crate::report::Results;
+use crate::review::golden;
 use crate::runner::{self, Code, LastFailures, Outcome, Runner};
 use crate::suite::{self, Test};
 use crate::{verdict, words};
@@ -51,6 +52,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let tests = args.selection.tests_with(&args.compiler, &engine)?;
     let compiler = common::describe_compilers(&tests);
     let mut last_failures = LastFailures::load(common::state_dir());
+    let orphans = golden::orphans(&tests, &args.selection.paths);
     let tests = args.filter.apply(tests, &last_failures)?;
     args.output.begin(&compiler)?;
 
@@ -80,10 +82,16 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         ));
     }
     args.output.finish(&results, &args.compiler.flags())?;
+    for orphan in &orphans {
+        let path = suite::display_path(orphan).display();
+        terminal::error(format_args!(
+            "the golden digest {path} is orphaned: its test is gone; `atomcheck update` deletes it"
+        ));
+    }
     Ok(if interrupt::requested() {
         Exit::Interrupted
     } else {
-        Exit::failure_if(results.failures().next().is_some())
+        Exit::failure_if(results.failures().next().is_some() || !orphans.is_empty())
     })
 }
 

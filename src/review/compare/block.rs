@@ -1,0 +1,357 @@
+//! Compares what one RUN line expects of one function, before and after.
+
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+use filecheck::Kind;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ordering;
+use crate::amdgpu::instruction::{Class, Instruction};
+use crate::expected::Check;
+use crate::review::align::{Alignment, Unpaired};
+use crate::review::change::{Change, Rank};
+use crate::review::shape::{Dialect, Shape};
+
+/// A change, and the rows of the side-by-side diff that hold its old and its new line.
+pub struct Finding {
+    pub change: Change,
+    pub old: Option<usize>,
+    pub new: Option<usize>,
+}
+
+/// An old and a new check that correspond, or one that has no counterpart in its place.
+pub type Row<'c, 't> = (Option<&'c Check<'t>>, Option<&'c Check<'t>>);
+
+/// A check with what is known of it.
+pub struct Line<'c, 't> {
+    pub check: &'c Check<'t>,
+    pub row: usize,
+    form: Rc<Form>,
+}
+
+struct Form {
+    shape: Shape,
+    opcode: String,
+    /// Equal for equal shapes.
+    id: usize,
+}
+
+/// Compares the blocks of one file. Their lines repeat, so each is read only once.
+#[derive(Default)]
+pub struct Comparer<'t> {
+    forms: FxHashMap<(Dialect, &'t [u8]), Rc<Form>>,
+    ids: FxHashMap<String, usize>,
+}
+
+impl<'t> Comparer<'t> {
+    /// Lays two different blocks side by side, and finds at least one change.
+    pub fn compare<'c>(
+        &mut self,
+        old: &[&'c Check<'t>],
+        new: &[&'c Check<'t>],
+        synchronises: bool,
+    ) -> (Vec<Row<'c, 't>>, Vec<Finding>) {
+        let dialect = Dialect::of(new.iter().chain(old).copied());
+        let [mut old, mut new] = [old, new].map(|checks| -> Vec<Line> {
+            checks
+                .iter()
+                .map(|check| Line {
+                    check,
+                    row: 0,
+                    form: self.form(check.pattern, dialect),
+                })
+                .collect()
+        });
+        let indices = Alignment::from_ends(&old, &new, |line| (line.role(), line.check.pattern))
+            .by(Line::shape_key)
+            .by(Line::opcode_key)
+            .rows();
+        for (row, &(o, n)) in indices.iter().enumerate() {
+            o.into_iter().for_each(|index| old[index].row = row);
+            n.into_iter().for_each(|index| new[index].row = row);
+        }
+        let rows: Vec<_> = indices
+            .iter()
+            .map(|&(o, n)| (o.map(|o| &old[o]), n.map(|n| &new[n])))
+            .collect();
+
+        let mut findings = if dialect.is_ssa() {
+            Vec::new()
+        } else {
+            ordering::compare(&old, &new, synchronises)
+        };
+        compare_instructions(&rows, &mut findings);
+        compare_in_place(&rows, dialect, &mut findings);
+        if findings.is_empty() {
+            let differs = |(old, new): &LineRow| old.map(Line::text_key) != new.map(Line::text_key);
+            let row = rows.iter().position(differs).or(Some(0));
+            findings.push(Finding {
+                change: Change::new(Rank::Cosmetic, "respelled", "lines"),
+                old: row,
+                new: row,
+            });
+        }
+        let checks = rows
+            .iter()
+            .map(|(old, new)| (old.map(|line| line.check), new.map(|line| line.check)));
+        (checks.collect(), findings)
+    }
+
+    fn form(&mut self, pattern: &'t [u8], dialect: Dialect) -> Rc<Form> {
+        let form = self.forms.entry((dialect, pattern)).or_insert_with(|| {
+            let shape = Shape::of(pattern, dialect);
+            let unused = self.ids.len();
+            let id = *self.ids.entry(shape.text.clone()).or_insert(unused);
+            Rc::new(Form {
+                opcode: shape.opcode(dialect).to_owned(),
+                shape,
+                id,
+            })
+        });
+        Rc::clone(form)
+    }
+}
+
+type LineRow<'l, 'c, 't> = (Option<&'l Line<'c, 't>>, Option<&'l Line<'c, 't>>);
+
+impl<'t> Line<'_, 't> {
+    /// The kinds that ask for one line are alike: a block's first line has no `-NEXT`.
+    fn role(&self) -> Kind {
+        match self.check.kind {
+            Kind::Next | Kind::Dag => Kind::Plain,
+            kind => kind,
+        }
+    }
+
+    fn text_key(&self) -> (Kind, &'t [u8]) {
+        (self.check.kind, self.check.pattern)
+    }
+
+    fn shape_key(&self) -> (Kind, usize) {
+        (self.role(), self.form.id)
+    }
+
+    fn opcode_key(&self) -> (Kind, &str) {
+        (
+            self.role(),
+            if self.role() == Kind::Label {
+                "label"
+            } else {
+                &self.form.opcode
+            },
+        )
+    }
+
+    /// Whether the comparison of ordering has said all there is to say of this line.
+    fn is_counted_wait(&self) -> bool {
+        let counts = |class| matches!(class, Class::Wait(wait) if wait.counts().next().is_some());
+        self.role() == Kind::Plain
+            && self.form.opcode.starts_with("s_wait")
+            && counts(Instruction::parse(self.check.pattern).class)
+    }
+
+    /// The words of the shape, without the cache bits, which are a matter of ordering.
+    fn words(&self) -> Vec<&str> {
+        let bits = Instruction::parse(self.check.pattern).cache_bits();
+        let bits = if self.role() == Kind::Plain {
+            bits
+        } else {
+            Default::default()
+        };
+        let words = self
+            .form
+            .shape
+            .text
+            .split([' ', ','])
+            .filter(|word| !word.is_empty());
+        words
+            .filter(|&word| bits.iter().all(|bit| bit.name() != word))
+            .collect()
+    }
+
+    /// The change when this line is `verb`: lost or gained.
+    fn came_or_went(&self, verb: &'static str) -> Change {
+        let Form { shape, opcode, .. } = &*self.form;
+        match self.role() {
+            Kind::Not => {
+                let rank = if verb == "lost" {
+                    Rank::CoverageLost
+                } else {
+                    Rank::CoverageGained
+                };
+                Change::new(
+                    rank,
+                    verb,
+                    format!("CHECK-NOT: {}", self.check.pattern.as_bstr()),
+                )
+            }
+            _ if shape.is_remark() => Change::new(Rank::Cosmetic, "changed", "compiler comments"),
+            Kind::Plain => instruction_change(verb, shape.text.clone(), opcode),
+            kind => instruction_change(
+                verb,
+                format!("{} {}", directive(kind), shape.text)
+                    .trim_end()
+                    .to_owned(),
+                opcode,
+            ),
+        }
+    }
+}
+
+/// `CHECK-NEXT:`.
+pub fn directive(kind: Kind) -> String {
+    format!("CHECK{kind}:")
+}
+
+fn instruction_change(verb: &'static str, subject: String, opcode: &str) -> Change {
+    Change {
+        family: Some(opcode.to_owned()),
+        ..Change::new(Rank::Instruction, verb, subject)
+    }
+}
+
+/// Finds the lines that moved, were edited, or came or went, beyond those already in `findings`.
+fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
+    let settled: FxHashSet<usize> = findings
+        .iter()
+        .filter(|finding| {
+            finding.old.is_none() || finding.new.is_none() || finding.change.verb == "replaced"
+        })
+        .flat_map(|finding| [finding.old, finding.new])
+        .flatten()
+        .collect();
+    let open = |line: &&Line| !settled.contains(&line.row) && !line.is_counted_wait();
+    let differing = rows
+        .iter()
+        .filter(|(old, new)| old.map(Line::shape_key) != new.map(Line::shape_key));
+    let mut rest = Unpaired::new(
+        differing.clone().filter_map(|row| row.0).filter(open),
+        differing.filter_map(|row| row.1).filter(open),
+    );
+    let mut report = |change, old: Option<&Line>, new: Option<&Line>| {
+        findings.push(Finding {
+            change,
+            old: old.map(|line| line.row),
+            new: new.map(|line| line.row),
+        });
+    };
+
+    for (old, new) in rest.take(Line::shape_key) {
+        report(
+            Change::new(Rank::Cosmetic, "moved", "lines"),
+            Some(old),
+            Some(new),
+        );
+    }
+    let mut edited = rest.take(|line| line.row);
+    edited.extend(rest.take(Line::opcode_key));
+    for (old, new) in edited {
+        if old.role() == Kind::Not || old.form.shape.is_remark() || new.form.shape.is_remark() {
+            report(old.came_or_went("lost"), Some(old), None);
+            report(new.came_or_went("gained"), None, Some(new));
+        } else if let Some(edit) = describe_edit(&old.words(), &new.words()) {
+            let opcode = new.opcode_key().1;
+            report(
+                instruction_change(
+                    "changed",
+                    format!("{}: {edit}", opcode.trim_end_matches(':')),
+                    opcode,
+                ),
+                Some(old),
+                Some(new),
+            );
+        }
+    }
+    for old in rest.old {
+        report(old.came_or_went("lost"), Some(old), None);
+    }
+    for new in rest.new {
+        report(new.came_or_went("gained"), None, Some(new));
+    }
+}
+
+/// `drops offset:16`, `adds nuw` or `4 → 8`.
+pub fn describe_edit(old: &[&str], new: &[&str]) -> Option<String> {
+    let edit = Alignment::new(old, new).by(|&word| word).unpaired();
+    let [old, new] =
+        [edit.old, edit.new].map(|words| words.into_iter().copied().collect::<Vec<_>>().join(" "));
+    match (old.is_empty(), new.is_empty()) {
+        (true, true) => None,
+        (false, true) => Some(format!("drops {old}")),
+        (true, false) => Some(format!("adds {new}")),
+        (false, false) if old == new => Some(format!("moves {old}")),
+        (false, false) => Some(format!("{old} → {new}")),
+    }
+}
+
+/// Finds the lines that kept their shape and place, but not their names or their directive.
+fn compare_in_place(rows: &[LineRow], dialect: Dialect, findings: &mut Vec<Finding>) {
+    let kept = || {
+        rows.iter()
+            .filter_map(|&(old, new)| old.zip(new))
+            .filter(|(old, new)| old.shape_key() == new.shape_key())
+    };
+    let is_renamed = |(old, new): &(&Line, &Line)| old.form.shape.names != new.form.shape.names;
+    // In a block that changed in other ways too, lines of one shape may have been paired amiss.
+    let rewired = match kept().count() == rows.len() {
+        true if dialect.is_ssa() => inconsistent_rows(kept()),
+        // A true renaming shows where a register is written and again where it is read.
+        true if kept().filter(is_renamed).count() == 1 => kept().map(|(old, _)| old.row).collect(),
+        _ => FxHashSet::default(),
+    };
+    for (old, new) in kept() {
+        let mut report = |change| {
+            findings.push(Finding {
+                change,
+                old: Some(old.row),
+                new: Some(new.row),
+            })
+        };
+        if is_renamed(&(old, new)) {
+            report(
+                if rewired.contains(&old.row) && !new.form.shape.is_remark() {
+                    instruction_change(
+                        "changed",
+                        format!("{}: other operands", new.form.opcode),
+                        &new.form.opcode,
+                    )
+                } else {
+                    Change::new(Rank::Cosmetic, "renamed", "registers")
+                },
+            );
+        }
+        let follows_the_same = old
+            .row
+            .checked_sub(1)
+            .is_some_and(|above| rows[above].0.zip(rows[above].1).is_some());
+        if old.check.kind != new.check.kind && follows_the_same {
+            let (rank, verb) = match old.check.kind {
+                Kind::Next => (Rank::CoverageLost, "relaxed"),
+                _ => (Rank::CoverageAltered, "changed"),
+            };
+            let [from, to] = [old, new].map(|line| directive(line.check.kind).replace(':', ""));
+            report(Change::new(rank, verb, format!("{from} → {to}")));
+        }
+    }
+}
+
+/// The rows on which the old names cannot be mapped one to one onto the new.
+fn inconsistent_rows<'l, 'c: 'l, 't: 'c>(
+    pairs: impl Iterator<Item = (&'l Line<'c, 't>, &'l Line<'c, 't>)>,
+) -> FxHashSet<usize> {
+    let (mut forward, mut backward) = (FxHashMap::default(), FxHashMap::default());
+    let mut rows = FxHashSet::default();
+    for (old, new) in pairs {
+        let names = old.form.shape.names.iter().zip(&new.form.shape.names);
+        // Physical registers are reused, so they may be renamed differently from line to line.
+        for (from, to) in names.filter(|(name, _)| !name.starts_with('$')) {
+            if *forward.entry(from).or_insert(to) != to
+                || *backward.entry(to).or_insert(from) != from
+            {
+                rows.insert(old.row);
+            }
+        }
+    }
+    rows
+}

@@ -1,0 +1,156 @@
+//! Golden digests: for each test, the part of its checks that a reviewer reads.
+//!
+//! A suite asks for them with `golden = "FOLDER"` in its `atomcheck.toml`.
+
+mod digest;
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use walkdir::WalkDir;
+
+use crate::files::{self, ReadError};
+use crate::suite::{self, Suite, Test, display_path};
+
+/// Opens the first line, and is followed by the format's version.
+const SIGNATURE: &str = "# atomcheck golden ";
+const FORMAT_VERSION: u32 = 1;
+const EXTENSION: &str = "golden";
+
+/// Why a digest does not describe its test.
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error("the golden digest {} is missing; `atomcheck update` writes it", .0.display())]
+    Missing(PathBuf),
+    #[error("the golden digest {}:{line} is stale{}; `atomcheck update` rewrites it", .path.display(), at(.function))]
+    Stale {
+        path: PathBuf,
+        line: usize,
+        function: Option<String>,
+    },
+    #[error("the golden digest {} has format {version}, and this atomcheck knows {FORMAT_VERSION}; upgrade atomcheck", .path.display())]
+    Newer { path: PathBuf, version: u32 },
+    #[error(transparent)]
+    Read(ReadError),
+}
+
+fn at(function: &Option<String>) -> String {
+    function
+        .iter()
+        .map(|name| format!(", first in {name}"))
+        .collect()
+}
+
+/// Where the digest of `test` is kept, if its suite asks for one.
+pub fn path(test: &Test) -> Option<PathBuf> {
+    Some(
+        folder(&test.suite)?
+            .join(test.path_in_suite())
+            .with_added_extension(EXTENSION),
+    )
+}
+
+fn folder(suite: &Suite) -> Option<PathBuf> {
+    Some(suite::normalize(
+        &suite.root.join(suite.config.as_ref()?.golden.as_ref()?),
+    ))
+}
+
+/// The digest of `text`, a version of `test`.
+pub fn digest(test: &Test, text: &[u8]) -> Vec<u8> {
+    // A test whose RUN lines do not parse expects nothing, and fails for that.
+    let body = digest::of(text, &suite::feeds(test, text).unwrap_or_default());
+    format!(
+        "{SIGNATURE}{FORMAT_VERSION}: accesses and ordering, written by `atomcheck update`\n{body}"
+    )
+    .into_bytes()
+}
+
+/// Holds the digest on disk against `text`. All is well in a suite that asks for none.
+pub fn check(test: &Test, text: &[u8]) -> Result<(), Problem> {
+    let Some(path) = path(test).map(|path| display_path(&path).to_owned()) else {
+        return Ok(());
+    };
+    let stored = match files::read(&path) {
+        Err(ReadError::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => {
+            return Err(Problem::Missing(path));
+        }
+        other => other.map_err(Problem::Read)?,
+    };
+    if let Some(version) = format_version(&stored).filter(|&version| version > FORMAT_VERSION) {
+        return Err(Problem::Newer { path, version });
+    }
+    let fresh = digest(test, text);
+    if lines(&fresh).eq(lines(&stored)) {
+        return Ok(());
+    }
+    let line = 1 + lines(&fresh)
+        .zip(lines(&stored))
+        .take_while(|(fresh, stored)| fresh == stored)
+        .count();
+    let function = lines(&fresh)
+        .take(line)
+        .filter_map(|line| line.strip_prefix(b"@"))
+        .last();
+    Err(Problem::Stale {
+        path,
+        line,
+        function: function.map(|name| name.to_str_lossy().into_owned()),
+    })
+}
+
+/// The digests whose test is gone, in the suites of `tests` and under the `requested` paths, if any.
+pub fn orphans(tests: &[Test], requested: &[PathBuf]) -> Vec<PathBuf> {
+    let mut suites: Vec<&Suite> = tests.iter().map(|test| &*test.suite).collect();
+    suites.sort_by_key(|suite| &suite.root);
+    suites.dedup_by_key(|suite| suite.root.clone());
+    let absolute = requested
+        .iter()
+        .filter_map(|path| std::path::absolute(path).ok());
+    let scopes: Vec<PathBuf> = absolute.map(|path| suite::normalize(&path)).collect();
+
+    let mut orphans = Vec::new();
+    for (suite, folder) in suites
+        .into_iter()
+        .filter_map(|suite| Some((suite, folder(suite)?)))
+    {
+        let entries = WalkDir::new(&folder)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten();
+        for path in entries
+            .map(walkdir::DirEntry::into_path)
+            .filter(|path| path.extension().is_some_and(|own| own == EXTENSION))
+        {
+            let test = suite
+                .root
+                .join(path.strip_prefix(&folder).unwrap_or(&path))
+                .with_extension("");
+            let is_requested =
+                scopes.is_empty() || scopes.iter().any(|scope| test.starts_with(scope));
+            if is_requested && test.try_exists().is_ok_and(|exists| !exists) && is_digest(&path) {
+                orphans.push(path);
+            }
+        }
+    }
+    orphans
+}
+
+/// An orphan is deleted, so a file of the user's must never be taken for one.
+fn is_digest(path: &Path) -> bool {
+    files::read(path).is_ok_and(|text| format_version(&text).is_some())
+}
+
+fn format_version(digest: &[u8]) -> Option<u32> {
+    let rest = lines(digest).next()?.strip_prefix(SIGNATURE.as_bytes())?;
+    rest.split_str(":").next()?.to_str().ok()?.parse().ok()
+}
+
+/// A checkout may have given the file other line ends, and an editor a byte-order mark.
+fn lines(digest: &[u8]) -> impl Iterator<Item = &[u8]> {
+    digest
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(digest)
+        .lines()
+}

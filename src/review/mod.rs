@@ -1,0 +1,22 @@
+//! Shows what a change to CHECK lines means.
+//!
+//! [`compare`] turns two [`Version`]s of each test into a [`Report`]: every distinct change once,
+//! with the places where it occurs. [`view`] prints it. [`golden`] keeps a digest of each test, so
+//! that a plain git diff is readable too.
+
+mod align;
+mod change;
+mod compare;
+mod git;
+pub mod golden;
+mod load;
+mod report;
+mod sequence;
+mod shape;
+mod version;
+pub mod view;
+
+pub use compare::{Filter, between, compare};
+pub use load::touched_since;
+pub use report::Report;
+pub use version::{Version, Versions};

@@ -1,0 +1,263 @@
+//! The result of a comparison, as data.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::change::{Change, Section};
+use super::shape::Dialect;
+use crate::expected::Check;
+
+/// Every distinct change, and the blocks in which they occur.
+#[derive(Debug)]
+pub struct Report<'t> {
+    pub(super) files: Vec<File<'t>>,
+    /// The most important first.
+    pub(super) groups: Vec<Group<'t>>,
+    /// How many blocks changed: a block is one function of one file under one prefix.
+    pub(super) changed: usize,
+    /// How many blocks only moved to another prefix, which changes nothing for their RUN lines.
+    pub(super) regrouped: usize,
+    /// Whether any changed block is AMDGPU assembly, the only kind whose ordering is judged.
+    pub(super) has_ordering: bool,
+}
+
+/// A test in which something changed.
+#[derive(Debug, Default)]
+pub(super) struct File<'t> {
+    pub path: &'t str,
+    /// Every function, changed or not.
+    pub functions: Vec<Function<'t>>,
+    /// The names of its configurations.
+    pub prefixes: Vec<&'t str>,
+    pub diffs: Vec<Diff<'t>>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Function<'t> {
+    pub name: String,
+    /// The lines of its input that ask for ordering. Only known if its checks changed.
+    pub synchronisation: Vec<&'t [u8]>,
+    /// Whether its input changed too, and not only the compiler's output.
+    pub edited: bool,
+}
+
+/// What one RUN line expects of one function, before and after, side by side.
+#[derive(Debug)]
+pub(super) struct Diff<'t> {
+    pub rows: Vec<Row<'t>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Row<'t> {
+    pub old: Option<Check<'t>>,
+    pub new: Option<Check<'t>>,
+}
+
+/// One change, and where it occurs.
+#[derive(Debug)]
+pub(super) struct Group<'t> {
+    pub change: Change,
+    pub sites: Vec<Site<'t>>,
+    /// Whether it is an exception in a large diff.
+    pub is_rare: bool,
+}
+
+/// A block in which a change occurs.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Site<'t> {
+    pub file: usize,
+    pub function: usize,
+    pub prefix: &'t str,
+    pub diff: usize,
+    /// The rows of the first occurrence: that of its old line and that of its new one.
+    pub rows: (Option<usize>, Option<usize>),
+    pub occurrences: usize,
+}
+
+/// How many functions changed under a prefix.
+#[derive(Debug, Default, serde::Serialize)]
+pub(super) struct PrefixSummary<'t> {
+    pub prefix: &'t str,
+    pub functions: usize,
+    pub ordering: usize,
+    pub weaker: usize,
+}
+
+/// The outcome for one file, whose sites do not know their file's index yet.
+#[derive(Default)]
+pub(super) struct FileReport<'t> {
+    pub file: File<'t>,
+    pub sites: FxHashMap<Change, Vec<Site<'t>>>,
+    pub regrouped: usize,
+}
+
+impl<'t> Report<'t> {
+    pub(super) fn gather(reports: Vec<FileReport<'t>>) -> Self {
+        let regrouped = reports.iter().map(|report| report.regrouped).sum();
+        let mut files = Vec::new();
+        let mut sites: FxHashMap<Change, Vec<Site>> = FxHashMap::default();
+        for report in reports
+            .into_iter()
+            .filter(|report| !report.sites.is_empty())
+        {
+            let file = files.len();
+            files.push(report.file);
+            for (change, found) in report.sites {
+                sites
+                    .entry(change)
+                    .or_default()
+                    .extend(found.into_iter().map(|site| Site { file, ..site }));
+            }
+        }
+        let changed = count_blocks(sites.values().flatten());
+        let mut groups: Vec<Group> = sites
+            .into_iter()
+            .map(|(change, sites)| Group::new(change, sites, changed))
+            .collect();
+        groups.sort_by(|a, b| a.importance().cmp(&b.importance()));
+        let has_ordering = files
+            .iter()
+            .flat_map(|file| &file.diffs)
+            .any(Diff::is_amdgpu);
+        Self {
+            files,
+            groups,
+            changed,
+            regrouped,
+            has_ordering,
+        }
+    }
+
+    /// Whether every RUN line expects what it did.
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    pub(super) fn function(&self, site: &Site) -> &Function<'t> {
+        &self.files[site.file].functions[site.function]
+    }
+
+    pub(super) fn rows(&self, site: &Site) -> &[Row<'t>] {
+        &self.files[site.file].diffs[site.diff].rows
+    }
+
+    /// The line of the test to look at: the new one, or the last before a line that was lost.
+    pub(super) fn line(&self, site: &Site) -> usize {
+        let rows = self.rows(site);
+        let row = site.row();
+        let nearest = rows[..=row].iter().rev().find_map(|row| row.new);
+        nearest.or(rows[row].old).map_or(1, |check| check.line)
+    }
+
+    /// The section of the most important change in each block.
+    pub(super) fn blocks(&self) -> BTreeMap<(usize, usize, &'t str), Section> {
+        let mut blocks = BTreeMap::new();
+        for group in &self.groups {
+            for site in &group.sites {
+                blocks.entry(site.block()).or_insert(group.change.section());
+            }
+        }
+        blocks
+    }
+
+    /// In the order of the RUN lines, with shared prefixes last.
+    pub(super) fn prefixes(&self) -> Vec<PrefixSummary<'t>> {
+        let mut summaries: BTreeMap<&str, PrefixSummary> = BTreeMap::new();
+        for ((_, _, prefix), section) in self.blocks() {
+            let summary = summaries.entry(prefix).or_insert(PrefixSummary {
+                prefix,
+                ..Default::default()
+            });
+            summary.functions += 1;
+            summary.ordering += usize::from(section.is_ordering());
+            summary.weaker += usize::from(section == Section::Weaker);
+        }
+        let mut files: Vec<&File> = self.files.iter().collect();
+        files.sort_by_key(|file| Reverse(file.prefixes.len()));
+        let in_order = files.iter().flat_map(|file| &file.prefixes);
+        let mut ordered: Vec<_> = in_order
+            .filter_map(|prefix| summaries.remove(prefix))
+            .collect();
+        ordered.extend(summaries.into_values());
+        ordered
+    }
+}
+
+impl<'t> Group<'t> {
+    fn new(change: Change, sites: Vec<Site<'t>>, changed: usize) -> Self {
+        let is_routine = change.is_data_wait()
+            || matches!(change.section(), Section::Coverage | Section::Cosmetic);
+        let is_rare = !is_routine && sites.len() <= 3 && sites.len() * 20 <= changed;
+        Self {
+            change,
+            sites,
+            is_rare,
+        }
+    }
+
+    pub fn occurrences(&self) -> usize {
+        self.sites.iter().map(|site| site.occurrences).sum()
+    }
+
+    /// Exceptions lead their section. After them, what is frequent explains the most.
+    fn importance(&self) -> impl Ord {
+        let exception = if self.is_rare {
+            self.sites.len()
+        } else {
+            usize::MAX
+        };
+        (
+            self.change.section(),
+            exception,
+            self.change.rank,
+            Reverse(self.sites.len()),
+            &self.change,
+        )
+    }
+}
+
+impl<'t> Site<'t> {
+    pub fn block(&self) -> (usize, usize, &'t str) {
+        (self.file, self.function, self.prefix)
+    }
+
+    /// The row to look at.
+    pub fn row(&self) -> usize {
+        self.rows.1.or(self.rows.0).unwrap_or(0)
+    }
+}
+
+pub(super) fn count_blocks<'s, 't: 's>(sites: impl IntoIterator<Item = &'s Site<'t>>) -> usize {
+    sites
+        .into_iter()
+        .map(Site::block)
+        .collect::<FxHashSet<_>>()
+        .len()
+}
+
+impl Function<'_> {
+    /// Stands for the checks that belong to no function.
+    pub const FILE_SCOPE: &'static str = "(file scope)";
+    /// Stands for the RUN lines and the conditions on them.
+    pub const HEADER: &'static str = "(header)";
+
+    pub fn is_real(&self) -> bool {
+        ![Self::FILE_SCOPE, Self::HEADER].contains(&self.name.as_str())
+    }
+}
+
+impl Diff<'_> {
+    fn is_amdgpu(&self) -> bool {
+        let kept = self.rows.iter().filter(|row| row.old.is_some());
+        Dialect::of(kept.filter_map(|row| row.new.as_ref())) == Dialect::Amdgpu
+    }
+}
+
+impl Row<'_> {
+    pub fn is_changed(&self) -> bool {
+        self.old.map(|check| (check.kind, check.pattern))
+            != self.new.map(|check| (check.kind, check.pattern))
+    }
+}

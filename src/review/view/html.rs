@@ -1,0 +1,133 @@
+//! The report as one self-contained page. The data goes in as JSON, and `page.js` draws what is
+//! looked at, so that a large suite opens as quickly as a small one.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::Options;
+use super::example::{printable, texts};
+use super::outline::headline;
+use crate::review::change::Section;
+use crate::review::report::{File, Group, Report, Row};
+
+#[derive(Serialize)]
+struct Data<'r> {
+    headline: String,
+    /// Every distinct line. The first is the missing side of a row.
+    lines: Vec<String>,
+    files: Vec<FileData<'r>>,
+    groups: Vec<GroupData<'r>>,
+}
+
+#[derive(Serialize)]
+struct FileData<'r> {
+    path: &'r str,
+    prefixes: &'r [&'r str],
+    /// The name of each function, and the operations of its input.
+    functions: Vec<(&'r str, Vec<String>)>,
+    /// For each row, the index of its old line and of its new one.
+    diffs: Vec<Vec<usize>>,
+}
+
+#[derive(Serialize)]
+struct GroupData<'r> {
+    section: Section,
+    heading: &'static str,
+    verb: &'r str,
+    subject: &'r str,
+    rare: bool,
+    /// File, function, prefix, diff, row and line.
+    sites: Vec<(usize, usize, &'r str, usize, usize, usize)>,
+}
+
+#[derive(Default)]
+struct Lines(FxHashMap<String, usize>);
+
+pub fn html(report: &Report, options: &Options) -> serde_json::Result<String> {
+    let mut lines = Lines::default();
+    let files = report
+        .files
+        .iter()
+        .map(|file| file_data(file, &mut lines))
+        .collect();
+    let groups = report
+        .groups
+        .iter()
+        .map(|group| group_data(report, group))
+        .collect();
+    let data = Data {
+        headline: headline(report, options),
+        lines: lines.in_order(),
+        files,
+        groups,
+    };
+    // With no `<` left in it, the data cannot end its element.
+    let data = serde_json::to_string(&data)?.replace('<', "\\u003c");
+    Ok(format!(
+        include_str!("page.html"),
+        style = include_str!("page.css"),
+        data = data,
+        script = include_str!("page.js")
+    ))
+}
+
+fn file_data<'r>(file: &'r File, lines: &mut Lines) -> FileData<'r> {
+    let input = |lines: &[&[u8]]| lines.iter().take(4).map(|line| printable(line)).collect();
+    FileData {
+        path: file.path,
+        prefixes: &file.prefixes,
+        functions: file
+            .functions
+            .iter()
+            .map(|function| (function.name.as_str(), input(&function.synchronisation)))
+            .collect(),
+        diffs: file
+            .diffs
+            .iter()
+            .map(|diff| {
+                diff.rows
+                    .iter()
+                    .flat_map(|row| lines.indices(row))
+                    .collect()
+            })
+            .collect(),
+    }
+}
+
+fn group_data<'r>(report: &'r Report, group: &'r Group) -> GroupData<'r> {
+    let sites = group.sites.iter().map(|site| {
+        (
+            site.file,
+            site.function,
+            site.prefix,
+            site.diff,
+            site.row(),
+            report.line(site),
+        )
+    });
+    GroupData {
+        section: group.change.section(),
+        heading: group.change.section().title(),
+        verb: group.change.verb,
+        subject: &group.change.subject,
+        rare: group.is_rare,
+        sites: sites.collect(),
+    }
+}
+
+impl Lines {
+    fn indices(&mut self, row: &Row) -> [usize; 2] {
+        texts(row).map(|text| {
+            let unused = self.0.len() + 1;
+            text.map_or(0, |text| *self.0.entry(text).or_insert(unused))
+        })
+    }
+
+    fn in_order(self) -> Vec<String> {
+        let mut lines = vec![String::new(); self.0.len() + 1];
+        self.0
+            .into_iter()
+            .for_each(|(text, index)| lines[index] = text);
+        lines
+    }
+}

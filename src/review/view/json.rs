@@ -1,0 +1,55 @@
+//! The report for programs. Nothing is folded.
+
+use serde::Serialize;
+
+use crate::review::change::Section;
+use crate::review::report::{Group, PrefixSummary, Report, Site};
+
+#[derive(Serialize)]
+struct Document<'r> {
+    changed_blocks: usize,
+    regrouped_blocks: usize,
+    prefixes: Vec<PrefixSummary<'r>>,
+    groups: Vec<GroupRecord<'r>>,
+}
+
+#[derive(Serialize)]
+struct GroupRecord<'r> {
+    change: String,
+    section: Section,
+    ordering: bool,
+    rare: bool,
+    count: usize,
+    sites: Vec<SiteRecord<'r>>,
+}
+
+#[derive(Serialize)]
+struct SiteRecord<'r> {
+    file: &'r str,
+    function: &'r str,
+    prefix: &'r str,
+    line: usize,
+}
+
+pub fn json<'r>(report: &'r Report) -> impl Serialize + use<'r> {
+    let site = |site: &Site<'r>| SiteRecord {
+        file: report.files[site.file].path,
+        function: &report.function(site).name,
+        prefix: site.prefix,
+        line: report.line(site),
+    };
+    let group = |group: &'r Group| GroupRecord {
+        change: group.change.to_string(),
+        section: group.change.section(),
+        ordering: group.change.section().is_ordering(),
+        rare: group.is_rare,
+        count: group.occurrences(),
+        sites: group.sites.iter().map(site).collect(),
+    };
+    Document {
+        changed_blocks: report.changed,
+        regrouped_blocks: report.regrouped,
+        prefixes: report.prefixes(),
+        groups: report.groups.iter().map(group).collect(),
+    }
+}

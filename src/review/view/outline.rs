@@ -1,0 +1,410 @@
+//! What of a report is shown and what is folded. The text and the Markdown both print this.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::Options;
+use super::example::{Example, printable};
+use super::places::{self, Place};
+use crate::review::change::{Change, Rank, Section};
+use crate::review::report::{Group, PrefixSummary, Report, Site, count_blocks};
+use crate::words::{count, grouped};
+
+const MAX_PREFIXES: usize = 16;
+
+pub struct Outline<'t> {
+    pub headline: String,
+    pub prefixes: Vec<PrefixSummary<'t>>,
+    pub folded_prefixes: usize,
+    pub parts: Vec<Part>,
+    /// Sentences on what was left out.
+    pub notes: Vec<String>,
+    pub blocks: Vec<Example>,
+}
+
+pub struct Part {
+    pub section: Section,
+    pub blocks: usize,
+    pub entries: Vec<Entry>,
+    /// "and 12 more changes in 30 blocks".
+    pub folded: Option<String>,
+}
+
+/// Changes that occur in just the same blocks.
+pub struct Entry {
+    /// If this is the first of several in one file: the file, which their places then leave out.
+    pub heading: Option<String>,
+    pub is_under_heading: bool,
+    pub titles: Vec<Title>,
+    pub is_rare: bool,
+    /// Empty if the example says it all.
+    pub places: Vec<Place>,
+    pub example: Option<Example>,
+}
+
+#[derive(Clone)]
+pub struct Title {
+    pub occurrences: usize,
+    pub verb: &'static str,
+    pub subject: String,
+}
+
+/// An entry before its places and example are chosen.
+struct Draft<'t> {
+    titles: Vec<Title>,
+    rank: Rank,
+    is_rare: bool,
+    is_data_wait: bool,
+    sites: Vec<Site<'t>>,
+}
+
+impl<'t> Outline<'t> {
+    pub fn of(report: &Report<'t>, options: &Options) -> Self {
+        let mut prefixes = report.prefixes();
+        let folded_prefixes = if options.all {
+            0
+        } else {
+            prefixes.len().saturating_sub(MAX_PREFIXES)
+        };
+        if folded_prefixes > 0 {
+            prefixes
+                .sort_by_key(|prefix| Reverse((prefix.weaker, prefix.ordering, prefix.functions)));
+            prefixes.truncate(MAX_PREFIXES);
+        }
+        let mut outliner = Outliner {
+            report,
+            options,
+            shown: Vec::new(),
+        };
+        let sections = report
+            .groups
+            .chunk_by(|a, b| a.change.section() == b.change.section());
+        let parts = sections
+            .filter(|groups| options.all || groups[0].change.section() != Section::Cosmetic);
+        Self {
+            headline: headline(report, options),
+            prefixes,
+            folded_prefixes,
+            parts: parts.map(|groups| outliner.part(groups)).collect(),
+            notes: notes(report, options),
+            blocks: if options.blocks {
+                blocks(report)
+            } else {
+                Vec::new()
+            },
+        }
+    }
+}
+
+pub fn headline(report: &Report, options: &Options) -> String {
+    if report.is_empty() {
+        return format!("No change {}", options.comparison);
+    }
+    let sites = report.groups.iter().flat_map(|group| &group.sites);
+    let real = sites.filter(|site| report.function(site).is_real());
+    let functions: BTreeSet<_> = real.map(|site| (site.file, site.function)).collect();
+    let files = match &report.files[..] {
+        [file] => file.path.to_owned(),
+        files => count(files.len(), "file"),
+    };
+    let is_ordering = report.groups[0].change.section().is_ordering();
+    format!(
+        "{} changed {}: {} in {files}{}",
+        count(report.changed, "block"),
+        options.comparison,
+        count(functions.len(), "function"),
+        if report.has_ordering && !is_ordering {
+            ", no change to memory ordering"
+        } else {
+            ""
+        }
+    )
+}
+
+fn notes(report: &Report, options: &Options) -> Vec<String> {
+    let mut notes = Vec::new();
+    let cosmetic = report
+        .groups
+        .iter()
+        .filter(|group| group.change.section() == Section::Cosmetic && !options.all);
+    let cosmetic: Vec<String> = cosmetic
+        .map(|group| format!("{} in {}", group.change, count(group.sites.len(), "block")))
+        .collect();
+    if !cosmetic.is_empty() {
+        notes.push(format!("Folded: {}.", cosmetic.join(", ")));
+    }
+    if report.regrouped > 0 {
+        let blocks = count(report.regrouped, "block");
+        notes.push(format!(
+            "{blocks} moved to another prefix, which changes nothing that a RUN line expects."
+        ));
+    }
+    notes
+}
+
+fn blocks(report: &Report) -> Vec<Example> {
+    let mut sites: Vec<&Site> = report
+        .groups
+        .iter()
+        .flat_map(|group| &group.sites)
+        .collect();
+    sites.sort_by_key(|site| (site.file, site.diff));
+    sites.dedup_by_key(|site| (site.file, site.diff));
+    sites
+        .into_iter()
+        .map(|site| Example::whole(report, site))
+        .collect()
+}
+
+/// How many entries a section lists, how many of each rank get an example, and how many places.
+fn limits(section: Section) -> (usize, usize, usize) {
+    match section {
+        Section::Weaker => (usize::MAX, 3, 3),
+        Section::Altered => (12, 2, 2),
+        Section::Stronger => (24, 2, 2),
+        Section::Coverage => (16, 0, 2),
+        Section::Instructions | Section::Cosmetic => (12, 2, 1),
+    }
+}
+
+struct Outliner<'r, 't> {
+    report: &'r Report<'t>,
+    options: &'r Options,
+    shown: Vec<Shown>,
+}
+
+impl<'t> Outliner<'_, 't> {
+    fn part(&mut self, groups: &[Group<'t>]) -> Part {
+        let section = groups[0].change.section();
+        let (limit, examples, places) = limits(section);
+        let limit = if self.options.all { usize::MAX } else { limit };
+        let drafts = if groups.len() > limit {
+            by_family(groups)
+        } else {
+            groups.iter().map(Draft::of).collect()
+        };
+        let (drafts, folded) = choose(together(drafts, limit.min(6)), limit);
+
+        let mut entries = Vec::new();
+        for run in drafts.chunk_by(|a, b| {
+            a.only_file().is_some() && a.only_file() == b.only_file() && a.is_rare == b.is_rare
+        }) {
+            let is_under_heading = run.len() >= 3
+                && !run[0].is_rare
+                && self.report.files.len() > 1
+                && !self.options.sites;
+            let mut heading = is_under_heading.then(|| {
+                places::common_ground(self.report, run.iter().flat_map(|draft| &draft.sites))
+            });
+            for draft in run {
+                let example = self.example(draft, section, examples);
+                let mut places = match draft.sites.len() {
+                    1 if example.is_some() => Vec::new(),
+                    _ if self.options.sites => places::each(self.report, &draft.sites),
+                    _ => places::summarise(self.report, &draft.sites, places),
+                };
+                if is_under_heading {
+                    places.iter_mut().for_each(|place| place.files.clear());
+                }
+                let (titles, is_rare) = (draft.titles.clone(), draft.is_rare);
+                entries.push(Entry {
+                    heading: heading.take(),
+                    is_under_heading,
+                    titles,
+                    is_rare,
+                    places,
+                    example,
+                });
+            }
+        }
+        let more: usize = folded.iter().map(|draft| draft.titles.len()).sum();
+        let folded_blocks = count(
+            count_blocks(folded.iter().flat_map(|draft| &draft.sites)),
+            "block",
+        );
+        Part {
+            section,
+            blocks: count_blocks(groups.iter().flat_map(|group| &group.sites)),
+            entries,
+            folded: (more > 0)
+                .then(|| format!("and {} in {folded_blocks}", count(more, "more change"))),
+        }
+    }
+
+    /// The site with the least else going on, if the change deserves an example and has none yet.
+    fn example(&mut self, draft: &Draft, section: Section, limit: usize) -> Option<Example> {
+        let in_file = draft
+            .sites
+            .chunk_by(|a, b| a.file == b.file)
+            .rev()
+            .max_by_key(|sites| sites.len())?;
+        let kind = (draft.rank, draft.is_rare);
+        if !self.options.all {
+            let peers = self.shown.iter().filter(|shown| shown.kind == kind);
+            let is_grave = draft.is_rare || section == Section::Weaker && !draft.is_data_wait;
+            let has_a_like = !is_grave
+                && peers
+                    .clone()
+                    .any(|shown| shown.file == in_file[0].file || draft.is_data_wait);
+            let is_shown = |site: &Site| self.shown.iter().any(|shown| shown.holds(site));
+            if peers.count() >= limit || has_a_like || in_file.iter().any(is_shown) {
+                return None;
+            }
+        }
+        let noise = |site: &&Site| {
+            self.report
+                .rows(site)
+                .iter()
+                .filter(|row| row.is_changed())
+                .count()
+        };
+        let site = in_file.iter().min_by_key(noise)?;
+        let example = Example::around(self.report, site, section.is_ordering());
+        self.shown.push(Shown {
+            kind,
+            file: site.file,
+            diff: site.diff,
+            rows: example.rows.clone(),
+        });
+        Some(example)
+    }
+}
+
+/// An example that was given.
+struct Shown {
+    /// The rank of its change, and whether that is rare.
+    kind: (Rank, bool),
+    file: usize,
+    diff: usize,
+    rows: Range<usize>,
+}
+
+impl Shown {
+    fn holds(&self, site: &Site) -> bool {
+        (self.file, self.diff) == (site.file, site.diff) && self.rows.contains(&site.row())
+    }
+}
+
+impl<'t> Draft<'t> {
+    fn only_file(&self) -> Option<usize> {
+        let file = self.sites.first()?.file;
+        (self.sites.last()?.file == file).then_some(file)
+    }
+
+    fn of(group: &Group<'t>) -> Self {
+        let Change {
+            rank,
+            verb,
+            ref subject,
+            ..
+        } = group.change;
+        let title = Title {
+            occurrences: group.occurrences(),
+            verb,
+            subject: printable(subject.as_bytes()),
+        };
+        Self {
+            titles: vec![title],
+            rank,
+            is_rare: group.is_rare,
+            is_data_wait: group.change.is_data_wait(),
+            sites: group.sites.clone(),
+        }
+    }
+}
+
+/// Sums up the many forms of one opcode in a line. An exception or two among them keep their own.
+fn by_family<'t>(groups: &[Group<'t>]) -> Vec<Draft<'t>> {
+    let mut drafts = Vec::new();
+    let mut families: FxHashMap<(&str, &str), Vec<&Group>> = FxHashMap::default();
+    for group in groups {
+        match &group.change.family {
+            Some(family) => families
+                .entry((group.change.verb, family))
+                .or_default()
+                .push(group),
+            None => drafts.push(Draft::of(group)),
+        }
+    }
+    let mut summed = Vec::new();
+    for ((_, family), mut members) in families {
+        let exceptions = members.iter().take_while(|group| group.is_rare).count();
+        if exceptions <= 2 {
+            summed.extend(members.drain(..exceptions).map(Draft::of));
+        }
+        if members.len() < 3 {
+            summed.extend(members.into_iter().map(Draft::of));
+            continue;
+        }
+        let mut draft = Draft {
+            is_rare: false,
+            ..Draft::of(members[0])
+        };
+        draft.titles[0].subject = format!(
+            "{}, in {} forms",
+            printable(family.as_bytes()),
+            grouped(members.len())
+        );
+        draft.titles[0].occurrences = members.iter().map(|group| group.occurrences()).sum();
+        draft.sites = members
+            .iter()
+            .flat_map(|group| group.sites.iter().copied())
+            .collect();
+        draft.sites.sort_by_key(Site::block);
+        draft.sites.dedup_by_key(|site| site.block());
+        summed.push(draft);
+    }
+    summed.sort_by_cached_key(|draft| {
+        let exception = if draft.is_rare {
+            draft.sites.len()
+        } else {
+            usize::MAX
+        };
+        (
+            exception,
+            Reverse(draft.sites.len()),
+            draft.titles[0].subject.clone(),
+            draft.titles[0].verb,
+        )
+    });
+    drafts.extend(summed);
+    drafts
+}
+
+/// Joins up to `limit` changes that occur in just the same blocks.
+fn together(drafts: Vec<Draft<'_>>, limit: usize) -> Vec<Draft<'_>> {
+    let mut joined: Vec<Draft> = Vec::new();
+    let mut by_blocks: FxHashMap<Vec<_>, usize> = FxHashMap::default();
+    for draft in drafts {
+        let index = by_blocks
+            .entry(draft.sites.iter().map(Site::block).collect())
+            .or_insert(joined.len());
+        match joined
+            .get_mut(*index)
+            .filter(|entry| entry.titles.len() < limit)
+        {
+            Some(entry) => entry.titles.extend(draft.titles),
+            None => {
+                *index = joined.len();
+                joined.push(draft);
+            }
+        }
+    }
+    joined
+}
+
+/// The entries to show and those to fold. Exceptions may take half the room from what is frequent.
+fn choose(drafts: Vec<Draft<'_>>, limit: usize) -> (Vec<Draft<'_>>, Vec<Draft<'_>>) {
+    let frequent = drafts.iter().filter(|draft| !draft.is_rare).count();
+    let rare = (drafts.len() - frequent).min(limit - frequent.min(limit / 2));
+    let mut room = [limit - rare, rare];
+    drafts.into_iter().partition(|draft| {
+        let room = &mut room[usize::from(draft.is_rare)];
+        let fits = *room > 0;
+        *room -= usize::from(fits);
+        fits
+    })
+}
