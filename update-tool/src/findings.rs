@@ -64,6 +64,11 @@ pub enum Warning {
     )]
     NoFunctions { line: usize },
     #[error(
+        "this RUN line prints other globals than a later one with the prefix {prefix}, which can check only \
+         the later one's; give each a prefix of its own after {prefix}"
+    )]
+    GlobalsDiffer { line: usize, prefix: String },
+    #[error(
         "{prefix}-NOT: {pattern} still holds, and is dropped with the other old checks; to keep it, put it between UTC_ARGS: --disable and --enable"
     )]
     DroppedCheckNot {
@@ -82,6 +87,7 @@ impl Warning {
             Self::Conflict(conflict) => conflict.line,
             Self::MixedPrefixes { .. } => None,
             Self::NoFunctions { line }
+            | Self::GlobalsDiffer { line, .. }
             | Self::DroppedCheckNot { line, .. }
             | Self::StalePrefix { line, .. } => Some(*line),
         }

@@ -12,6 +12,7 @@
 //! Where the result of LLVM's scripts is right, ours has the same bytes. `repairs` explains how the
 //! other cases are told apart.
 
+mod analysis;
 mod asm;
 mod coverage;
 mod feed;
@@ -21,6 +22,7 @@ mod footer;
 mod generate;
 mod generator;
 mod header;
+mod ir;
 mod layout;
 mod leftovers;
 mod mir;

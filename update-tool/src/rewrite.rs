@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
+use crate::analysis::Analysis;
 use crate::asm::Assembly;
 use crate::findings::{self, Findings, Objection, Warning};
 use crate::footer::{self, Footer};
 use crate::generator::{Context, Fate, Run};
+use crate::ir::Ir;
 use crate::layout::{Layout, Outline};
 use crate::leftovers::StalePrefixes;
 use crate::mir::Mir;
@@ -33,7 +35,9 @@ fn start<'a>(
     setting: Setting<'a>,
 ) -> Box<dyn Section<'a> + 'a> {
     match part.output {
-        Output::Assembly | Output::Ir | Output::Analysis => section::new(
+        Output::Ir => section::new(Ir::new(context), context, part, setting),
+        Output::Analysis => section::new(Analysis::new(context), context, part, setting),
+        Output::Assembly => section::new(
             Assembly::new(context, setting.plan.format),
             context,
             part,

@@ -1,6 +1,7 @@
 //! The user's regular expressions, and the `--filter` family that selects lines with them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use fancy_regex::{BytesMode, Regex, RegexBuilder};
@@ -26,6 +27,21 @@ impl Pattern {
     /// A search that backtracks without end counts as no match.
     pub fn is_match(&self, text: &[u8]) -> bool {
         self.0.is_match(text).unwrap_or(false)
+    }
+
+    /// The span of each match, with what its groups matched.
+    pub fn matches<'t>(
+        &self,
+        text: &'t [u8],
+    ) -> impl Iterator<Item = (Range<usize>, Vec<&'t [u8]>)> {
+        self.0.captures_iter(text).map_while(|found| {
+            let found = found.ok()?;
+            let groups = found
+                .iter()
+                .skip(1)
+                .map(|group| group.map_or(&b""[..], |it| &text[it.range()]));
+            Some((found.get(0)?.range(), groups.collect()))
+        })
     }
 }
 

@@ -5,7 +5,7 @@ mod mir;
 
 use std::borrow::Cow;
 
-pub(crate) use ir::unquote;
+pub(crate) use ir::{defined_name, unquote};
 pub(crate) use mir::yaml_name;
 
 use crate::flags::Timeline;

@@ -1,0 +1,245 @@
+//! The checks of `--check-globals`: variables before the functions, the rest after them.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use super::definition::{self, Category, Definition};
+use super::scope::Scopes;
+use super::text::without_comment;
+use super::value::Dialect;
+use super::variables::{Lines, Style, generalize};
+use crate::findings::Warning;
+use crate::flags::{CheckGlobals, Flags, Pattern};
+use crate::generator::Run;
+use crate::writer::{Tag, Writer, escape};
+
+pub const BEFORE_FUNCTIONS: [Category; 2] = [Category::NumberedVariables, Category::NamedVariables];
+pub const AFTER_FUNCTIONS: [Category; 2] = [Category::AttributeGroups, Category::Metadata];
+
+const SEPARATOR: &str = ";.";
+
+/// Writes one stretch of checks for globals.
+pub struct Section<'s, 'a> {
+    runs: &'a [Run<'a>],
+    flags: &'s Flags,
+    style: Style<'a>,
+    scopes: &'s mut Scopes<'a>,
+    only: Option<Selector>,
+    in_hex: Option<Selector>,
+    /// For each prefix, patterns that wait to be written, with the offsets that order them.
+    pending: FxHashMap<&'a str, Vec<(usize, Vec<u8>)>>,
+    warnings: Vec<Warning>,
+}
+
+impl<'s, 'a> Section<'s, 'a> {
+    pub fn new(
+        runs: &'a [Run<'a>],
+        flags: &'s Flags,
+        style: Style<'a>,
+        scopes: &'s mut Scopes<'a>,
+    ) -> Self {
+        Self {
+            runs,
+            flags,
+            style: Style {
+                dialect: (!flags.preserve_names).then_some(Dialect::Definition),
+                ..style
+            },
+            scopes,
+            only: Selector::new(&flags.global_value_regex, &["@", "!"]),
+            in_hex: Selector::new(&flags.global_hex_value_regex, &["@"]),
+            pending: FxHashMap::default(),
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn write(mut self, categories: [Category; 2], out: &mut Writer) -> Vec<Warning> {
+        for category in categories {
+            let wanted = match self.flags.check_globals() {
+                CheckGlobals::None => false,
+                CheckGlobals::Smart => category == Category::Metadata,
+                CheckGlobals::All => true,
+            };
+            if wanted {
+                self.add_category(category, out);
+            }
+        }
+        if !self.pending.is_empty() {
+            // As in LLVM's script, what waits under a run's later prefixes is not written.
+            for run in self.runs {
+                if let Some(prefix) = run
+                    .prefixes
+                    .iter()
+                    .find(|prefix| self.pending.contains_key(*prefix))
+                {
+                    self.flush(prefix, out);
+                }
+            }
+            out.line(0, SEPARATOR);
+        }
+        self.warnings
+    }
+
+    /// Gives each run the definitions under the first of its prefixes that has any.
+    fn add_category(&mut self, category: Category, out: &mut Writer) {
+        let by_run: Vec<_> = self
+            .runs
+            .iter()
+            .map(|run| category.definitions(run.output))
+            .collect();
+        let shared = share(self.runs, &by_run);
+        let mut done: Vec<&str> = Vec::new();
+        for run in self.runs {
+            for (position, &prefix) in run.prefixes.iter().enumerate() {
+                if done.contains(&prefix) {
+                    break;
+                }
+                let visible = &run.prefixes[..=position];
+                let chosen = shared[prefix]
+                    .map(|all| self.choose(all, prefix, visible))
+                    .unwrap_or_default();
+                if chosen.is_empty() {
+                    continue;
+                }
+                self.warn_of_conflict(prefix, &chosen, &by_run);
+                // Named variables go among the numbered ones, in the order of the output.
+                if category != Category::NamedVariables {
+                    self.flush(prefix, out);
+                }
+                self.add_checks(&chosen, prefix, visible);
+                done.push(prefix);
+                break;
+            }
+        }
+    }
+
+    fn choose(
+        &self,
+        all: &[Definition<'a>],
+        prefix: &str,
+        visible: &[&str],
+    ) -> Vec<Definition<'a>> {
+        let mut chosen = match self.flags.check_globals() {
+            CheckGlobals::Smart => {
+                definition::reachable(all, self.scopes.scope(prefix, visible).symbols())
+            }
+            _ => all.to_vec(),
+        };
+        if let Some(only) = &self.only {
+            chosen.retain(|definition| only.selects(definition.line));
+        }
+        chosen
+    }
+
+    fn warn_of_conflict(
+        &mut self,
+        prefix: &str,
+        chosen: &[Definition],
+        by_run: &[Vec<Definition>],
+    ) {
+        let mut readers = self
+            .runs
+            .iter()
+            .zip(by_run)
+            .filter(|(run, _)| run.prefixes.contains(&prefix));
+        let Some((_, last)) = readers.next_back() else {
+            return;
+        };
+        if let Some((run, _)) =
+            readers.find(|(_, own)| *own != last && !definition::includes(own, chosen))
+        {
+            self.warnings.push(Warning::GlobalsDiffer {
+                line: run.feed.line,
+                prefix: prefix.into(),
+            });
+        }
+    }
+
+    fn add_checks(&mut self, chosen: &[Definition], prefix: &'a str, visible: &[&str]) {
+        let texts: Vec<Cow<[u8]>> = chosen
+            .iter()
+            .map(|definition| self.prepare(definition.line))
+            .collect();
+        let texts: Vec<&[u8]> = texts.iter().map(|text| &**text).collect();
+        let lines = Lines {
+            text: &texts,
+            body_start: 0,
+            old: &[],
+        };
+        let pending = self.pending.entry(prefix).or_default();
+        let defined = generalize(
+            &lines,
+            self.style,
+            &self.scopes.scope(prefix, visible),
+            |index, pattern| {
+                pending.push((
+                    chosen[index].offset,
+                    definition::without_build_details(pattern),
+                ));
+            },
+        );
+        self.scopes.define(prefix, defined);
+    }
+
+    fn prepare<'t>(&self, line: &'t [u8]) -> Cow<'t, [u8]> {
+        let text = escape(without_comment(line), self.style.repairs);
+        match &self.in_hex {
+            Some(in_hex) if in_hex.selects(line) => {
+                definition::with_hex_integers(&text).into_owned().into()
+            }
+            _ => text,
+        }
+    }
+
+    fn flush(&mut self, prefix: &str, out: &mut Writer) {
+        if let Some(checks) = self
+            .pending
+            .get_mut(prefix)
+            .filter(|checks| !checks.is_empty())
+        {
+            out.line(0, SEPARATOR);
+            checks.sort();
+            checks
+                .drain(..)
+                .for_each(|(_, pattern)| out.check(Tag { indent: 0, prefix }, ": ", &pattern));
+        }
+    }
+}
+
+/// For each prefix, the definitions that its runs agree on. A run's last prefix has no other to fall
+/// back on, so it takes that run's definitions in any case.
+fn share<'d, 'a>(
+    runs: &'a [Run<'a>],
+    by_run: &'d [Vec<Definition<'a>>],
+) -> FxHashMap<&'a str, Option<&'d [Definition<'a>]>> {
+    let mut shared = FxHashMap::default();
+    for (run, own) in runs.iter().zip(by_run) {
+        let own = Some(own.as_slice());
+        for prefix in &run.prefixes {
+            let slot = shared.entry(*prefix).or_insert(own);
+            if *slot != own {
+                *slot = own.filter(|_| run.prefixes.last() == Some(prefix));
+            }
+        }
+    }
+    shared
+}
+
+/// Picks out definitions by the name that they define.
+struct Selector(Vec<Pattern>);
+
+impl Selector {
+    fn new(names: &[Pattern], sigils: &[&str]) -> Option<Self> {
+        let anchored =
+            |name: &Pattern, sigil| Pattern::new(&format!("^(?:{sigil}{} = )", name.source())).ok();
+        let patterns = names
+            .iter()
+            .flat_map(|name| sigils.iter().filter_map(move |sigil| anchored(name, sigil)));
+        (!names.is_empty()).then(|| Self(patterns.collect()))
+    }
+
+    fn selects(&self, line: &[u8]) -> bool {
+        self.0.iter().any(|pattern| pattern.is_match(line))
+    }
+}
