@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+mod audit;
 mod cache;
 mod common;
 mod diff;
@@ -36,6 +37,8 @@ enum Command {
     Run(run::Args),
     /// Show what changed in the CHECK lines, each distinct change once
     Diff(diff::Args),
+    /// Hold the expected assembly against the AMDGPU memory model
+    Audit(audit::Args),
     /// Show or clear the cache of compiler output
     Cache(cache::Args),
     /// Write an atomcheck.toml for a folder of tests
@@ -84,6 +87,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
     match command {
         Command::Run(args) => run::main(args),
         Command::Diff(args) => diff::main(args),
+        Command::Audit(args) => audit::main(args),
         Command::Cache(args) => cache::main(args),
         Command::Init(args) => init::main(args),
         Command::Completions(args) => manual::completions(args, Cli::command()),

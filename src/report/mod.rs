@@ -1,5 +1,6 @@
 //! The results of `atomcheck run` as data, and their views: text, JSON, JUnit and GitHub annotations.
 
+pub mod audit;
 mod finding;
 pub mod github;
 pub mod json;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::error::SuiteError;
 use super::folder::Folder;
@@ -35,6 +35,29 @@ pub struct Config {
     substitutions: BTreeMap<String, String>,
     environment: BTreeMap<String, String>,
     pub(super) tools: BTreeMap<String, PathBuf>,
+    /// Whether `run` and `update` hold the checks against the memory model.
+    pub audit: bool,
+    #[serde(rename = "waiver")]
+    pub waivers: Vec<Waiver>,
+}
+
+/// A known compiler bug, which the audit is not to fail on.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Waiver {
+    pub rule: String,
+    /// Processors, as `-mcpu` names them.
+    #[serde(deserialize_with = "globs")]
+    pub targets: Vec<glob::Pattern>,
+    pub reason: String,
+}
+
+fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<glob::Pattern>, D::Error> {
+    let texts = Vec::<String>::deserialize(deserializer)?;
+    texts
+        .iter()
+        .map(|text| text.parse().map_err(serde::de::Error::custom))
+        .collect()
 }
 
 impl Config {
@@ -63,6 +86,13 @@ impl Config {
         let config: Self = toml::from_slice(text).map_err(|error| error.to_string())?;
         if config.substitutions.contains_key("") {
             return Err("a substitution has an empty name".into());
+        }
+        let is_blank =
+            |waiver: &&Waiver| waiver.targets.is_empty() || waiver.reason.trim().is_empty();
+        if let Some(Waiver { rule, .. }) = config.waivers.iter().find(is_blank) {
+            return Err(format!(
+                "the waiver of `{rule}` needs a target and a reason"
+            ));
         }
         Ok(config)
     }

@@ -16,7 +16,7 @@ mod substitute;
 mod targets;
 mod test;
 
-pub use config::{CONFIG_FILE, Config};
+pub use config::{CONFIG_FILE, Config, Waiver};
 pub use discover::{Discovery, default_folder, discover, normalize, test_at};
 pub use error::{ScriptError, ScriptProblem, SuiteError};
 pub use feed::{Feed, FeedId, PrefixFilter, feeds, feeds_of};

@@ -17,7 +17,7 @@ macro_rules! bits {
                 match self { $(Self::$bit => $word,)* }
             }
 
-            pub(super) fn parse(word: &[u8]) -> Option<Self> {
+            pub fn parse(word: &[u8]) -> Option<Self> {
                 $(if word == $word.as_bytes() { return Some(Self::$bit); })*
                 None
             }

@@ -1,0 +1,368 @@
+//! Holds one place in the assembly against the sequence that one operation calls for.
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
+
+use crate::amdgpu::instruction::{AccessKind, Bit, Bits, Class, Counter, Flow, Instruction, Unit};
+use crate::amdgpu::ir::{Function, Kind, Operation, Space};
+use crate::amdgpu::model::{self, Covers, Rule, Sequence, Target};
+use crate::amdgpu::program::{Node, Program, Simulation, Work};
+
+/// One way in which the assembly falls short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Breach {
+    pub rule: Rule,
+    pub missing: Missing,
+    /// The document does not quite forbid it.
+    pub is_warning: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    Atomic,
+    Bits(&'static str),
+    WriteBack(&'static str),
+    Invalidate(&'static str),
+    /// A wait before the place, for the work of the node `for_node`.
+    WaitBefore {
+        counter: Counter,
+        for_node: usize,
+    },
+    WaitAfter(Counter),
+}
+
+impl Breach {
+    fn new(rule: Rule, missing: Missing) -> Self {
+        Self {
+            rule,
+            missing,
+            is_warning: false,
+        }
+    }
+}
+
+/// A function's IR and its simulated assembly.
+pub struct Checker<'a> {
+    pub function: &'a Function<'a>,
+    pub program: &'a Program<'a>,
+    pub target: &'a Target,
+    simulation: Simulation,
+}
+
+/// What an acquire or a volatile access still owes, on one path after it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Debt {
+    waits: [Option<Counter>; 2],
+    invalidates: &'static [&'static str],
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(function: &'a Function<'a>, program: &'a Program<'a>, target: &'a Target) -> Self {
+        let is_global = |operation: &Operation<'_>| {
+            matches!(
+                operation.space,
+                Space::Global | Space::Constant | Space::Any
+            ) && matches!(operation.kind, Kind::Load | Kind::Store | Kind::Rmw)
+        };
+        let flat_reaches_lds = target.has_global_instructions
+            || !function.casts_pointers && !function.operations.iter().any(is_global);
+        let simulation = Simulation::run(program, target, flat_reaches_lds);
+        Self {
+            function,
+            program,
+            target,
+            simulation,
+        }
+    }
+
+    /// What is wrong if `node` is the access of `operation`, or, for a fence, if it follows it.
+    pub fn breaches(&self, operation: &Operation<'_>, node: usize) -> Vec<Breach> {
+        let mut breaches = Vec::new();
+        if !operation.is_audited() {
+            return breaches;
+        }
+        if operation.kind == Kind::Fence {
+            self.fence(operation, node, &mut breaches);
+        } else if operation.kind == Kind::Rmw && self.is_load(node) {
+            self.rmw_as_load(operation, node, &mut breaches);
+        } else {
+            self.access(operation, node, &mut breaches);
+        }
+        breaches
+    }
+
+    fn is_load(&self, node: usize) -> bool {
+        let access = self.program.nodes[node].instruction.access();
+        access.is_some_and(|access| access.kind == AccessKind::Load)
+    }
+
+    fn sequence(&self, operation: &Operation<'_>, space: Space) -> Sequence {
+        // An operation without a sequence is set aside earlier. This is the LDS arm of a flat one.
+        model::sequence(operation, space, self.target).unwrap_or_default()
+    }
+
+    fn rmw_as_load(&self, operation: &Operation<'_>, node: usize, breaches: &mut Vec<Breach>) {
+        let releases = operation
+            .atomic
+            .is_some_and(|atomic| atomic.ordering.releases(Kind::Rmw));
+        breaches.push(Breach {
+            rule: Rule::RmwBecameLoad,
+            missing: Missing::Atomic,
+            is_warning: !releases,
+        });
+        if !releases {
+            let mut load = operation.clone();
+            load.kind = Kind::Load;
+            self.access(&load, node, breaches);
+        }
+    }
+
+    fn fence(&self, operation: &Operation<'_>, node: usize, breaches: &mut Vec<Breach>) {
+        let sequence = self.sequence(operation, Space::Any);
+        self.release(&sequence, Rule::ReleaseWait, node, breaches);
+        self.drained(sequence.wait, Rule::AcquireWait, node, breaches);
+        let debt = Debt {
+            waits: [None; 2],
+            invalidates: sequence.invalidate,
+        };
+        self.settle(debt, [node], Rule::AcquireWait, breaches);
+    }
+
+    fn access(&self, operation: &Operation<'_>, index: usize, breaches: &mut Vec<Breach>) {
+        let node = &self.program.nodes[index];
+        let Some(access) = node
+            .instruction
+            .access()
+            .filter(|access| access.unit != Unit::Scalar)
+        else {
+            return;
+        };
+        let space = self.space_reached(operation, access.unit);
+        let sequence = self.sequence(operation, space);
+        let rule = if operation.kind == Kind::Load {
+            Rule::SeqCstWait
+        } else {
+            Rule::ReleaseWait
+        };
+        self.release(&sequence, rule, index, breaches);
+        if sequence.translate && access.unit != Unit::Buffer {
+            self.complete(Work::Translation, Rule::TranslationWait, index, breaches);
+        }
+        self.bits(operation, &sequence, &node.instruction, breaches);
+
+        let counter = |work: Work| work.counter(self.target);
+        let waits = [
+            Work::of(node).filter(|_| sequence.wait.memory).map(counter),
+            sequence.wait.lds.then(|| counter(Work::Lds)),
+        ];
+        let rule = if operation.atomic.is_some() {
+            Rule::AcquireWait
+        } else {
+            Rule::VolatileWait
+        };
+        let debt = Debt {
+            waits,
+            invalidates: sequence.invalidate,
+        };
+        self.settle(debt, node.successors(), rule, breaches);
+    }
+
+    /// The address space of one access. The compiler may have narrowed a generic pointer, at
+    /// compile time or behind a test at run time.
+    fn space_reached(&self, operation: &Operation<'_>, unit: Unit) -> Space {
+        match (operation.space, unit) {
+            (Space::Generic, Unit::Lds) => Space::Local,
+            (Space::Generic, Unit::Scratch) => Space::Private,
+            (Space::Generic, Unit::Buffer) if self.target.has_global_instructions => Space::Private,
+            (Space::Generic, Unit::Global | Unit::Buffer) => Space::Global,
+            (Space::Generic, Unit::Flat)
+                if self.function.casts_pointers && !self.target.has_global_instructions =>
+            {
+                Space::Global
+            }
+            (space, _) => space,
+        }
+    }
+
+    fn bits(
+        &self,
+        operation: &Operation<'_>,
+        sequence: &Sequence,
+        instruction: &Instruction<'_>,
+        breaches: &mut Vec<Breach>,
+    ) {
+        if !has_bits(instruction, sequence.bits) {
+            let rule = match operation.atomic {
+                Some(_) => Rule::ScopeBits,
+                None if operation.volatile => Rule::VolatileBits,
+                None => Rule::NontemporalBits,
+            };
+            // Amendment "fat-pointer": buffer fat pointers have no rows. They are held to those for
+            // global memory, which name buffer instructions, but their scope bits only warn.
+            let is_warning = rule == Rule::ScopeBits && operation.space == Space::Buffer;
+            breaches.push(Breach {
+                rule,
+                missing: Missing::Bits(sequence.bits),
+                is_warning,
+            });
+        }
+        // The loop that stands in for an rmw compares the old value, whoever else uses it.
+        let loops = || !operation.is_cmpxchg && instruction.mnemonic.contains_str("cmpswap");
+        let has_return_bit = instruction
+            .access()
+            .is_some_and(|access| access.unit != Unit::Lds);
+        if operation.kind == Kind::Rmw
+            && has_return_bit
+            && !instruction.returns()
+            && (operation.is_used || loops())
+        {
+            breaches.push(Breach::new(
+                Rule::RmwReturns,
+                Missing::Bits(self.target.table.returns),
+            ));
+        }
+    }
+
+    /// Checks the write-back and the drain that come before `node`.
+    fn release(&self, sequence: &Sequence, rule: Rule, node: usize, breaches: &mut Vec<Breach>) {
+        if !sequence.write_back.is_empty() {
+            let wanted = Instruction::parse(sequence.write_back.as_bytes()).reach();
+            if self.simulation.written_back(node) < Some(wanted) {
+                let missing = Missing::WriteBack(sequence.write_back);
+                breaches.push(Breach::new(Rule::ReleaseWriteBack, missing));
+            }
+            self.complete(Work::WriteBack, Rule::WriteBackWait, node, breaches);
+        }
+        self.drained(sequence.drain, rule, node, breaches);
+    }
+
+    fn drained(&self, covers: Covers, rule: Rule, node: usize, breaches: &mut Vec<Breach>) {
+        // An acquire fence pairs with atomics, and no atomic is a sample or a BVH query.
+        let images = rule != Rule::AcquireWait;
+        for (work, covered) in [
+            (Work::Load, covers.memory),
+            (Work::Store, covers.memory),
+            (Work::Sample, covers.memory && images),
+            (Work::Bvh, covers.memory && images),
+            (Work::Lds, covers.lds),
+        ] {
+            if covered {
+                self.complete(work, rule, node, breaches);
+            }
+        }
+    }
+
+    /// Checks that `work` is complete before `node`. One missing wait is reported once.
+    fn complete(&self, work: Work, rule: Rule, node: usize, breaches: &mut Vec<Breach>) {
+        let counter = work.counter(self.target);
+        let same_wait = |known: &Breach| {
+            known.rule != Rule::WriteBackWait
+                && matches!(known.missing, Missing::WaitBefore { counter: c, .. } if c == counter)
+        };
+        if let Some(for_node) = self.simulation.in_flight(node, work)
+            && !breaches.iter().any(same_wait)
+        {
+            breaches.push(Breach::new(rule, Missing::WaitBefore { counter, for_node }));
+        }
+    }
+
+    /// Checks that every path from `starts` pays `debt`, in order, before it uses memory or ends.
+    fn settle(
+        &self,
+        debt: Debt,
+        starts: impl IntoIterator<Item = usize>,
+        wait_rule: Rule,
+        breaches: &mut Vec<Breach>,
+    ) {
+        if debt.is_paid() {
+            return;
+        }
+        let mut report = |breach| {
+            if !breaches.contains(&breach) {
+                breaches.push(breach);
+            }
+        };
+        let mut paths: Vec<_> = starts.into_iter().map(|start| (start, debt)).collect();
+        let mut seen = FxHashSet::default();
+        while let Some((index, mut debt)) = paths.pop() {
+            let node = &self.program.nodes[index];
+            let next_invalidate = debt
+                .invalidates
+                .first()
+                .map(|wanted| self.invalidate(wanted));
+            let invalidates =
+                next_invalidate.is_some_and(|wanted| serves(&node.instruction, wanted));
+            let is_due = ends_sequence(node);
+            if invalidates || is_due {
+                for counter in debt.waits.iter_mut().filter_map(Option::take) {
+                    report(Breach::new(wait_rule, Missing::WaitAfter(counter)));
+                }
+            }
+            match node.instruction.class {
+                _ if is_due => {
+                    if let Some(wanted) = next_invalidate {
+                        report(Breach::new(
+                            Rule::AcquireInvalidate,
+                            Missing::Invalidate(wanted),
+                        ));
+                    }
+                    continue;
+                }
+                _ if invalidates => debt.invalidates = &debt.invalidates[1..],
+                Class::Wait(wait) => {
+                    debt.waits = debt
+                        .waits
+                        .map(|owed| owed.filter(|&c| wait.count(c) != Some(0)));
+                }
+                Class::Flow(Flow::Label) if !seen.insert((index, debt)) => continue,
+                _ => {}
+            }
+            if !debt.is_paid() {
+                paths.extend(node.successors().map(|next| (next, debt)));
+            }
+        }
+    }
+
+    /// How the target spells an invalidate of the table.
+    fn invalidate(&self, documented: &'static str) -> &'static str {
+        match documented {
+            "buffer_wbinvl1_vol" if self.target.invalidates_whole_l1 => "buffer_wbinvl1",
+            _ => documented,
+        }
+    }
+}
+
+impl Debt {
+    fn is_paid(self) -> bool {
+        self.waits == [None; 2] && self.invalidates.is_empty()
+    }
+}
+
+/// Whether the sequence of an earlier operation must be over before `node`.
+fn ends_sequence(node: &Node<'_>) -> bool {
+    node.is_shared_access
+        || matches!(
+            node.instruction.class,
+            Class::Barrier | Class::Flow(Flow::Call | Flow::Indirect | Flow::End)
+        )
+}
+
+/// Whether `instruction` is the invalidate `wanted`, or a wider one.
+fn serves(instruction: &Instruction<'_>, wanted: &str) -> bool {
+    instruction.class == Class::Invalidate && {
+        let wanted = Instruction::parse(wanted.as_bytes());
+        let whole_cache = wanted.mnemonic.strip_suffix(b"_vol");
+        (instruction.mnemonic == wanted.mnemonic || Some(instruction.mnemonic) == whole_cache)
+            && instruction.reach() >= wanted.reach()
+    }
+}
+
+/// Whether an access has the bits `wanted`. A wider scope will do.
+fn has_bits(instruction: &Instruction<'_>, wanted: &str) -> bool {
+    let wanted: Bits = wanted.as_bytes().fields().filter_map(Bit::parse).collect();
+    instruction.cache_bits().reach() >= wanted.reach()
+        && wanted
+            .without(Bits::SCOPE)
+            .without(instruction.bits)
+            .is_empty()
+}

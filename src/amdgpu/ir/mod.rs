@@ -1,0 +1,272 @@
+//! The memory operations of a function, read from the input IR.
+//!
+//! The audit starts from the IR because assembly alone can look right: an rmw that became a load
+//! is a perfectly good load.
+
+mod module;
+mod operation;
+mod text;
+
+use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::order::reverse_post_order;
+
+pub use module::Module;
+pub use operation::{Atomicity, Kind, Operation, Ordering, Scope, Space};
+
+/// The calling conventions of functions that the hardware starts, with nothing in flight.
+const ENTRY_POINTS: &[&str] = &[
+    "amdgpu_kernel",
+    "spir_kernel",
+    "amdgpu_vs",
+    "amdgpu_gs",
+    "amdgpu_ps",
+    "amdgpu_cs",
+    "amdgpu_hs",
+    "amdgpu_es",
+    "amdgpu_ls",
+];
+
+/// What the audit needs of one IR function.
+#[derive(Debug)]
+pub struct Function<'a> {
+    pub cpu: Option<&'a str>,
+    pub features: &'a str,
+    pub is_entry_point: bool,
+    /// The reachable operations, in an order in which they can run.
+    pub operations: Vec<Operation<'a>>,
+    /// No two operations are on different arms of a branch, where the compiler may swap them.
+    pub has_one_order: bool,
+    /// The compiler may see through a cast, and find that a generic pointer is something else.
+    pub casts_pointers: bool,
+    /// Inlined code or inline assembly may add atomics that are not among the operations.
+    pub may_gain_atomics: bool,
+}
+
+/// One instruction or label, with its line number.
+type Statement<'a> = (usize, &'a [u8]);
+
+impl<'a> Function<'a> {
+    /// Reads the definition `source`, which starts on line `first_line`.
+    pub fn parse(source: &'a [u8], first_line: usize, module: &Module<'a>) -> Self {
+        let lines = (first_line..).zip(source.lines().map(text::code));
+        let (header, statements) = split_header(lines.filter(|(_, code)| !code.is_empty()));
+        let attribute = |key| header.iter().find_map(|line| module.attribute(line, key));
+        let mut body = Body::parse(&statements, module);
+        let has_one_order = body.order_operations();
+        let is_atomic_assembly =
+            |code: &[u8]| code.contains_str(" asm ") && code.contains_str("atomic");
+        Self {
+            cpu: attribute("\"target-cpu\""),
+            features: attribute("\"target-features\"").unwrap_or_default(),
+            is_entry_point: (header.iter().flat_map(|line| text::words(line)))
+                .any(|word| ENTRY_POINTS.iter().any(|name| name.as_bytes() == word)),
+            has_one_order,
+            casts_pointers: statements
+                .iter()
+                .any(|(_, code)| code.contains_str("addrspacecast")),
+            may_gain_atomics: body
+                .operations
+                .iter()
+                .any(|operation| operation.kind == Kind::Call)
+                || statements.iter().any(|(_, code)| is_atomic_assembly(code)),
+            operations: body.operations,
+        }
+    }
+}
+
+/// Splits a definition at the brace that opens its body.
+fn split_header<'a>(
+    mut lines: impl Iterator<Item = Statement<'a>>,
+) -> (Vec<&'a [u8]>, Vec<Statement<'a>>) {
+    let mut header = Vec::new();
+    let (mut named, mut parentheses) = (false, 0);
+    for (number, code) in lines.by_ref() {
+        for (at, byte, _) in text::unquoted(code) {
+            named |= byte == b'@';
+            parentheses += i32::from(byte == b'(') - i32::from(byte == b')');
+            if byte == b'{' && named && parentheses == 0 {
+                header.push(&code[..at]);
+                let first = (number, code[at + 1..].trim_ascii_start());
+                return (header, std::iter::once(first).chain(lines).collect());
+            }
+        }
+        header.push(code);
+    }
+    (header, Vec::new())
+}
+
+/// A function's operations in the order of the text, and the graph of its blocks.
+struct Body<'a> {
+    operations: Vec<Operation<'a>>,
+    successors: Vec<Vec<usize>>,
+}
+
+impl<'a> Body<'a> {
+    fn parse(statements: &[Statement<'a>], module: &Module<'a>) -> Self {
+        let mut labels = FxHashMap::default();
+        let mut targets = vec![Vec::new()];
+        let mut instructions = Vec::new();
+        for &(line, mut code) in statements {
+            let label = text::name(code);
+            if let Some(rest) = code[label.len()..].strip_prefix(b":") {
+                if !instructions.is_empty() {
+                    targets.push(Vec::new());
+                }
+                labels.insert(label, targets.len() - 1);
+                code = rest.trim_ascii_start();
+            }
+            if !code.is_empty() {
+                let block = targets.len() - 1;
+                targets[block].extend(text::names_after(code, "label %"));
+                instructions.push((line, block, code));
+            }
+        }
+        // A block without a label is numbered implicitly, and is here part of the one before it.
+        let resolve = |names: &Vec<&[u8]>| {
+            names
+                .iter()
+                .filter_map(|name| labels.get(name).copied())
+                .collect()
+        };
+        Self {
+            operations: read_operations(&instructions, module),
+            successors: targets.iter().map(resolve).collect(),
+        }
+    }
+
+    /// Sorts the operations by control flow, and tells whether that order is the only one.
+    fn order_operations(&mut self) -> bool {
+        let count = self.successors.len();
+        let order = reverse_post_order(count, |block| self.successors[block].iter().copied());
+        let mut rank = vec![None; count];
+        for (position, &block) in order.iter().enumerate() {
+            rank[block] = Some(position);
+        }
+        self.operations
+            .retain(|operation| rank[operation.block].is_some());
+        self.operations
+            .sort_by_key(|operation| rank[operation.block]);
+
+        // Each block with operations must be reached, without looping, from the one before it.
+        let busy: FxHashSet<usize> = self.operations.iter().map(|op| op.block).collect();
+        let mut reached_from = vec![None; count];
+        let mut latest = None;
+        for &block in &order {
+            if busy.contains(&block) {
+                if reached_from[block] != latest {
+                    return false;
+                }
+                latest = rank[block];
+                reached_from[block] = latest;
+            }
+            for &next in &self.successors[block] {
+                reached_from[next] = reached_from[next].max(reached_from[block]);
+            }
+        }
+        true
+    }
+}
+
+/// Reads backwards, so as to know at each result whether a later `ret` or `store` depends on it.
+fn read_operations<'a>(
+    instructions: &[(usize, usize, &'a [u8])],
+    module: &Module<'a>,
+) -> Vec<Operation<'a>> {
+    let mut used = FxHashSet::default();
+    let mut operations = Vec::new();
+    for &(line, block, code) in instructions.iter().rev() {
+        let (result, instruction) = match code.strip_prefix(b"%") {
+            Some(rest) => {
+                let (name, rest) = rest.split_at(text::name(rest).len());
+                (
+                    Some(name),
+                    rest.trim_start_with(|c| c == '=' || c.is_ascii_whitespace()),
+                )
+            }
+            None => (None, code),
+        };
+        let is_used = result.is_some_and(|name| used.contains(name));
+        // Only copies pass a use on: arithmetic could fold it away.
+        match text::name(instruction) {
+            b"ret" | b"store" => used.extend(text::names_after(instruction, "%")),
+            b"extractvalue" | b"bitcast" if is_used => {
+                used.extend(text::names_after(instruction, "%"));
+            }
+            _ => {}
+        }
+        if let Some(mut operation) = Operation::parse(code, instruction, module) {
+            (operation.line, operation.block, operation.is_used) = (line, block, is_used);
+            operations.push(operation);
+        }
+    }
+    operations.reverse();
+    operations
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Function<'_> {
+        Function::parse(text.as_bytes(), 1, &Module::parse(text.as_bytes()))
+    }
+
+    #[test]
+    fn operations_keep_their_space_scope_and_ordering() {
+        let function = parse(
+            "define { i32, i1 } @f(\n; CHECK: fence seq_cst {\n ptr addrspace(3) %p) #0 {\n\
+             store atomic ptr addrspace(3) %p, ptr @g syncscope(\"agent-one-as\") release, align 4\n\
+             %\"a;b\" = cmpxchg weak volatile ptr addrspace(3) %p, i32 0, i32 1 release acquire\n\
+             ret { i32, i1 } %\"a;b\"\n}\n\
+             attributes #0 = { \"target-cpu\"=\"gfx90a\" }",
+        );
+        assert_eq!(function.cpu, Some("gfx90a"));
+        let [store, cmpxchg] = &function.operations[..] else {
+            panic!("{function:?}")
+        };
+        assert_eq!((store.line, store.space), (4, Space::Generic));
+        let agent_release = Atomicity {
+            ordering: Ordering::Release,
+            on_success: Ordering::Release,
+            scope: Scope::Agent,
+            one_address_space: true,
+        };
+        assert_eq!(store.atomic, Some(agent_release));
+        assert_eq!((cmpxchg.space, cmpxchg.is_used), (Space::Local, true));
+        assert_eq!(cmpxchg.atomic.unwrap().ordering, Ordering::AcqRel);
+    }
+
+    #[test]
+    fn tags_are_found_through_tuples() {
+        let function = parse(
+            "define void @f() { fence acquire, !mmra !0\n ret void }\n\
+             !0 = !{!1, !2}\n!1 = !{!\"a\", !\"b\"}\n!2 = !{!\"as\", !\"local\"}",
+        );
+        assert!(function.operations[0].has_tag("as", "local"));
+        assert!(!function.operations[0].has_tag("b", "as"));
+    }
+
+    #[test]
+    fn order_follows_control_flow() {
+        let chain = parse(
+            "define void @f() {\n br label %a\nb: fence acquire\n ret void\n\
+             dead: fence seq_cst\n ret void\na: fence release\n br label %b\n}",
+        );
+        assert_eq!(
+            chain
+                .operations
+                .iter()
+                .map(|op| op.line)
+                .collect::<Vec<_>>(),
+            [7, 3]
+        );
+        assert!(chain.has_one_order);
+        let fork = parse(
+            "define void @f(i1 %c) {\n br i1 %c, label %a, label %b\n\
+             a: fence release\n ret void\nb: fence acquire\n ret void\n}",
+        );
+        assert!(!fork.has_one_order);
+    }
+}

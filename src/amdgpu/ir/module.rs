@@ -1,0 +1,67 @@
+//! What functions refer to outside themselves: the triple, attribute groups and metadata.
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
+
+use super::text;
+
+/// The top-level definitions of one file.
+#[derive(Debug, Default)]
+pub struct Module<'a> {
+    pub triple: &'a str,
+    attribute_groups: FxHashMap<&'a [u8], &'a [u8]>,
+    metadata: FxHashMap<&'a [u8], &'a [u8]>,
+}
+
+impl<'a> Module<'a> {
+    pub fn parse(text: &'a [u8]) -> Self {
+        let mut module = Self::default();
+        for line in text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text).lines() {
+            let line = line.trim_ascii_start();
+            if let Some(node) = line.strip_prefix(b"!") {
+                let name = text::name(node);
+                module
+                    .metadata
+                    .insert(name, text::code(&node[name.len()..]));
+            } else if let Some(group) = line.strip_prefix(b"attributes #") {
+                module
+                    .attribute_groups
+                    .insert(text::name(group), text::code(group));
+            } else if line.starts_with(b"target triple") {
+                let triple = text::between(line, "\"", "\"");
+                module.triple = triple
+                    .and_then(|triple| triple.to_str().ok())
+                    .unwrap_or_default();
+            }
+        }
+        module
+    }
+
+    /// The value of a string attribute, written in a function's `header` or in one of its groups.
+    pub(super) fn attribute(&self, header: &'a [u8], key: &str) -> Option<&'a str> {
+        let groups = text::names_after(header, "#").filter_map(|id| self.attribute_groups.get(id));
+        let mut places = std::iter::once(header).chain(groups.copied());
+        let value =
+            places.find_map(|place| text::between(place.split_once_str(key)?.1, "\"", "\""));
+        value?.to_str().ok()
+    }
+
+    /// The (prefix, suffix) tags of an `!mmra` attachment, which is one tag or a tuple of them.
+    pub(super) fn tags(&self, attachment: &'a [u8]) -> Vec<(&'a [u8], &'a [u8])> {
+        let referenced = |node: &'a [u8]| {
+            text::names_after(node, "!").filter_map(|id| self.metadata.get(id).copied())
+        };
+        let mut nodes: Vec<_> = std::iter::once(attachment)
+            .chain(referenced(attachment))
+            .collect();
+        nodes.extend(referenced(attachment).flat_map(referenced));
+        let strings: Vec<_> = nodes
+            .iter()
+            .flat_map(|node| node.split_str("\"").skip(1).step_by(2))
+            .collect();
+        strings
+            .chunks_exact(2)
+            .map(|pair| (pair[0], pair[1]))
+            .collect()
+    }
+}

@@ -1,0 +1,302 @@
+//! One IR instruction that touches or orders memory.
+
+use bstr::ByteSlice;
+
+use super::{Module, text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Load,
+    Store,
+    /// An `atomicrmw`, a `cmpxchg` or an atomic intrinsic.
+    Rmw,
+    Fence,
+    Barrier,
+    Call,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Generic,
+    Global,
+    Region,
+    Local,
+    Constant,
+    Private,
+    /// A buffer fat pointer.
+    Buffer,
+    /// An intrinsic's, which is not worked out.
+    Any,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ordering {
+    Unordered,
+    Monotonic,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// `wavefront` or `singlethread`.
+    Wavefront,
+    Workgroup,
+    Cluster,
+    Agent,
+    System,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Atomicity {
+    /// For a `cmpxchg`, the ordering that serves both outcomes.
+    pub ordering: Ordering,
+    /// For a `cmpxchg`, the ordering of its success alone.
+    pub on_success: Ordering,
+    pub scope: Scope,
+    pub one_address_space: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation<'a> {
+    pub line: usize,
+    pub text: &'a [u8],
+    /// The index of its basic block.
+    pub block: usize,
+    pub kind: Kind,
+    pub space: Space,
+    pub atomic: Option<Atomicity>,
+    pub volatile: bool,
+    pub nontemporal: bool,
+    pub last_use: bool,
+    pub is_cmpxchg: bool,
+    /// An rmw that writes back what it read, such as `or 0`.
+    pub is_idempotent: bool,
+    /// The result reaches a `ret` or a `store`.
+    pub is_used: bool,
+    tags: Vec<(&'a [u8], &'a [u8])>,
+}
+
+impl Ordering {
+    pub fn acquires(self, kind: Kind) -> bool {
+        kind != Kind::Store && matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
+    }
+
+    pub fn releases(self, kind: Kind) -> bool {
+        kind != Kind::Load && self >= Self::Release
+    }
+
+    /// Whether earlier accesses must be complete first.
+    pub fn drains(self, kind: Kind) -> bool {
+        self.releases(kind) || self == Self::SeqCst
+    }
+
+    fn parse(word: &[u8]) -> Option<Self> {
+        Some(match word {
+            b"unordered" => Self::Unordered,
+            b"monotonic" => Self::Monotonic,
+            b"acquire" => Self::Acquire,
+            b"release" => Self::Release,
+            b"acq_rel" => Self::AcqRel,
+            b"seq_cst" => Self::SeqCst,
+            _ => return None,
+        })
+    }
+
+    /// The ordering that serves both outcomes of a `cmpxchg`.
+    fn merge(self, other: Self) -> Self {
+        match (self.min(other), self.max(other)) {
+            (Self::Acquire, Self::Release) => Self::AcqRel,
+            (_, stronger) => stronger,
+        }
+    }
+}
+
+impl Atomicity {
+    /// What cannot be read is an operation of unknown scope, so that it is never passed.
+    const UNKNOWN: Self = Self {
+        ordering: Ordering::SeqCst,
+        on_success: Ordering::SeqCst,
+        scope: Scope::Unknown,
+        one_address_space: false,
+    };
+
+    /// Reads the operand that ends in `[syncscope("...")] ordering [ordering]`.
+    fn parse(operand: &[u8]) -> Self {
+        let orderings = text::words(operand).rev().map_while(Ordering::parse);
+        let both = orderings.map(|ordering| (ordering, ordering));
+        let Some((ordering, on_success)) =
+            both.reduce(|failure, success| (failure.0.merge(success.0), success.1))
+        else {
+            return Self::UNKNOWN;
+        };
+        let after_keyword = operand.split_once_str("syncscope").map(|(_, after)| after);
+        let name = after_keyword.and_then(|after| text::between(after, "\"", "\""));
+        let name = name.unwrap_or_default();
+        let stem = name
+            .strip_suffix(b"one-as")
+            .map(|stem| stem.strip_suffix(b"-").unwrap_or(stem));
+        let scope = match stem.unwrap_or(name) {
+            b"" | b"system" => Scope::System,
+            b"agent" => Scope::Agent,
+            b"cluster" => Scope::Cluster,
+            b"workgroup" => Scope::Workgroup,
+            b"wavefront" | b"singlethread" => Scope::Wavefront,
+            _ => Scope::Unknown,
+        };
+        Self {
+            ordering,
+            on_success,
+            scope,
+            one_address_space: stem.is_some(),
+        }
+    }
+}
+
+impl Space {
+    /// The address space of a pointer operand.
+    fn parse(operand: &[u8]) -> Self {
+        let from_type = match text::words(operand).position(|word| word == b"ptr") {
+            Some(at) => text::words(operand).nth(at + 1),
+            None => text::words(operand).rfind(|word| word.ends_with(b"*")),
+        };
+        match from_type
+            .and_then(|word| word.strip_prefix(b"addrspace("))
+            .map(text::name)
+        {
+            None | Some(b"0") => Self::Generic,
+            Some(b"2") => Self::Region,
+            Some(b"3") => Self::Local,
+            Some(b"4" | b"6") => Self::Constant,
+            Some(b"5") => Self::Private,
+            Some(b"7" | b"9") => Self::Buffer,
+            Some(_) => Self::Global,
+        }
+    }
+}
+
+impl<'a> Operation<'a> {
+    /// Reads `instruction`, which is `text` without the name of its result.
+    pub(super) fn parse(
+        text: &'a [u8],
+        instruction: &'a [u8],
+        module: &Module<'a>,
+    ) -> Option<Self> {
+        let opcode = text::name(instruction);
+        // Which operand is the pointer, and which ends in the ordering.
+        let (kind, pointer, ordering) = match opcode {
+            b"load" => (Kind::Load, 1, 1),
+            b"store" => (Kind::Store, 1, 1),
+            b"atomicrmw" => (Kind::Rmw, 0, 1),
+            b"cmpxchg" => (Kind::Rmw, 0, 2),
+            b"fence" => (Kind::Fence, 0, 0),
+            b"call" | b"tail" | b"musttail" | b"notail" => return Self::call(text, instruction),
+            _ => return None,
+        };
+        let operands = text::operands(instruction);
+        let operand = |index| operands.get(index).copied().unwrap_or_default();
+        let has_keyword = |keyword: &[u8]| text::words(operand(0)).any(|word| word == keyword);
+        let attachment = |name: &[u8]| {
+            operands
+                .iter()
+                .find_map(|operand| operand.strip_prefix(name))
+        };
+        let is_atomic = matches!(kind, Kind::Rmw | Kind::Fence) || has_keyword(b"atomic");
+        Some(Self {
+            space: Space::parse(operand(pointer)),
+            atomic: is_atomic.then(|| Atomicity::parse(operand(ordering))),
+            volatile: has_keyword(b"volatile"),
+            nontemporal: attachment(b"!nontemporal").is_some(),
+            last_use: kind == Kind::Load && attachment(b"!amdgpu.last.use").is_some(),
+            is_cmpxchg: opcode == b"cmpxchg",
+            is_idempotent: opcode == b"atomicrmw" && is_idempotent(operand(0), operand(1)),
+            tags: attachment(b"!mmra")
+                .map(|node| module.tags(node))
+                .unwrap_or_default(),
+            ..Self::plain(text, kind)
+        })
+    }
+
+    /// Whether the memory model has anything to say about it.
+    pub fn is_audited(&self) -> bool {
+        let is_marked = self.volatile || self.nontemporal || self.last_use;
+        self.atomic.is_some() || is_marked && self.space != Space::Constant
+    }
+
+    pub fn has_tag(&self, prefix: &str, suffix: &str) -> bool {
+        self.tags.contains(&(prefix.as_bytes(), suffix.as_bytes()))
+    }
+
+    fn plain(text: &'a [u8], kind: Kind) -> Self {
+        Self {
+            line: 0,
+            text,
+            block: 0,
+            kind,
+            space: Space::Any,
+            atomic: None,
+            volatile: false,
+            nontemporal: false,
+            last_use: false,
+            is_cmpxchg: false,
+            is_idempotent: false,
+            is_used: false,
+            tags: Vec::new(),
+        }
+    }
+
+    /// Calls matter as landmarks: they explain instructions that would be taken for an atomic's.
+    fn call(text: &'a [u8], instruction: &'a [u8]) -> Option<Self> {
+        if text::words(instruction).any(|word| word == b"asm") {
+            return None;
+        }
+        let callee = text::names_after(instruction, "@")
+            .next()
+            .unwrap_or_default();
+        if !callee.starts_with(b"llvm.") {
+            return Some(Self::plain(text, Kind::Call));
+        }
+        let name = callee.strip_prefix(b"llvm.amdgcn.")?;
+        let mentions = |parts: &[&str]| parts.iter().any(|part| name.contains_str(part));
+        let kind = if name.starts_with(b"s.barrier") {
+            Kind::Barrier
+        } else if mentions(&["load", "sample", "gather4", "intersect", "ds.read"]) {
+            Kind::Load
+        } else if mentions(&["store"]) {
+            Kind::Store
+        } else if mentions(&["atomic", "ds.append", "ds.consume", "gs.reg"]) {
+            Kind::Rmw
+        } else {
+            return None;
+        };
+        let mut operation = Self::plain(text, kind);
+        if name.starts_with(b"cooperative.atomic") {
+            operation.atomic = Some(Atomicity::UNKNOWN);
+        } else if mentions(&["load.lds", "load.to.lds"]) {
+            // An LDS DMA is a global load. Bit 31 of its last argument makes it volatile.
+            let arguments = instruction
+                .rsplit_once_str(")")
+                .map_or(instruction, |(head, _)| head);
+            let policy = text::words(arguments)
+                .next_back()?
+                .to_str()
+                .ok()?
+                .parse::<i64>();
+            operation.volatile = policy.is_ok_and(|policy| policy & 1 << 31 != 0);
+            operation.nontemporal = instruction.contains_str("!nontemporal");
+        }
+        Some(operation)
+    }
+}
+
+fn is_idempotent(head: &[u8], value: &[u8]) -> bool {
+    let name = text::words(head).skip(1).find(|&word| word != b"volatile");
+    matches!(
+        (name, text::words(value).nth(1)),
+        (Some(b"or" | b"add" | b"sub" | b"xor" | b"umax"), Some(b"0"))
+            | (Some(b"and" | b"umin"), Some(b"-1"))
+    )
+}

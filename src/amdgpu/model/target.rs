@@ -1,0 +1,177 @@
+//! The machine that a function is compiled for, from llc's arguments and the function's attributes.
+
+use super::Llvm;
+use super::table::{self, Level, Split, Table};
+use crate::amdgpu::ir::{Function, Space};
+
+/// The product names that llc accepts for gfx6, and for gfx7 and gfx8.
+const GFX6_NAMES: &[&str] = &["tahiti", "pitcairn", "verde", "hainan", "oland", "generic"];
+const GFX7_AND_GFX8_NAMES: &[&str] = &[
+    "kaveri",
+    "hawaii",
+    "kabini",
+    "mullins",
+    "bonaire",
+    "carrizo",
+    "iceland",
+    "tonga",
+    "fiji",
+    "polaris10",
+    "polaris11",
+    "tongapro",
+    "stoney",
+    "generic-hsa",
+];
+
+/// What llc's command line says about the code that it emits.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LlcArguments {
+    triple: String,
+    architecture: String,
+    cpu: String,
+    features: String,
+    unoptimized: bool,
+    skips_invalidations: bool,
+    emits_no_assembly: bool,
+}
+
+impl LlcArguments {
+    /// Reads llc's arguments. `module_triple` is the one in the IR, which they override.
+    pub fn parse(arguments: &[impl AsRef<str>], module_triple: &str) -> Self {
+        let mut parsed = Self {
+            triple: module_triple.to_owned(),
+            ..Self::default()
+        };
+        let mut arguments = arguments.iter().map(AsRef::as_ref);
+        while let Some(argument) = arguments.next() {
+            let Some(flag) = argument.strip_prefix('-') else {
+                continue;
+            };
+            let flag = flag.trim_start_matches('-');
+            let (name, attached) = flag
+                .split_once('=')
+                .map_or((flag, None), |(n, v)| (n, Some(v)));
+            let mut value = || attached.or_else(|| arguments.next()).unwrap_or_default();
+            match name {
+                "mtriple" => parsed.triple = value().to_owned(),
+                "march" => parsed.architecture = value().to_owned(),
+                "mcpu" => parsed.cpu = value().to_owned(),
+                "mattr" => parsed.features.extend([value(), ","]),
+                "O0" | "O1" | "O2" | "O3" => parsed.unoptimized = name == "O0",
+                "O" => parsed.unoptimized = value() == "0",
+                "amdgcn-skip-cache-invalidations" => {
+                    parsed.skips_invalidations = !matches!(attached, Some("0" | "false"));
+                }
+                "filetype" => parsed.emits_no_assembly |= value() != "asm",
+                "stop-after" | "stop-before" | "run-pass" | "passes" => {
+                    parsed.emits_no_assembly = true;
+                }
+                _ => {}
+            }
+        }
+        parsed
+    }
+
+    /// Whether the output is AMDGPU assembly, the only thing that the memory model speaks of.
+    pub fn emits_amdgpu_assembly(&self) -> bool {
+        let name = if self.architecture.is_empty() {
+            &self.triple
+        } else {
+            &self.architecture
+        };
+        name.starts_with("amdgcn") && !self.emits_no_assembly
+    }
+}
+
+/// Everything about a compilation that the rules depend on.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub cpu: String,
+    pub llvm: Llvm,
+    pub table: &'static Table,
+    /// The waves of a work-group may run on different compute units.
+    pub split: bool,
+    pub skips_invalidations: bool,
+    /// Amendment "whole-l1": gfx6 has no `buffer_wbinvl1_vol`, and PAL and Mesa mark no memory as
+    /// volatile, so `buffer_wbinvl1` must stand in for it.
+    pub invalidates_whole_l1: bool,
+    /// Before gfx9, flat instructions also serve the global address space.
+    pub has_global_instructions: bool,
+    /// Work from before the function may be in flight. At -O0 that is assumed of kernels too,
+    /// because no wait is optimised away there and so each can be demanded.
+    pub busy_on_entry: bool,
+}
+
+impl Target {
+    /// The target of `function`, or `None` if that version of the document lacks its processor.
+    pub fn new(llc: &LlcArguments, function: &Function<'_>, llvm: Llvm) -> Option<Self> {
+        let cpu = match (function.cpu, llc.cpu.as_str()) {
+            (Some(cpu), _) => cpu,
+            (None, "") if llc.triple.contains("amdhsa") => "generic-hsa",
+            (None, "") => "generic",
+            (None, cpu) => cpu,
+        };
+        let (major, table) = generation(cpu)?;
+        table.row(Level::System, llvm)?;
+        // The last mention of a feature wins, and llc puts its own after the function's.
+        let features = function.features.split(',').chain(llc.features.split(','));
+        let has = |name| {
+            let mut mentions = features
+                .clone()
+                .filter(|f| f.trim_start_matches(['+', '-']) == name);
+            mentions
+                .next_back()
+                .is_some_and(|mention| !mention.starts_with('-'))
+        };
+        Some(Self {
+            cpu: cpu.to_owned(),
+            llvm,
+            table,
+            split: match table.split {
+                Split::Impossible => false,
+                Split::Tgsplit => has("tgsplit"),
+                Split::WgpMode => !has("cumode"),
+            },
+            skips_invalidations: llc.skips_invalidations,
+            invalidates_whole_l1: major == 6
+                || llc.triple.contains("amdpal")
+                || llc.triple.contains("mesa3d"),
+            has_global_instructions: major >= 9,
+            busy_on_entry: llc.unoptimized || !function.is_entry_point,
+        })
+    }
+
+    pub fn has_no_lds(&self) -> bool {
+        self.split && self.table.split == Split::Tgsplit
+    }
+
+    /// The address space whose rules an atomic in `space` follows.
+    pub fn space_of_atomic(&self, space: Space) -> Space {
+        if space == Space::Private && self.table.shared_scratch {
+            Space::Generic
+        } else {
+            space
+        }
+    }
+}
+
+/// A processor's major version and its table.
+fn generation(cpu: &str) -> Option<(u8, &'static Table)> {
+    if GFX6_NAMES.contains(&cpu) {
+        return Some((6, &table::GFX6));
+    }
+    if GFX7_AND_GFX8_NAMES.contains(&cpu) {
+        return Some((7, &table::GFX6));
+    }
+    Some(match cpu.strip_prefix("gfx")?.as_bytes() {
+        b"90a" => (9, &table::GFX90A),
+        b"940" | b"941" | b"942" | b"950" | b"9-4-generic" => (9, &table::GFX942),
+        [major @ b'6'..=b'8', _, _] => (major - b'0', &table::GFX6),
+        [b'9', b'0', _] | b"9-generic" => (9, &table::GFX6),
+        [b'1', b'0', _, _] | b"10-1-generic" | b"10-3-generic" => (10, &table::GFX10),
+        [b'1', b'1', _, _] | b"11-generic" => (11, &table::GFX11),
+        [b'1', b'2', b'0', _] | b"12-generic" => (12, &table::GFX12),
+        [b'1', b'2', b'5', _] | b"12-5-generic" => (12, &table::GFX1250),
+        _ => return None,
+    })
+}

@@ -1,0 +1,205 @@
+//! Simulates the wait counters over the control-flow graph.
+//!
+//! Optimised code drops a wait when nothing is in flight, so the question is never "is the wait
+//! there?" but "can this work still be in flight here, on any path?".
+
+use bstr::ByteSlice;
+
+use super::{Node, Program};
+use crate::amdgpu::instruction::{Access, AccessKind, Class, Counter, Flow, Reach, Unit, Wait};
+use crate::amdgpu::model::Target;
+
+/// A kind of work that can be in flight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// A load, or an atomic that returns a value.
+    Load,
+    /// A store, or an atomic that returns nothing.
+    Store,
+    Sample,
+    Bvh,
+    Lds,
+    WriteBack,
+    /// The address translation of any vector access.
+    Translation,
+}
+
+impl Work {
+    const ALL: [Self; 7] = {
+        use Work::*;
+        [Load, Store, Sample, Bvh, Lds, WriteBack, Translation]
+    };
+
+    pub fn counter(self, target: &Target) -> Counter {
+        let counters = &target.table.counters;
+        match self {
+            Self::Load => counters.load,
+            Self::Store | Self::WriteBack => counters.store,
+            Self::Sample => counters.sample,
+            Self::Bvh => counters.bvh,
+            Self::Lds => counters.lds,
+            Self::Translation => Counter::X,
+        }
+    }
+
+    /// The work that an access starts. A flat access may start [`Work::Lds`] besides.
+    pub fn of(node: &Node<'_>) -> Option<Self> {
+        let Access { kind, unit } = node.instruction.access()?;
+        let is = |part| unit == Unit::Image && node.instruction.mnemonic.contains_str(part);
+        Some(match kind {
+            _ if unit == Unit::Scalar => return None,
+            _ if unit == Unit::Lds => Self::Lds,
+            _ if is("sample") || is("gather") || is("msaa") => Self::Sample,
+            _ if is("bvh") => Self::Bvh,
+            AccessKind::Load => Self::Load,
+            AccessKind::Atomic if node.instruction.returns() => Self::Load,
+            AccessKind::Atomic | AccessKind::Store => Self::Store,
+        })
+    }
+}
+
+/// The latest work of one kind that may be in flight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Pending {
+    node: u32,
+    /// How many later operations share its counter. They complete in order, so a wait for a count
+    /// up to this one covers it.
+    younger: u8,
+}
+
+/// What holds just before a node, on the worst path to it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct State {
+    pending: [Option<Pending>; Work::ALL.len()],
+    /// The reach of the write-back since the last access.
+    written_back: Option<Reach>,
+}
+
+/// The state before each node of a program.
+#[derive(Debug)]
+pub struct Simulation(Vec<Option<State>>);
+
+impl Simulation {
+    /// `flat_reaches_lds` is false where flat instructions are known to serve global memory.
+    pub fn run(program: &Program<'_>, target: &Target, flat_reaches_lds: bool) -> Self {
+        let mut entry = State::default();
+        if target.busy_on_entry {
+            let inherited = Work::ALL
+                .into_iter()
+                .filter(|&work| work != Work::WriteBack);
+            inherited.for_each(|work| entry.start(work, 0));
+        }
+        let mut states = vec![None; program.nodes.len()];
+        states[0] = Some(entry);
+        let mut visited = vec![false; program.nodes.len()];
+        let mut looped = true;
+        while std::mem::take(&mut looped) {
+            visited.fill(false);
+            for &index in &program.order {
+                visited[index] = true;
+                let Some(mut state) = states[index] else {
+                    continue;
+                };
+                state.execute(&program.nodes[index], index, target, flat_reaches_lds);
+                for next in program.nodes[index].successors() {
+                    let merged = Some(states[next].map_or(state, |known| state.worst(known)));
+                    looped |= visited[next] && merged != states[next];
+                    states[next] = merged;
+                }
+            }
+        }
+        Self(states)
+    }
+
+    /// The node whose `work` may still be in flight before `node`. Node 0 stands for the caller.
+    pub fn in_flight(&self, node: usize, work: Work) -> Option<usize> {
+        Some(self.0[node]?.pending[work as usize]?.node as usize)
+    }
+
+    /// How far every path to `node` has written back since its last access.
+    pub fn written_back(&self, node: usize) -> Option<Reach> {
+        self.0[node]?.written_back
+    }
+}
+
+impl State {
+    fn execute(&mut self, node: &Node<'_>, index: usize, target: &Target, flat_reaches_lds: bool) {
+        match node.instruction.class {
+            Class::Wait(wait) => self.wait(wait, target),
+            Class::WriteBack if !node.instruction.mnemonic.starts_with(b"s_") => {
+                self.age(Work::WriteBack, target);
+                self.start(Work::WriteBack, index);
+                self.written_back = self.written_back.max(Some(node.instruction.reach()));
+            }
+            // A callee waits for everything but the stores that have a counter of their own.
+            Class::Flow(Flow::Call) => {
+                *self = Self::default();
+                if Work::Store.counter(target) != Work::Load.counter(target) {
+                    self.start(Work::Store, index);
+                }
+            }
+            Class::Access(Access { unit, .. }) => {
+                let Some(work) = Work::of(node) else { return };
+                // A flat access reports out of order, so it vouches for nothing before it.
+                if unit != Unit::Flat {
+                    self.age(work, target);
+                }
+                if work != Work::Lds {
+                    self.start(Work::Translation, index);
+                }
+                if node.is_shared_access {
+                    self.start(work, index);
+                    self.written_back = self.written_back.filter(|_| work == Work::Lds);
+                    if unit == Unit::Flat && flat_reaches_lds {
+                        self.start(Work::Lds, index);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn start(&mut self, work: Work, node: usize) {
+        self.pending[work as usize] = Some(Pending {
+            node: node as u32,
+            younger: 0,
+        });
+    }
+
+    fn age(&mut self, started: Work, target: &Target) {
+        for (work, pending) in Work::ALL.into_iter().zip(&mut self.pending) {
+            if let Some(pending) = pending
+                && work.counter(target) == started.counter(target)
+            {
+                pending.younger = pending.younger.saturating_add(1);
+            }
+        }
+    }
+
+    fn wait(&mut self, wait: Wait, target: &Target) {
+        for (work, pending) in Work::ALL.into_iter().zip(&mut self.pending) {
+            let count = match work {
+                // A wait on a vector memory counter implies the same wait on xcnt.
+                Work::Translation => [Counter::X, Counter::Load, Counter::Store, Counter::Ds]
+                    .into_iter()
+                    .filter_map(|counter| wait.count(counter))
+                    .min(),
+                _ => wait.count(work.counter(target)),
+            };
+            pending.take_if(|pending| count.is_some_and(|count| count <= pending.younger));
+        }
+    }
+
+    /// Joins two paths. A tie keeps `known`, so that the iteration ends.
+    fn worst(self, mut known: Self) -> Self {
+        for (known, new) in known.pending.iter_mut().zip(self.pending) {
+            *known = known
+                .iter()
+                .copied()
+                .chain(new)
+                .min_by_key(|pending| pending.younger);
+        }
+        known.written_back = known.written_back.min(self.written_back);
+        known
+    }
+}

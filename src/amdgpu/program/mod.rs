@@ -1,0 +1,135 @@
+//! A function's assembly as a control-flow graph of the instructions that bear on ordering.
+
+mod counters;
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
+
+use super::instruction::{Class, Flow, Instruction, Unit};
+use super::order::reverse_post_order;
+
+pub use counters::{Simulation, Work};
+
+/// One line of assembly, and its number in the test or in the compiler's output.
+#[derive(Clone, Copy, Debug)]
+pub struct Line<'a> {
+    pub number: usize,
+    pub text: &'a [u8],
+}
+
+#[derive(Debug)]
+pub struct Node<'a> {
+    pub line: Line<'a>,
+    pub instruction: Instruction<'a>,
+    /// It touches memory that other threads may see: it is no spill, scratch or scalar access.
+    pub is_shared_access: bool,
+    next: Option<usize>,
+    jump: Option<usize>,
+}
+
+/// The nodes in the order of the text. The first is the entry, and the last an exit.
+#[derive(Debug)]
+pub struct Program<'a> {
+    pub nodes: Vec<Node<'a>>,
+    /// The reachable nodes, in an order in which they can run.
+    pub order: Vec<usize>,
+}
+
+/// A jump whose destination cannot be told.
+#[derive(Debug)]
+pub struct UnknownJump;
+
+impl<'a> Program<'a> {
+    pub fn parse(lines: &[Line<'a>]) -> Result<Self, UnknownJump> {
+        let mut nodes = vec![Node::boundary(Flow::Label)];
+        let mut labels = FxHashMap::default();
+        let mut jumps = Vec::new();
+        let (mut last_label, mut far_label, mut retires_lanes) = (None, None, false);
+        for &line in lines {
+            let mut instruction = Instruction::parse(line.text);
+            far_label = far_label.or_else(|| long_branch_target(&instruction));
+            match instruction.class {
+                Class::Other => {
+                    retires_lanes |= toggles_exec(&instruction);
+                    continue;
+                }
+                Class::Flow(Flow::Indirect) if far_label.is_some() => {
+                    instruction.class = Class::Flow(Flow::Jump);
+                    jumps.extend(far_label.take().map(|label| (nodes.len(), label)));
+                }
+                Class::Flow(Flow::Label) => {
+                    labels.insert(instruction.mnemonic, nodes.len());
+                    (last_label, retires_lanes) = (Some(instruction.mnemonic), false);
+                }
+                // A waterfall loop does one operation for one group of lanes after another. The
+                // turns are not ordered against each other, so it counts as straight code.
+                Class::Flow(Flow::Branch)
+                    if retires_lanes && instruction.target() == last_label => {}
+                _ => jumps.extend(instruction.target().map(|label| (nodes.len(), label))),
+            }
+            nodes.push(Node::new(line, instruction, nodes.len()));
+        }
+        nodes.push(Node::boundary(Flow::End));
+        for (node, label) in jumps {
+            nodes[node].jump = Some(*labels.get(label).ok_or(UnknownJump)?);
+        }
+        let order = reverse_post_order(nodes.len(), |node| nodes[node].successors());
+        Ok(Self { nodes, order })
+    }
+}
+
+/// The label in `(.LBB0_2-.Lpost_getpc0)&4294967295`, from which a long branch computes its jump.
+fn long_branch_target<'a>(instruction: &Instruction<'a>) -> Option<&'a [u8]> {
+    let sum = instruction
+        .mnemonic
+        .starts_with(b"s_add_")
+        .then(|| instruction.operands().last())??;
+    let (label, _) = sum.split_once_str("-.Lpost_")?;
+    Some(label.strip_prefix(b"(").unwrap_or(label))
+}
+
+/// Whether this is `s_xor exec, exec, ...`, with which a waterfall loop retires lanes.
+fn toggles_exec(instruction: &Instruction<'_>) -> bool {
+    instruction.mnemonic.starts_with(b"s_xor_b")
+        && instruction
+            .operands()
+            .next()
+            .is_some_and(|operand| operand.starts_with(b"exec"))
+}
+
+impl<'a> Node<'a> {
+    fn new(line: Line<'a>, instruction: Instruction<'a>, index: usize) -> Self {
+        let stops = matches!(
+            instruction.class,
+            Class::Flow(Flow::Jump | Flow::Indirect | Flow::End)
+        );
+        let is_shared_access = instruction.access().is_some_and(|access| {
+            !matches!(access.unit, Unit::Scratch | Unit::Scalar) && !instruction.is_spill()
+        });
+        Self {
+            line,
+            instruction,
+            is_shared_access,
+            next: (!stops).then_some(index + 1),
+            jump: None,
+        }
+    }
+
+    /// The entry or the exit, which have no line of their own.
+    fn boundary(flow: Flow) -> Self {
+        let mut instruction = Instruction::parse(b"");
+        instruction.class = Class::Flow(flow);
+        Self::new(
+            Line {
+                number: 0,
+                text: b"",
+            },
+            instruction,
+            0,
+        )
+    }
+
+    pub fn successors(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {
+        self.next.into_iter().chain(self.jump)
+    }
+}

@@ -1,0 +1,244 @@
+//! `atomcheck audit`: holds the expected or the emitted assembly against the memory model.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+use bstr::ByteSlice;
+use rayon::prelude::*;
+
+use super::common::{self, Compiler, Selection};
+use super::{Exit, terminal};
+use crate::amdgpu::Llvm;
+use crate::amdgpu::audit::{self, Audit, Subject};
+use crate::engine::interrupt;
+use crate::report::audit::Report;
+use crate::runner::{Captured, Runner};
+use crate::suite::{self, CONFIG_FILE, PrefixFilter, Script, ScriptProblem, Test};
+use crate::words;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// Judge the compiler's output instead of the CHECK lines
+    #[arg(long)]
+    live: bool,
+
+    /// Compile with these arguments instead of the RUN lines, such as '-mcpu=gfx942 -O0'.
+    /// It may be repeated, and implies --live
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    llc: Vec<String>,
+
+    /// Whose memory model to hold the assembly to [default: the suite's `llvm`, or 22]
+    #[arg(long, value_name = "VERSION")]
+    llvm: Option<Llvm>,
+
+    /// Explain every finding, and list what is waived or not judged
+    #[arg(short, long)]
+    verbose: bool,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    #[command(flatten)]
+    compiler: Compiler,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// What came of one test.
+#[derive(Default)]
+struct Audited {
+    audit: Audit,
+    /// The version of the rules, if any were applied.
+    llvm: Option<Llvm>,
+    /// Every prefix of its RUN lines, selected or not.
+    prefixes: Vec<String>,
+    error: Option<anyhow::Error>,
+}
+
+pub fn main(args: Args) -> anyhow::Result<Exit> {
+    let is_live = args.live || !args.llc.is_empty();
+    let engine = is_live.then(|| args.compiler.engine()).transpose()?;
+    let tests = match &engine {
+        Some(engine) => args.selection.tests_with(&args.compiler, engine)?,
+        None => args.selection.tests()?,
+    };
+    let suites = tests
+        .chunk_by(|a, b| Arc::ptr_eq(&a.suite, &b.suite))
+        .map(|tests| &tests[0].suite);
+    for suite in suites {
+        let config = suite.root.join(CONFIG_FILE);
+        audit::check_waivers(suite)
+            .with_context(|| suite::display_path(&config).display().to_string())?;
+    }
+    let runner = engine
+        .as_ref()
+        .map(|engine| args.compiler.runner(engine))
+        .transpose()?;
+    if is_live {
+        terminal::note(common::describe_compilers(&tests));
+    }
+
+    let filter = args.selection.prefixes();
+    let audit_one = |test| {
+        let outcome = audit_test(test, &args, &filter, runner.as_ref());
+        outcome.unwrap_or_else(|error| Audited {
+            error: Some(error),
+            ..Audited::default()
+        })
+    };
+    let audited: Vec<Audited> = tests.par_iter().with_max_len(1).map(audit_one).collect();
+    if interrupt::requested() {
+        return Ok(Exit::Interrupted);
+    }
+    let prefixes: BTreeSet<&String> = audited.iter().flat_map(|each| &each.prefixes).collect();
+    if !filter.selects(&Vec::from_iter(&prefixes)) {
+        bail!(
+            "--prefix selects no RUN line; the prefixes are {}",
+            words::list(prefixes, 30)
+        );
+    }
+    report(&tests, audited, &args)
+}
+
+fn report(tests: &[Test], audited: Vec<Audited>, args: &Args) -> anyhow::Result<Exit> {
+    let mut report = Report::new(args.verbose);
+    let mut has_errors = false;
+    for (
+        test,
+        Audited {
+            audit, llvm, error, ..
+        },
+    ) in tests.iter().zip(audited)
+    {
+        if let Some(error) = error {
+            terminal::error(error.context(test.display_path().display().to_string()));
+            has_errors = true;
+        }
+        report.add(&test.suite, audit, llvm);
+    }
+    // Only the whole of a suite, as its RUN lines compile it, shows that a waiver is out of date.
+    let sees_everything =
+        !has_errors && args.llc.is_empty() && args.selection.prefixes().is_everything();
+    let paths: Vec<_> = args
+        .selection
+        .paths
+        .iter()
+        .flat_map(|path| path.canonicalize())
+        .collect();
+    report.settle_waivers(|suite| {
+        let is_covered = suite
+            .root
+            .canonicalize()
+            .is_ok_and(|root| paths.iter().any(|path| root.starts_with(path)));
+        sees_everything && (args.selection.paths.is_empty() || is_covered)
+    });
+    match args.format {
+        Format::Text => terminal::print(&report)?,
+        Format::Json => terminal::print_json(&report.json())?,
+    }
+    Ok(if has_errors && !report.has_findings() {
+        Exit::Usage
+    } else {
+        Exit::failure_if(report.has_findings())
+    })
+}
+
+fn audit_test(
+    test: &Test,
+    args: &Args,
+    filter: &PrefixFilter,
+    runner: Option<&Runner<'_>>,
+) -> anyhow::Result<Audited> {
+    let text = test.read()?;
+    let stand_in = run_lines_for(&args.llc);
+    let script = if args.llc.is_empty() {
+        &text
+    } else {
+        stand_in.as_bytes()
+    };
+    let mut feeds = match suite::feeds(test, script) {
+        // A folder may hold IR that is no test.
+        Err(error) if !test.named => {
+            terminal::warn(format_args!(
+                "{} is not audited: {error}",
+                test.display_path().display()
+            ));
+            Vec::new()
+        }
+        Err(error) if matches!(error.problem, ScriptProblem::NoRunLine) => {
+            bail!("there is no RUN line to name a target; give one with --llc '-mcpu=gfx942'");
+        }
+        feeds => feeds?,
+    };
+    let prefixes = feeds
+        .iter()
+        .flat_map(|feed| feed.prefixes().iter().cloned())
+        .collect();
+    feeds.retain(|feed| filter.selects(feed.prefixes()));
+    let subject = Subject::new(test, &text, &feeds, args.llvm);
+    let (audit, error) = match runner.map(|runner| compile(runner, test, script, &subject)) {
+        None => (subject.audit_checks(), None),
+        Some(Ok(outputs)) => (subject.audit_outputs(&outputs), None),
+        Some(Err(error)) => (subject.audit_outputs(&[]), Some(error)),
+    };
+    Ok(Audited {
+        llvm: (audit.judged > 0).then(|| subject.llvm()),
+        audit,
+        prefixes,
+        error,
+    })
+}
+
+/// The RUN lines that `--llc` stands for.
+fn run_lines_for(arguments: &[String]) -> String {
+    let run_line = |arguments: &String| {
+        let triple = if arguments.contains("-mtriple") {
+            ""
+        } else {
+            "-mtriple=amdgcn-amd-amdhsa"
+        };
+        format!("; RUN: llc {triple} {arguments} < \"%s\" | FileCheck \"%s\"\n")
+    };
+    arguments.iter().map(run_line).collect()
+}
+
+/// The compiler's outputs, or none for a test that is not meant to pass here.
+fn compile(
+    runner: &Runner<'_>,
+    test: &Test,
+    script: &[u8],
+    subject: &Subject<'_>,
+) -> anyhow::Result<Vec<Captured>> {
+    let wanted = subject.wanted();
+    if wanted.is_empty() {
+        return Ok(Vec::new());
+    }
+    let conditions = Script::scan(test, script)?.conditions()?;
+    let is_excused = test.folder.unsupported.is_some()
+        || conditions.unsupported.is_some()
+        || conditions.expects_failure;
+    if is_excused {
+        return Ok(Vec::new());
+    }
+    let outputs = runner.capture(test, script, &wanted, None)?;
+    // llc goes on with a default processor, whose code would be held to the wrong table.
+    let mut complaints = outputs.iter().flat_map(|output| output.stderr.lines());
+    if let Some(complaint) =
+        complaints.find(|line| line.contains_str("is not a recognized processor"))
+    {
+        bail!(
+            "llc says: {}\nChoose an LLVM that knows it with --llvm-bin.",
+            complaint.as_bstr()
+        );
+    }
+    Ok(outputs)
+}
