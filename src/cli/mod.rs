@@ -7,6 +7,7 @@ mod cache;
 mod common;
 mod diff;
 mod embedded;
+mod filecheck;
 mod init;
 mod manual;
 mod progress;
@@ -41,6 +42,8 @@ enum Command {
     Audit(audit::Args),
     /// Show or clear the cache of compiler output
     Cache(cache::Args),
+    /// Act as LLVM's FileCheck, with its options: `atomcheck filecheck --help`
+    Filecheck,
     /// Write an atomcheck.toml for a folder of tests
     Init(init::Args),
     /// Print a completion script for a shell
@@ -70,6 +73,13 @@ pub fn main() -> ExitCode {
     if let Some(status) = embedded::act_as_tool() {
         return status;
     }
+    // FileCheck's option syntax is not clap's, and its `--color` is its own.
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|command| command == "filecheck")
+    {
+        return filecheck::main(std::env::args_os().skip(1)).into();
+    }
     let cli = Cli::parse();
     match cli.color {
         clap::ColorChoice::Auto => {}
@@ -89,6 +99,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Diff(args) => diff::main(args),
         Command::Audit(args) => audit::main(args),
         Command::Cache(args) => cache::main(args),
+        Command::Filecheck => anyhow::bail!("put `filecheck` first, and its options after it"),
         Command::Init(args) => init::main(args),
         Command::Completions(args) => manual::completions(args, Cli::command()),
         Command::Man(args) => manual::man(args, Cli::command()),

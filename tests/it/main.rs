@@ -4,6 +4,7 @@
 
 mod configuration;
 mod faults;
+mod filecheck;
 mod lit_format;
 mod run;
 mod support;

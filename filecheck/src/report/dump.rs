@@ -81,6 +81,8 @@ pub fn print(
     };
 
     painter.text("Input was:\n<<<<<<\n");
+    // LLVM's test for whether colours are on leaves this trace.
+    painter.painted(Color::Plain, "");
     for run in rows.chunk_by(|one, other| shown(one) == shown(other)) {
         let height: usize = run.iter().map(|row| 1 + row.markers.len()).sum();
         if shown(&run[0]) || height <= ELLIPSIS {

@@ -1,5 +1,6 @@
 //! Runs LLVM's own suites against our executables, and prints a table.
 
+mod filecheck;
 mod run;
 
 use anyhow::{Result, ensure};
@@ -22,6 +23,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Part {
+    Filecheck,
     Run,
 }
 
@@ -46,6 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
         &args.parts
     } {
         let rows = match part {
+            Part::Filecheck => filecheck::rows(&args.tools, args.sample)?,
             Part::Run => run::rows(&args.tools, args.sample)?,
         };
         for row in rows {

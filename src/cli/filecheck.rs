@@ -1,0 +1,35 @@
+//! The `FileCheck` executable and `atomcheck filecheck`: LLVM's command line, streams and exit statuses.
+
+use std::env;
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use filecheck::Options;
+
+/// Runs a command line, program name first, and returns its exit status.
+pub fn main(argv: impl IntoIterator<Item = OsString>) -> u8 {
+    let here = Path::new("");
+    let output = match Options::parse(argv, env::var_os("FILECHECK_OPTS").as_deref(), here) {
+        Ok(mut options) => {
+            options.color.get_or_insert_with(stderr_shows_color);
+            filecheck::execute(&options, here, io::stdin().lock())
+        }
+        Err(output) => output,
+    };
+    // The status is the result. A reader that has left does not change it.
+    let _ = io::stdout().write_all(&output.stdout);
+    let _ = io::stderr().write_all(&output.stderr);
+    output.status
+}
+
+/// LLVM's rule, which goes by the terminal's name.
+fn stderr_shows_color() -> bool {
+    const FAMILIES: [&str; 7] = [
+        "ansi", "cygwin", "linux", "rxvt", "screen", "vt100", "xterm",
+    ];
+    let is_colored = |name: String| {
+        name.ends_with("color") || FAMILIES.iter().any(|family| name.starts_with(family))
+    };
+    env::var("TERM").is_ok_and(is_colored) && io::stderr().is_terminal()
+}
