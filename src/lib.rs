@@ -8,6 +8,7 @@ pub mod cli;
 pub mod engine;
 pub mod expected;
 pub mod files;
+pub mod lint;
 pub mod report;
 pub mod review;
 pub mod runner;

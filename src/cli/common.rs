@@ -59,6 +59,14 @@ pub struct Compiler {
     lit_parameters: Vec<String>,
 }
 
+/// The output formats of a command that lists findings.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
 impl Selection {
     pub fn prefixes(&self) -> PrefixFilter {
         PrefixFilter(self.prefixes.clone())

@@ -9,6 +9,7 @@ mod diff;
 mod embedded;
 mod filecheck;
 mod init;
+mod lint;
 mod manual;
 mod progress;
 mod run;
@@ -40,6 +41,8 @@ enum Command {
     Diff(diff::Args),
     /// Hold the expected assembly against the AMDGPU memory model
     Audit(audit::Args),
+    /// Find checks that check nothing
+    Lint(lint::Args),
     /// Show or clear the cache of compiler output
     Cache(cache::Args),
     /// Act as LLVM's FileCheck, with its options: `atomcheck filecheck --help`
@@ -98,6 +101,7 @@ fn dispatch(command: Command) -> anyhow::Result<Exit> {
         Command::Run(args) => run::main(args),
         Command::Diff(args) => diff::main(args),
         Command::Audit(args) => audit::main(args),
+        Command::Lint(args) => lint::main(args),
         Command::Cache(args) => cache::main(args),
         Command::Filecheck => anyhow::bail!("put `filecheck` first, and its options after it"),
         Command::Init(args) => init::main(args),

@@ -87,10 +87,21 @@ impl Engine {
         if interrupt::requested() {
             return Status::Interrupted.into();
         }
-        let output = match self.tools.recognise(job) {
+        let mut output = match self.tools.recognise(job) {
             Some(tool) => self.cache.answer(job, &tool, || self.start(job, &tool)),
             None => self.start_plainly(job),
         };
+        if job.program.library.is_some()
+            && output.status == Status::Exited(embedded::REFUSED.into())
+        {
+            let message = [
+                std::mem::take(&mut output.stdout),
+                std::mem::take(&mut output.stderr),
+            ]
+            .concat();
+            output.status =
+                Status::CouldNotStart(String::from_utf8_lossy(&message).trim_end().to_owned());
+        }
         let mut counters = lock(&self.counters);
         counters.cached += u64::from(output.cached);
         counters.started += u64::from(!output.cached);

@@ -119,7 +119,7 @@ fn closes_body(code: &[u8]) -> bool {
 }
 
 /// The name after the first `@`, without its quotes.
-pub(super) fn global_name(code: &[u8]) -> Option<&[u8]> {
+pub fn global_name(code: &[u8]) -> Option<&[u8]> {
     let rest = &code[code.find_byte(b'@')? + 1..];
     let name = match rest.strip_prefix(b"\"") {
         Some(quoted) => &quoted[..quoted.find_byte(b'"')?],

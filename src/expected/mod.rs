@@ -12,6 +12,7 @@ use bstr::ByteSlice;
 use filecheck::{Directive, Kind};
 use rustc_hash::FxHashMap;
 
+pub use definitions::global_name;
 use definitions::{Definition, Definitions};
 use label::Label;
 

@@ -95,6 +95,15 @@ impl<'a> Script<'a> {
         })
     }
 
+    /// The text of every command and definition, before any substitution.
+    pub fn commands_as_written(&self) -> impl Iterator<Item = &str> {
+        let script = self
+            .directives
+            .iter()
+            .filter(|directive| directive.keyword.is_in_script());
+        script.map(|directive| directive.text.as_str())
+    }
+
     pub fn run_lines(&self, paths: &Paths) -> Result<Vec<RunLine>, ScriptError> {
         let parse = |(directive, command): (&Directive, String)| match shell::parse(&command) {
             Ok(commands) => Ok(RunLine::new(directive, commands)),

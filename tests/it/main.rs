@@ -3,8 +3,10 @@
 #![allow(dead_code)]
 
 mod configuration;
+mod embedded;
 mod faults;
 mod filecheck;
+mod lint;
 mod lit_format;
 mod run;
 mod support;

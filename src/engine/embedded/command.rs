@@ -140,6 +140,8 @@ impl Command {
             }
             // Through the C API, a remark that was asked for looks like one that was not.
             (Tool::Llc, _) if name.starts_with("pass-remarks") => return None,
+            // It reports on the verifier and the printer, which are passes only in the real tool.
+            (Tool::Opt, "print-changed") => return None,
             (Tool::Opt, _) if LIBRARY_CALL_OPTIONS.contains(&name) => return None,
             _ if NEED_THE_DRIVER.contains(&name) || name == "h" || name.starts_with("help") => {
                 return None;

@@ -1,0 +1,53 @@
+//! `atomcheck lint`: finds checks that check nothing.
+
+use anyhow::bail;
+use rayon::prelude::*;
+
+use super::common::{Format, Selection};
+use super::{Exit, terminal};
+use crate::lint;
+use crate::report::lint::Report;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  atomcheck lint                              the nearest suite
+  atomcheck lint llvm/test/CodeGen/AMDGPU     no build is needed
+  atomcheck lint --skip unchecked-function    every rule but one")]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// Leave out the findings of this rule
+    #[arg(long, value_enum, value_name = "RULE", value_delimiter = ',')]
+    skip: Vec<lint::Rule>,
+
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn main(args: Args) -> anyhow::Result<Exit> {
+    let tests = args.selection.tests()?;
+    let filter = args.selection.prefixes();
+    let linted: Vec<_> = tests
+        .par_iter()
+        .map(|test| lint::lint(test, &filter))
+        .collect();
+    if linted.iter().all(Option::is_none) {
+        bail!("no RUN line and no check has a prefix that --prefix matches");
+    }
+    let mut report = Report::default();
+    for (test, findings) in tests.iter().zip(linted) {
+        let Some(mut findings) = findings else {
+            continue;
+        };
+        findings.retain(|finding| !args.skip.contains(&finding.rule));
+        report.add(test, findings);
+    }
+    match args.format {
+        Format::Text => terminal::print(&report)?,
+        Format::Json => terminal::print_json(&report)?,
+    }
+    Ok(Exit::failure_if(!report.is_clean()))
+}

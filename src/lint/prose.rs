@@ -1,0 +1,64 @@
+//! Tells the text of a check from the prose of a comment.
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
+
+/// Common in sentences, and not in IR or assembly.
+const SENTENCE_WORDS: &str = "a an the this that these those it its we is are was were be been has have had do does \
+    don't doesn't can can't cannot could should shouldn't would will must may need needs use uses used \
+    of for in on with without from by as if when because since but so only also there here which than into";
+
+/// Words that introduce a remark, or that mark a check as set aside on purpose.
+const REMARKS: [&str; 18] = [
+    "BUG", "COM", "COMMENT", "DISABLE", "DISABLED", "EXPECTED", "FIXME", "FUTURE", "HACK", "NB",
+    "NOTE", "NOTES", "SKIP", "TODO", "UTC_ARGS", "WARNING", "XFAIL", "XXX",
+];
+
+/// Whether a prefix that nothing reads is a remark such as `TODO`, or is parked as in `FIXME-GCN`.
+pub fn is_remark(prefix: &str) -> bool {
+    let prefix = prefix.to_ascii_uppercase();
+    prefix
+        .split('-')
+        .any(|part| REMARKS.contains(&part) || part.starts_with("FIXME"))
+}
+
+pub fn is_sentence(text: &[u8]) -> bool {
+    let is_sentence_word = |word: &[u8]| {
+        SENTENCE_WORDS
+            .split(' ')
+            .any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+    };
+    !has_placeholder(text) && text.fields().nth(2).is_some() && text.fields().any(is_sentence_word)
+}
+
+/// Whether `text` holds a regex or a variable, which only a check would.
+pub fn has_placeholder(text: &[u8]) -> bool {
+    let has = |open: &str, close: &str| {
+        text.split_once_str(open)
+            .is_some_and(|(_, rest)| rest.contains_str(close))
+    };
+    has("{{", "}}") || has("[[", "]]")
+}
+
+/// The words with which the working checks of one test begin: its mnemonics and opcodes.
+#[derive(Default)]
+pub struct Vocabulary<'t>(FxHashSet<&'t [u8]>);
+
+impl<'t> Vocabulary<'t> {
+    pub fn learn(&mut self, pattern: &'t [u8]) {
+        self.0.insert(first_word(pattern));
+    }
+
+    pub fn is_code(&self, text: &[u8]) -> bool {
+        let word = first_word(text);
+        let is_symbolic = (word.find_byteset(b"_%@$").is_some() && !word.contains_str("://"))
+            || matches!(word, [b'.', b'a'..=b'z', ..]);
+        has_placeholder(text)
+            || (!word.is_empty() && (is_symbolic || self.0.contains(word)) && !is_sentence(text))
+    }
+}
+
+fn first_word(text: &[u8]) -> &[u8] {
+    let text = text.trim_ascii_start();
+    &text[..text.find_byteset(b" \t").unwrap_or(text.len())]
+}

@@ -1,0 +1,101 @@
+//! Which prefixes a test's RUN lines read.
+//!
+//! The feeds know this for the commands that would run here. The text of the RUN lines adds the rest:
+//! the other branch of an `%if`, and calls that read the checks from a copy or a part of the file.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::FxHashSet;
+
+use crate::suite::Feed;
+
+/// Captures the list of prefixes.
+static PREFIX_FLAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u)check-prefix(?:es)?[= ]+["']?([\w,-]+)"#).expect("a valid pattern")
+});
+
+#[derive(Debug, Default)]
+pub struct Readers {
+    prefixes: BTreeSet<String>,
+    /// Every word of the commands. A prefix may reach FileCheck in ways that we cannot follow.
+    words: FxHashSet<String>,
+    /// A command is a substitution of a lit configuration, which may call FileCheck with any prefix.
+    pub has_unknown_command: bool,
+}
+
+impl Readers {
+    /// `commands` are the RUN lines and their definitions, before any substitution.
+    pub fn new<'a>(commands: impl IntoIterator<Item = &'a str>, feeds: &[Feed]) -> Self {
+        let mut readers = Self::default();
+        readers
+            .prefixes
+            .extend(feeds.iter().flat_map(Feed::prefixes).cloned());
+        for command in commands {
+            let words =
+                command.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '-'));
+            readers.words.extend(words.map(str::to_owned));
+            for stage in command.split('|') {
+                readers.has_unknown_command |= is_unknown_command(stage);
+                stage
+                    .split("FileCheck")
+                    .skip(1)
+                    .for_each(|arguments| readers.add_call(arguments));
+            }
+        }
+        readers
+    }
+
+    fn add_call(&mut self, arguments: &str) {
+        if !arguments.contains("check-prefix") {
+            self.prefixes.insert("CHECK".to_owned());
+        }
+        for flag in PREFIX_FLAG.captures_iter(arguments) {
+            self.prefixes.extend(
+                flag[1]
+                    .split(',')
+                    .filter(|prefix| !prefix.is_empty())
+                    .map(str::to_owned),
+            );
+        }
+    }
+
+    /// The prefixes that some FileCheck call is given.
+    pub fn prefixes(&self) -> impl Iterator<Item = &str> {
+        self.prefixes.iter().map(String::as_str)
+    }
+
+    pub fn may_read(&self, prefix: &str) -> bool {
+        self.words.contains(prefix) || self.prefixes.contains(prefix)
+    }
+}
+
+fn is_unknown_command(stage: &str) -> bool {
+    let name = stage
+        .split_whitespace()
+        .find(|word| *word != "not")
+        .unwrap_or_default();
+    name.starts_with('%') && name != "%if" && !name.starts_with("%{")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn prefixes(command: &str) -> Vec<String> {
+        Readers::new([command], &[]).prefixes.into_iter().collect()
+    }
+
+    #[test]
+    fn both_branches_of_a_condition_count() {
+        let command =
+            "%if x %{ a | FileCheck -check-prefixes A,B-1 %s %} %else %{ a | FileCheck %s %}";
+        assert_eq!(prefixes(command), ["A", "B-1", "CHECK"]);
+    }
+
+    #[test]
+    fn a_named_prefix_replaces_the_default() {
+        assert_eq!(prefixes("a | FileCheck %t/part --check-prefix='A'"), ["A"]);
+    }
+}
