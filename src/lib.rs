@@ -15,5 +15,6 @@ pub mod runner;
 pub mod shell;
 pub mod style;
 pub mod suite;
+pub mod update;
 pub mod verdict;
 pub mod words;

@@ -4,9 +4,8 @@ use filecheck::CheckFile;
 
 use crate::review::golden;
 use crate::runner::{Code, Outcome, Problem, Runner};
-use crate::suite::{PrefixFilter, Test};
-
-const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+use crate::suite::{Config, PrefixFilter, Test};
+use crate::update;
 
 /// `None` if `prefixes` selects none of the test's RUN lines.
 pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Outcome> {
@@ -14,17 +13,17 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
         Ok(text) => CheckFile::new(text),
         Err(error) => return Some(Outcome::not_run(Code::Unresolved, None, error)),
     };
-    let mut outcome = runner.run(test, &checks, prefixes, false)?;
-    let a_tool_failed = outcome
-        .problems
-        .iter()
-        .any(|problem| matches!(problem, Problem::Command { .. }));
-    if a_tool_failed && checks.text().starts_with(BYTE_ORDER_MARK) {
-        let message = "the file begins with a byte order mark, which LLVM's tools reject; save it without one";
-        outcome.problems.push(Problem::Other {
-            line: Some(1),
-            message: message.into(),
-        });
+    let is_exact = test.suite.config.as_ref().is_some_and(Config::is_exact)
+        && update_tool::is_generated(checks.text());
+    let mut outcome = runner.run(test, &checks, prefixes, is_exact)?;
+    Problem::explain_byte_order_mark(&mut outcome.problems, checks.text());
+    let captured = std::mem::take(&mut outcome.captured);
+    if is_exact
+        && matches!(outcome.code, Code::Pass | Code::FlakyPass)
+        && let Some(change) = update::staleness(runner, test, checks.text(), prefixes, captured)
+    {
+        outcome.code = Code::Fail;
+        outcome.problems.push(change);
     }
     if matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::XFail)
         && let Err(problem) = golden::check(test, checks.text())

@@ -1,11 +1,12 @@
 //! The flags that several commands share, and the set-up that they ask for.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 
 use super::{Exit, terminal};
 use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
@@ -15,7 +16,7 @@ use crate::suite::{self, PrefixFilter, Setup, Test};
 use crate::words;
 
 /// Which tests, and which of their RUN lines.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct Selection {
     /// Files, folders or globs [default: the suite of the nearest atomcheck.toml, or suites/]
     #[arg(value_name = "PATH")]
@@ -31,7 +32,7 @@ pub struct Selection {
 }
 
 /// Which compiler, and how it is run.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Compiler")]
 pub struct Compiler {
     /// The folder with the llc and opt to test
@@ -170,6 +171,19 @@ pub fn describe_compilers(tests: &[Test]) -> String {
     } else {
         compilers.join(", ")
     }
+}
+
+/// The error for a `--prefix` that selects nothing in `tests`.
+pub fn no_such_prefix(tests: &[Test]) -> anyhow::Error {
+    let feeds = tests
+        .iter()
+        .filter_map(|test| suite::feeds(test, &test.read().ok()?).ok())
+        .flatten();
+    let prefixes: BTreeSet<String> = feeds.flat_map(|feed| feed.options.check_prefixes).collect();
+    anyhow!(
+        "no RUN line has a prefix that --prefix matches; they have {}",
+        words::list(prefixes, 30)
+    )
 }
 
 /// Where the evaluated lit configurations and the last run's failures are kept.

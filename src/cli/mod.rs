@@ -13,7 +13,9 @@ mod lint;
 mod manual;
 mod progress;
 mod run;
+mod stand_in;
 mod terminal;
+mod update;
 
 use std::process::ExitCode;
 
@@ -37,6 +39,8 @@ struct Cli {
 enum Command {
     /// Run tests as lit would, every RUN line in parallel
     Run(run::Args),
+    /// Regenerate CHECK lines and golden digests
+    Update(update::Args),
     /// Show what changed in the CHECK lines, each distinct change once
     Diff(diff::Args),
     /// Hold the expected assembly against the AMDGPU memory model
@@ -83,22 +87,26 @@ pub fn main() -> ExitCode {
     {
         return filecheck::main(std::env::args_os().skip(1)).into();
     }
-    let cli = Cli::parse();
-    match cli.color {
-        clap::ColorChoice::Auto => {}
-        clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
-        clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
-    }
-    let exit = dispatch(cli.command).unwrap_or_else(|error| {
+    let outcome = match stand_in::script() {
+        Some(script) => stand_in::main(script),
+        None => dispatch(Cli::parse()),
+    };
+    let exit = outcome.unwrap_or_else(|error| {
         terminal::error(error);
         Exit::Usage
     });
     ExitCode::from(exit as u8)
 }
 
-fn dispatch(command: Command) -> anyhow::Result<Exit> {
+fn dispatch(Cli { command, color }: Cli) -> anyhow::Result<Exit> {
+    match color {
+        clap::ColorChoice::Auto => {}
+        clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+    }
     match command {
         Command::Run(args) => run::main(args),
+        Command::Update(args) => update::main(args),
         Command::Diff(args) => diff::main(args),
         Command::Audit(args) => audit::main(args),
         Command::Lint(args) => lint::main(args),

@@ -8,5 +8,6 @@ pub mod junit;
 pub mod lint;
 mod results;
 pub mod text;
+pub mod update;
 
 pub use results::{Results, TestResult};

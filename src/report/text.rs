@@ -172,7 +172,7 @@ impl Report<'_> {
     }
 }
 
-fn write_finding(f: &mut impl Write, test: &Test, finding: &Finding) -> fmt::Result {
+pub(super) fn write_finding(f: &mut impl Write, test: &Test, finding: &Finding) -> fmt::Result {
     let line = finding
         .line
         .map(|line| format!(":{line}"))

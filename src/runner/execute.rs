@@ -102,6 +102,7 @@ impl<'a> Runner<'a> {
             unsupported,
             expects_failure,
             retries,
+            ..
         } = script.conditions()?;
         if let Some(reason) = unsupported {
             return Ok(prefixes
@@ -170,7 +171,7 @@ impl<'a> Runner<'a> {
                 message: "it passes; remove its `XFAIL:` line".into(),
             });
         }
-        let is_generated = false;
+        let is_generated = update_tool::is_generated(checks.text());
         Ok(Some(Outcome {
             code,
             problems,

@@ -35,6 +35,14 @@ impl LastFailures {
         self.paths.contains(test)
     }
 
+    pub fn under(&self, folder: &Path) -> Vec<PathBuf> {
+        self.paths
+            .iter()
+            .filter(|path| path.starts_with(folder))
+            .cloned()
+            .collect()
+    }
+
     pub fn record(&mut self, test: &Path, failed: bool) {
         self.changed |= if failed {
             self.paths.insert(test.to_owned())

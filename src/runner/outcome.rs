@@ -96,6 +96,20 @@ impl Problem {
         }
     }
 
+    /// Adds the likely cause if a tool failed on a `test` that begins with a byte order mark.
+    pub fn explain_byte_order_mark(problems: &mut Vec<Self>, test: &[u8]) {
+        let a_tool_failed = problems
+            .iter()
+            .any(|problem| matches!(problem, Self::Command { .. }));
+        if a_tool_failed && test.starts_with("\u{feff}".as_bytes()) {
+            let message = "the file begins with a byte order mark, which LLVM's tools reject; save it without one";
+            problems.push(Self::Other {
+                line: Some(1),
+                message: message.into(),
+            });
+        }
+    }
+
     /// The code of a test whose first problem this is.
     pub(super) fn code(&self) -> Code {
         let Self::Command { failure, .. } = self else {

@@ -13,6 +13,8 @@ use crate::shell::{self, List, verbatim};
 pub struct Conditions {
     /// Why the test does not apply.
     pub unsupported: Option<String>,
+    /// It would apply to the same compiler built with assertions.
+    pub lacks_only_assertions: bool,
     pub expects_failure: bool,
     pub retries: usize,
 }
@@ -90,6 +92,9 @@ impl<'a> Script<'a> {
             .is_empty();
         Ok(Conditions {
             unsupported,
+            lacks_only_assertions: missing == ["asserts"]
+                && excluding.is_empty()
+                && self.test.folder.unsupported.is_none(),
             expects_failure,
             retries: retries.unwrap_or(0),
         })

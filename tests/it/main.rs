@@ -10,3 +10,4 @@ mod lint;
 mod lit_format;
 mod run;
 mod support;
+mod update;

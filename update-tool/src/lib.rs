@@ -41,7 +41,7 @@ mod writer;
 
 pub use feed::Feed;
 pub use findings::{Conflict, ConflictingRun, Objection, Warning};
-pub use flags::{CommandLine, FlagError, usage};
+pub use flags::{CommandLine, Flag, FlagError, Takes, generation_flags, usage};
 pub use generate::{Generated, generate};
 pub use header::is_generated;
 pub use plan::{Plan, PlanError, Request, plan};

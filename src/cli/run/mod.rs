@@ -3,13 +3,10 @@
 mod filter;
 mod output;
 
-use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
-
-use anyhow::bail;
 
 use super::common::{self, Compiler, Selection};
 use super::progress::Progress;
@@ -19,7 +16,7 @@ use crate::report::Results;
 use crate::review::golden;
 use crate::runner::{self, Code, LastFailures, Outcome, Runner};
 use crate::suite::{self, Test};
-use crate::{verdict, words};
+use crate::verdict;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -61,10 +58,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         (compiler, engine.counters(), started.elapsed());
     let is_whole = args.selection.prefixes().is_everything();
     if !is_whole && results.tests().next().is_none() && !tests.is_empty() {
-        bail!(
-            "no RUN line has a prefix that --prefix matches; they have {}",
-            words::list(prefixes_of(&tests), 30)
-        );
+        return Err(common::no_such_prefix(&tests));
     }
 
     // Passing under some prefixes says nothing about the others.
@@ -130,12 +124,4 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
         }
     });
     results.into_inner().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn prefixes_of(tests: &[Test]) -> BTreeSet<String> {
-    let feeds = tests
-        .iter()
-        .filter_map(|test| suite::feeds(test, &test.read().ok()?).ok())
-        .flatten();
-    feeds.flat_map(|feed| feed.options.check_prefixes).collect()
 }

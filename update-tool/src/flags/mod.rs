@@ -9,8 +9,8 @@ use filter::Action;
 pub(crate) use filter::{Filters, Pattern};
 use parse::Argument;
 pub use parse::{CommandLine, FlagError};
-pub use table::usage;
-use table::{Flag, Key};
+use table::Key;
+pub use table::{Flag, Takes, generation_flags, usage};
 
 use crate::script::Script;
 

@@ -36,16 +36,18 @@ pub(super) enum Key {
     Version,
 }
 
+/// How many values follow a flag.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Takes {
+pub enum Takes {
     Nothing,
     One,
     OneOrNone,
     OneOrMore,
 }
 
-pub(super) struct Flag {
-    pub key: Key,
+/// A flag of one or more of the scripts.
+pub struct Flag {
+    pub(super) key: Key,
     /// A header uses the first.
     pub names: &'static [&'static str],
     pub takes: Takes,
@@ -120,6 +122,15 @@ pub(super) fn flags_of(script: Script) -> impl Iterator<Item = &'static Flag> + 
     FLAGS
         .iter()
         .filter(move |flag| flag.scripts.contains(&script))
+}
+
+/// The flags that decide what is generated, each name once, for a command that serves every script.
+pub fn generation_flags() -> impl Iterator<Item = &'static Flag> {
+    FLAGS.iter().filter(|flag| match flag.key {
+        Key::Help | Key::Binary | Key::Verbose | Key::ForceUpdate => false,
+        Key::Tool => flag.scripts == [Opt],
+        _ => true,
+    })
 }
 
 /// The help text of the binary when it stands in for `script`.

@@ -2,6 +2,7 @@
 
 mod filecheck;
 mod run;
+mod update;
 
 use anyhow::{Result, ensure};
 
@@ -25,6 +26,7 @@ pub struct Args {
 enum Part {
     Filecheck,
     Run,
+    Update,
 }
 
 /// One line of the table.
@@ -50,6 +52,7 @@ pub fn run(args: &Args) -> Result<()> {
         let rows = match part {
             Part::Filecheck => filecheck::rows(&args.tools, args.sample)?,
             Part::Run => run::rows(&args.tools, args.sample)?,
+            Part::Update => update::rows(&args.tools, args.sample)?,
         };
         for row in rows {
             ensure!(

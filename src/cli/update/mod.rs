@@ -1,0 +1,188 @@
+//! `atomcheck update`
+
+mod script_flags;
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use anyhow::Context;
+use update_tool::Request;
+
+use self::script_flags::ScriptFlags;
+use super::common::{self, Compiler, Format, Selection};
+use super::progress::Progress;
+use super::{Exit, terminal};
+use crate::engine::{Engine, interrupt};
+use crate::report::update::{Text, Updates};
+use crate::review::golden;
+use crate::runner::{self, LastFailures, Runner};
+use crate::suite::{self, Test};
+use crate::update::{self, Options, Outcome, Skip};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  atomcheck update                             the nearest suite
+  atomcheck update --failed                    what `atomcheck run` failed
+  atomcheck update --check                     in CI: is anything stale?
+  atomcheck update --split-prefixes fence.ll   after two RUN lines began to differ
+  atomcheck update --llvm-bin build/bin llvm/test/CodeGen/AMDGPU")]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// Write nothing, and fail if anything would change
+    #[arg(long)]
+    check: bool,
+
+    /// Only tests that failed when they last ran
+    #[arg(long)]
+    failed: bool,
+
+    /// Give RUN lines that no longer agree a prefix each
+    #[arg(long)]
+    split_prefixes: bool,
+
+    /// Remove the checks that no RUN line reads
+    #[arg(long)]
+    prune: bool,
+
+    /// Write what LLVM's script would, even if it fails or loses checks
+    #[arg(long)]
+    force: bool,
+
+    /// What stdout holds
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    /// List every test and every finding
+    #[arg(short, long)]
+    verbose: bool,
+
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+
+    #[command(flatten)]
+    compiler: Compiler,
+
+    #[command(flatten)]
+    script_flags: ScriptFlags,
+}
+
+pub fn main(args: Args) -> anyhow::Result<Exit> {
+    let started = Instant::now();
+    let options = args.options()?;
+    let engine = args.compiler.engine()?;
+    let failures = args.failed.then(|| LastFailures::load(common::state_dir()));
+    let mut tests = args.tests(&engine, failures.as_ref())?;
+    let compiler = common::describe_compilers(&tests);
+    match args.format {
+        Format::Text => terminal::print(format_args!("{compiler}\n"))?,
+        Format::Json => terminal::note(&compiler),
+    }
+    let orphans = golden::orphans(&tests, &args.selection.paths);
+    tests.retain(|test| {
+        failures
+            .as_ref()
+            .is_none_or(|failures| failures.contains(&test.path))
+    });
+
+    let outcomes = update_all(
+        &args.compiler.runner(&engine)?,
+        &tests,
+        &options,
+        !args.quiet,
+    );
+    let is_selected = |(_, outcome): &(_, Outcome)| outcome.skip != Some(Skip::NotSelected);
+    if !outcomes.is_empty() && !outcomes.iter().any(is_selected) {
+        return Err(common::no_such_prefix(&tests));
+    }
+    if !args.check {
+        for orphan in &orphans {
+            std::fs::remove_file(orphan).with_context(|| {
+                format!("cannot remove {}, whose test is gone", orphan.display())
+            })?;
+        }
+    }
+    let updates = Updates {
+        tests: outcomes,
+        orphans,
+        is_check: args.check,
+        compiler,
+        jobs: engine.counters(),
+        elapsed: started.elapsed(),
+    };
+    match args.format {
+        Format::Text => terminal::print(Text {
+            updates: &updates,
+            compiler_flags: &args.compiler.flags(),
+            verbose: args.verbose,
+        })?,
+        Format::Json => terminal::print_json(&updates.json())?,
+    }
+    Ok(if interrupt::requested() {
+        Exit::Interrupted
+    } else {
+        Exit::failure_if(updates.has_failures())
+    })
+}
+
+impl Args {
+    /// Where no suite says which tests are meant, the `failures` under the working folder do.
+    fn tests(&self, engine: &Engine, failures: Option<&LastFailures>) -> anyhow::Result<Vec<Test>> {
+        let has_paths = !self.selection.paths.is_empty() || suite::default_folder().is_some();
+        let Some(failures) = failures.filter(|_| !has_paths) else {
+            return self.selection.tests_with(&self.compiler, engine);
+        };
+        let mut selection = self.selection.clone();
+        selection.paths = failures.under(&std::env::current_dir()?);
+        let tests = selection.tests_with(&self.compiler, engine)?;
+        Ok(tests
+            .into_iter()
+            .map(|test| Test {
+                named: false,
+                ..test
+            })
+            .collect())
+    }
+
+    fn options(&self) -> anyhow::Result<Options> {
+        let request = Request {
+            flags: self.script_flags.words()?,
+            force: self.force,
+            split_prefixes: self.split_prefixes,
+            prune: self.prune,
+            ..Request::default()
+        };
+        Ok(Options {
+            request,
+            prefixes: self.selection.prefixes(),
+            check: self.check,
+        })
+    }
+}
+
+/// The outcomes, in path order. After an interrupt some tests have none.
+pub(super) fn update_all<'a>(
+    runner: &Runner,
+    tests: &'a [Test],
+    options: &Options,
+    shows_progress: bool,
+) -> Vec<(&'a Test, Outcome)> {
+    let progress = Progress::new(tests.len(), shows_progress);
+    let outcomes = Mutex::new(Vec::new());
+    runner::for_each_test(tests, |test| {
+        let outcome = update::update(runner, test, options);
+        progress.advance(outcome.status.is_failure());
+        outcomes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push((test, outcome));
+    });
+    let mut outcomes = outcomes
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner);
+    outcomes.sort_by_key(|(test, _)| &test.path);
+    outcomes
+}

@@ -1,0 +1,273 @@
+//! The results of `atomcheck update`, as text and as JSON.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::finding::Finding;
+use super::text::write_finding;
+use crate::engine::Counters;
+use crate::runner::Problem;
+use crate::shell::quote;
+use crate::style::{BAD, FAINT, GOOD, HEADING, WARNING};
+use crate::suite::{Test, display_path};
+use crate::update::{Outcome, Skip, Status};
+use crate::words::{count, grouped, list};
+
+/// How many findings of each kind are shown for one test without `--verbose`.
+const FINDINGS_SHOWN: usize = 5;
+
+pub struct Updates<'a> {
+    /// In path order.
+    pub tests: Vec<(&'a Test, Outcome)>,
+    /// Golden digests whose test is gone.
+    pub orphans: Vec<PathBuf>,
+    /// Nothing was written.
+    pub is_check: bool,
+    pub compiler: String,
+    pub jobs: Counters,
+    pub elapsed: Duration,
+}
+
+impl Updates<'_> {
+    pub fn has_failures(&self) -> bool {
+        self.tests
+            .iter()
+            .any(|(_, outcome)| outcome.status.is_failure())
+            || (self.is_check && !self.orphans.is_empty())
+    }
+
+    fn total(&self, of: impl Fn(&Outcome) -> usize) -> usize {
+        self.tests.iter().map(|(_, outcome)| of(outcome)).sum()
+    }
+
+    fn with_status(&self, status: Status) -> usize {
+        self.total(|outcome| usize::from(outcome.status == status))
+    }
+
+    pub fn json(&self) -> Value {
+        let describe = |problems: &[Problem]| -> Vec<Value> {
+            let describe = |it: Finding| {
+                json!({
+                    "line": it.line,
+                    "message": it.message,
+                    "command": it.command,
+                    "details": it.details,
+                })
+            };
+            findings(problems).map(describe).collect()
+        };
+        let test = |(test, outcome): &(&Test, Outcome)| {
+            json!({
+                "file": test.display_path().to_string_lossy(),
+                "status": outcome.status,
+                "reason": outcome.skip.as_ref().map(Skip::to_string),
+                "errors": describe(&outcome.errors),
+                "warnings": describe(&outcome.warnings),
+                "violations": describe(&outcome.violations),
+                "wrote_golden": outcome.wrote_golden,
+            })
+        };
+        let orphans = self
+            .orphans
+            .iter()
+            .map(|path| display_path(path).to_string_lossy());
+        let summary = Status::ALL.map(|status| (status.to_string(), self.with_status(status)));
+        json!({
+            "compiler": self.compiler,
+            "tests": Value::from_iter(self.tests.iter().map(test)),
+            "orphans": Value::from_iter(orphans),
+            "summary": Value::from_iter(summary),
+        })
+    }
+}
+
+fn findings(problems: &[Problem]) -> impl Iterator<Item = Finding> {
+    problems
+        .iter()
+        .cloned()
+        .flat_map(|problem| Finding::all_of(problem, false))
+}
+
+/// The problems of one test without colour.
+pub fn plain(test: &Test, problems: &[Problem]) -> String {
+    super::text::plain(test, &findings(problems).collect::<Vec<_>>())
+}
+
+/// The report for a person: what there is to say about each test, the tests that changed or did not
+/// go well, and a summary.
+pub struct Text<'a> {
+    pub updates: &'a Updates<'a>,
+    /// The flags that a suggested command needs in order to use the same compiler.
+    pub compiler_flags: &'a str,
+    pub verbose: bool,
+}
+
+impl Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for (test, outcome) in &self.updates.tests {
+            self.write_findings(f, test, &outcome.errors, "error")?;
+            self.write_findings(f, test, &outcome.violations, "new violation")?;
+            self.write_findings(f, test, &outcome.warnings, "warning")?;
+        }
+        self.write_tests(f)?;
+        self.write_summary(f)?;
+        self.write_advice(f)
+    }
+}
+
+impl Text<'_> {
+    fn write_findings(
+        &self,
+        f: &mut fmt::Formatter,
+        test: &Test,
+        problems: &[Problem],
+        kind: &str,
+    ) -> fmt::Result {
+        let limit = if self.verbose {
+            usize::MAX
+        } else {
+            FINDINGS_SHOWN
+        };
+        let mut findings = findings(problems);
+        for finding in findings.by_ref().take(limit) {
+            write_finding(
+                f,
+                test,
+                &Finding {
+                    message: format!("{kind}: {}", finding.message),
+                    ..finding
+                },
+            )?;
+        }
+        match findings.count() {
+            0 => Ok(()),
+            more => writeln!(
+                f,
+                "  ... and {}; --verbose shows them",
+                count(more, &format!("more {kind}"))
+            ),
+        }
+    }
+
+    fn write_tests(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for (test, Outcome { status, skip, .. }) in &self.updates.tests {
+            if self.verbose || !matches!(status, Status::Unchanged | Status::Skipped) {
+                let (style, label) = (style_of(*status), status.to_string().to_uppercase());
+                let reason = skip
+                    .iter()
+                    .map(|reason| format!(" ({reason})"))
+                    .collect::<String>();
+                writeln!(
+                    f,
+                    "{style}{label}{style:#}: {}{reason}",
+                    test.display_path().display()
+                )?;
+            }
+        }
+        let (style, label) = if self.updates.is_check {
+            (BAD, "ORPHANED")
+        } else {
+            (GOOD, "REMOVED")
+        };
+        for orphan in &self.updates.orphans {
+            writeln!(
+                f,
+                "{style}{label}{style:#}: {} (its test is gone)",
+                display_path(orphan).display()
+            )?;
+        }
+        Ok(())
+    }
+
+    fn write_summary(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Updates {
+            tests,
+            jobs,
+            elapsed,
+            ..
+        } = self.updates;
+        let tally = Status::ALL.map(|status| (status, self.updates.with_status(status)));
+        let tally = tally.into_iter().filter(|&(status, number)| {
+            number > 0 || (tests.is_empty() && status == Status::Updated)
+        });
+        let describe =
+            |(status, number)| format!("{0}{1} {status}{0:#}", style_of(status), grouped(number));
+        writeln!(
+            f,
+            "{}: {} in {:.2} s {FAINT}({} started, {} cached){FAINT:#}",
+            count(tests.len(), "test"),
+            list(tally.map(describe), usize::MAX),
+            elapsed.as_secs_f64(),
+            count(jobs.started as usize, "command"),
+            grouped(jobs.cached as usize),
+        )?;
+        let mut skipped: BTreeMap<&Skip, usize> = BTreeMap::new();
+        for reason in tests
+            .iter()
+            .filter_map(|(_, outcome)| outcome.skip.as_ref())
+        {
+            *skipped.entry(reason).or_default() += 1;
+        }
+        for (reason, number) in skipped {
+            writeln!(f, "  skipped {}: {reason}", grouped(number))?;
+        }
+        match self
+            .updates
+            .total(|outcome| usize::from(outcome.wrote_golden))
+        {
+            0 => Ok(()),
+            digests => writeln!(f, "  wrote {}", count(digests, "golden digest")),
+        }
+    }
+
+    fn write_advice(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let violations = self.updates.total(|outcome| outcome.violations.len());
+        if violations > 0 {
+            let violations = count(violations, "new violation");
+            writeln!(
+                f,
+                "{BAD}The new checks hold {violations} of the memory model{BAD:#}, which `atomcheck run` will fail."
+            )?;
+        }
+        if self.updates.with_status(Status::Refused) > 0 {
+            writeln!(
+                f,
+                "A refused test is left as it was; --force writes what LLVM's script would."
+            )?;
+        }
+        let stale = self
+            .updates
+            .tests
+            .iter()
+            .filter(|(_, outcome)| outcome.status == Status::Stale);
+        match &stale
+            .map(|(test, _)| quote(test.display_path()))
+            .collect::<Vec<_>>()[..]
+        {
+            [] => Ok(()),
+            paths @ ([_] | [_, _]) => writeln!(
+                f,
+                "{FAINT}update:{FAINT:#} atomcheck update {}{}",
+                self.compiler_flags,
+                paths.join(" ")
+            ),
+            _ => writeln!(
+                f,
+                "`atomcheck update` without --check rewrites what is stale."
+            ),
+        }
+    }
+}
+
+fn style_of(status: Status) -> anstyle::Style {
+    match status {
+        Status::Updated => GOOD,
+        Status::Unchanged => HEADING,
+        Status::Skipped => WARNING,
+        Status::Stale | Status::Refused | Status::Failed => BAD,
+    }
+}

@@ -1,0 +1,117 @@
+//! Whether `update` would change a test, and where it would start.
+
+use bstr::ByteSlice;
+use filecheck::{Directive, Failure, Row};
+use similar::{Algorithm, DiffTag};
+use update_tool::Request;
+
+use super::draft::{generate, library_feeds, positive_feeds, selected};
+use crate::expected::{Expectations, Function};
+use crate::runner::{Captured, Problem, Runner};
+use crate::suite::{FeedId, PrefixFilter, Test};
+
+/// How many lines past the first difference are compared, and how many of each text are shown.
+const LOOKAHEAD: usize = 50;
+const SHOWN: usize = 4;
+
+/// How `update` would change the checks that `prefixes` selects in `text`, a generated test that
+/// has just run and whose FileCheck calls read `captured`.
+pub fn staleness(
+    runner: &Runner,
+    test: &Test,
+    text: &[u8],
+    prefixes: &PrefixFilter,
+    mut captured: Vec<Captured>,
+) -> Option<Problem> {
+    let feeds = positive_feeds(test, text).ok()?;
+    let request = Request {
+        only: selected(&feeds, prefixes).ok()?,
+        ..Request::default()
+    };
+    let inputs = library_feeds(&feeds);
+    let plan = update_tool::plan(&test.path, text, &inputs, &request).ok()?;
+    let needed: Vec<FeedId> = plan
+        .needed()
+        .into_iter()
+        .map(|index| feeds[index].id)
+        .collect();
+    captured.retain(|it| needed.contains(&it.id));
+    captured.sort_by_key(|it| it.id);
+    if captured.len() < needed.len() {
+        // A shared block depends on RUN lines that were not selected.
+        captured = runner.capture(test, text, &needed, None).ok()?;
+    }
+    first_change(text, &generate(&plan, &captured).text)
+}
+
+/// The first lines in which `new` differs from `old`.
+pub(super) fn first_change(old: &[u8], new: &[u8]) -> Option<Problem> {
+    if old == new {
+        return None;
+    }
+    let same = old
+        .lines_with_terminator()
+        .zip(new.lines_with_terminator())
+        .take_while(|(old, new)| old == new)
+        .count();
+    let [old_lines, new_lines] = [old, new].map(|text| {
+        text.lines_with_terminator()
+            .skip(same)
+            .take(LOOKAHEAD)
+            .collect::<Vec<_>>()
+    });
+    let operations = similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
+    let change = operations
+        .iter()
+        .find(|operation| operation.tag() != DiffTag::Equal)?;
+    let (removed, added) = (
+        &old_lines[change.old_range()],
+        &new_lines[change.new_range()],
+    );
+
+    let line = same + 1;
+    let functions = Expectations::parse(old).functions;
+    let is_here = |function: &&Function| {
+        function.line + 1 == line
+            || function
+                .checks
+                .iter()
+                .any(|check| (check.line..=check.line + 1).contains(&line))
+    };
+    let label = functions
+        .iter()
+        .find(is_here)
+        .map(|function| function.name.to_string());
+    let directive = removed
+        .iter()
+        .chain(added)
+        .find_map(|line| Directive::parse(line));
+    let prefix = directive
+        .filter(|_| label.is_some())
+        .map(|directive| directive.prefix.to_owned());
+    let failure = Failure {
+        line: Some(line),
+        prefix: prefix.clone(),
+        label,
+        message: "the generated checks are stale, first here".into(),
+        rows: rows(removed, Row::Expected)
+            .chain(rows(added, Row::Actual))
+            .collect(),
+    };
+    Some(Problem::Mismatch {
+        line,
+        prefixes: prefix.into_iter().collect(),
+        in_test: true,
+        failures: vec![failure],
+    })
+}
+
+fn rows<'a>(lines: &'a [&[u8]], row: fn(String) -> Row) -> impl Iterator<Item = Row> + 'a {
+    let shown = lines.iter().take(SHOWN).map(move |line| {
+        row(line
+            .trim_end_with(|c| c == '\n' || c == '\r')
+            .to_str_lossy()
+            .into_owned())
+    });
+    shown.chain((lines.len() > SHOWN).then_some(Row::Gap))
+}
