@@ -3,6 +3,7 @@
 //! FileCheck passes over any line that it does not recognise, and the update scripts leave gaps with at
 //! most a warning. Either way the test stays green, so only reading it can tell.
 
+mod comments;
 mod coverage;
 mod ignored;
 mod prose;

@@ -8,18 +8,38 @@ const SENTENCE_WORDS: &str = "a an the this that these those it its we is are wa
     don't doesn't can can't cannot could should shouldn't would will must may need needs use uses used \
     of for in on with without from by as if when because since but so only also there here which than into";
 
-/// Words that introduce a remark, or that mark a check as set aside on purpose.
-const REMARKS: [&str; 18] = [
-    "BUG", "COM", "COMMENT", "DISABLE", "DISABLED", "EXPECTED", "FIXME", "FUTURE", "HACK", "NB",
-    "NOTE", "NOTES", "SKIP", "TODO", "UTC_ARGS", "WARNING", "XFAIL", "XXX",
-];
+/// Words that introduce a remark, and lit's keywords.
+const REMARKS: &str = "BUG COM COMMENT EXAMPLE EXPECTED HACK NB NOTE NOTES UTC_ARGS WARNING \
+    RUN DEFINE REDEFINE REQUIRES UNSUPPORTED XFAIL ALLOW_RETRIES";
 
-/// Whether a prefix that nothing reads is a remark such as `TODO`, or is parked as in `FIXME-GCN`.
-pub fn is_remark(prefix: &str) -> bool {
-    let prefix = prefix.to_ascii_uppercase();
-    prefix
-        .split('-')
-        .any(|part| REMARKS.contains(&part) || part.starts_with("FIXME"))
+/// Put before or after a prefix, these set its checks aside.
+const PARKING_MARKS: [&str; 5] = ["X", "DISABLE", "DISABLED", "SKIP", "XFAIL"];
+
+pub fn is_remark(word: &str) -> bool {
+    REMARKS
+        .split(' ')
+        .any(|remark| word.eq_ignore_ascii_case(remark))
+}
+
+/// Whether `word` is one of the `prefixes` put out of use on purpose, as in `XGCN` and `FIXME-GCN`.
+pub fn is_parked<'p>(word: &str, prefixes: impl Iterator<Item = &'p str>) -> bool {
+    let word = word.to_ascii_uppercase();
+    let mut marks = prefixes.chain(["CHECK"]).filter_map(|prefix| {
+        let prefix = prefix.to_ascii_uppercase();
+        word.strip_prefix(&prefix)
+            .or_else(|| word.strip_suffix(&prefix))
+    });
+    ["FIXME", "TODO", "XXX"]
+        .iter()
+        .any(|mark| word.contains(mark))
+        || marks.any(|mark| PARKING_MARKS.contains(&mark.trim_matches(['-', '_'])))
+}
+
+/// How many words of `text` have only letters.
+pub fn plain_words(text: &[u8]) -> usize {
+    text.fields()
+        .filter(|word| word.iter().all(u8::is_ascii_alphabetic))
+        .count()
 }
 
 pub fn is_sentence(text: &[u8]) -> bool {

@@ -19,7 +19,7 @@ static PREFIX_FLAG: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Debug, Default)]
 pub struct Readers {
     prefixes: BTreeSet<String>,
-    /// Every word of the commands. A prefix may reach FileCheck in ways that we cannot follow.
+    /// The commands' words in capitals. A prefix may reach FileCheck in ways that we cannot follow.
     words: FxHashSet<String>,
     /// A command is a substitution of a lit configuration, which may call FileCheck with any prefix.
     pub has_unknown_command: bool,
@@ -35,7 +35,8 @@ impl Readers {
         for command in commands {
             let words =
                 command.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '-'));
-            readers.words.extend(words.map(str::to_owned));
+            let capitals = words.filter(|word| !word.contains(char::is_lowercase));
+            readers.words.extend(capitals.map(str::to_owned));
             for stage in command.split('|') {
                 readers.has_unknown_command |= is_unknown_command(stage);
                 stage

@@ -12,6 +12,12 @@ pub struct Guess {
     pub slip: Slip,
 }
 
+impl Guess {
+    pub fn directive(&self) -> String {
+        format!("{}{}", self.prefix, self.suffix)
+    }
+}
+
 /// Where the word differs from the directive, the surest guess first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slip {
@@ -126,7 +132,7 @@ mod tests {
             word,
             ["CHECK", "GCN", "SI", "GFX942", "GFX942-TGSPLIT"].into_iter(),
         )?;
-        Some(guess.prefix + &guess.suffix)
+        Some(guess.directive())
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use crate::support::{ATOMCHECK, Project, repository, run};
 
-const RUN: &str = "; RUN: llc -mtriple=amdgcn < %s | FileCheck --check-prefixes=GCN,GFX9 %s\n";
+const RUN: &str = "; RUN: llc -mcpu gfx9 -n 64 < %s | FileCheck --check-prefixes=GCN,GFX9 %s\n";
 
 /// `line rule` for each finding in `file`.
 #[track_caller]
@@ -59,6 +59,7 @@ fn other_slips_are_found_too() {
         "; GCN-EMPTY",
         "; GCN NEXT: nop",
         "; GCN-next: nop",
+        "; gfx9: s_nop 0",
         "; GNC-LABEL: f:",
         "  ret void ; GFX9-NXT: nop",
         "; RUN llc < %s | FileCheck %s",
@@ -106,10 +107,14 @@ fn a_block_that_no_run_line_reads_is_one_finding() {
     project
         .atomcheck("lint stale-prefix.ll")
         .says("`GFX940`, which has 2 checks");
-    assert_eq!(
-        findings(with_comment("; CHECK: anything")),
-        ["4 unread-prefix"]
-    );
+    for dead in [
+        "; CHECK: anything",
+        "; X64: retq {{$}}",
+        "; SKIP-CACHE-INV: s_nop 0",
+        "; WARNING-NEXT: a",
+    ] {
+        assert_eq!(findings(with_comment(dead)), ["4 unread-prefix"], "{dead}");
+    }
 }
 
 #[test]
