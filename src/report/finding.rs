@@ -91,11 +91,19 @@ impl Finding {
         }
     }
 
+    /// The RUN line's prefixes, as "[GFX9,GFX942]".
+    pub fn configuration(&self) -> Option<String> {
+        (!self.prefixes.is_empty()).then(|| format!("[{}]", self.prefixes.join(",")))
+    }
+
     /// "acquire_load [GFX942]", or as much of it as is known.
     pub fn subject(&self) -> Option<String> {
-        let prefixes =
-            (!self.prefixes.is_empty()).then(|| format!("[{}]", self.prefixes.join(",")));
-        let parts: Vec<String> = self.function.clone().into_iter().chain(prefixes).collect();
+        let parts: Vec<String> = self
+            .function
+            .clone()
+            .into_iter()
+            .chain(self.configuration())
+            .collect();
         (!parts.is_empty()).then(|| parts.join(" "))
     }
 }

@@ -117,8 +117,7 @@ impl<'a> Group<'a> {
     fn add(&mut self, test: &'a Test, finding: Finding) {
         self.count += 1;
         self.functions.extend(finding.function.clone());
-        self.prefixes
-            .extend((!finding.prefixes.is_empty()).then(|| finding.prefixes.join(",")));
+        self.prefixes.extend(finding.configuration());
         self.files.insert(test.display_path());
         if position(test, &finding) < position(self.test, &self.finding) {
             (self.test, self.finding) = (test, finding);

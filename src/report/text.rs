@@ -67,6 +67,10 @@ impl Report<'_> {
                 grouped(group.count),
                 count(group.files.len(), "file")
             )?;
+            if group.files.len() > 1 {
+                let files = group.files.iter().map(|path| path.to_string_lossy());
+                writeln!(f, "    files:     {}", list(files, 3))?;
+            }
             if !group.functions.is_empty() {
                 writeln!(f, "    functions: {}", list(&group.functions, 3))?;
             }
