@@ -27,6 +27,8 @@ pub(crate) struct Context<'a> {
     pub flags: &'a Flags,
     pub runs: &'a [Run<'a>],
     pub repairs: &'a Repairs,
+    /// The result of LLVM's script is wanted, whatever its faults.
+    pub forced: bool,
 }
 
 /// A function in a run's output.

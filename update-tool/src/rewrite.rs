@@ -79,6 +79,7 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draf
                     flags: &part.flags.header,
                     runs,
                     repairs,
+                    forced: plan.request.force,
                 },
                 setting,
             )

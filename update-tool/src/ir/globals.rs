@@ -8,10 +8,11 @@ use super::definition::{self, Category, Definition};
 use super::scope::Scopes;
 use super::text::without_comment;
 use super::value::Dialect;
-use super::variables::{Lines, Style, generalize};
+use super::variables::{Style, generalize};
 use crate::findings::Warning;
 use crate::flags::{CheckGlobals, Flags, Pattern};
 use crate::generator::Run;
+use crate::scan;
 use crate::writer::{Tag, Writer, escape};
 
 pub const BEFORE_FUNCTIONS: [Category; 2] = [Category::NumberedVariables, Category::NamedVariables];
@@ -162,24 +163,14 @@ impl<'s, 'a> Section<'s, 'a> {
             .map(|definition| self.prepare(definition.line))
             .collect();
         let texts: Vec<&[u8]> = texts.iter().map(|text| &**text).collect();
-        let lines = Lines {
-            text: &texts,
-            body_start: 0,
-            old: &[],
-        };
-        let pending = self.pending.entry(prefix).or_default();
-        let defined = generalize(
-            &lines,
-            self.style,
-            &self.scopes.scope(prefix, visible),
-            |index, pattern| {
-                pending.push((
-                    chosen[index].offset,
-                    definition::without_build_details(pattern),
-                ));
-            },
-        );
-        self.scopes.define(prefix, defined);
+        let patterns = generalize(&texts, &[], self.style, &self.scopes.scope(prefix, visible));
+        let checks = scan::lines(&patterns.text).map(definition::without_build_details);
+        let offsets = chosen.iter().map(|definition| definition.offset);
+        self.pending
+            .entry(prefix)
+            .or_default()
+            .extend(offsets.zip(checks));
+        self.scopes.define(prefix, patterns.new_globals);
     }
 
     fn prepare<'t>(&self, line: &'t [u8]) -> Cow<'t, [u8]> {

@@ -2,8 +2,9 @@
 //!
 //! `function` finds the functions in the output and `text` tidies them. `value` finds the values in
 //! a line, and `variables` puts a FileCheck variable for each, which `names` and `stable` name.
-//! `globals` checks what stands outside the functions.
+//! `block` lays out a function's checks, and `globals` checks what stands outside the functions.
 
+mod block;
 mod definition;
 mod function;
 mod globals;
@@ -21,12 +22,13 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use crate::findings::Warning;
-use crate::flags::{CheckGlobals, Flags};
+use crate::flags::Flags;
 use crate::generator::{Block, Context, Fate, Function, Generator, Merge, Run};
 use crate::layout::{Place, unquote};
 use crate::scan;
 use crate::source::Line;
-use crate::writer::{Tag, Writer, escape};
+use crate::writer::{Writer, escape};
+use block::Draft;
 use function::Printed;
 pub(crate) use function::differ_only_in_comments;
 use globals::Section;
@@ -34,7 +36,7 @@ use old_checks::OldChecks;
 use scope::Scopes;
 pub(crate) use text::{checked_part, scrub};
 use value::Dialect;
-use variables::{Lines, Style};
+use variables::Style;
 
 pub(crate) struct Ir<'a> {
     context: Context<'a>,
@@ -103,58 +105,6 @@ impl<'a> Ir<'a> {
         text::replace_values(part, &self.context.flags.replace_value_regex, false)
     }
 
-    fn signature(&self, printed: &Printed) -> Vec<u8> {
-        let scrubbed = scrub(printed.signature, false);
-        let signature = escape(
-            text::without_comment(scrubbed.trim_ascii_end()),
-            self.context.repairs,
-        );
-        match self.context.flags.check_globals() {
-            CheckGlobals::None => function::without_attachments(&signature).into_owned(),
-            _ => signature.into_owned(),
-        }
-    }
-
-    fn symbol(&self, printed: &Printed<'a>) -> Cow<'a, [u8]> {
-        let symbol = escape(printed.symbol, self.context.repairs);
-        text::replace_values(symbol, &self.context.flags.replace_value_regex, true)
-    }
-
-    /// Writes the checks up to the function's brace, given the pattern of its `signature`.
-    fn write_label(&self, block: &Block<'_, 'a, Body<'a>>, signature: &[u8], out: &mut Writer) {
-        let (tag, printed) = (
-            Tag {
-                indent: 0,
-                prefix: block.prefix,
-            },
-            &block.body.printed,
-        );
-        let version = self.context.flags.version();
-        if !printed.attributes.is_empty() {
-            out.check(tag, ": Function Attrs: ", printed.attributes);
-        }
-        let (define, returns): (&[u8], Cow<[u8]>) = match block.flags.function_signature() {
-            true if version >= 2 => (b"define ", escape(printed.returns, self.context.repairs)),
-            true => (b"define ", b"{{[^@]+}}".into()),
-            false if block.anchored => (b"define ", b"{{.*}}".into()),
-            false => (b"", b"".into()),
-        };
-        // A label cannot define variables, so arguments go on a line of their own.
-        let in_label = match signature.contains_str("[[") {
-            true => usize::from(version >= 3 || block.anchored),
-            false => signature.len(),
-        };
-        let (in_label, arguments) = signature.split_at(in_label);
-        out.check(
-            tag,
-            "-LABEL: ",
-            &[define, &returns, b"@", &self.symbol(printed), in_label].concat(),
-        );
-        if !arguments.is_empty() {
-            out.check(tag, "-SAME: ", arguments);
-        }
-    }
-
     fn write_globals(
         &mut self,
         categories: [definition::Category; 2],
@@ -175,6 +125,7 @@ impl<'a> Ir<'a> {
         match place {
             Place::Unselected => false,
             Place::Inside => own || line.is_separator(),
+            _ if own && is_hand_written(line) => false,
             _ if own => self.dropping || line.text.contains(&b'@') || line.text.contains_str("[["),
             _ => line.trimmed() == b";.",
         }
@@ -263,37 +214,15 @@ impl<'a> Generator<'a> for Ir<'a> {
     fn write(&mut self, block: &Block<'_, 'a, Body<'a>>, out: &mut Writer) {
         let scrubbed = self.scrubbed(&block.body.printed);
         let body = self.checked(block.body, &scrubbed);
-        let signature = self.signature(&block.body.printed);
-        let uncomment = if block.flags.check_inst_comments {
-            text::without_predecessors
-        } else {
-            text::without_comment
-        };
-        let printed_lines: Vec<&[u8]> = scan::lines(&body).collect();
-        let text: Vec<&[u8]> = [&signature[..]]
-            .into_iter()
-            .chain(printed_lines.iter().map(|line| uncomment(line)))
-            .collect();
+        let draft = Draft::new(self.context, block, &body);
         let old = self.old_checks.patterns(block.name, block.prefix);
-
-        let mut checks = BodyChecks::new(block.prefix, self.context.flags);
         let scope = self.scopes.scope(block.prefix, block.visible);
-        let lines = Lines {
-            text: &text,
-            body_start: 1,
-            old: &old,
-        };
-        let defined =
-            variables::generalize(&lines, self.style(block.flags), &scope, |index, pattern| {
-                match index {
-                    0 => self.write_label(block, pattern, out),
-                    _ => checks.write(printed_lines[index - 1], pattern, out),
-                }
-            });
+        let patterns = draft.patterns(&old, self.style(block.flags), &scope);
+        draft.write(&patterns, out);
         // If the filters left nothing, LLVM's script neither ends the block nor keeps its variables.
-        if !printed_lines.is_empty() {
+        if !body.is_empty() {
             out.line(0, ";");
-            self.scopes.define(block.prefix, defined);
+            self.scopes.define(block.prefix, patterns.new_globals);
         }
     }
 
@@ -321,46 +250,13 @@ impl<'a> Generator<'a> for Ir<'a> {
     }
 }
 
-/// Chooses the directive for each line of a body.
-struct BodyChecks<'a> {
-    tag: Tag<'a>,
-    next: &'static str,
-    checks_empty_lines: bool,
-    after_gap: bool,
-}
-
-impl<'a> BodyChecks<'a> {
-    fn new(prefix: &'a str, flags: &Flags) -> Self {
-        let next = if flags.filters.leave_gaps() {
-            ":  "
-        } else {
-            "-NEXT:  "
-        };
-        Self {
-            tag: Tag { indent: 0, prefix },
-            next,
-            checks_empty_lines: flags.version() >= 7,
-            after_gap: false,
-        }
-    }
-
-    fn write(&mut self, printed: &[u8], pattern: &[u8], out: &mut Writer) {
-        if printed.is_empty() && self.checks_empty_lines {
-            out.check(self.tag, "-EMPTY:", b"");
-        } else if pattern.is_empty() {
-            self.after_gap = true;
-        } else {
-            out.check(
-                self.tag,
-                if std::mem::take(&mut self.after_gap) {
-                    ":       "
-                } else {
-                    self.next
-                },
-                pattern,
-            );
-        }
-    }
+/// No script writes `-COUNT-2:` or `{LITERAL}:`, and LLVM's does not take them for checks.
+fn is_hand_written(line: &Line) -> bool {
+    let directive = line
+        .text
+        .split_once_str(":")
+        .map_or(line.text, |(directive, _)| directive);
+    directive.ends_with(b"}") || directive.contains_str("-COUNT-")
 }
 
 /// Whether `code` starts like `i32 7, label %`.

@@ -1,10 +1,18 @@
 //! Finds the checks that a function had before, whose variable names are worth keeping.
 
+use std::borrow::Cow;
+
 use filecheck::Kind;
 use rustc_hash::FxHashMap;
 
 use crate::layout::defined_name;
 use crate::source::Line;
+
+/// The function that a label is for. As in LLVM's script, it must go up to the parenthesis, which
+/// rules out labels with signatures before version 3.
+pub fn labelled_function(label: &[u8]) -> Option<Vec<u8>> {
+    defined_name(&[b"define ", label].concat()).map(Cow::into_owned)
+}
 
 /// For each function and prefix, the lines after its label.
 #[derive(Default)]
@@ -13,18 +21,13 @@ pub struct OldChecks<'a>(FxHashMap<Vec<u8>, Vec<(&'a str, &'a [Line<'a>])>>);
 impl<'a> OldChecks<'a> {
     pub fn read(lines: &'a [Line<'a>]) -> Self {
         let mut blocks: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        let mut define = Vec::new();
         for (index, line) in lines.iter().enumerate() {
             let Some((prefix, Kind::Label)) = line.check else {
                 continue;
             };
-            // As in LLVM's script, only a label that goes up to the parenthesis counts.
-            define.clear();
-            define.extend_from_slice(b"define ");
-            define.extend_from_slice(line.pattern());
-            if let Some(name) = defined_name(&define) {
+            if let Some(name) = labelled_function(line.pattern()) {
                 blocks
-                    .entry(name.into_owned())
+                    .entry(name)
                     .or_default()
                     .push((prefix, &lines[index + 1..]));
             }

@@ -21,42 +21,34 @@ pub struct Style<'a> {
     pub repairs: &'a Repairs,
 }
 
-/// The lines to turn into patterns.
-pub struct Lines<'t> {
-    pub text: &'t [&'t [u8]],
-    /// The index of the first line after the signature, whose names do not follow old checks.
-    pub body_start: usize,
-    /// The patterns that the body had before.
-    pub old: &'t [&'t [u8]],
+/// Patterns for some lines of IR.
+pub struct Patterns {
+    /// A line for each.
+    pub text: Vec<u8>,
+    pub new_globals: Vec<NewGlobal>,
 }
 
-/// Calls `emit` with the index and the pattern of each line. Returns the globals that they define.
-pub fn generalize(
-    lines: &Lines,
-    style: Style,
-    scope: &Scope,
-    mut emit: impl FnMut(usize, &[u8]),
-) -> Vec<NewGlobal> {
-    let mut table = Table::scan(lines.text, style, scope);
+/// `old` are the patterns that all `lines` but the first, a signature, had before.
+pub fn generalize(lines: &[&[u8]], old: &[&[u8]], style: Style, scope: &Scope) -> Patterns {
+    let mut table = Table::scan(lines, style, scope);
     let defaults = std::mem::take(&mut table.default_names);
     let is_reserved = |name: &[u8]| scope.has_name(name);
     let mut names = Names::new(table.variables.len(), &is_reserved);
     table.assign_names(&defaults, &mut names, style.repairs);
-    if !lines.old.is_empty() {
-        table.follow_old_names(lines, &mut names);
+    if !old.is_empty() {
+        table.follow_old_names(lines, old, &mut names);
     }
 
-    let mut pattern = Vec::with_capacity(128);
-    for (index, line) in lines.text.iter().enumerate() {
-        pattern.clear();
+    let mut text = Vec::with_capacity(lines.iter().map(|line| 2 * line.len()).sum());
+    for (index, line) in lines.iter().enumerate() {
         let mut copied = 0;
         for mention in table.mentions_on(index) {
-            write_text(&mut pattern, &line[copied..mention.start], style.repairs);
-            table.write_mention(&mut pattern, mention, line, &names);
+            write_text(&mut text, &line[copied..mention.start], style.repairs);
+            table.write_mention(&mut text, mention, line, &names);
             copied = mention.end;
         }
-        write_text(&mut pattern, &line[copied..], style.repairs);
-        emit(index, &pattern);
+        write_text(&mut text, &line[copied..], style.repairs);
+        text.push(b'\n');
     }
 
     let new_globals = table
@@ -68,7 +60,10 @@ pub fn generalize(
         kind: variable.kind,
         name: names.text(variable.name).into(),
     };
-    new_globals.map(to_new_global).collect()
+    Patterns {
+        text,
+        new_globals: new_globals.map(to_new_global).collect(),
+    }
 }
 
 /// LLVM's script spells `%.` as `%dot` even where it is no value, and so cannot match.
@@ -190,37 +185,54 @@ impl<'t> Table<'t> {
         &self.mentions[self.starts[line]..self.starts[line + 1]]
     }
 
-    /// Gives each variable its default name. `%a.b` and `%A_b`, or `%1` and `%tmp1`, have the same
-    /// one, which does harm only if their lives overlap.
+    /// Gives each variable its default name. `%a.b` and `%A_b`, or `%1` and `%tmp1`, have the same.
     fn assign_names<'n>(&mut self, defaults: &'n [u8], names: &mut Names<'n>, repairs: &Repairs) {
-        let mut clash = false;
         for variable in &mut self.variables {
-            let count = names.len();
             variable.name = names.intern(&defaults[variable.default_name.clone()]);
-            clash |=
-                variable.name < count || variable.kind.is_local() && names.is_taken(variable.name);
         }
-        if clash && repairs.wanted() {
-            self.separate_names(names);
+        let clashes = self.clashes(names);
+        if clashes.contains(&true) && repairs.wanted() {
+            self.separate_names(&clashes, names);
         }
     }
 
-    /// Renames each local that shares its name with a global or an earlier local.
-    fn separate_names(&mut self, names: &mut Names) {
+    /// For each name, whether a variable takes it over while it is still needed for another. That
+    /// of a global is needed to the end of the test.
+    fn clashes(&self, names: &mut Names) -> Vec<bool> {
+        let mut holders = vec![None; names.len()];
+        let mut clashes = vec![false; names.len()];
+        for mention in &self.mentions {
+            let name = self.variables[mention.variable].name;
+            if mention.defines {
+                holders[name] = Some(mention.variable);
+            }
+            clashes[name] |= holders[name].is_some_and(|holder| holder != mention.variable);
+        }
         self.take_global_names(names);
+        for (name, holder) in holders.into_iter().enumerate() {
+            clashes[name] |=
+                names.is_taken(name) && holder.is_some_and(|it| self.variables[it].kind.is_local());
+        }
+        clashes
+    }
+
+    /// Renames each local that clashes with a global or an earlier local.
+    fn separate_names(&mut self, clashes: &[bool], names: &mut Names) {
         let mut late = Vec::new();
         for variable in self
             .variables
             .iter_mut()
             .filter(|variable| variable.kind.is_local())
         {
-            match names.is_taken(variable.name) {
-                true => late.push(variable),
-                false => names.take(variable.name),
+            if clashes[variable.name] && names.is_taken(variable.name) {
+                late.push(variable);
+            } else {
+                names.take(variable.name);
             }
         }
-        late.into_iter()
-            .for_each(|variable| variable.name = names.take_variant(variable.name));
+        for variable in late {
+            variable.name = names.take_variant(variable.name);
+        }
         names.release_all();
     }
 
@@ -232,15 +244,15 @@ impl<'t> Table<'t> {
         globals.for_each(|variable| names.take(variable.name));
     }
 
-    fn follow_old_names<'n>(&mut self, lines: &Lines<'n>, names: &mut Names<'n>) {
+    fn follow_old_names<'n>(&mut self, lines: &[&[u8]], old: &[&'n [u8]], names: &mut Names<'n>) {
         self.take_global_names(names);
-        let in_signature = &self.mentions[..self.starts[lines.body_start]];
+        let in_signature = self.mentions_on(0);
         in_signature
             .iter()
             .for_each(|mention| names.take(self.variables[mention.variable].name));
 
-        let mut new = Outline::with_capacity(lines.text.len());
-        for (index, line) in lines.text.iter().enumerate().skip(lines.body_start) {
+        let mut new = Outline::with_capacity(lines.len());
+        for (index, line) in lines.iter().enumerate().skip(1) {
             let mut copied = 0;
             for mention in self.mentions_on(index) {
                 new.push_variable(
@@ -251,7 +263,7 @@ impl<'t> Table<'t> {
             }
             new.end_line(&line[copied..]);
         }
-        let renamed = stable::rename(&Outline::of_patterns(lines.old, names), &new, names);
+        let renamed = stable::rename(&Outline::of_patterns(old, names), &new, names);
         self.variables
             .iter_mut()
             .for_each(|variable| variable.name = renamed[variable.name]);

@@ -1,0 +1,156 @@
+//! The checks of one function under one prefix.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
+use super::function::{Printed, without_attachments};
+use super::old_checks::labelled_function;
+use super::scope::Scope;
+use super::variables::{Patterns, Style, generalize};
+use super::{Body, text};
+use crate::flags::CheckGlobals;
+use crate::generator::{Block, Context};
+use crate::scan;
+use crate::writer::{Tag, Writer, escape};
+
+/// How often renaming is repeated in search of names that the next update keeps.
+const MAX_ROUNDS: usize = 16;
+
+pub struct Draft<'d, 'a> {
+    context: Context<'a>,
+    block: &'d Block<'d, 'a, Body<'a>>,
+    printed: &'d Printed<'a>,
+    /// The lines to check, with their comments.
+    body: Vec<&'d [u8]>,
+}
+
+impl<'d, 'a> Draft<'d, 'a> {
+    pub fn new(context: Context<'a>, block: &'d Block<'d, 'a, Body<'a>>, body: &'d [u8]) -> Self {
+        Self {
+            context,
+            block,
+            printed: &block.body.printed,
+            body: scan::lines(body).collect(),
+        }
+    }
+
+    /// The patterns of the signature and the body, with names that follow the `old` patterns.
+    ///
+    /// Given its own result as the old checks, LLVM's script now and then renames again, so a test
+    /// would be stale right after its update. We go on until the names come back to where they were.
+    pub fn patterns(&self, old: &[&[u8]], style: Style, scope: &Scope) -> Patterns {
+        let signature = self.signature();
+        let uncomment = match self.block.flags.check_inst_comments {
+            true => text::without_predecessors,
+            false => text::without_comment,
+        };
+        let lines: Vec<&[u8]> = [&signature[..]]
+            .into_iter()
+            .chain(self.body.iter().map(|line| uncomment(line)))
+            .collect();
+
+        let mut patterns = generalize(&lines, old, style, scope);
+        let mut earlier: Vec<Vec<u8>> = Vec::new();
+        while !self.context.forced && earlier.len() < MAX_ROUNDS {
+            let read_back = self.read_back(&patterns);
+            if read_back == old || earlier.contains(&patterns.text) {
+                break;
+            }
+            let next = generalize(&lines, &read_back, style, scope);
+            earlier.push(std::mem::replace(&mut patterns, next).text);
+        }
+        patterns
+    }
+
+    pub fn write(&self, patterns: &Patterns, out: &mut Writer) {
+        let tag = Tag {
+            indent: 0,
+            prefix: self.block.prefix,
+        };
+        if !self.printed.attributes.is_empty() {
+            out.check(tag, ": Function Attrs: ", self.printed.attributes);
+        }
+        let (label, arguments) = self.label(patterns);
+        out.check(tag, "-LABEL: ", &label);
+        if !arguments.is_empty() {
+            out.check(tag, "-SAME: ", arguments);
+        }
+        self.body_checks(patterns)
+            .for_each(|(directive, pattern)| out.check(tag, directive, pattern));
+    }
+
+    /// The old patterns that the next update would find.
+    fn read_back<'p>(&self, patterns: &'p Patterns) -> Vec<&'p [u8]> {
+        let mut found = Vec::with_capacity(self.body.len());
+        if labelled_function(&self.label(patterns).0).is_some() {
+            found.extend(
+                self.body_checks(patterns)
+                    .map(|(_, pattern)| pattern.trim_ascii()),
+            );
+        }
+        found
+    }
+
+    fn signature(&self) -> Vec<u8> {
+        let scrubbed = text::scrub(self.printed.signature, false);
+        let signature = escape(
+            text::without_comment(scrubbed.trim_ascii_end()),
+            self.context.repairs,
+        );
+        match self.context.flags.check_globals() {
+            CheckGlobals::None => without_attachments(&signature).into_owned(),
+            _ => signature.into_owned(),
+        }
+    }
+
+    /// The label, and the part of the signature that cannot go in it because it has variables.
+    fn label<'p>(&self, patterns: &'p Patterns) -> (Vec<u8>, &'p [u8]) {
+        let Context { flags, repairs, .. } = self.context;
+        let (define, returns): (&[u8], Cow<[u8]>) = match self.block.flags.function_signature() {
+            true if flags.version() >= 2 => (b"define ", escape(self.printed.returns, repairs)),
+            true => (b"define ", b"{{[^@]+}}".into()),
+            false if self.block.anchored => (b"define ", b"{{.*}}".into()),
+            false => (b"", b"".into()),
+        };
+        let symbol = text::replace_values(
+            escape(self.printed.symbol, repairs),
+            &flags.replace_value_regex,
+            true,
+        );
+        let signature = scan::lines(&patterns.text).next().unwrap_or_default();
+        let (in_label, arguments) = signature.split_at(match signature.contains_str("[[") {
+            true => usize::from(flags.version() >= 3 || self.block.anchored),
+            false => signature.len(),
+        });
+        (
+            [define, &returns, b"@", &symbol, in_label].concat(),
+            arguments,
+        )
+    }
+
+    /// The directive and the pattern of each line that is checked.
+    fn body_checks<'p>(
+        &self,
+        patterns: &'p Patterns,
+    ) -> impl Iterator<Item = (&'static str, &'p [u8])> {
+        let flags = self.context.flags;
+        let next = if flags.filters.leave_gaps() {
+            ":  "
+        } else {
+            "-NEXT:  "
+        };
+        let mut after_gap = false;
+        self.body
+            .iter()
+            .zip(scan::lines(&patterns.text).skip(1))
+            .filter_map(move |(printed, pattern)| {
+                if printed.is_empty() && flags.version() >= 7 {
+                    return Some(("-EMPTY:", pattern));
+                }
+                let follows_gap = std::mem::replace(&mut after_gap, pattern.is_empty());
+                (!pattern.is_empty())
+                    .then_some((if follows_gap { ":       " } else { next }, pattern))
+            })
+    }
+}
