@@ -2,18 +2,32 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 use crate::engine::job::{Job, Stdin};
 
+/// LLVM writes 4 KiB at a time, and stderr by the word. Waking for each write would cost a twentieth
+/// of a job, so output is left to gather for this long.
+const GATHER: Duration = Duration::from_millis(3);
+/// So much at once means that a pipe may have been full, and the job waiting.
+const NEARLY_FULL: u64 = 56 << 10;
+
 pub struct Streams<'a> {
     /// The pipe to the job's stdin, and what is still to be written to it.
     input: Option<(PipeWriter, &'a [u8])>,
     /// Stdout and stderr.
     outputs: [Capture; 2],
+    flow: Flow,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Flow {
+    Silent,
+    Trickling,
+    Pouring,
 }
 
 #[derive(Default)]
@@ -49,6 +63,7 @@ impl<'a> Streams<'a> {
             Self {
                 input,
                 outputs: [out, err],
+                flow: Flow::Silent,
             },
             [stdin, stdout, stderr],
         ))
@@ -72,14 +87,14 @@ impl<'a> Streams<'a> {
         patience: Duration,
         limit: u64,
     ) -> io::Result<()> {
-        let readers = self
-            .outputs
-            .iter()
-            .filter_map(|output| output.pipe.as_ref().map(AsFd::as_fd));
-        let mut waiting: Vec<_> = readers
-            .chain(also)
-            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
-            .collect();
+        // The end of a stream is reported even when no event is asked for.
+        let (events, patience) = match self.flow {
+            Flow::Trickling => (PollFlags::empty(), patience.min(GATHER)),
+            Flow::Silent | Flow::Pouring => (PollFlags::IN, patience),
+        };
+        let readers = self.outputs.iter().flat_map(|output| &output.pipe);
+        let mut waiting: Vec<_> = readers.map(|pipe| PollFd::new(pipe, events)).collect();
+        waiting.extend(also.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
         waiting.extend(
             self.input
                 .iter()
@@ -91,7 +106,15 @@ impl<'a> Streams<'a> {
             Err(error) => return Err(error.into()),
         }
         self.feed();
-        self.drain(limit)
+        let before = self.received();
+        self.drain(limit)?;
+        self.flow = match self.received() - before {
+            _ if self.flow == Flow::Pouring => Flow::Pouring,
+            0 => Flow::Silent,
+            1..NEARLY_FULL => Flow::Trickling,
+            NEARLY_FULL.. => Flow::Pouring,
+        };
+        Ok(())
     }
 
     /// Takes what is left in the pipes, without waiting for a stray process that holds them open.

@@ -18,7 +18,7 @@ use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use rustix::fs::MemfdFlags;
 
 use self::server::Server;
@@ -38,8 +38,8 @@ pub struct WarmStarts {
     library: OnceLock<io::Result<File>>,
     /// The least recently used first, each with the digest of what it was started as.
     idle: Mutex<Vec<(Digest, Server)>>,
-    /// Builds that cannot serve.
-    unfit: Mutex<FxHashSet<Digest>>,
+    /// For each build that has had a job, whether it is still thought fit to serve.
+    fit: Mutex<FxHashMap<Digest, bool>>,
     idle_limit: OnceLock<usize>,
 }
 
@@ -47,7 +47,7 @@ impl WarmStarts {
     /// `None` if the job has to start plainly. That includes a job that has died by a signal, so that
     /// a crash that is reported is the real one.
     pub fn run(&self, job: &Job<'_>, tool: &Tool, limits: Limits) -> Option<Output> {
-        if !suits(job) || lock(&self.unfit).contains(&tool.build.digest) {
+        if !suits(job) || !self.is_worth_it(tool) {
             return None;
         }
         let request = encode(job.argv)?;
@@ -63,6 +63,14 @@ impl WarmStarts {
         output
             .ok()
             .filter(|output| !matches!(output.status, Status::Signalled(_)))
+    }
+
+    /// A tool's first job starts plainly: a server costs a little more, and there may be no second.
+    fn is_worth_it(&self, tool: &Tool) -> bool {
+        let mut fit = lock(&self.fit);
+        let known = fit.get(&tool.build.digest).copied();
+        fit.entry(tool.build.digest).or_insert(true);
+        known.unwrap_or(false)
     }
 
     fn take_idle(&self, identity: Digest) -> Option<Server> {
@@ -95,7 +103,7 @@ impl WarmStarts {
         ));
         let server = Server::start(job, &path).ok();
         if server.is_none() {
-            lock(&self.unfit).insert(tool.build.digest);
+            lock(&self.fit).insert(tool.build.digest, false);
         }
         server
     }
