@@ -91,16 +91,17 @@ impl Engine {
             Some(tool) => self.cache.answer(job, &tool, || self.start(job, &tool)),
             None => self.start_plainly(job),
         };
+        // A refusal is no exit status of llc's, and must not satisfy `not llc`.
         if job.program.library.is_some()
             && output.status == Status::Exited(embedded::REFUSED.into())
         {
-            let message = [
-                std::mem::take(&mut output.stdout),
-                std::mem::take(&mut output.stderr),
-            ]
-            .concat();
-            output.status =
-                Status::CouldNotStart(String::from_utf8_lossy(&message).trim_end().to_owned());
+            let message = if job.merge_stderr {
+                &output.stdout
+            } else {
+                &output.stderr
+            };
+            output =
+                Status::CouldNotStart(String::from_utf8_lossy(message).trim().to_owned()).into();
         }
         let mut counters = lock(&self.counters);
         counters.cached += u64::from(output.cached);

@@ -4,6 +4,7 @@
 
 mod configuration;
 mod embedded;
+mod engine;
 mod faults;
 mod filecheck;
 mod lint;

@@ -105,11 +105,9 @@ pub struct Toolchain {
 
 #[derive(Clone, Debug)]
 enum Source {
-    /// `exclusive` when this very LLVM was asked for, so that no other may supply a missing compiler.
-    Installed {
-        location: Location,
-        exclusive: bool,
-    },
+    /// Given by its directory or its version, so that no other LLVM may supply a missing compiler.
+    AskedFor(Location),
+    FirstOnPath(Location),
     Embedded(Program),
 }
 
@@ -124,23 +122,11 @@ impl Toolchain {
                 let bin = std::path::absolute(bin).unwrap_or_else(|_| bin.clone());
                 let location =
                     Location::in_directory(&bin, major).ok_or(ToolchainError::NoLlcIn(bin))?;
-                Self::probe(
-                    Source::Installed {
-                        location,
-                        exclusive: true,
-                    },
-                    engine,
-                )
+                Self::probe(Source::AskedFor(location), engine)
             }
             (None, None) => {
                 let location = on_path("llc", request).ok_or(ToolchainError::NoLlc)?;
-                Self::probe(
-                    Source::Installed {
-                        location,
-                        exclusive: false,
-                    },
-                    engine,
-                )
+                Self::probe(Source::FirstOnPath(location), engine)
             }
         }
     }
@@ -155,10 +141,7 @@ impl Toolchain {
             .into_iter()
             .filter(|_| request.engine != EngineChoice::Embedded)
             .filter_map(|name| on_path(&name, request))
-            .map(|location| Source::Installed {
-                location,
-                exclusive: true,
-            });
+            .map(Source::AskedFor);
         let embedded = std::iter::once(major)
             .filter(|_| request.engine != EngineChoice::External)
             .flat_map(embedded_programs)
@@ -177,7 +160,9 @@ impl Toolchain {
 
     fn probe(source: Source, engine: &Engine) -> Result<Self, ToolchainError> {
         let llc = match &source {
-            Source::Installed { location, .. } => Program::new(location.llc()),
+            Source::AskedFor(location) | Source::FirstOnPath(location) => {
+                Program::new(location.llc())
+            }
             Source::Embedded(program) => program.clone(),
         };
         let output = engine.ask_version(&llc);
@@ -198,7 +183,7 @@ impl Toolchain {
     /// The directory to put first on the tests' PATH. The embedded engine has none.
     pub fn bin(&self) -> Option<&Path> {
         match &self.source {
-            Source::Installed { location, .. } => Some(&location.bin),
+            Source::AskedFor(location) | Source::FirstOnPath(location) => Some(&location.bin),
             Source::Embedded(_) => None,
         }
     }
@@ -214,17 +199,16 @@ impl Toolchain {
         let is_bare = !name.as_encoded_bytes().contains(&b'/');
         match &self.source {
             Source::Embedded(program) if is_compiler => return Ok(program.clone()),
-            Source::Installed {
-                location,
-                exclusive,
-            } if is_bare => match location.tool(name) {
-                Some(path) => return Ok(Program::new(path)),
-                None if is_compiler && *exclusive => {
-                    let (name, bin) = (name.to_owned(), location.bin.clone());
-                    return Err(ResolveError::NotInToolchain { name, bin });
+            Source::AskedFor(location) | Source::FirstOnPath(location) if is_bare => {
+                match location.tool(name) {
+                    Some(path) => return Ok(Program::new(path)),
+                    None if is_compiler && matches!(self.source, Source::AskedFor(_)) => {
+                        let (name, bin) = (name.to_owned(), location.bin.clone());
+                        return Err(ResolveError::NotInToolchain { name, bin });
+                    }
+                    None => {}
                 }
-                None => {}
-            },
+            }
             _ => {}
         }
         which(name, search_path, cwd)
@@ -237,7 +221,7 @@ impl Source {
     /// The file that makes this LLVM what it is.
     fn origin(&self) -> PathBuf {
         match self {
-            Self::Installed { location, .. } => location.llc(),
+            Self::AskedFor(location) | Self::FirstOnPath(location) => location.llc(),
             Self::Embedded(program) => program.library.clone().unwrap_or_default(),
         }
     }

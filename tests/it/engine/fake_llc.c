@@ -1,0 +1,93 @@
+// A stand-in that the engine takes for a real llc. Its first argument says what it does.
+#define _GNU_SOURCE
+#include <dirent.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifndef BUILD
+#define BUILD 1
+#endif
+
+const char *signature = "llvm system compiler\n";
+int library_build(void);
+
+static int in_data = 1;
+static __thread int in_thread_storage;
+static int *in_heap;
+static pid_t initialised_by;
+
+static void *idle(void *unused) {
+  pause();
+  return unused;
+}
+
+__attribute__((constructor)) static void before_main(void) {
+  in_heap = calloc(1, sizeof *in_heap);
+  initialised_by = getpid();
+#ifdef THREAD_BEFORE_MAIN
+  pthread_create(&(pthread_t){0}, NULL, idle, NULL);
+#endif
+#ifdef FILE_BEFORE_MAIN
+  open("/proc/version", O_RDONLY);
+#endif
+#ifdef OUTPUT_BEFORE_MAIN
+  dprintf(2, "starting\n");
+#endif
+#ifdef SHARED_MEMORY_BEFORE_MAIN
+  in_heap = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+#endif
+}
+
+#ifdef SANITIZED
+void __sanitizer_set_report_path(void) {}
+#endif
+
+static void at_exit(void) { puts("exit handler"); }
+
+// Prints all that a process inherits, then changes it.
+static void observe(int argc, char **argv, char **env) {
+  for (int i = 0; i < argc; i++) printf("argument %s\n", argv[i]);
+  for (; *env; env++) printf("variable %s\n", *env);
+  for (int fd = 0; fd < 64; fd++)
+    if (fcntl(fd, F_GETFD) != -1) printf("descriptor %d\n", fd);
+  for (int number = 1; number < 32; number++) {
+    struct sigaction action;
+    sigaction(number, NULL, &action);
+    if (action.sa_handler != SIG_DFL) printf("signal %d\n", number);
+  }
+  char *fresh = malloc(8 << 20);
+  printf("directory %s\n", getcwd(NULL, 0));
+  printf("leader %d\n", getpgrp() == getpid());
+  printf("memory %d %d %d %d\n", in_data++, in_thread_storage++, ++*in_heap, fresh[4 << 20]++);
+  fflush(stdout);
+  system("env");
+  setenv("LEFT_BEHIND", "1", 1);
+  open("/dev/null", O_RDONLY);
+  signal(SIGUSR1, SIG_IGN);
+  chdir("/");
+  atexit(at_exit);
+}
+
+int main(int argc, char **argv, char **env) {
+  const char *what = argc > 1 ? argv[1] : "";
+  if (!strcmp(what, "--version")) puts("LLVM version 22.0.0");
+  if (!strcmp(what, "-build")) printf("%d %d\n", BUILD, library_build());
+  if (!strcmp(what, "-pid")) printf("%d\n", getpid());
+  if (!strcmp(what, "-observe")) observe(argc, argv, env);
+  if (!strcmp(what, "-shell")) return WEXITSTATUS(system(getenv("SCRIPT")));
+  if (!strcmp(what, "-thread")) pthread_create(&(pthread_t){0}, NULL, idle, NULL);
+  if (!strcmp(what, "-abort")) {
+    dprintf(2, initialised_by == getpid() ? "plain\n" : "warm\n");
+    abort();
+  }
+  while (!strcmp(what, "-spin")) pause();
+  while (!strcmp(what, "-flood")) puts("flood");
+  while (!strcmp(what, "-grow")) memset(malloc(1 << 20), 1, 1 << 20), usleep(500);
+  return 0;
+}
