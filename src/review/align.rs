@@ -37,7 +37,12 @@ impl<'a, T> Alignment<'a, T> {
     }
 
     /// Pairs items with equal keys, in the stretches between the pairs found so far.
-    pub fn by<K: Hash + Eq>(mut self, key: impl Fn(&'a T) -> K) -> Self {
+    pub fn by<K: Hash + Eq>(self, key: impl Fn(&'a T) -> K) -> Self {
+        self.by_some(|item| Some(key(item)))
+    }
+
+    /// The same, among the items that have a key.
+    pub fn by_some<K: Hash + Eq>(mut self, key: impl Fn(&'a T) -> Option<K>) -> Self {
         let mut pairs = Vec::with_capacity(self.old.len().min(self.new.len()));
         let (mut o, mut n) = (0, 0);
         for &(old_end, new_end) in self.pairs.iter().chain([&(self.old.len(), self.new.len())]) {
@@ -90,20 +95,23 @@ impl<'a, T> Alignment<'a, T> {
 fn common_subsequence<'a, T, K: Hash + Eq>(
     old: &'a [T],
     new: &'a [T],
-    key: impl Fn(&'a T) -> K,
+    key: impl Fn(&'a T) -> Option<K>,
 ) -> Vec<(usize, usize)> {
     let mut interner = Interner::new(old.len() + new.len());
-    let [before, after] = [old, new].map(|items| -> Vec<_> {
-        items
-            .iter()
-            .map(|item| interner.intern(key(item)))
-            .collect()
+    let [(old, before), (new, after)] = [old, new].map(|items| -> (Vec<usize>, Vec<_>) {
+        let keyed = items.iter().enumerate();
+        keyed
+            .filter_map(|(index, item)| Some((index, interner.intern(key(item)?))))
+            .unzip()
     });
     let mut diff = Diff::default();
     diff.compute_with(Algorithm::Myers, &before, &after, interner.num_tokens());
-    let kept_old = (0..old.len()).filter(|&index| !diff.is_removed(index as u32));
-    let kept_new = (0..new.len()).filter(|&index| !diff.is_added(index as u32));
-    kept_old.zip(kept_new).collect()
+    let kept_old = (0..).zip(old).filter(|&(at, _)| !diff.is_removed(at));
+    let kept_new = (0..).zip(new).filter(|&(at, _)| !diff.is_added(at));
+    kept_old
+        .zip(kept_new)
+        .map(|((_, old), (_, new))| (old, new))
+        .collect()
 }
 
 /// Items that have no counterpart yet. They are paired without regard to position.

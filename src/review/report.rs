@@ -114,8 +114,13 @@ impl<'t> Report<'t> {
         let changed = count_blocks(sites.values().flatten());
         let mut groups: Vec<Group> = sites
             .into_iter()
-            .map(|(change, sites)| Group::new(change, sites, changed))
+            .map(|(change, sites)| Group {
+                change,
+                sites,
+                is_rare: false,
+            })
             .collect();
+        mark_exceptions(&mut groups, changed);
         groups.sort_by(|a, b| a.importance().cmp(&b.importance()));
         let has_ordering = files
             .iter()
@@ -185,18 +190,31 @@ impl<'t> Report<'t> {
     }
 }
 
-impl<'t> Group<'t> {
-    fn new(change: Change, sites: Vec<Site<'t>>, changed: usize) -> Self {
-        let is_routine = change.is_data_wait()
-            || matches!(change.section(), Section::Coverage | Section::Cosmetic);
-        let is_rare = !is_routine && sites.len() <= 3 && sites.len() * 20 <= changed;
-        Self {
-            change,
-            sites,
-            is_rare,
-        }
+/// Marks the changes that are few among many. Where many are, none of them is an exception.
+fn mark_exceptions(groups: &mut [Group], changed: usize) {
+    let is_local = |group: &Group| {
+        let function = |site: &Site| (site.file, site.function);
+        let in_one_function = group.sites.first().map(function) == group.sites.last().map(function);
+        group.sites.len() * 20 <= changed
+            && (in_one_function || group.sites.len() <= 3 && group.change.section().is_ordering())
+    };
+    let is_instruction = |group: &Group| group.change.section() == Section::Instructions;
+    let local_instructions = groups
+        .iter()
+        .filter(|group| is_instruction(group) && is_local(group))
+        .count();
+    let are_few = local_instructions <= 4.max(changed / 100);
+    for group in groups {
+        let is_eligible = if is_instruction(group) {
+            are_few
+        } else {
+            group.change.section().is_ordering() && !group.change.is_data_wait()
+        };
+        group.is_rare = is_eligible && is_local(group);
     }
+}
 
+impl Group<'_> {
     pub fn occurrences(&self) -> usize {
         self.sites.iter().map(|site| site.occurrences).sum()
     }

@@ -90,14 +90,14 @@ impl Shape {
         }
     }
 
+    /// The text without the name of its result.
+    pub fn operation(&self) -> &str {
+        self.text.strip_prefix("%_ = ").unwrap_or(&self.text)
+    }
+
     /// The mnemonic, or for an IR call the callee too.
     pub fn opcode(&self, dialect: Dialect) -> &str {
-        let mut operation = self.text.as_str();
-        if dialect.is_ssa() {
-            operation = operation
-                .split_once(" = ")
-                .map_or(operation, |(_, value)| value);
-        }
+        let operation = self.operation();
         let first = operation.split(' ').next().unwrap_or_default();
         let telling = match dialect {
             Dialect::Ir if matches!(first, "call" | "tail" | "musttail" | "invoke") => operation

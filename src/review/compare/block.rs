@@ -6,22 +6,14 @@ use bstr::ByteSlice;
 use filecheck::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ordering;
-use crate::amdgpu::instruction::{Class, Instruction};
+use super::record::Finding;
+use super::{edit, ordering};
+use crate::amdgpu::instruction::{Class, Instruction, Unit};
 use crate::expected::Check;
 use crate::review::align::{Alignment, Unpaired};
 use crate::review::change::{Change, Rank};
+use crate::review::report::Row;
 use crate::review::shape::{Dialect, Shape};
-
-/// A change, and the rows of the side-by-side diff that hold its old and its new line.
-pub struct Finding {
-    pub change: Change,
-    pub old: Option<usize>,
-    pub new: Option<usize>,
-}
-
-/// An old and a new check that correspond, or one that has no counterpart in its place.
-pub type Row<'c, 't> = (Option<&'c Check<'t>>, Option<&'c Check<'t>>);
 
 /// A check with what is known of it.
 pub struct Line<'c, 't> {
@@ -35,6 +27,9 @@ struct Form {
     opcode: String,
     /// Equal for equal shapes.
     id: usize,
+    dialect: Dialect,
+    /// Accesses and cache operations are aligned first, so that it is the waits that seem to move.
+    is_landmark: bool,
 }
 
 /// Compares the blocks of one file. Their lines repeat, so each is read only once.
@@ -46,12 +41,12 @@ pub struct Comparer<'t> {
 
 impl<'t> Comparer<'t> {
     /// Lays two different blocks side by side, and finds at least one change.
-    pub fn compare<'c>(
+    pub fn compare(
         &mut self,
-        old: &[&'c Check<'t>],
-        new: &[&'c Check<'t>],
+        old: &[&Check<'t>],
+        new: &[&Check<'t>],
         synchronises: bool,
-    ) -> (Vec<Row<'c, 't>>, Vec<Finding>) {
+    ) -> (Vec<Row<'t>>, Vec<Finding>) {
         let dialect = Dialect::of(new.iter().chain(old).copied());
         let [mut old, mut new] = [old, new].map(|checks| -> Vec<Line> {
             checks
@@ -64,6 +59,7 @@ impl<'t> Comparer<'t> {
                 .collect()
         });
         let indices = Alignment::from_ends(&old, &new, |line| (line.role(), line.check.pattern))
+            .by_some(|line| line.form.is_landmark.then(|| line.opcode_key()))
             .by(Line::shape_key)
             .by(Line::opcode_key)
             .rows();
@@ -84,17 +80,12 @@ impl<'t> Comparer<'t> {
         compare_instructions(&rows, &mut findings);
         compare_in_place(&rows, dialect, &mut findings);
         if findings.is_empty() {
-            let differs = |(old, new): &LineRow| old.map(Line::text_key) != new.map(Line::text_key);
-            let row = rows.iter().position(differs).or(Some(0));
-            findings.push(Finding {
-                change: Change::new(Rank::Cosmetic, "respelled", "lines"),
-                old: row,
-                new: row,
-            });
+            findings.extend(respelling(&rows));
         }
-        let checks = rows
-            .iter()
-            .map(|(old, new)| (old.map(|line| line.check), new.map(|line| line.check)));
+        let checks = rows.iter().map(|(old, new)| Row {
+            old: old.map(|line| *line.check),
+            new: new.map(|line| *line.check),
+        });
         (checks.collect(), findings)
     }
 
@@ -103,7 +94,13 @@ impl<'t> Comparer<'t> {
             let shape = Shape::of(pattern, dialect);
             let unused = self.ids.len();
             let id = *self.ids.entry(shape.text.clone()).or_insert(unused);
+            let is_landmark = match Instruction::parse(pattern).class {
+                Class::Access(access) => access.unit != Unit::Scalar,
+                class => matches!(class, Class::Invalidate | Class::WriteBack | Class::Barrier),
+            };
             Rc::new(Form {
+                dialect,
+                is_landmark,
                 opcode: shape.opcode(dialect).to_owned(),
                 shape,
                 id,
@@ -159,11 +156,16 @@ impl<'t> Line<'_, 't> {
         } else {
             Default::default()
         };
+        let separators: &[char] = if self.form.dialect == Dialect::Ir {
+            &[' ', ',', '(', ')']
+        } else {
+            &[' ', ',']
+        };
         let words = self
             .form
             .shape
             .text
-            .split([' ', ','])
+            .split(separators)
             .filter(|word| !word.is_empty());
         words
             .filter(|&word| bits.iter().all(|bit| bit.name() != word))
@@ -187,7 +189,7 @@ impl<'t> Line<'_, 't> {
                 )
             }
             _ if shape.is_remark() => Change::new(Rank::Cosmetic, "changed", "compiler comments"),
-            Kind::Plain => instruction_change(verb, shape.text.clone(), opcode),
+            Kind::Plain => instruction_change(verb, shape.operation().to_owned(), opcode),
             kind => instruction_change(
                 verb,
                 format!("{} {}", directive(kind), shape.text)
@@ -197,6 +199,22 @@ impl<'t> Line<'_, 't> {
             ),
         }
     }
+}
+
+/// The first difference between blocks that say the same in other words.
+fn respelling(rows: &[LineRow]) -> Option<Finding> {
+    let (old, new) = rows
+        .iter()
+        .find(|(old, new)| old.map(Line::text_key) != new.map(Line::text_key))?;
+    let change = match new.or(*old)?.is_counted_wait() {
+        true => Change::new(Rank::Cosmetic, "rearranged", "waits"),
+        false => Change::new(Rank::Cosmetic, "respelled", "lines"),
+    };
+    Some(Finding {
+        change,
+        old: old.map(|line| line.row),
+        new: new.map(|line| line.row),
+    })
 }
 
 /// `CHECK-NEXT:`.
@@ -250,7 +268,7 @@ fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
         if old.role() == Kind::Not || old.form.shape.is_remark() || new.form.shape.is_remark() {
             report(old.came_or_went("lost"), Some(old), None);
             report(new.came_or_went("gained"), None, Some(new));
-        } else if let Some(edit) = describe_edit(&old.words(), &new.words()) {
+        } else if let Some(edit) = edit::describe(&old.words(), &new.words()) {
             let opcode = new.opcode_key().1;
             report(
                 instruction_change(
@@ -268,20 +286,6 @@ fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
     }
     for new in rest.new {
         report(new.came_or_went("gained"), None, Some(new));
-    }
-}
-
-/// `drops offset:16`, `adds nuw` or `4 → 8`.
-pub fn describe_edit(old: &[&str], new: &[&str]) -> Option<String> {
-    let edit = Alignment::new(old, new).by(|&word| word).unpaired();
-    let [old, new] =
-        [edit.old, edit.new].map(|words| words.into_iter().copied().collect::<Vec<_>>().join(" "));
-    match (old.is_empty(), new.is_empty()) {
-        (true, true) => None,
-        (false, true) => Some(format!("drops {old}")),
-        (true, false) => Some(format!("adds {new}")),
-        (false, false) if old == new => Some(format!("moves {old}")),
-        (false, false) => Some(format!("{old} → {new}")),
     }
 }
 

@@ -8,12 +8,14 @@ use filecheck::Kind;
 use rustc_hash::FxHashSet;
 
 use super::Filter;
-use super::block::{Comparer, Finding, describe_edit};
+use super::block::Comparer;
+use super::header;
 use super::matching::{self, Pair};
+use super::record::Finding;
 use crate::expected::{Check, Expectations, Function};
-use crate::review::align::Unpaired;
+
 use crate::review::change::{Change, Rank};
-use crate::review::report::{self, Diff, FileReport, Row, Site};
+use crate::review::report::{self, FileReport, Row};
 use crate::review::sequence::synchronising_lines;
 use crate::review::version::{Configuration, Stretches, Version};
 
@@ -37,11 +39,14 @@ pub fn compare<'t>(
         comparison.compare_function(pair);
     }
     if let (Some(old), Some(new), true) = (old, new, filter.functions.is_empty()) {
-        comparison.compare_headers(
-            old,
-            new,
-            [&old_functions, &new_functions].map(|functions| conditions(functions)),
-        );
+        let mut changes = header::compare_runs(&comparison.runs);
+        changes.extend(header::compare_conditions(&old_functions, &new_functions));
+        changes.extend(header::compare_paths(old, new));
+        comparison.start_function(report::Function::HEADER);
+        for (change, row) in changes {
+            let findings = vec![Finding::of_row(change, &row, 0)];
+            comparison.report.record(vec![row], findings);
+        }
     }
     comparison.report
 }
@@ -93,15 +98,6 @@ fn functions(version: Option<&Version>) -> Vec<Function<'_>> {
         checks: outside,
     });
     functions
-}
-
-/// The lines that can switch a whole test off.
-fn conditions<'t>(functions: &[Function<'t>]) -> Vec<Check<'t>> {
-    let checks = functions.iter().flat_map(|function| &function.checks);
-    checks
-        .filter(|check| matches!(check.prefix, "XFAIL" | "UNSUPPORTED" | "REQUIRES"))
-        .copied()
-        .collect()
 }
 
 struct Comparison<'t, 'f> {
@@ -175,7 +171,7 @@ impl<'t, 'f> Comparison<'t, 'f> {
         for prefix in self.unread_prefixes(pair) {
             let [old, new] = [&old, &new].map(|checks| checks.pick(|own| own == prefix));
             if !same(&old, &new) {
-                self.record_whole(
+                self.report.record_whole(
                     Change::new(
                         Rank::CoverageAltered,
                         "changed",
@@ -240,32 +236,10 @@ impl<'t, 'f> Comparison<'t, 'f> {
         // Without an input to tell otherwise, every wait counts as one for ordering.
         let synchronises = !function.synchronisation.is_empty() || after.code().nth(3).is_none();
         let (rows, mut findings) = self.comparer.compare(old, new, synchronises);
-        let rows: Vec<Row> = rows
-            .into_iter()
-            .map(|(old, new)| Row {
-                old: old.copied(),
-                new: new.copied(),
-            })
-            .collect();
         if before.name != after.name {
-            let renames = |finding: &Finding| {
-                let [old, new] = [
-                    finding.old.and_then(|row| rows[row].old),
-                    finding.new.and_then(|row| rows[row].new),
-                ];
-                old.zip(new).is_some_and(|(old, new)| {
-                    old.pattern.replace(&*before.name, &*after.name) == new.pattern
-                })
-            };
-            findings.retain(|finding| finding.change.section().is_ordering() || !renames(finding));
-            let change = Change::new(Rank::CoverageAltered, "renamed", "functions");
-            findings.push(Finding {
-                change,
-                old: Some(0),
-                new: Some(0),
-            });
+            account_for_rename(&before.name, &after.name, &rows, &mut findings);
         }
-        self.record(rows, findings);
+        self.report.record(rows, findings);
     }
 
     /// Records a block that came or went as a whole, with the widest reason for that.
@@ -296,175 +270,34 @@ impl<'t, 'f> Comparison<'t, 'f> {
             {
                 return;
             }
-            None => run_subject(runs),
+            None => header::run_subject(runs),
             Some(_) if side(functions, is_lost).is_none() => "functions".to_owned(),
+            Some(_)
+                if functions
+                    .0
+                    .is_some_and(|function| function.name == report::Function::FILE_SCOPE) =>
+            {
+                "the checks outside functions".to_owned()
+            }
             Some(_) if is_lost => "all checks of a function".to_owned(),
             Some(_) => "checks for a function that had none".to_owned(),
         };
-        self.record_whole(Change::new(rank, verb, subject), old, new);
+        self.report
+            .record_whole(Change::new(rank, verb, subject), old, new);
     }
+}
 
-    fn compare_headers(
-        &mut self,
-        old: &'t Version,
-        new: &'t Version,
-        conditions: [Vec<Check<'t>>; 2],
-    ) {
-        self.start_function(report::Function::HEADER);
-        let as_check = |run: &'t Configuration| Check {
-            line: run.line,
-            prefix: &run.name,
-            kind: Kind::Plain,
-            pattern: run.command.as_bytes(),
+/// Puts one finding in the place of those for lines that differ only by the function's name.
+fn account_for_rename(old_name: &str, new_name: &str, rows: &[Row], findings: &mut Vec<Finding>) {
+    findings.retain(|finding| {
+        let follows_name = match finding.checks(rows) {
+            (Some(old), Some(new)) => old.pattern.replace(old_name, new_name) == new.pattern,
+            _ => false,
         };
-        for runs in self.runs.clone() {
-            let change = match runs {
-                (Some(old), Some(new)) => {
-                    let [old, new] =
-                        [old, new].map(|run| -> Vec<&str> { run.command.split(' ').collect() });
-                    let Some(edit) = describe_edit(&old, &new) else {
-                        continue;
-                    };
-                    Change::new(
-                        Rank::CoverageAltered,
-                        "changed",
-                        format!("a RUN line: {edit}"),
-                    )
-                }
-                (Some(_), None) => Change::new(Rank::CoverageLost, "lost", run_subject(runs)),
-                (None, _) => Change::new(Rank::CoverageGained, "gained", run_subject(runs)),
-            };
-            self.record_line(change, runs.0.map(as_check), runs.1.map(as_check));
-        }
-        let Some(first) = self.runs.iter().find_map(|runs| runs.1).map(as_check) else {
-            return;
-        };
-        let [before, after] = conditions;
-        let mut conditions = Unpaired::new(before, after);
-        conditions.take(|check| (check.prefix, check.pattern));
-        let condition = |rank, verb, check: &Check| {
-            Change::new(
-                rank,
-                verb,
-                format!("{}: {}", check.prefix, check.pattern.as_bstr()),
-            )
-        };
-        for check in conditions.new {
-            self.record_line(
-                condition(Rank::CoverageLost, "gained", &check),
-                None,
-                Some(Check {
-                    prefix: first.prefix,
-                    ..check
-                }),
-            );
-        }
-        for check in conditions.old {
-            self.record_line(
-                condition(Rank::CoverageGained, "lost", &check),
-                Some(Check {
-                    prefix: first.prefix,
-                    ..check
-                }),
-                None,
-            );
-        }
-        if old.path != new.path {
-            let change = Change::new(
-                Rank::CoverageAltered,
-                "renamed",
-                format!("a test file, from {}", old.path),
-            );
-            let [old, new] = [old, new].map(|version| {
-                Some(Check {
-                    line: 1,
-                    pattern: version.path.as_bytes(),
-                    ..first
-                })
-            });
-            self.record_line(change, old, new);
-        }
-    }
-
-    fn record_line(&mut self, change: Change, old: Option<Check<'t>>, new: Option<Check<'t>>) {
-        self.record(
-            vec![Row { old, new }],
-            vec![Finding {
-                change,
-                old: old.map(|_| 0),
-                new: new.map(|_| 0),
-            }],
-        );
-    }
-
-    /// Records a change to a whole block, once for each prefix in it.
-    fn record_whole(&mut self, change: Change, old: &[&Check<'t>], new: &[&Check<'t>]) {
-        let row = |index| Row {
-            old: old.get(index).map(|&&check| check),
-            new: new.get(index).map(|&&check| check),
-        };
-        let rows: Vec<Row> = (0..old.len().max(new.len())).map(row).collect();
-        let mut prefixes = FxHashSet::default();
-        let firsts = rows
-            .iter()
-            .enumerate()
-            .filter(|(_, row)| prefixes.insert(row.new.or(row.old).map(|check| check.prefix)));
-        let findings = firsts
-            .map(|(at, row)| Finding {
-                change: change.clone(),
-                old: row.old.map(|_| at),
-                new: row.new.map(|_| at),
-            })
-            .collect();
-        self.record(rows, findings);
-    }
-
-    fn record(&mut self, rows: Vec<Row<'t>>, findings: Vec<Finding>) {
-        let FileReport { file, sites, .. } = &mut self.report;
-        let (function, diff) = (file.functions.len() - 1, file.diffs.len());
-        let mut new_prefixes = rows
-            .iter()
-            .filter_map(|row| row.new)
-            .map(|check| check.prefix);
-        let block_prefix = new_prefixes
-            .next()
-            .filter(|&first| new_prefixes.all(|prefix| prefix == first));
-        let mut is_used = false;
-        for Finding { change, old, new } in findings {
-            let checks = (
-                old.and_then(|row| rows[row].old),
-                new.and_then(|row| rows[row].new),
-            );
-            let Some(check) = checks.1.or(checks.0).or(rows[0].new).or(rows[0].old) else {
-                continue;
-            };
-            let prefix = block_prefix.unwrap_or(check.prefix);
-            let group = sites.entry(change).or_default();
-            let mut in_function = group
-                .iter_mut()
-                .rev()
-                .take_while(|site| site.function == function);
-            match in_function.find(|site| site.prefix == prefix) {
-                // Another RUN line meets the same lines again through a shared prefix.
-                Some(site) if site.diff != diff => {}
-                Some(site) => site.occurrences += 1,
-                None => {
-                    group.push(Site {
-                        file: 0,
-                        function,
-                        prefix,
-                        diff,
-                        rows: (old, new),
-                        occurrences: 1,
-                    });
-                    is_used = true;
-                }
-            }
-        }
-        if is_used {
-            file.diffs.push(Diff { rows });
-        }
-    }
+        finding.change.section().is_ordering() || !follows_name
+    });
+    let change = Change::new(Rank::CoverageAltered, "renamed", "functions");
+    findings.push(Finding::of_row(change, &rows[0], 0));
 }
 
 fn same(old: &[&Check], new: &[&Check]) -> bool {
@@ -477,11 +310,4 @@ fn same(old: &[&Check], new: &[&Check]) -> bool {
 
 fn is_read(version: Option<&Version>, prefix: &str) -> bool {
     version.is_some_and(|version| version.prefixes().any(|read| read == prefix))
-}
-
-fn run_subject((old, new): Pair<Configuration>) -> String {
-    format!(
-        "the RUN line for {}",
-        new.or(old).map_or("", |run| &run.name)
-    )
 }

@@ -1,9 +1,12 @@
 //! Compares versions of tests: file with file, RUN line with RUN line, function with function.
 
 mod block;
+mod edit;
 mod file;
+mod header;
 mod matching;
 mod ordering;
+mod record;
 
 use glob::Pattern;
 use rayon::prelude::*;

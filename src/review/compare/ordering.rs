@@ -5,7 +5,8 @@
 
 use bstr::ByteSlice;
 
-use super::block::{Finding, Line};
+use super::block::Line;
+use super::record::Finding;
 use crate::amdgpu::instruction::{AccessKind, Bit, Bits, Class, Counter, Flow, Instruction};
 use crate::review::align::{Alignment, Unpaired};
 use crate::review::change::{Change, Rank};
@@ -239,7 +240,10 @@ impl<'a, 't> Comparison<'a, 't> {
 
     fn compare_waits(&mut self, mut rest: Unpaired<Wait>, for_ordering: bool) {
         let change = |rank, verb, wait: Wait, detail: String| match rank {
-            _ if for_ordering => Change::new(rank, verb, wait.spelling() + &detail),
+            // No rule of the memory model speaks of these two counters.
+            _ if for_ordering && !matches!(wait.counter, Counter::Exp | Counter::Km) => {
+                Change::new(rank, verb, wait.spelling() + &detail)
+            }
             Rank::WaitWeaker => Change::new(Rank::DataWaitWeaker, verb, wait.data_spelling()),
             Rank::WaitStronger if verb != "moved" => {
                 Change::new(Rank::DataWaitStronger, verb, wait.data_spelling())

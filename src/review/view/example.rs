@@ -12,7 +12,7 @@ use crate::review::report::{Report, Row, Site};
 use crate::review::sequence::steps;
 
 /// How many rows an example shows on either side of its change.
-const REACH: usize = 5;
+const REACH: usize = 4;
 /// How many of them may be unchanged ones at its edge.
 const CONTEXT: usize = 2;
 
@@ -61,7 +61,9 @@ impl Example {
         }
         shown.sort_unstable();
         shown.dedup();
-        let is_changed = |&index: &usize| rows[index].is_changed();
+        let is_changed = |&index: &usize| {
+            focus.contains(&Some(index)) || rows[index].old.is_none() || rows[index].new.is_none()
+        };
         let first = shown
             .iter()
             .position(is_changed)
@@ -85,6 +87,13 @@ impl Example {
 
     fn of_rows(report: &Report, site: &Site, shown: &[usize]) -> Self {
         let (function, rows) = (report.function(site), report.rows(site));
+        let mut lines: Vec<Line> = shown
+            .iter()
+            .flat_map(|&index| lines(&rows[index]))
+            .collect();
+        for hunk in lines.split_mut(|line| line.sign == ' ') {
+            hunk.sort_by_key(|line| line.sign == '+');
+        }
         let input = if function.synchronisation.len() <= 2 {
             &function.synchronisation[..]
         } else {
@@ -96,10 +105,7 @@ impl Example {
             location: format!("{}:{}", report.files[site.file].path, report.line(site)),
             input: input.iter().map(|line| printable(line)).collect(),
             edited: function.edited,
-            lines: shown
-                .iter()
-                .flat_map(|&index| lines(&rows[index]))
-                .collect(),
+            lines,
             rows: shown.first().map_or(0, |&first| first)..shown.last().map_or(0, |last| last + 1),
         }
     }

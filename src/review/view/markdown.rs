@@ -110,7 +110,7 @@ fn entry(entry: &Entry) -> String {
         .collect();
     item += &format!("- {}", titles.collect::<Vec<_>>().join(", "));
     item += if entry.is_rare {
-        " ⚠️ **only here**\n"
+        " ⚠️ **rare**\n"
     } else {
         "\n"
     };

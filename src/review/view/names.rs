@@ -36,7 +36,10 @@ pub fn describe(chosen: &BTreeSet<&str>, all: &BTreeSet<&str>) -> String {
     };
     match (glob.as_str(), condition) {
         ("*", Some(condition)) => format!("names{condition} ({number})"),
-        ("*", None) => format!("{functions}, such as {}", names[0]),
+        ("*", None) => match typical(&names, &others) {
+            Some(phrase) => format!("{functions}, most with {phrase}"),
+            None => format!("{functions}, such as {}", names[0]),
+        },
         (_, Some(condition)) => format!("{glob}{condition} ({number})"),
         (_, None) => format!(
             "{glob} ({number} of {})",
@@ -82,22 +85,46 @@ fn narrow(names: &[&str], others: &mut Vec<&str>) -> String {
     glob
 }
 
+/// The phrase that most of `names` have, and far fewer of the `others`.
+fn typical<'n>(names: &[&'n str], others: &[&str]) -> Option<&'n str> {
+    let elsewhere = uses(others);
+    let percent = |uses: usize, among: &[&str]| uses * 100 / among.len().max(1);
+    let leads = uses(names)
+        .into_iter()
+        .filter(|&(_, uses)| percent(uses, names) >= 75)
+        .map(|(phrase, uses)| {
+            let other_uses = elsewhere.get(phrase).copied().unwrap_or(0);
+            (
+                percent(uses, names).saturating_sub(percent(other_uses, others)),
+                phrase,
+            )
+        });
+    leads
+        .max()
+        .filter(|&(lead, _)| lead >= 30)
+        .map(|(_, phrase)| phrase)
+}
+
+/// How many of `names` have each phrase. Numbers and single letters tell nothing.
+fn uses<'n>(names: &[&'n str]) -> BTreeMap<&'n str, usize> {
+    let mut uses = BTreeMap::new();
+    for name in names {
+        let own: BTreeSet<&str> = phrases(name).filter(|phrase| phrase.len() > 2).collect();
+        own.into_iter()
+            .for_each(|phrase| *uses.entry(phrase).or_default() += 1);
+    }
+    uses
+}
+
 /// A few phrases of which each of `names` has one, and `others` have none.
 fn cover<'n>(names: &[&'n str], others: &[&str]) -> Option<Vec<&'n str>> {
     let forbidden: BTreeSet<&str> = others.iter().flat_map(|name| phrases(name)).collect();
     let (mut left, mut chosen) = (names.to_vec(), Vec::new());
     while !left.is_empty() && chosen.len() < MAX_ALTERNATIVES {
-        let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
-        for &name in &left {
-            let own: BTreeSet<&str> = phrases(name)
-                .filter(|phrase| !forbidden.contains(phrase))
-                .collect();
-            own.into_iter()
-                .for_each(|phrase| *uses.entry(phrase).or_default() += 1);
-        }
-        let (best, _) = uses
+        let allowed = uses(&left)
             .into_iter()
-            .max_by_key(|&(phrase, uses)| (uses, Reverse(phrase.len())))?;
+            .filter(|(phrase, _)| !forbidden.contains(phrase));
+        let (best, _) = allowed.max_by_key(|&(phrase, uses)| (uses, Reverse(phrase.len())))?;
         left.retain(|name| phrases(name).all(|phrase| phrase != best));
         chosen.push(best);
     }

@@ -5,8 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use anstyle::Style;
 
 use super::Options;
+use super::draft::Title;
 use super::example::Example;
-use super::outline::{Entry, Outline, Part, Title};
+use super::outline::{Entry, Outline, Part};
 use super::places::Place;
 use crate::review::change::Section;
 use crate::review::report::{PrefixSummary, Report};
@@ -191,9 +192,14 @@ impl Columns {
             self.title(f, title)?;
             let fits = title_width(title) <= self.title;
             let padding = " ".repeat(self.title.saturating_sub(title_width(title)) + 2);
-            let mut places = entry.places.iter().filter(|_| index == 0);
+            let host = if entry.is_rare {
+                entry.titles.len() - 1
+            } else {
+                0
+            };
+            let mut places = entry.places.iter().filter(|_| index == host);
             if entry.is_rare {
-                writeln!(f, "{padding}{WARNING}◀ only here{WARNING:#}")?;
+                writeln!(f, "{padding}{WARNING}◀ {}{WARNING:#}", title.rarity())?;
             } else if index > 0 && !entry.places.is_empty() {
                 writeln!(f, "{padding}{FAINT}in the same blocks{FAINT:#}")?;
             } else if let Some(place) = fits.then(|| places.next()).flatten() {

@@ -1,0 +1,110 @@
+//! Changes to what a test runs: its RUN lines, the conditions on them, and its name.
+
+use bstr::ByteSlice;
+use filecheck::Kind;
+
+use super::edit;
+use super::matching::Pair;
+use crate::expected::{Check, Function};
+use crate::review::align::Unpaired;
+use crate::review::change::{Change, Rank};
+use crate::review::report::Row;
+use crate::review::version::{Configuration, Version};
+
+/// Stands for a prefix in a change that concerns all of them.
+const EVERY_PREFIX: &str = "*";
+
+pub fn compare_runs<'t>(runs: &[Pair<'t, Configuration>]) -> Vec<(Change, Row<'t>)> {
+    let as_line = |run: &'t Configuration| line(run.line, &run.name, &run.command);
+    let compare = |&runs: &Pair<'t, Configuration>| {
+        let change = match runs {
+            (Some(old), Some(new)) => {
+                let [old, new] =
+                    [old, new].map(|run| -> Vec<&str> { run.command.split(' ').collect() });
+                Change::new(
+                    Rank::CoverageAltered,
+                    "changed",
+                    format!("a RUN line: {}", edit::describe(&old, &new)?),
+                )
+            }
+            (Some(_), None) => Change::new(Rank::CoverageLost, "lost", run_subject(runs)),
+            (None, _) => Change::new(Rank::CoverageGained, "gained", run_subject(runs)),
+        };
+        Some((
+            change,
+            Row {
+                old: runs.0.map(as_line),
+                new: runs.1.map(as_line),
+            },
+        ))
+    };
+    runs.iter().filter_map(compare).collect()
+}
+
+pub fn run_subject((old, new): Pair<Configuration>) -> String {
+    format!(
+        "the RUN line for {}",
+        new.or(old).map_or("", |run| &run.name)
+    )
+}
+
+/// A new `XFAIL:`, `UNSUPPORTED:` or `REQUIRES:` can switch a whole test off.
+pub fn compare_conditions<'t>(
+    old: &[Function<'t>],
+    new: &[Function<'t>],
+) -> Vec<(Change, Row<'t>)> {
+    let [old, new] = [old, new].map(|functions| {
+        let checks = functions.iter().flat_map(|function| &function.checks);
+        checks.filter(|check| matches!(check.prefix, "XFAIL" | "UNSUPPORTED" | "REQUIRES"))
+    });
+    let mut rest = Unpaired::new(old, new);
+    rest.take(|check| (check.prefix, check.pattern));
+
+    let subject = |check: &Check| format!("{}: {}", check.prefix, check.pattern.as_bstr());
+    let side = |&check: &Check<'t>| {
+        Some(Check {
+            prefix: EVERY_PREFIX,
+            ..check
+        })
+    };
+    let gained = rest.new.into_iter().map(|check| {
+        (
+            Change::new(Rank::CoverageLost, "gained", subject(check)),
+            Row {
+                old: None,
+                new: side(check),
+            },
+        )
+    });
+    let lost = rest.old.into_iter().map(|check| {
+        (
+            Change::new(Rank::CoverageGained, "lost", subject(check)),
+            Row {
+                old: side(check),
+                new: None,
+            },
+        )
+    });
+    gained.chain(lost).collect()
+}
+
+pub fn compare_paths<'t>(old: &'t Version, new: &'t Version) -> Option<(Change, Row<'t>)> {
+    (old.path != new.path).then(|| {
+        let change = Change::new(
+            Rank::CoverageAltered,
+            "renamed",
+            format!("{} → {}", old.path, new.path),
+        );
+        let [old, new] = [old, new].map(|version| Some(line(1, EVERY_PREFIX, &version.path)));
+        (change, Row { old, new })
+    })
+}
+
+fn line<'t>(number: usize, prefix: &'t str, text: &'t str) -> Check<'t> {
+    Check {
+        line: number,
+        prefix,
+        kind: Kind::Plain,
+        pattern: text.as_bytes(),
+    }
+}

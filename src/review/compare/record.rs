@@ -1,0 +1,94 @@
+//! Files what a comparison finds under its change, function and prefix.
+
+use rustc_hash::FxHashSet;
+
+use crate::expected::Check;
+use crate::review::change::Change;
+use crate::review::report::{Diff, FileReport, Row, Site};
+
+/// A change, and the rows of the side-by-side diff that hold its old and its new line.
+pub struct Finding {
+    pub change: Change,
+    pub old: Option<usize>,
+    pub new: Option<usize>,
+}
+
+impl Finding {
+    /// A finding in whichever sides `row`, the one at `index`, has.
+    pub fn of_row(change: Change, row: &Row, index: usize) -> Self {
+        Self {
+            change,
+            old: row.old.map(|_| index),
+            new: row.new.map(|_| index),
+        }
+    }
+
+    pub fn checks<'t>(&self, rows: &[Row<'t>]) -> (Option<Check<'t>>, Option<Check<'t>>) {
+        (
+            self.old.and_then(|row| rows[row].old),
+            self.new.and_then(|row| rows[row].new),
+        )
+    }
+}
+
+impl<'t> FileReport<'t> {
+    /// Records a change to a whole block of the latest function, once for each prefix in it.
+    pub(super) fn record_whole(&mut self, change: Change, old: &[&Check<'t>], new: &[&Check<'t>]) {
+        let row = |index| Row {
+            old: old.get(index).map(|&&check| check),
+            new: new.get(index).map(|&&check| check),
+        };
+        let rows: Vec<Row> = (0..old.len().max(new.len())).map(row).collect();
+        let mut prefixes = FxHashSet::default();
+        let mut findings = Vec::new();
+        for (index, row) in rows.iter().enumerate() {
+            if prefixes.insert(row.new.or(row.old).map(|check| check.prefix)) {
+                findings.push(Finding::of_row(change.clone(), row, index));
+            }
+        }
+        self.record(rows, findings);
+    }
+
+    /// Records the findings in a block of the latest function.
+    ///
+    /// They go under the prefix that the block has now, or in a block of several, under their line's.
+    pub(super) fn record(&mut self, rows: Vec<Row<'t>>, findings: Vec<Finding>) {
+        let (function, diff) = (self.file.functions.len() - 1, self.file.diffs.len());
+        let mut prefixes = rows.iter().filter_map(|row| Some(row.new?.prefix));
+        let only_prefix = prefixes
+            .next()
+            .filter(|&first| prefixes.all(|prefix| prefix == first));
+        let mut is_used = false;
+        for finding in findings {
+            let (old, new) = finding.checks(&rows);
+            let Some(prefix) = only_prefix.or(new.or(old).map(|check| check.prefix)) else {
+                continue;
+            };
+            let sites = self.sites.entry(finding.change).or_default();
+            let mut in_function = sites
+                .iter_mut()
+                .rev()
+                .take_while(|site| site.function == function);
+            match in_function.find(|site| site.prefix == prefix) {
+                // Another RUN line meets the same lines again through a shared prefix.
+                Some(site) if site.diff != diff => {}
+                Some(site) => site.occurrences += 1,
+                None => {
+                    let rows = (finding.old, finding.new);
+                    sites.push(Site {
+                        file: 0,
+                        function,
+                        prefix,
+                        diff,
+                        rows,
+                        occurrences: 1,
+                    });
+                    is_used = true;
+                }
+            }
+        }
+        if is_used {
+            self.file.diffs.push(Diff { rows });
+        }
+    }
+}
