@@ -40,6 +40,8 @@ pub enum Rank {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Section {
+    /// Not a kind of change, but the audit's verdict on some.
+    Broken,
     Weaker,
     Altered,
     Stronger,
@@ -96,6 +98,7 @@ impl Section {
 
     pub fn title(self) -> &'static str {
         match self {
+            Self::Broken => "Against the memory model",
             Self::Weaker => "Weaker ordering",
             Self::Altered => "Altered ordering",
             Self::Stronger => "Stronger ordering",

@@ -7,6 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::{Change, Section};
 use super::shape::Dialect;
+use crate::amdgpu::Llvm;
+use crate::amdgpu::audit::Violation;
 use crate::expected::Check;
 
 /// Every distinct change, and the blocks in which they occur.
@@ -15,6 +17,8 @@ pub struct Report<'t> {
     pub(super) files: Vec<File<'t>>,
     /// The most important first.
     pub(super) groups: Vec<Group<'t>>,
+    /// Changed blocks that break the memory model, by what they lack; the rarest fault first.
+    pub(super) breaches: Vec<Vec<Breach<'t>>>,
     /// How many blocks changed: a block is one function of one file under one prefix.
     pub(super) changed: usize,
     /// How many blocks only moved to another prefix, which changes nothing for their RUN lines.
@@ -76,6 +80,15 @@ pub(super) struct Site<'t> {
     pub occurrences: usize,
 }
 
+/// A block whose ordering changed, and which now differs from the documented sequence.
+#[derive(Debug)]
+pub(super) struct Breach<'t> {
+    pub site: Site<'t>,
+    /// Whose rules it was held to.
+    pub llvm: Llvm,
+    pub violation: Violation,
+}
+
 /// How many functions changed under a prefix.
 #[derive(Debug, Default, serde::Serialize)]
 pub(super) struct PrefixSummary<'t> {
@@ -90,6 +103,7 @@ pub(super) struct PrefixSummary<'t> {
 pub(super) struct FileReport<'t> {
     pub file: File<'t>,
     pub sites: FxHashMap<Change, Vec<Site<'t>>>,
+    pub breaches: Vec<Breach<'t>>,
     pub regrouped: usize,
 }
 
@@ -97,6 +111,7 @@ impl<'t> Report<'t> {
     pub(super) fn gather(reports: Vec<FileReport<'t>>) -> Self {
         let regrouped = reports.iter().map(|report| report.regrouped).sum();
         let mut files = Vec::new();
+        let mut breaches: BTreeMap<String, Vec<Breach>> = BTreeMap::new();
         let mut sites: FxHashMap<Change, Vec<Site>> = FxHashMap::default();
         for report in reports
             .into_iter()
@@ -104,6 +119,13 @@ impl<'t> Report<'t> {
         {
             let file = files.len();
             files.push(report.file);
+            for mut breach in report.breaches {
+                breach.site.file = file;
+                breaches
+                    .entry(breach.violation.missing.clone())
+                    .or_default()
+                    .push(breach);
+            }
             for (change, found) in report.sites {
                 sites
                     .entry(change)
@@ -122,6 +144,8 @@ impl<'t> Report<'t> {
             .collect();
         mark_exceptions(&mut groups, changed);
         groups.sort_by(|a, b| a.importance().cmp(&b.importance()));
+        let mut breaches: Vec<_> = breaches.into_values().collect();
+        breaches.sort_by_key(Vec::len);
         let has_ordering = files
             .iter()
             .flat_map(|file| &file.diffs)
@@ -129,6 +153,7 @@ impl<'t> Report<'t> {
         Self {
             files,
             groups,
+            breaches,
             changed,
             regrouped,
             has_ordering,

@@ -13,6 +13,8 @@ pub struct Version {
     pub text: Vec<u8>,
     /// Why its RUN lines could not be read.
     pub fault: Option<ScriptError>,
+    pub(super) test: Test,
+    pub(super) feeds: Vec<Feed>,
     pub(super) configurations: Vec<Configuration>,
 }
 
@@ -38,22 +40,26 @@ pub(super) struct Configuration {
 impl Version {
     /// Takes `text` as a version of `test`.
     pub fn new(test: &Test, text: Vec<u8>) -> Self {
-        let (mut configurations, fault) = match suite::feeds(test, &text) {
-            Ok(feeds) => (Configuration::all(&feeds), None),
+        let (feeds, fault) = match suite::feeds(test, &text) {
+            Ok(feeds) => (feeds, None),
             Err(ScriptError {
                 problem: ScriptProblem::NoRunLine,
                 ..
             }) => (Vec::new(), None),
             Err(fault) => (Vec::new(), Some(fault)),
         };
-        if configurations.is_empty() {
-            configurations = Configuration::for_each_label(&text);
-        }
+        let configurations = if feeds.is_empty() {
+            Configuration::for_each_label(&text)
+        } else {
+            Configuration::all(&feeds)
+        };
         let path = test.display_path().to_string_lossy().into_owned();
         Self {
             path,
             text,
             fault,
+            test: test.clone(),
+            feeds,
             configurations,
         }
     }

@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 mod configuration;
+mod diff;
 mod embedded;
 mod engine;
 mod faults;

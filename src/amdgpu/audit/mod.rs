@@ -138,6 +138,12 @@ impl<'t> Subject<'t> {
         }
     }
 
+    /// Leaves out the functions whose name is not `wanted`.
+    pub fn retain(&mut self, wanted: impl Fn(&str) -> bool) {
+        self.functions
+            .retain(|(function, _)| wanted(&function.name));
+    }
+
     /// The version of the rules that the test is held to.
     pub fn llvm(&self) -> Llvm {
         self.llvm

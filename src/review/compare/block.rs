@@ -239,6 +239,9 @@ fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
         .flat_map(|finding| [finding.old, finding.new])
         .flatten()
         .collect();
+    let is_reordered = findings
+        .iter()
+        .any(|finding| finding.change.verb == "moved");
     let open = |line: &&Line| !settled.contains(&line.row) && !line.is_counted_wait();
     let differing = rows
         .iter()
@@ -256,11 +259,13 @@ fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
     };
 
     for (old, new) in rest.take(Line::shape_key) {
-        report(
-            Change::new(Rank::Cosmetic, "moved", "lines"),
-            Some(old),
-            Some(new),
-        );
+        if !(is_reordered && new.form.is_landmark) {
+            report(
+                Change::new(Rank::Cosmetic, "moved", "lines"),
+                Some(old),
+                Some(new),
+            );
+        }
     }
     let mut edited = rest.take(|line| line.row);
     edited.extend(rest.take(Line::opcode_key));

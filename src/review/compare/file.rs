@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 
 use super::Filter;
 use super::block::Comparer;
-use super::header;
 use super::matching::{self, Pair};
 use super::record::Finding;
+use super::{header, model};
 use crate::expected::{Check, Expectations, Function};
 
 use crate::review::change::{Change, Rank};
@@ -48,7 +48,11 @@ pub fn compare<'t>(
             comparison.report.record(vec![row], findings);
         }
     }
-    comparison.report
+    let mut report = comparison.report;
+    report.breaches = new
+        .map(|new| model::breaches(new, &report))
+        .unwrap_or_default();
+    report
 }
 
 /// `None` if the test lacks one of the two prefixes.

@@ -102,10 +102,12 @@ pub fn functions<'a, 't>(
 /// The function's input, without its name.
 pub fn body(function: &Function) -> Vec<u8> {
     let mut code = function.code();
-    let mut body = code
+    let header = code
         .next()
-        .unwrap_or_default()
-        .replacen(&*function.name, "", 1);
+        .filter(|line| !line.starts_with(b"name:"))
+        .unwrap_or_default();
+    let (result, rest) = header.split_once_str("@").unwrap_or((header, b""));
+    let mut body = [result, &rest.replacen(&*function.name, "", 1)].concat();
     code.for_each(|line| body.extend(line.iter().chain(b"\n")));
     body
 }

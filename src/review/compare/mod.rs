@@ -5,6 +5,7 @@ mod edit;
 mod file;
 mod header;
 mod matching;
+mod model;
 mod ordering;
 mod record;
 

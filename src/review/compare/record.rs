@@ -54,14 +54,12 @@ impl<'t> FileReport<'t> {
     /// They go under the prefix that the block has now, or in a block of several, under their line's.
     pub(super) fn record(&mut self, rows: Vec<Row<'t>>, findings: Vec<Finding>) {
         let (function, diff) = (self.file.functions.len() - 1, self.file.diffs.len());
-        let mut prefixes = rows.iter().filter_map(|row| Some(row.new?.prefix));
-        let only_prefix = prefixes
-            .next()
-            .filter(|&first| prefixes.all(|prefix| prefix == first));
+        let old_prefix = only_prefix(rows.iter().filter_map(|row| row.old));
+        let block_prefix = old_prefix.and(only_prefix(rows.iter().filter_map(|row| row.new)));
         let mut is_used = false;
         for finding in findings {
             let (old, new) = finding.checks(&rows);
-            let Some(prefix) = only_prefix.or(new.or(old).map(|check| check.prefix)) else {
+            let Some(prefix) = block_prefix.or(new.or(old).map(|check| check.prefix)) else {
                 continue;
             };
             let sites = self.sites.entry(finding.change).or_default();
@@ -91,4 +89,9 @@ impl<'t> FileReport<'t> {
             self.file.diffs.push(Diff { rows });
         }
     }
+}
+
+fn only_prefix<'t>(mut checks: impl Iterator<Item = Check<'t>>) -> Option<&'t str> {
+    let first = checks.next()?.prefix;
+    checks.all(|check| check.prefix == first).then_some(first)
 }

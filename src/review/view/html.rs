@@ -8,7 +8,7 @@ use super::Options;
 use super::example::{printable, texts};
 use super::outline::headline;
 use crate::review::change::Section;
-use crate::review::report::{File, Group, Report, Row};
+use crate::review::report::{File, Group, Report, Row, Site};
 
 #[derive(Serialize)]
 struct Data<'r> {
@@ -34,7 +34,7 @@ struct GroupData<'r> {
     section: Section,
     heading: &'static str,
     verb: &'r str,
-    subject: &'r str,
+    subject: String,
     rare: bool,
     /// File, function, prefix, diff, row and line.
     sites: Vec<(usize, usize, &'r str, usize, usize, usize)>,
@@ -50,11 +50,28 @@ pub fn html(report: &Report, options: &Options) -> serde_json::Result<String> {
         .iter()
         .map(|file| file_data(file, &mut lines))
         .collect();
-    let groups = report
-        .groups
-        .iter()
-        .map(|group| group_data(report, group))
-        .collect();
+    let breaches = report.breaches.iter().map(|breaches| {
+        let subject = breaches[0].violation.missing.replace('`', "");
+        let sites = breaches.iter().map(|breach| &breach.site);
+        GroupData::new(report, Section::Broken, "lacks", subject, sites)
+    });
+    let groups = report.groups.iter().map(
+        |Group {
+             change,
+             sites,
+             is_rare,
+         }| GroupData {
+            rare: *is_rare,
+            ..GroupData::new(
+                report,
+                change.section(),
+                change.verb,
+                change.subject.to_string(),
+                sites.iter(),
+            )
+        },
+    );
+    let groups = breaches.chain(groups).collect();
     let data = Data {
         headline: headline(report, options),
         lines: lines.in_order(),
@@ -94,24 +111,32 @@ fn file_data<'r>(file: &'r File, lines: &mut Lines) -> FileData<'r> {
     }
 }
 
-fn group_data<'r>(report: &'r Report, group: &'r Group) -> GroupData<'r> {
-    let sites = group.sites.iter().map(|site| {
-        (
-            site.file,
-            site.function,
-            site.prefix,
-            site.diff,
-            site.row(),
-            report.line(site),
-        )
-    });
-    GroupData {
-        section: group.change.section(),
-        heading: group.change.section().title(),
-        verb: group.change.verb,
-        subject: &group.change.subject,
-        rare: group.is_rare,
-        sites: sites.collect(),
+impl<'r> GroupData<'r> {
+    fn new(
+        report: &Report,
+        section: Section,
+        verb: &'r str,
+        subject: String,
+        sites: impl Iterator<Item = &'r Site<'r>>,
+    ) -> Self {
+        let sites = sites.map(|site| {
+            (
+                site.file,
+                site.function,
+                site.prefix,
+                site.diff,
+                site.row(),
+                report.line(site),
+            )
+        });
+        Self {
+            section,
+            heading: section.title(),
+            verb,
+            subject,
+            rare: false,
+            sites: sites.collect(),
+        }
     }
 }
 

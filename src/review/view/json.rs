@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::amdgpu::audit::Violation;
 use crate::review::change::Section;
 use crate::review::report::{Group, PrefixSummary, Report, Site};
 
@@ -11,6 +12,7 @@ struct Document<'r> {
     regrouped_blocks: usize,
     prefixes: Vec<PrefixSummary<'r>>,
     groups: Vec<GroupRecord<'r>>,
+    violations: Vec<&'r Violation>,
 }
 
 #[derive(Serialize)]
@@ -51,5 +53,11 @@ pub fn json<'r>(report: &'r Report) -> impl Serialize + use<'r> {
         regrouped_blocks: report.regrouped,
         prefixes: report.prefixes(),
         groups: report.groups.iter().map(group).collect(),
+        violations: report
+            .breaches
+            .iter()
+            .flatten()
+            .map(|breach| &breach.violation)
+            .collect(),
     }
 }

@@ -9,7 +9,7 @@ use super::draft::{self, Draft, Title};
 use super::example::Example;
 use super::places::{self, Place};
 use crate::review::change::{Rank, Section};
-use crate::review::report::{Group, PrefixSummary, Report, Site, count_blocks};
+use crate::review::report::{Breach, Group, PrefixSummary, Report, Site, count_blocks};
 use crate::words::count;
 
 const MAX_PREFIXES: usize = 18;
@@ -28,11 +28,12 @@ pub struct Part {
     pub section: Section,
     pub blocks: usize,
     pub entries: Vec<Entry>,
-    /// "and 12 more changes in 30 blocks".
+    /// A last line, such as "and 12 more changes in 30 blocks".
     pub folded: Option<String>,
 }
 
 /// Changes that occur in just the same blocks.
+#[derive(Default)]
 pub struct Entry {
     /// If this is the first of several in one file: the file, which their places then leave out.
     pub heading: Option<String>,
@@ -71,7 +72,10 @@ impl<'t> Outline<'t> {
             headline: headline(report, options),
             prefixes,
             folded_prefixes,
-            parts: parts.map(|groups| outliner.part(groups)).collect(),
+            parts: breaches(report, options)
+                .into_iter()
+                .chain(parts.map(|groups| outliner.part(groups)))
+                .collect(),
             notes: notes(report, options),
             blocks: if options.blocks {
                 blocks(report)
@@ -105,6 +109,47 @@ pub fn headline(report: &Report, options: &Options) -> String {
             ""
         }
     )
+}
+
+/// It is brief, to leave the first screen to the changes; `atomcheck audit` tells the rest.
+fn breaches(report: &Report, options: &Options) -> Option<Part> {
+    let llvm = report.breaches.first()?[0].llvm as u32;
+    let (limit, _, places) = limits(Section::Broken);
+    let entry = |breaches: &Vec<Breach>| {
+        let sites: Vec<Site> = breaches.iter().map(|breach| breach.site).collect();
+        let subject = breaches[0].violation.missing.replace('`', "");
+        Entry {
+            titles: vec![Title {
+                occurrences: sites.len(),
+                verb: "lacks",
+                subject,
+            }],
+            places: if options.sites {
+                places::each(report, &sites)
+            } else {
+                places::summarise(report, &sites, places)
+            },
+            ..Entry::default()
+        }
+    };
+    let entries: Vec<Entry> = report
+        .breaches
+        .iter()
+        .take(if options.all { usize::MAX } else { limit })
+        .map(entry)
+        .collect();
+    let more = match report.breaches.len() - entries.len() {
+        0 => String::new(),
+        more => format!("and {} ", count(more, "more fault")),
+    };
+    Some(Part {
+        section: Section::Broken,
+        blocks: count_blocks(report.breaches.iter().flatten().map(|breach| &breach.site)),
+        entries,
+        folded: Some(format!(
+            "{more}by the rules of LLVM {llvm}; `atomcheck audit` explains them"
+        )),
+    })
 }
 
 fn notes(report: &Report, options: &Options) -> Vec<String> {
@@ -145,6 +190,7 @@ fn blocks(report: &Report) -> Vec<Example> {
 /// How many entries a section lists, how many of each rank get an example, and how many places.
 fn limits(section: Section) -> (usize, usize, usize) {
     match section {
+        Section::Broken => (3, 0, 1),
         Section::Weaker => (usize::MAX, 3, 3),
         Section::Altered => (12, 2, 2),
         Section::Stronger => (24, 2, 2),

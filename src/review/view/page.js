@@ -35,7 +35,7 @@ const blocks = (() => {
 
 const state = { group: null, block: null, shown: [], unfolded: new Set() };
 const leading = (block) => state.group ?? block.changes.keys().next().value;
-const isOrdering = (group) => ["weaker", "altered", "stronger"].includes(group.section);
+const isOrdering = (group) => ["broken", "weaker", "altered", "stronger"].includes(group.section);
 
 // Matches anywhere in a name, in any case; * stands for anything.
 function matcher(id) {

@@ -124,7 +124,7 @@ fn table(f: &mut Formatter, outline: &Outline) -> fmt::Result {
 
 fn part(f: &mut Formatter, part: &Part, unfolded: bool) -> fmt::Result {
     let style = match part.section {
-        Section::Weaker => BAD,
+        Section::Broken | Section::Weaker => BAD,
         Section::Altered => WARNING,
         Section::Stronger => GOOD,
         _ => HEADING,

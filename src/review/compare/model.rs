@@ -1,0 +1,46 @@
+//! Holds the blocks whose ordering changed against the memory model.
+//!
+//! A comparison cannot see what should have changed and did not: a fence that gained its wait, say,
+//! but not its invalidate. Nor can it tell a sound weakening from a bug.
+
+use rustc_hash::FxHashMap;
+
+use crate::amdgpu::audit::Subject;
+use crate::review::report::{Breach, FileReport, Site};
+use crate::review::version::Version;
+
+/// What the audit finds in `new`, in the blocks of `report` that changed in ordering.
+pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
+    let mut changes: Vec<_> = report
+        .sites
+        .iter()
+        .filter(|(change, _)| change.section().is_ordering() && !change.is_data_wait())
+        .collect();
+    changes.sort_by_key(|&(change, _)| change);
+    let mut by_function: FxHashMap<&str, Vec<&Site>> = FxHashMap::default();
+    for site in changes.into_iter().flat_map(|(_, sites)| sites) {
+        by_function
+            .entry(&report.file.functions[site.function].name)
+            .or_default()
+            .push(site);
+    }
+    if by_function.is_empty() {
+        return Vec::new();
+    }
+    let mut subject = Subject::new(&new.test, &new.text, &new.feeds, None);
+    subject.retain(|name| by_function.contains_key(name));
+    let llvm = subject.llvm();
+    let violations = subject.audit_checks().violations.into_iter();
+    let breaches = violations.filter_map(|violation| {
+        let sites = by_function.get(violation.pair.function.as_str())?;
+        let &&site = sites
+            .iter()
+            .find(|site| site.prefix == violation.pair.prefix)?;
+        Some(Breach {
+            site,
+            llvm,
+            violation,
+        })
+    });
+    breaches.collect()
+}
