@@ -29,8 +29,8 @@ pub fn scan<'t>(text: &'t [u8], readers: &Readers) -> (Vec<Comment<'t>>, Vocabul
         };
         let comments = if is_marked { &mut marked } else { &mut bare };
         let previous = comments.last_mut().filter(|above| above.line + 1 == number);
-        if let Some(check) = Directive::parse(text).filter(|check| readers.may_read(check.prefix)) {
-            vocabulary.learn(check.pattern);
+        if let Some(pattern) = working_pattern(text, readers) {
+            vocabulary.learn(pattern);
             has_bare_check |= !is_marked;
             last_check = Some(number);
             if let Some(previous) = previous {
@@ -51,6 +51,16 @@ pub fn scan<'t>(text: &'t [u8], readers: &Readers) -> (Vec<Comment<'t>>, Vocabul
         marked.extend(bare);
     }
     (marked, vocabulary)
+}
+
+/// The pattern, if `text` is a check that a FileCheck call reads.
+fn working_pattern<'t>(text: &'t [u8], readers: &Readers) -> Option<&'t [u8]> {
+    let check = Directive::parse(text).filter(|check| readers.may_read(check.prefix));
+    check.map(|check| check.pattern).or_else(|| {
+        // A prefix such as `ERROR-EMPTY` ends like a directive itself.
+        let (prefix, pattern) = text.split_once_str(":")?;
+        readers.may_read(prefix.to_str().ok()?).then_some(pattern)
+    })
 }
 
 /// The text of the comment that fills `line`, or that ends it.

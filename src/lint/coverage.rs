@@ -50,7 +50,7 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
     let mut blind: BTreeMap<usize, Vec<&Feed>> = BTreeMap::new();
     for coverage in by_function
         .iter()
-        .filter(|coverage| !prints_remarks(coverage.feed))
+        .filter(|coverage| shows_every_function(coverage.feed))
     {
         let gaps = match is_whole {
             true => coverage.gaps().collect(),
@@ -149,16 +149,13 @@ fn reads(feed: &Feed, prefix: &str) -> bool {
     feed.prefixes().iter().any(|own| own == prefix)
 }
 
-/// Remarks and debug output mention only the functions that there is something to say about.
-fn prints_remarks(feed: &Feed) -> bool {
-    let mut options = feed
-        .producers
-        .iter()
-        .flatten()
-        .map(|word| word.trim_start_matches('-'));
-    options.any(|option| {
+/// Remarks, debug output and files written on the side mention only some functions.
+fn shows_every_function(feed: &Feed) -> bool {
+    let is_selective = |word: &String| {
+        let option = word.trim_start_matches('-');
         option == "debug" || option.starts_with("debug-only") || option.starts_with("pass-remarks")
-    })
+    };
+    !feed.producers.is_empty() && !feed.producers.iter().flatten().any(is_selective)
 }
 
 /// The globals that the code mentions, other than where it defines them.

@@ -85,7 +85,9 @@ impl Judge<'_> {
 
     /// `CHECK NEXT:`, `CHECK=NEXT:`, `CHECK :`
     fn stray_separator(&self, comment: &Comment) -> Option<Finding> {
-        let (lead, pattern) = comment.split_lead()?;
+        let (lead, pattern) = comment
+            .split_lead()
+            .filter(|(lead, _)| *lead != comment.split_word().0)?;
         let guess = self.guess(lead).filter(|guess| guess.slip == Slip::Form)?;
         let has_context = match guess.suffix.is_empty() {
             true => comment.beside_check,
@@ -104,7 +106,11 @@ impl Judge<'_> {
             .prefixes()
             .filter(|prefix| word.starts_with(prefix));
         let guess = spelling::guess(word, candidates).filter(|guess| word == guess.directive())?;
-        let pattern = rest.strip_prefix(b";").unwrap_or(rest);
+        let pattern = match rest {
+            [] | [b' ' | b'\t' | b'{', ..] => rest,
+            [b';', pattern @ ..] => pattern,
+            _ => return None,
+        };
         let is_code = self.vocabulary.is_code(pattern);
         let is_meant = match guess.suffix.is_empty() {
             // Many a sentence starts with the name of a target.
@@ -127,7 +133,7 @@ impl Judge<'_> {
                 .iter()
                 .map(|comment| self.slip(comment, guess))
                 .collect(),
-            (_, [first, ..]) if !self.readers.has_unknown_command => {
+            (_, [first, ..]) if !self.readers.is_incomplete => {
                 vec![dead_block(unread, first.line, checks.len())]
             }
             _ => Vec::new(),

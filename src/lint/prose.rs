@@ -9,11 +9,11 @@ const SENTENCE_WORDS: &str = "a an the this that these those it its we is are wa
     of for in on with without from by as if when because since but so only also there here which than into";
 
 /// Words that introduce a remark, and lit's keywords.
-const REMARKS: &str = "BUG COM COMMENT EXAMPLE EXPECTED HACK NB NOTE NOTES UTC_ARGS WARNING \
+const REMARKS: &str = "BUG COM COMM COMMENT EXAMPLE EXPECTED HACK NB NOTE NOTES UTC_ARGS WARNING \
     RUN DEFINE REDEFINE REQUIRES UNSUPPORTED XFAIL ALLOW_RETRIES";
 
 /// Put before or after a prefix, these set its checks aside.
-const PARKING_MARKS: [&str; 5] = ["X", "DISABLE", "DISABLED", "SKIP", "XFAIL"];
+const PARKING_MARKS: [&str; 6] = ["X", "DONT", "DISABLE", "DISABLED", "SKIP", "XFAIL"];
 
 pub fn is_remark(word: &str) -> bool {
     REMARKS
@@ -29,9 +29,10 @@ pub fn is_parked<'p>(word: &str, prefixes: impl Iterator<Item = &'p str>) -> boo
         word.strip_prefix(&prefix)
             .or_else(|| word.strip_suffix(&prefix))
     });
-    ["FIXME", "TODO", "XXX"]
-        .iter()
-        .any(|mark| word.contains(mark))
+    word.starts_with('-')
+        || ["FIXME", "TODO", "XXX"]
+            .iter()
+            .any(|mark| word.contains(mark))
         || marks.any(|mark| PARKING_MARKS.contains(&mark.trim_matches(['-', '_'])))
 }
 

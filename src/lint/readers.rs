@@ -13,7 +13,7 @@ use crate::suite::Feed;
 
 /// Captures the list of prefixes.
 static PREFIX_FLAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u)check-prefix(?:es)?[= ]+["']?([\w,-]+)"#).expect("a valid pattern")
+    Regex::new(r#"(?-u)check-prefix(?:es)?[= ]+["']?([\w,%{-]+)"#).expect("a valid pattern")
 });
 
 #[derive(Debug, Default)]
@@ -21,8 +21,8 @@ pub struct Readers {
     prefixes: BTreeSet<String>,
     /// The commands' words in capitals. A prefix may reach FileCheck in ways that we cannot follow.
     words: FxHashSet<String>,
-    /// A command is a substitution of a lit configuration, which may call FileCheck with any prefix.
-    pub has_unknown_command: bool,
+    /// A command or a prefix comes from a lit configuration, so any prefix may be read.
+    pub is_incomplete: bool,
 }
 
 impl Readers {
@@ -38,7 +38,8 @@ impl Readers {
             let capitals = words.filter(|word| !word.contains(char::is_lowercase));
             readers.words.extend(capitals.map(str::to_owned));
             for stage in command.split('|') {
-                readers.has_unknown_command |= is_unknown_command(stage);
+                let program = stage.split_whitespace().find(|word| *word != "not");
+                readers.is_incomplete |= program.is_some_and(is_lit_substitution);
                 stage
                     .split("FileCheck")
                     .skip(1)
@@ -53,10 +54,11 @@ impl Readers {
             self.prefixes.insert("CHECK".to_owned());
         }
         for flag in PREFIX_FLAG.captures_iter(arguments) {
+            self.is_incomplete |= flag[1].split(',').any(is_lit_substitution);
             self.prefixes.extend(
                 flag[1]
                     .split(',')
-                    .filter(|prefix| !prefix.is_empty())
+                    .filter(|prefix| !prefix.is_empty() && !prefix.contains('%'))
                     .map(str::to_owned),
             );
         }
@@ -72,12 +74,8 @@ impl Readers {
     }
 }
 
-fn is_unknown_command(stage: &str) -> bool {
-    let name = stage
-        .split_whitespace()
-        .find(|word| *word != "not")
-        .unwrap_or_default();
-    name.starts_with('%') && name != "%if" && !name.starts_with("%{")
+fn is_lit_substitution(word: &str) -> bool {
+    word.starts_with('%') && word != "%if" && !word.starts_with("%{")
 }
 
 #[cfg(test)]

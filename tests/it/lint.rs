@@ -79,6 +79,8 @@ fn prose_and_parked_checks_are_left_alone() {
         "; GFX9 s_load_dword needs an aligned address",
         "; GCN-NOT lines would be too weak here.",
         "; The order is not fixed, so these are\n; GCN-DAG lines.",
+        "; The next check is a\n; GCN-SAME.",
+        "; RUN: llc < %s | FileCheck --check-prefix=ERR-EMPTY %s\n; ERR-EMPTY: v_nop",
         "; gfx9: the wait is not needed",
         "; Check: that we do not crash",
         "; LDS: 64 bytes for each lane",
@@ -122,6 +124,7 @@ fn a_prefix_is_read_wherever_a_run_line_names_it() {
     for run_line in [
         "; RUN: %if missing %{ llc < %s | FileCheck --check-prefix=OTHER %s %}",
         "; RUN: cp %s %t && llc < %s | FileCheck --check-prefix OTHER %t",
+        "; RUN: llc < %s | FileCheck --check-prefixes=GCN,%from_lit_cfg %s",
         "; DEFINE: %{prefix} = OTHER\n; RUN: llc < %s | FileCheck --check-prefix=%{prefix} %s",
     ] {
         assert_eq!(
