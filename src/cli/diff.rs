@@ -2,23 +2,29 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::bail;
 use glob::Pattern;
 use rayon::prelude::*;
 
-use super::common::Selection;
+use super::common::{self, Compiler, Selection};
+use super::progress::Progress;
 use super::{Exit, terminal};
+use crate::engine::interrupt;
 use crate::expected::Expectations;
 use crate::review::{self, Filter, Report, Version, Versions, view};
-use crate::suite;
-use crate::words;
+use crate::runner::{self, Runner};
+use crate::suite::{self, Test};
+use crate::update::{self, Stop};
+use crate::{report, words};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   atomcheck diff                                      since the last commit
   atomcheck diff --base main --format markdown        for a pull request
+  atomcheck diff --pending --llvm-bin build/bin       what `update` would write
   atomcheck diff --between GFX11-WGP GFX11-CU suites  how two configurations differ
   atomcheck diff --format html > review.html          a page with a heat map")]
 pub struct Args {
@@ -32,6 +38,10 @@ pub struct Args {
     /// Compare with this git revision
     #[arg(long, value_name = "REV", default_value = "HEAD", group = "against")]
     base: String,
+
+    /// Show what `update` would write; only this needs a compiler
+    #[arg(long, group = "against")]
+    pending: bool,
 
     /// Compare two prefixes of the same tests
     #[arg(long, num_args = 2, value_names = ["A", "B"], group = "against", action = clap::ArgAction::Set)]
@@ -56,6 +66,9 @@ pub struct Args {
     /// Exit with 1 if anything changed
     #[arg(long)]
     exit_code: bool,
+
+    #[command(flatten)]
+    compiler: Compiler,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -92,7 +105,14 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
         );
     }
 
-    let tests = committed(&args)?;
+    let (tests, is_complete) = if args.pending {
+        pending(&args)?
+    } else {
+        (committed(&args)?, true)
+    };
+    if interrupt::requested() {
+        return Ok(Exit::Interrupted);
+    }
     let versions: Vec<&Version> = tests
         .iter()
         .flat_map(|test| test.old.iter().chain(&test.new))
@@ -105,8 +125,13 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
         )?;
     }
     warn_of_faults(tests.iter().flat_map(|test| &test.new));
-    let comparison = format!("against {}", args.base);
-    show(&args, &review::compare(&tests, &filter), comparison)
+    let comparison = if args.pending {
+        "in the pending update".to_owned()
+    } else {
+        format!("against {}", args.base)
+    };
+    let exit = show(&args, &review::compare(&tests, &filter), comparison)?;
+    Ok(if is_complete { exit } else { Exit::Failure })
 }
 
 fn show(args: &Args, report: &Report, comparison: String) -> anyhow::Result<Exit> {
@@ -136,6 +161,71 @@ fn committed(args: &Args) -> anyhow::Result<Vec<Versions>> {
         quiet.tests()?;
     }
     Ok(touched.tests)
+}
+
+/// The tests that `update` would change, and whether it could tell that of every test.
+fn pending(args: &Args) -> anyhow::Result<(Vec<Versions>, bool)> {
+    let engine = args.compiler.engine()?;
+    let tests = args.selection.tests_with(&args.compiler, &engine)?;
+    terminal::note(common::describe_compilers(&tests));
+    let runner = args.compiler.runner(&engine)?;
+    let options = update::Options {
+        prefixes: args.selection.prefixes(),
+        ..Default::default()
+    };
+
+    let progress = Progress::new(tests.len(), true);
+    let drafts = Mutex::new(Vec::new());
+    runner::for_each_test(&tests, |test| {
+        let draft = draft(&runner, test, &options);
+        progress.advance(draft.is_err());
+        drafts
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push((&test.path, draft));
+    });
+    drop(progress);
+
+    let mut drafts = drafts.into_inner().unwrap_or_else(PoisonError::into_inner);
+    drafts.sort_by_key(|&(path, _)| path);
+    let (mut changed, mut is_complete) = (Vec::new(), true);
+    for (_, draft) in drafts {
+        match draft {
+            Ok(None) => {}
+            Ok(Some((versions, objections))) => {
+                objections.into_iter().for_each(terminal::warn);
+                changed.push(versions);
+            }
+            Err(error) => {
+                terminal::error(error);
+                is_complete = false;
+            }
+        }
+    }
+    Ok((changed, is_complete))
+}
+
+/// What `update` would make of `test`, if anything, and why it would refuse to write that.
+fn draft(
+    runner: &Runner,
+    test: &Test,
+    options: &update::Options,
+) -> anyhow::Result<Option<(Versions, Option<String>)>> {
+    let old = test.read()?;
+    let explain = |problems: &[_]| report::update::plain(test, problems).trim_end().to_owned();
+    let draft = match update::draft(runner, test, &old, options) {
+        Ok(draft) if draft.text != old => draft,
+        Ok(_) | Err(Stop::Skip(_)) => return Ok(None),
+        Err(Stop::Fail(problem)) => bail!("cannot regenerate a test:\n{}", explain(&[problem])),
+    };
+    let objections = (!draft.objections.is_empty()).then(|| {
+        format!(
+            "`update` would refuse to write this without --force:\n{}",
+            explain(&draft.objections)
+        )
+    });
+    let [old, new] = [old, draft.text].map(|text| Some(Version::new(test, text)));
+    Ok(Some((Versions { old, new }, objections)))
 }
 
 fn current_versions(selection: &Selection) -> anyhow::Result<Vec<Version>> {

@@ -1,9 +1,11 @@
 //! The accesses and ordering instructions of a block: what `diff` ranks first and a digest lists.
 
 use std::iter;
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use filecheck::Kind;
+use regex::bytes::Regex;
 
 use crate::amdgpu::instruction::{AccessKind, Class, Instruction, Unit};
 use crate::expected::{Check, Function};
@@ -43,14 +45,9 @@ pub fn spelling(instruction: &Instruction) -> String {
 pub fn synchronising_lines<'t>(
     function: &Function<'t>,
 ) -> impl Iterator<Item = &'t [u8]> + use<'t> {
-    const WORDS: [&str; 6] = [
-        "atomic",
-        "cmpxchg ",
-        "fence ",
-        "volatile ",
-        "barrier",
-        "!nontemporal",
-    ];
+    static ASKS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("atomic|cmpxchg |fence |volatile |barrier|!nontemporal").expect("a valid regex")
+    });
     let body = function.code().skip(1).filter(|line| !line.ends_with(b":"));
-    body.filter(|line| WORDS.iter().any(|word| line.contains_str(word)))
+    body.filter(|line| ASKS.is_match(line))
 }

@@ -526,3 +526,39 @@ fn a_changed_block_that_lacks_what_it_never_had_is_named() {
         .says("lacks buffer_inv sc1 after the fence  GFX942-TGSPLIT  agent_acquire_fence")
         .never_says("Weaker");
 }
+
+#[test]
+fn pending_shows_what_update_would_write_and_writes_nothing() {
+    let project = Project::new();
+    project.write(
+        "t.ll",
+        run_line("gfx942", "A")
+            + "define amdgpu_kernel void @f() {\n  fence acquire\n  ret void\n}\n",
+    );
+    assert_eq!(
+        groups(&project, "--pending t.ll"),
+        ["coverage: gained checks for a function that had none @ f/A"]
+    );
+    project.atomcheck("update t.ll").exits(0);
+    project
+        .atomcheck("diff --pending --exit-code t.ll")
+        .exits(0)
+        .says("No change");
+
+    let narrower = project
+        .read("t.ll")
+        .replace("fence acquire", "fence syncscope(\"agent\") acquire");
+    project.write("t.ll", &narrower);
+    let shown = project
+        .atomcheck("diff --pending --exit-code t.ll")
+        .exits(1);
+    shown.says("narrowed buffer_inv: sc0 sc1 → sc1");
+    assert_eq!(project.read("t.ll"), narrower);
+
+    project.write("t.ll", narrower.replace("ret void", "ret i1"));
+    project
+        .atomcheck("diff --pending t.ll")
+        .exits(1)
+        .says("cannot regenerate")
+        .says("t.ll");
+}

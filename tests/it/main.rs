@@ -8,6 +8,7 @@ mod embedded;
 mod engine;
 mod faults;
 mod filecheck;
+mod golden;
 mod lint;
 mod lit_format;
 mod run;

@@ -85,24 +85,21 @@ fn narrow(names: &[&str], others: &mut Vec<&str>) -> String {
     glob
 }
 
-/// The phrase that most of `names` have, and far fewer of the `others`.
+/// Of the phrases that most of `names` have, the one that the `others` have least.
 fn typical<'n>(names: &[&'n str], others: &[&str]) -> Option<&'n str> {
     let elsewhere = uses(others);
     let percent = |uses: usize, among: &[&str]| uses * 100 / among.len().max(1);
-    let leads = uses(names)
+    let lead = |&(phrase, uses): &(&str, usize)| {
+        let other_uses = elsewhere.get(phrase).copied().unwrap_or(0);
+        (
+            percent(uses, names).saturating_sub(percent(other_uses, others)),
+            uses,
+        )
+    };
+    let common = uses(names)
         .into_iter()
-        .filter(|&(_, uses)| percent(uses, names) >= 75)
-        .map(|(phrase, uses)| {
-            let other_uses = elsewhere.get(phrase).copied().unwrap_or(0);
-            (
-                percent(uses, names).saturating_sub(percent(other_uses, others)),
-                phrase,
-            )
-        });
-    leads
-        .max()
-        .filter(|&(lead, _)| lead >= 30)
-        .map(|(_, phrase)| phrase)
+        .filter(|&(_, uses)| percent(uses, names) >= 75);
+    common.max_by_key(lead).map(|(phrase, _)| phrase)
 }
 
 /// How many of `names` have each phrase. Numbers and single letters tell nothing.

@@ -48,12 +48,14 @@ pub struct Entry {
 impl<'t> Outline<'t> {
     pub fn of(report: &Report<'t>, options: &Options) -> Self {
         let mut prefixes = report.prefixes();
-        let folded_prefixes = if options.all {
-            0
+        // A line that counts one or two more would take as much room as they do.
+        let folds = !options.all && prefixes.len() > MAX_PREFIXES + 2;
+        let folded_prefixes = if folds {
+            prefixes.len() - MAX_PREFIXES
         } else {
-            prefixes.len().saturating_sub(MAX_PREFIXES)
+            0
         };
-        if folded_prefixes > 0 {
+        if folds {
             prefixes
                 .sort_by_key(|prefix| Reverse((prefix.weaker, prefix.ordering, prefix.functions)));
             prefixes.truncate(MAX_PREFIXES);
