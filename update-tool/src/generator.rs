@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::feed::Feed;
 use crate::findings::Warning;
 use crate::flags::Flags;
-use crate::layout::Place;
+use crate::layout::{Nesting, Place};
 use crate::repairs::Repairs;
 use crate::source::{Line, Source};
 use crate::writer::Writer;
@@ -64,8 +64,7 @@ pub(crate) struct Block<'b, 'a, Body> {
     pub first: bool,
     /// The plain label would match too early.
     pub anchored: bool,
-    /// It goes inside the only basic block of a MIR function.
-    pub in_basic_block: bool,
+    pub nesting: Nesting,
 }
 
 /// What becomes of a line of the old test.

@@ -10,7 +10,7 @@ use crate::findings::{self, Findings, Objection, Warning};
 use crate::footer::{self, Footer};
 use crate::generator::{Context, Fate, Run};
 use crate::ir::Ir;
-use crate::layout::{Layout, Outline};
+use crate::layout::Outline;
 use crate::leftovers::StalePrefixes;
 use crate::mir::Mir;
 use crate::plan::Plan;
@@ -249,15 +249,8 @@ fn unknown_function<'a>(plan: &'a Plan, removed: &[bool]) -> Option<Objection> {
         .parts
         .iter()
         .find_map(|part| part.flags.header.function.as_ref())?;
-    let outline = |part: &'a Part| {
-        Outline::new(
-            Layout::of(part.script),
-            &plan.source,
-            &part.flags,
-            removed,
-            &|_| false,
-        )
-    };
+    let outline =
+        |part: &'a Part| Outline::new(part.layout, &plan.source, &part.flags, removed, &|_| false);
     let sites = plan.parts.iter().flat_map(|part| outline(part).sites);
     let names: Vec<String> = sites.map(|site| scan::lossy(&site.name)).collect();
     let near = findings::nearest(name, names.iter()).cloned();

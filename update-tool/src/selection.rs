@@ -9,6 +9,7 @@ use filecheck::Kind;
 
 use crate::feed::{Command, Feed};
 use crate::flags::Timeline;
+use crate::layout::{Layout, defined_name};
 use crate::plan::{Format, PlanError, Request};
 use crate::script::Script;
 use crate::source::Source;
@@ -28,6 +29,7 @@ pub(crate) enum Output {
 pub(crate) struct Part {
     pub script: Script,
     pub output: Output,
+    pub layout: Layout,
     pub flags: Timeline,
     pub feeds: Vec<usize>,
     /// Those of `feeds` that LLVM's script would pass over, as we do if they print no function.
@@ -99,6 +101,7 @@ pub(crate) fn parts(
             parts.push(Part {
                 script,
                 output,
+                layout: Layout::of(script, source, format.is_mir),
                 flags,
                 feeds: Vec::new(),
                 optional: Vec::new(),
@@ -110,7 +113,11 @@ pub(crate) fn parts(
         parts[at].optional.extend(optional.then_some(index));
     }
     if parts.is_empty() {
-        return Err(PlanError::NoUsableRunLine);
+        return Err(if converting {
+            PlanError::NoUsableRunLine
+        } else {
+            PlanError::NothingGenerated
+        });
     }
     let rank = |script| {
         declared
@@ -207,18 +214,26 @@ impl Selector<'_> {
     fn seem_generated(&self, prefix: &str, output: Output) -> bool {
         let lines = &self.source.lines;
         let mut own = (1..lines.len()).filter(|&index| lines[index].prefix() == Some(prefix));
+        let mut in_globals = false;
         own.all(|index| {
             let (before, line) = (&lines[index - 1], &lines[index]);
             let in_block = before.prefix() == Some(prefix);
+            in_globals = before.trimmed() == b";." || in_globals && in_block;
+            let mut following = lines[index..].iter().skip_while(|it| it.check.is_some());
             match line.kind() {
-                Some(Kind::Label) => !before.text.is_empty() || line.text.starts_with(b" "),
+                Some(Kind::Label) => following
+                    .next()
+                    .is_none_or(|it| defined_name(it.text).is_none()),
                 Some(Kind::Next | Kind::Same | Kind::Empty) => in_block,
-                Some(Kind::Plain) if line.pattern() == b"{{.*}}" => true,
-                Some(Kind::Plain) if output == Output::Assembly => {
-                    in_block && line.text.contains_str(":  ")
+                Some(Kind::Plain) if in_globals || line.pattern() == b"{{.*}}" => true,
+                Some(Kind::Plain) if output == Output::Mir => {
+                    in_block
+                        && (before.kind() == Some(Kind::Label)
+                            || line.pattern().starts_with(b"bb."))
                 }
                 Some(Kind::Plain) => {
-                    in_block || before.is_separator() || line.text.contains_str("Function Attrs")
+                    in_block && line.text.contains_str(":  ")
+                        || line.pattern().starts_with(b"Function Attrs")
                 }
                 _ => false,
             }

@@ -39,6 +39,10 @@ impl<'a> Line<'a> {
         self.text.trim_ascii_start()
     }
 
+    pub fn indent(&self) -> usize {
+        self.text.len() - self.trimmed().len()
+    }
+
     pub fn is_comment(&self) -> bool {
         comment_text(self.text).is_some()
     }

@@ -196,11 +196,11 @@ impl<'a> Generator<'a> for Assembly<'a> {
     fn write(&mut self, block: &Block<'_, 'a, Body<'a>>, out: &mut Writer) {
         let Context { flags, repairs, .. } = self.context;
         let tag = Tag {
-            indent: self.indent,
+            indent: block.nesting.indent(self.indent),
             prefix: block.prefix,
         };
         if !block.first {
-            out.line(self.indent, ";");
+            out.line(tag.indent, ";");
         }
         let Title {
             symbol,

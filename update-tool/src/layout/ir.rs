@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use super::{Outline, Place};
+use super::{Nesting, Outline, Place};
 use crate::scan;
 use crate::source::Line;
 
@@ -22,7 +22,7 @@ pub(super) fn read<'a: 'l, 'l>(
             continue;
         }
         if opening {
-            outline.put_checks_before(index, false);
+            outline.put_checks_before(index, Nesting::Ir);
         }
         opening = step(outline, index, line);
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use super::{Outline, Place, ir};
+use super::{Nesting, Outline, Place, ir};
 use crate::scan;
 use crate::source::Line;
 
@@ -26,6 +26,8 @@ enum State {
 struct Body {
     /// The index of the line after `body: |`.
     start: usize,
+    key_indent: usize,
+    first_indent: Option<usize>,
     first_instruction: Option<usize>,
     basic_blocks: usize,
 }
@@ -64,7 +66,7 @@ fn step<'a>(outline: &mut Outline<'a>, state: State, index: usize, line: &Line<'
             let opening = state == State::Ir { opening: true };
             let still_opening = opening && matches!(line.trimmed(), [] | [b';', ..]);
             if opening && !still_opening {
-                outline.put_checks_before(index, false);
+                outline.put_checks_before(index, Nesting::Ir);
             }
             let opening = ir::step(outline, index, line) || still_opening;
             if outline.open {
@@ -91,6 +93,8 @@ fn step<'a>(outline: &mut Outline<'a>, state: State, index: usize, line: &Line<'
             {
                 Some([b'|', ..]) => State::Body(Body {
                     start: index + 1,
+                    key_indent: line.indent(),
+                    first_indent: None,
                     first_instruction: None,
                     basic_blocks: 0,
                 }),
@@ -99,6 +103,9 @@ fn step<'a>(outline: &mut Outline<'a>, state: State, index: usize, line: &Line<'
         }
         State::Body(mut body) => {
             outline.extend(index, Place::Inside);
+            if !line.text.is_empty() {
+                body.first_indent.get_or_insert(line.indent());
+            }
             if is_block_label(line.trimmed()) {
                 body.basic_blocks += 1;
             } else if body.first_instruction.is_none() && !precedes_instructions(line.trimmed()) {
@@ -110,12 +117,21 @@ fn step<'a>(outline: &mut Outline<'a>, state: State, index: usize, line: &Line<'
 }
 
 fn close(outline: &mut Outline, state: State, end: usize) {
-    match state {
-        State::Body(body) if body.basic_blocks == 1 => {
-            outline.put_checks_before(body.first_instruction.unwrap_or(end), true);
+    if let State::Body(body) = state {
+        let first = body.first_indent.unwrap_or(usize::MAX);
+        match body.basic_blocks {
+            1 => outline.put_checks_before(
+                body.first_instruction.unwrap_or(end),
+                Nesting::BasicBlock { first },
+            ),
+            _ => outline.put_checks_before(
+                body.start,
+                Nesting::Body {
+                    key: body.key_indent,
+                    first,
+                },
+            ),
         }
-        State::Body(body) => outline.put_checks_before(body.start, false),
-        _ => {}
     }
     outline.open = false;
 }

@@ -34,8 +34,29 @@ pub(crate) struct Site<'a> {
     pub end: usize,
     /// The index of the line that its checks go before. `None` if it is not to be updated.
     pub checks_at: Option<usize>,
-    /// The checks go inside its only basic block.
-    pub in_basic_block: bool,
+    pub nesting: Nesting,
+}
+
+/// What surrounds the checks of a function.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Nesting {
+    #[default]
+    Ir,
+    /// They start a MIR body, whose key and first line are indented so far.
+    Body { key: usize, first: usize },
+    /// They are inside its only basic block.
+    BasicBlock { first: usize },
+}
+
+impl Nesting {
+    /// The indentation closest to `wanted` at which YAML takes the checks as part of the body.
+    pub fn indent(self, wanted: usize) -> usize {
+        match self {
+            Self::Ir => wanted,
+            Self::Body { key, first } => wanted.min(first).max(key + 1),
+            Self::BasicBlock { first } => wanted.max(first),
+        }
+    }
 }
 
 /// How a script reads a test.
@@ -48,8 +69,15 @@ pub(crate) enum Layout {
 }
 
 impl Layout {
-    pub fn of(script: Script) -> Self {
-        if script == Script::Mir {
+    pub fn of(script: Script, source: &Source, is_mir_file: bool) -> Self {
+        // The llc script knows only functions of IR, and would check nothing in a test without any.
+        let defines_ir = || {
+            source
+                .lines
+                .iter()
+                .any(|line| defined_name(line.text).is_some())
+        };
+        if script == Script::Mir || is_mir_file && !defines_ir() {
             Self::Mir
         } else {
             Self::Ir
@@ -104,7 +132,7 @@ impl<'a> Outline<'a> {
             start: index,
             end: index + 1,
             checks_at: None,
-            in_basic_block: false,
+            nesting: Nesting::Ir,
         });
         self.open = true;
     }
@@ -124,12 +152,12 @@ impl<'a> Outline<'a> {
         };
     }
 
-    fn put_checks_before(&mut self, index: usize, in_basic_block: bool) {
+    fn put_checks_before(&mut self, index: usize, nesting: Nesting) {
         if let Some(site) = self.sites.last_mut()
             && self.flags.at(site.start).selects(&site.name)
         {
             site.checks_at = Some(index);
-            site.in_basic_block = in_basic_block;
+            site.nesting = nesting;
         }
     }
 }

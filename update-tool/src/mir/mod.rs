@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use memchr::memmem;
 
 use crate::generator::{Block, Context, Function, Generator, Merge, Run};
-use crate::layout::yaml_name;
+use crate::layout::{Nesting, yaml_name};
 use crate::scan::{self, Cursor};
 use crate::script::Script;
 use crate::writer::{Tag, Writer, escape};
@@ -104,7 +104,7 @@ impl<'a> Generator<'a> for Mir<'a> {
 
     fn write(&mut self, block: &Block<'_, 'a, Body<'a>>, out: &mut Writer) {
         let mut lines = scan::lines(&block.body.patterns);
-        if block.in_basic_block {
+        if matches!(block.nesting, Nesting::BasicBlock { .. }) {
             lines.next();
         }
         let Some(first) = lines.peek() else { return };
@@ -113,7 +113,7 @@ impl<'a> Generator<'a> for Mir<'a> {
         }
         let margin = scan::split_while(first, |byte| byte == b' ').0.len();
         let tag = Tag {
-            indent: if self.indented { margin } else { 0 },
+            indent: block.nesting.indent(if self.indented { margin } else { 0 }),
             prefix: block.prefix,
         };
         self.last_indent = tag.indent;

@@ -1,11 +1,14 @@
 //! One generator at work on one test: which old lines go, and which blocks come where.
 
+mod at_end;
+mod held;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::coverage::Change;
 use crate::findings::{Findings, Warning};
 use crate::generator::{Block, Context, Fate, Generator};
-use crate::layout::{Layout, Outline, Place, Site};
+use crate::layout::{Outline, Place, Site};
 use crate::leftovers;
 use crate::plan::Plan;
 use crate::scan::Cursor;
@@ -86,7 +89,7 @@ pub(crate) fn new<'a, G: Generator<'a> + 'a>(
         part,
         plan,
         outline: Outline::new(
-            Layout::of(part.script),
+            part.layout,
             &plan.source,
             &part.flags,
             setting.removed,
@@ -194,43 +197,6 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
         }
     }
 
-    /// The old blocks of a site whose feeds are left out, each with the first feed to read it.
-    fn held_blocks(&self, site: usize) -> Vec<(usize, Vec<&'a Line<'a>>)> {
-        let Site { start, end, .. } = self.outline.sites[site];
-        let mut seen = FxHashSet::default();
-        let mut blocks = Vec::new();
-        for &feed in &self.part.held {
-            for prefix in self.plan.feeds[feed]
-                .prefixes
-                .iter()
-                .filter(|prefix| seen.insert(*prefix))
-            {
-                let inside =
-                    (start..end).filter(|&index| self.outline.places[index] == Place::Inside);
-                let lines = inside.map(|index| &self.plan.source.lines[index]);
-                blocks.push((
-                    feed,
-                    lines
-                        .filter(|line| line.prefix() == Some(prefix))
-                        .collect::<Vec<_>>(),
-                ));
-            }
-        }
-        blocks.retain(|(_, lines)| !lines.is_empty());
-        blocks
-    }
-
-    fn write_held(lines: &[&Line], first: bool, out: &mut Writer) {
-        let indent = lines[0].text.len() - lines[0].trimmed().len();
-        if !first && !G::ENDS_BLOCKS_WITH_SEPARATOR {
-            out.line(indent, ";");
-        }
-        lines.iter().for_each(|line| out.copy(line, None));
-        if G::ENDS_BLOCKS_WITH_SEPARATOR {
-            out.line(indent, ";");
-        }
-    }
-
     fn write_block(
         &mut self,
         row: usize,
@@ -257,7 +223,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
                 .at(site.and_then(|site| site.checks_at).unwrap_or(usize::MAX)),
             first,
             anchored,
-            in_basic_block: site.is_some_and(|site| site.in_basic_block),
+            nesting: site.map(|site| site.nesting).unwrap_or_default(),
         };
         self.generator.write(&block, out);
         self.written[row].get_or_insert_default().push(prefix);
@@ -283,53 +249,6 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
             self.matched_up_to[run] = label_line.offset;
         }
         early
-    }
-
-    /// `--include-generated-funcs`: LLVM's script writes every block of every prefix, a prefix at a
-    /// time, which passes only if no run reads two prefixes.
-    fn write_all_at_end(&mut self, out: &mut Writer) {
-        let table = &self.table;
-        let choices = (0..table.runs.len()).flat_map(|run| {
-            (0..table.prefixes_of[run].len()).map(move |position| Choice { run, position })
-        });
-        let choices: Vec<Choice> = choices.collect();
-        let shares = table.prefixes_of.iter().any(|prefixes| prefixes.len() > 1);
-        let all_prefixes = |row| {
-            (0..table.prefixes.len())
-                .filter(|&it| table.body(row, it).is_some())
-                .collect::<Vec<_>>()
-        };
-        let unsound =
-            shares || (0..table.rows.len()).any(|row| !table.is_sound(row, &all_prefixes(row)));
-        self.written.fill(Some(Vec::new()));
-        if unsound && self.context.repairs.wanted() {
-            return self.write_all_in_output_order(out);
-        }
-        let mut any_written = false;
-        for choice in choices {
-            let prefix = self.table.prefix_of(choice);
-            for row in self.table.prefixes[prefix].functions.clone() {
-                if self.written[row].iter().flatten().all(|&it| it != prefix) {
-                    if any_written {
-                        out.line(0, ";");
-                    }
-                    any_written |= self.table.body(row, prefix).is_some();
-                    self.write_block(row, choice, None, true, out);
-                }
-            }
-        }
-    }
-
-    fn write_all_in_output_order(&mut self, out: &mut Writer) {
-        let mut first = true;
-        for row in self.table.rows_in_output_order() {
-            for choice in self.table.one_block_per_run(row) {
-                if !std::mem::take(&mut first) {
-                    out.line(0, ";");
-                }
-                self.write_block(row, choice, None, true, out);
-            }
-        }
     }
 
     /// Each function that was due for checks, with the prefixes that got a block.

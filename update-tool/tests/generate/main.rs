@@ -1,0 +1,10 @@
+//! The library through its public interface, with the real llc and the real FileCheck.
+
+mod findings;
+mod mir;
+mod placement;
+mod properties;
+mod repairs;
+mod selection;
+mod support;
+mod targets;
