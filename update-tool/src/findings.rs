@@ -76,6 +76,10 @@ pub enum Warning {
         prefix: String,
         pattern: String,
     },
+    #[error(
+        "function '{function}' has no checks, as LLVM's script overlooks it; put any check line into it and it gets them all"
+    )]
+    Overlooked { function: String, line: usize },
     #[error("no RUN line reads the checks of prefix {prefix}; --prune removes them")]
     StalePrefix { line: usize, prefix: String },
 }
@@ -87,6 +91,7 @@ impl Warning {
             Self::Conflict(conflict) => conflict.line,
             Self::MixedPrefixes { .. } => None,
             Self::NoFunctions { line }
+            | Self::Overlooked { line, .. }
             | Self::GlobalsDiffer { line, .. }
             | Self::DroppedCheckNot { line, .. }
             | Self::StalePrefix { line, .. } => Some(*line),

@@ -71,8 +71,8 @@ fn with_unix_line_ends(output: &[u8]) -> Cow<'_, [u8]> {
 
 /// LLVM's text, unless it met a hazard and fails.
 fn best_draft(plan: &Plan, outputs: &[&[u8]]) -> Draft {
-    let repairs = Repairs::default();
-    let draft = rewrite(plan, outputs, &repairs);
+    let mut repairs = Repairs::default();
+    let mut draft = rewrite(plan, outputs, &repairs);
     let optional = plan.parts.iter().flat_map(|part| &part.optional);
     let unwanted: Vec<usize> = optional
         .copied()
@@ -84,10 +84,14 @@ fn best_draft(plan: &Plan, outputs: &[&[u8]]) -> Draft {
             None => unchanged(plan, draft),
         };
     }
-    if !repairs.hazard_met() || plan.request.force || passes(plan, outputs, &draft) {
-        return draft;
+    while let Some(further) = repairs.further()
+        && !plan.request.force
+        && !passes(plan, outputs, &draft)
+    {
+        repairs = further;
+        draft = rewrite(plan, outputs, &repairs);
     }
-    rewrite(plan, outputs, &Repairs::enabled())
+    draft
 }
 
 fn passes(plan: &Plan, outputs: &[&[u8]], draft: &Draft) -> bool {

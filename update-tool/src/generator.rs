@@ -37,8 +37,7 @@ pub(crate) struct Function<'a, Body> {
     pub name: Cow<'a, [u8]>,
     /// Where the line that its label matches starts in the output.
     pub start: usize,
-    /// LLVM's script would not have found it, so it is only checked if the test defines it and,
-    /// when we stand in for that script, already checks it.
+    /// LLVM's script would not have found it, so the test decides whether it is checked.
     pub overlooked: bool,
     pub body: Body,
 }

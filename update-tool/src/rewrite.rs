@@ -215,7 +215,8 @@ fn footer_prefixes<'a>(
             // LLVM's scripts list no prefix of MIR checks, though FileCheck may need them to.
             unused
                 .retain(|prefix| !old.prefixes.contains(prefix) && !footer::is_used(prefix, text));
-            if !unused.is_empty() && !part.flags.at_end().no_footer && repairs.wanted() {
+            if !unused.is_empty() && !part.flags.at_end().no_footer && repairs.wanted_in_old_text()
+            {
                 listed.extend(unused);
             }
         } else {

@@ -3,6 +3,9 @@
 mod at_end;
 mod held;
 
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::coverage::Change;
@@ -11,7 +14,7 @@ use crate::generator::{Block, Context, Fate, Generator};
 use crate::layout::{Outline, Place, Site};
 use crate::leftovers;
 use crate::plan::Plan;
-use crate::scan::Cursor;
+use crate::scan::{self, Cursor};
 use crate::selection::{Output, Part};
 use crate::sharing::{Choice, Table};
 use crate::source::Line;
@@ -57,6 +60,8 @@ struct Writing<'a, G: Generator<'a>> {
     strays: FxHashMap<usize, usize>,
     drop_strays: bool,
     idle: Vec<usize>,
+    /// The sites that stay without checks only because LLVM's script gave them none.
+    passed_over: BTreeSet<usize>,
     next_site: usize,
     /// For each run, where the output goes on after the last label.
     matched_up_to: Vec<usize>,
@@ -103,6 +108,7 @@ pub(crate) fn new<'a, G: Generator<'a> + 'a>(
         strays: FxHashMap::default(),
         drop_strays: false,
         idle: Vec::new(),
+        passed_over: BTreeSet::new(),
         next_site: 0,
         matched_up_to: vec![0; context.runs.len()],
         dropped: Vec::new(),
@@ -120,15 +126,18 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
     }
 
     fn read_outputs(&mut self) {
-        let mut wanted = None;
+        let sites = self.outline.sites.iter().enumerate();
+        let sites: FxHashMap<Vec<u8>, usize> = sites
+            .map(|(index, site)| (site.name.to_vec(), index))
+            .collect();
         for (index, run) in self.context.runs.iter().enumerate() {
             let mut functions = self.generator.functions(run);
             if let Some(functions) = &mut functions {
                 functions.retain(|it| {
                     !it.overlooked
-                        || wanted
-                            .get_or_insert_with(|| self.wanted_names())
-                            .contains(&*it.name)
+                        || sites
+                            .get(&*it.name)
+                            .is_some_and(|&site| self.takes_up(site))
                 });
             }
             if functions.as_ref().is_none_or(Vec::is_empty) {
@@ -141,20 +150,24 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
         self.written = vec![None; self.table.rows.len()];
     }
 
-    /// The functions to check even if LLVM's script would overlook them.
-    fn wanted_names(&self) -> FxHashSet<Vec<u8>> {
-        let lines = &self.plan.source.lines;
-        let is_checked = |site: &&Site| {
-            lines[site.start..site.end]
-                .iter()
-                .any(|line| self.is_own(line))
-        };
-        let sites = self
-            .outline
-            .sites
-            .iter()
-            .filter(|site| self.plan.request.script.is_none() || is_checked(site));
-        sites.map(|site| site.name.to_vec()).collect()
+    /// Whether to check a function that LLVM's script overlooks. In a test that such a script keeps
+    /// up, the gap is reported instead, unless it is only the quotes around a name that cause it.
+    fn takes_up(&mut self, site: usize) -> bool {
+        let Site {
+            ref name,
+            start,
+            end,
+            ..
+        } = self.outline.sites[site];
+        let lines = &self.plan.source.lines[start..end];
+        let is_quoted = !name.iter().all(|&byte| scan::is_word(byte) || byte == b'.')
+            || lines[0].text.contains_str("@\"");
+        let is_due = self.plan.request.script.is_none() && (self.plan.converting || is_quoted);
+        let taken = is_due || lines.iter().any(|line| self.is_own(line));
+        if !taken && self.plan.request.script.is_none() {
+            self.passed_over.insert(site);
+        }
+        taken
     }
 
     fn find_strays(&mut self) {
@@ -170,7 +183,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
                     .row_named(&self.outline.sites[site].name)
                     .is_some()
             });
-            self.drop_strays = !strays.is_empty() && self.context.repairs.wanted();
+            self.drop_strays = !strays.is_empty() && self.context.repairs.wanted_in_old_text();
             self.strays = strays.into_iter().collect();
         }
     }
@@ -343,6 +356,17 @@ impl<'a, G: Generator<'a>> Section<'a> for Writing<'a, G> {
             written: &self.outcomes(),
         };
         change.review(findings);
+        for site in self
+            .passed_over
+            .iter()
+            .map(|&site| &self.outline.sites[site])
+            .filter(|site| site.checks_at.is_some())
+        {
+            findings.warnings.push(Warning::Overlooked {
+                function: scan::lossy(&site.name),
+                line: site.start + 1,
+            });
+        }
         if !self.outline.sites.is_empty() {
             let lines = self.idle.iter().map(|&feed| self.plan.feeds[feed].line);
             findings

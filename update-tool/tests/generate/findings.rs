@@ -132,3 +132,27 @@ fn assembly_and_mir_cannot_share_a_prefix() {
         "; ASM-NEXT:    s_endpgm\n; MIR-LABEL: name: f\n",
     );
 }
+
+#[test]
+fn a_gap_that_llvm_left_in_a_generated_test_is_reported_and_can_be_closed() {
+    let case = |checks: &str| {
+        let functions = format!(
+            "define void @seen() {{\n  ret void\n}}\ndefine private void @hidden() {{\n{checks}  ret void\n}}\n"
+        );
+        Case::new(format!(
+            "{LLC_NOTE}\n; RUN: {X86} < %s | FileCheck %s\n{functions}"
+        ))
+    };
+    let warnings = case("").generate(&named()).unwrap().warnings;
+    assert_eq!(
+        warnings,
+        [Warning::Overlooked {
+            function: "hidden".into(),
+            line: 6
+        }]
+    );
+    assert_holds(
+        &case("; CHECK: x\n").update(),
+        "; CHECK-LABEL: hidden:\n; CHECK:       # %bb.0:\n",
+    );
+}

@@ -153,7 +153,8 @@ fn functions_are_checked_whatever_their_names() {
         "\"[[x]]\"",
     ];
     let define = |name: &str| format!("define void @{name}() {{\n  ret void\n}}\n");
-    let functions = names.map(define).concat() + "define private void @hidden() {\n  ret void\n}\n";
+    let functions = names.map(define).concat()
+        + "@kept = global ptr @hidden\ndefine private void @hidden() {\n  ret void\n}\n";
     for triple in [
         "amdgcn",
         "x86_64-linux",
