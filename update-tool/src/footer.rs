@@ -46,7 +46,7 @@ impl<'a> Footer<'a> {
 pub(crate) fn write(mut prefixes: Vec<&str>, comment: &str, out: &mut Writer) {
     prefixes.sort_unstable();
     prefixes.dedup();
-    if !prefixes.is_empty() {
+    if !prefixes.is_empty() && memmem::find(out.text(), NOTE.as_bytes()).is_none() {
         out.line(0, &format!("{comment}{comment} {NOTE}"));
     }
     for prefix in prefixes {

@@ -51,7 +51,13 @@ fn start<'a>(
 pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draft {
     let source = &plan.source;
     let mut findings = Findings::default();
-    let old_footer = Footer::of(source);
+    // The MIR script takes a footer for lines like any other.
+    let keeps_footer = plan.scripts() == [Script::Mir];
+    let old_footer = if keeps_footer {
+        Footer::default()
+    } else {
+        Footer::of(source)
+    };
     let removed = removed_lines(plan, &old_footer, &mut findings);
     let contested = contested_prefixes(plan, &mut findings);
     let generated = plan

@@ -45,8 +45,17 @@ struct Selector<'s> {
     standing_in: bool,
     /// `--tool`, with the script that it is given for.
     tools: Vec<(String, Script)>,
-    /// The script for MIR that the header does not settle.
-    mir_script: Script,
+    is_mir_file: bool,
+    /// Some feed has llc print assembly.
+    has_assembly: bool,
+}
+
+struct Choice {
+    feed: usize,
+    script: Script,
+    output: Output,
+    /// LLVM's script would pass over the feed.
+    optional: bool,
 }
 
 pub(crate) fn parts(
@@ -66,51 +75,53 @@ pub(crate) fn parts(
     } {
         timelines.push((script, flags_of(script)?));
     }
-    let tools = timelines
-        .iter()
-        .filter_map(|(script, flags)| Some((flags.header.tool.clone()?, *script)));
-    let prints_assembly =
-        |feed: &Feed| feed.command().tool() == "llc" && !prints_mir(feed.command());
-    let beside_assembly = !format.is_mir && feeds.iter().any(prints_assembly);
-    let mir_script = if beside_assembly {
-        Script::Llc
-    } else {
-        Script::Mir
-    };
-    let standing_in = request.script.is_some();
     let selector = Selector {
         source,
         declared,
         converting,
-        standing_in,
-        tools: tools.collect(),
-        mir_script,
-    };
-
-    let mut parts: Vec<Part> = Vec::new();
-    for (index, feed) in feeds.iter().enumerate() {
-        let Some((script, output, optional)) = selector.select(feed) else {
-            continue;
-        };
-        let known = parts
+        standing_in: request.script.is_some(),
+        tools: timelines
             .iter()
-            .position(|part| (part.script, part.output) == (script, output));
-        if known.is_none() {
-            let read = timelines.iter().find(|(it, _)| *it == script);
-            let flags = read.map_or_else(|| flags_of(script), |(_, flags)| Ok(flags.clone()))?;
-            parts.push(Part {
-                script,
-                output,
-                layout: Layout::of(script, source, format.is_mir),
-                flags,
-                feeds: Vec::new(),
-                optional: Vec::new(),
-                held: Vec::new(),
-            });
-        }
-        let at = known.unwrap_or(parts.len() - 1);
-        parts[at].feeds.push(index);
-        parts[at].optional.extend(optional.then_some(index));
+            .filter_map(|(script, flags)| Some((flags.header.tool.clone()?, *script)))
+            .collect(),
+        is_mir_file: format.is_mir,
+        has_assembly: feeds
+            .iter()
+            .map(Feed::command)
+            .any(|it| it.tool() == "llc" && !prints_mir(it)),
+    };
+    let rank = |script| {
+        declared
+            .iter()
+            .position(|it| *it == script)
+            .unwrap_or(declared.len() + script as usize)
+    };
+    let mut choices: Vec<Choice> = feeds
+        .iter()
+        .enumerate()
+        .filter_map(|(index, feed)| selector.select(index, feed))
+        .collect();
+    choices.sort_by_key(|choice| (rank(choice.script), choice.output as u8));
+
+    let mut parts = Vec::new();
+    for group in
+        choices.chunk_by(|left, right| (left.script, left.output) == (right.script, right.output))
+    {
+        let Choice { script, output, .. } = group[0];
+        let read = timelines.iter().find(|(it, _)| *it == script);
+        parts.push(Part {
+            script,
+            output,
+            layout: selector.layout(script, group.iter().map(|choice| &feeds[choice.feed])),
+            flags: read.map_or_else(|| flags_of(script), |(_, flags)| Ok(flags.clone()))?,
+            feeds: group.iter().map(|choice| choice.feed).collect(),
+            optional: group
+                .iter()
+                .filter(|it| it.optional)
+                .map(|choice| choice.feed)
+                .collect(),
+            held: Vec::new(),
+        });
     }
     if parts.is_empty() {
         return Err(if converting {
@@ -119,13 +130,6 @@ pub(crate) fn parts(
             PlanError::NothingGenerated
         });
     }
-    let rank = |script| {
-        declared
-            .iter()
-            .position(|it| *it == script)
-            .unwrap_or(declared.len() + script as usize)
-    };
-    parts.sort_by_key(|part| (rank(part.script), part.output as u8));
     if let Some(only) = &request.only {
         hold_back(&mut parts, only, source);
     }
@@ -147,8 +151,7 @@ fn hold_back(parts: &mut [Part], only: &[usize], source: &Source) {
 }
 
 impl Selector<'_> {
-    /// The script, what it reads, and whether LLVM's script would pass over the feed.
-    fn select(&self, feed: &Feed) -> Option<(Script, Output, bool)> {
+    fn select(&self, index: usize, feed: &Feed) -> Option<Choice> {
         let command = feed.command();
         let renamed = self.tools.iter().find(|(tool, _)| tool == command.tool());
         let (script, output) = match renamed.map_or(command.tool(), |(_, script)| script.tool()) {
@@ -169,7 +172,32 @@ impl Selector<'_> {
                 .all(|prefix| self.seem_generated(prefix, output)),
             (false, _) => !self.has_checks(feed),
         };
-        taken.then_some((script, output, !plain || !declared && !self.converting))
+        let optional = !plain || !declared && !self.converting;
+        taken.then_some(Choice {
+            feed: index,
+            script,
+            output,
+            optional,
+        })
+    }
+
+    /// The llc script knows only functions of IR, and checks nothing in a MIR test without any.
+    /// There we use the MIR bodies, unless they have checks of another kind.
+    fn layout<'f>(&self, script: Script, mut feeds: impl Iterator<Item = &'f Feed>) -> Layout {
+        let lacks_ir = || {
+            self.source
+                .lines
+                .iter()
+                .all(|line| defined_name(line.text).is_none())
+        };
+        let fits = |feed: &Feed| {
+            let is_ours = |prefix: &String| self.seem_generated(prefix, Output::Assembly);
+            !prints_mir(feed.command()) && (self.converting || feed.prefixes.iter().all(is_ours))
+        };
+        match script == Script::Mir || self.is_mir_file && lacks_ir() && feeds.all(fits) {
+            true => Layout::Mir,
+            false => Layout::Ir,
+        }
     }
 
     fn for_opt(&self, command: Command) -> (Script, Output) {
@@ -195,8 +223,8 @@ impl Selector<'_> {
             true if debugs && (llc || command.value("debug-only") == Some("isel")) => {
                 (Script::Llc, Output::Assembly)
             }
-            true if stops && (llc || self.converting) => {
-                (if llc { Script::Llc } else { self.mir_script }, Output::Mir)
+            true if stops && (llc || self.converting && self.has_assembly && !self.is_mir_file) => {
+                (Script::Llc, Output::Mir)
             }
             // The llc script takes `-run-pass` for assembly, which leaves MIR bodies as they are.
             true if llc && self.has_checks(feed) => (Script::Llc, Output::Assembly),

@@ -9,7 +9,7 @@ pub(crate) use ir::{defined_name, unquote};
 pub(crate) use mir::yaml_name;
 
 use crate::flags::Timeline;
-use crate::script::Script;
+
 use crate::source::{Line, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,23 +66,6 @@ pub(crate) enum Layout {
     Ir,
     /// Checks go into MIR bodies, and before the first instruction of IR outside any document.
     Mir,
-}
-
-impl Layout {
-    pub fn of(script: Script, source: &Source, is_mir_file: bool) -> Self {
-        // The llc script knows only functions of IR, and would check nothing in a test without any.
-        let defines_ir = || {
-            source
-                .lines
-                .iter()
-                .any(|line| defined_name(line.text).is_some())
-        };
-        if script == Script::Mir || is_mir_file && !defines_ir() {
-            Self::Mir
-        } else {
-            Self::Ir
-        }
-    }
 }
 
 pub(crate) struct Outline<'a> {
