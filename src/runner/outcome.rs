@@ -129,6 +129,6 @@ impl Problem {
 pub struct Captured {
     pub id: FeedId,
     pub input: Vec<u8>,
-    /// What the commands since the previous call wrote to stderr, unless the test redirected it.
+    /// What the commands since the previous call wrote to stderr, unless it was merged into stdout.
     pub stderr: Vec<u8>,
 }

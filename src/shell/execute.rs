@@ -31,7 +31,7 @@ pub trait Checker {
     /// `None` skips the call, which then counts as passed, even under `not`.
     fn check(&mut self, call: FileCheckCall) -> Option<Output>;
 
-    /// Hears what a command wrote to stderr that the test did not redirect.
+    /// Hears what a command wrote to stderr, unless the test merged that into its stdout.
     fn overhear(&mut self, _stderr: &[u8]) {}
 }
 
@@ -76,7 +76,6 @@ impl Shell<'_> {
                     checker,
                 )
                 .map_err(|cause| failure(command, cause, Vec::new()))?;
-            checker.overhear(&output.reported);
             if let Some(cause) = rejection {
                 let is_fatal = !cause.is_recoverable();
                 if output.reported.is_empty() && (is_last || !is_fatal) {
@@ -135,6 +134,7 @@ impl Shell<'_> {
         } else {
             self.start(&invocation.argv, &environment, stdin, streams.are_merged())?
         };
+        checker.overhear(&output.stderr);
 
         let rejection = match output.status {
             status @ (Status::Exited(_) | Status::Signalled(_)) if invocation.accepts(&status) => {

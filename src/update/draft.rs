@@ -1,14 +1,17 @@
 //! Makes a test's new text in memory, with everything that speaks against writing it.
 
-use std::path::Path;
+use std::path::PathBuf;
+use std::{fs, io};
 
-use update_tool::{Generated, Plan, PlanError, Request};
+use update_tool::{Generated, Objection, PlanError, Request, Warning};
 
+use super::calls::{Calls, generate};
 use super::merge::{self, MergeError, Sides};
 use super::outcome::{Skip, remark};
 use super::verify;
+use crate::engine::interrupt::ScratchDir;
 use crate::runner::{CaptureError, Captured, Problem, Runner};
-use crate::suite::{self, Feed, PrefixFilter, Script, ScriptError, Test};
+use crate::suite::{FeedId, PrefixFilter, Script, ScriptError, Test};
 
 /// What the user asks for, the same for every test.
 #[derive(Clone, Debug, Default)]
@@ -40,22 +43,22 @@ pub fn draft(runner: &Runner, test: &Test, old: &[u8], options: &Options) -> Res
     let sides = merge::sides(old)?;
     let text = sides.as_ref().map_or(old, |sides| &sides.ours);
     let conditions = Script::scan(test, text)?.conditions()?;
+    // LLVM's scripts heed no conditions, and never run FileCheck.
+    let standing_in = options.request.script.is_some();
     let job = Job {
         runner,
         test,
         options,
-        expects_failure: conditions.expects_failure,
+        text,
+        sides: sides.as_ref(),
+        verifies: !standing_in && !conditions.expects_failure,
     };
-    // LLVM's scripts pay no heed to conditions.
-    let Some(reason) = conditions
-        .unsupported
-        .filter(|_| options.request.script.is_none())
-    else {
-        return job.draft(text, sides.as_ref());
+    let Some(reason) = conditions.unsupported.filter(|_| !standing_in) else {
+        return job.draft();
     };
     // Assertions change no code, so only a RUN line that asks for debug output needs them.
     let worth_trying = conditions.lacks_only_assertions || options.request.force;
-    match worth_trying.then(|| job.draft(text, sides.as_ref())) {
+    match worth_trying.then(|| job.draft()) {
         Some(Ok(draft)) if draft.objections.is_empty() => Ok(draft),
         _ => Err(Stop::Skip(Skip::Unsupported(reason))),
     }
@@ -65,111 +68,122 @@ struct Job<'a> {
     runner: &'a Runner<'a>,
     test: &'a Test,
     options: &'a Options,
-    expects_failure: bool,
+    /// The file's text, or if it has merge conflicts, our side of them.
+    text: &'a [u8],
+    sides: Option<&'a Sides>,
+    verifies: bool,
 }
 
 impl Job<'_> {
-    /// `text` has no merge markers. If the file has, it is the first of their `sides`.
-    fn draft(&self, text: &[u8], sides: Option<&Sides>) -> Result<Draft, Stop> {
-        let feeds = positive_feeds(self.test, text)?;
-        let only = selected(&feeds, &self.options.prefixes)?;
-        let request = Request {
-            named: self.test.named,
-            only,
-            ..self.options.request.clone()
-        };
-        let inputs = library_feeds(&feeds);
-        let plan = update_tool::plan(&self.test.path, text, &inputs, &request).map_err(
-            |error| match error {
-                // A folder may hold tests that only compile, or that run other tools.
-                PlanError::NoUsableRunLine
-                    if !request.named && !update_tool::is_generated(text) =>
-                {
-                    Stop::Skip(Skip::NoCompilerOutput)
-                }
-                other => other.into(),
-            },
-        )?;
-
-        let resolved = sides.map(|_| stand_in_file(self.test, text)).transpose()?;
-        let resolved_path = resolved.as_ref().map(|folder| {
-            folder
-                .path()
-                .join(self.test.path.file_name().unwrap_or_default())
-        });
-        let capture =
-            |indices: &[usize]| self.capture(text, &feeds, indices, resolved_path.as_deref());
-        let mut checked = plan.needed();
-        let mut captured = capture(&checked)?;
+    fn draft(&self) -> Result<Draft, Stop> {
+        let calls = Calls::of(self.test, self.text)?;
+        let request = calls.narrow(&self.options.request, &self.options.prefixes);
+        let request = request.ok_or(Stop::Skip(Skip::NotSelected))?;
+        let plan = calls.plan(&request).map_err(|error| self.stop_for(error))?;
+        let needed = plan.needed();
+        let captured = self.capture(&calls.ids(&needed))?;
         let mut generated = generate(&plan, &captured);
-        if let Some(sides) = sides {
+        if let Some(sides) = self.sides {
             generated
                 .objections
-                .extend(self.reconcile(sides, &inputs, &request, &captured)?);
+                .extend(self.reconcile(sides, &calls, &request, &captured)?);
         }
-        let changed = sides.is_some() || generated.text != text;
+        let changes = self.sides.is_some() || generated.text != self.text;
 
-        let mut warnings: Vec<Problem> = generated
-            .warnings
-            .iter()
-            .map(|it| self.word(it.line(), it, it.llvm_wording()))
-            .collect();
-        let mut objections: Vec<Problem> = generated
-            .objections
-            .iter()
-            .map(|it| self.word(it.line(), it, it.llvm_wording()))
-            .collect();
-        let unknown = verify::unknown_targets(
-            checked.iter().map(|&index| &feeds[index]).zip(&captured),
-            text,
-        );
-        if changed {
-            &mut objections
+        let mut unknown = verify::unknown_targets(&calls.pair(&captured), self.text);
+        let mut faults = if changes {
+            std::mem::take(&mut unknown)
         } else {
-            &mut warnings
-        }
-        .extend(unknown);
-
-        if !self.expects_failure {
-            if changed && !request.force {
-                let readers = other_readers(&feeds, &checked);
-                captured.extend(capture(&readers)?);
-                checked.extend(readers);
-            }
-            let feeds = if generated.run_lines_changed {
-                positive_feeds(self.test, &generated.text)?
+            Vec::new()
+        };
+        if self.verifies {
+            let readers = if changes && !request.force {
+                calls.other_readers(&needed)
             } else {
-                feeds
+                Vec::new()
             };
-            let calls = checked
-                .iter()
-                .map(|&index| &feeds[index])
-                .zip(&captured)
-                .collect();
-            objections.extend(verify::failures(calls, text, &generated.text));
+            let more = self.capture(&calls.ids(&readers))?;
+            // Splitting gives the calls more prefixes.
+            let split = generated
+                .run_lines_changed
+                .then(|| Calls::of(self.test, &generated.text))
+                .transpose()?;
+            let reads = [&captured, &more]
+                .map(|reads| split.as_ref().unwrap_or(&calls).pair(reads))
+                .concat();
+            faults.extend(verify::failures(&reads, self.text, &generated.text));
         }
+        if changes && !self.options.check && faults.is_empty() && generated.objections.is_empty() {
+            self.renumber_warnings(&mut generated, &request, &needed, &captured);
+        }
+        let mut draft = self.in_words(generated);
+        draft.warnings.extend(unknown);
+        draft.objections.extend(faults);
         if request.force {
-            warnings.append(&mut objections);
+            draft.warnings.append(&mut draft.objections);
         }
-        Ok(Draft {
-            text: generated.text,
-            warnings,
-            objections,
-        })
+        Ok(draft)
     }
 
-    fn capture(
+    /// Warnings are read after the file is written, so they should name the lines of the new text.
+    fn renumber_warnings(
         &self,
-        text: &[u8],
-        feeds: &[Feed],
-        indices: &[usize],
-        source: Option<&Path>,
-    ) -> Result<Vec<Captured>, Stop> {
-        let wanted: Vec<_> = indices.iter().map(|&index| feeds[index].id).collect();
+        generated: &mut Generated,
+        request: &Request,
+        needed: &[usize],
+        captured: &[Captured],
+    ) {
+        let is_of_old_text = |warning: &Warning| matches!(warning, Warning::DroppedCheckNot { .. });
+        if !generated.warnings.iter().all(is_of_old_text)
+            && let Ok(calls) = Calls::of(self.test, &generated.text)
+            && let Some(plan) = calls
+                .plan(request)
+                .ok()
+                .filter(|plan| plan.needed() == needed)
+        {
+            generated.warnings.retain(is_of_old_text);
+            generated
+                .warnings
+                .extend(generate(&plan, captured).warnings);
+        }
+    }
+
+    fn stop_for(&self, error: PlanError) -> Stop {
+        let is_meant = self.test.named || update_tool::is_generated(self.text);
+        match error {
+            // A folder may hold tests that only compile, or that run other tools.
+            PlanError::NoUsableRunLine if !is_meant => Stop::Skip(Skip::NoCompilerOutput),
+            _ if error.is_skip() => Stop::Skip(Skip::NotOurs(error.to_string())),
+            _ => Stop::Fail(remark(error.line(), error)),
+        }
+    }
+
+    fn capture(&self, wanted: &[FeedId]) -> Result<Vec<Captured>, Stop> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
-        Ok(self.runner.capture(self.test, text, &wanted, source)?)
+        // The tools cannot read merge markers.
+        let copy = self
+            .sides
+            .map(|_| self.temporary_copy())
+            .transpose()
+            .map_err(|error| {
+                Stop::Fail(remark(
+                    None,
+                    format!("cannot write a temporary copy: {error}; check TMPDIR"),
+                ))
+            })?;
+        let source = copy.as_ref().map(|(_folder, path)| path.as_path());
+        Ok(self.runner.capture(self.test, self.text, wanted, source)?)
+    }
+
+    fn temporary_copy(&self) -> io::Result<(ScratchDir, PathBuf)> {
+        let folder = ScratchDir::new()?;
+        let path = folder
+            .path()
+            .join(self.test.path.file_name().unwrap_or_default());
+        fs::write(&path, self.text)?;
+        Ok((folder, path))
     }
 
     /// Makes sure that nothing is lost by regenerating from our side alone, and gives what speaks
@@ -177,26 +191,30 @@ impl Job<'_> {
     fn reconcile(
         &self,
         sides: &Sides,
-        feeds: &[update_tool::Feed],
+        calls: &Calls,
         request: &Request,
         captured: &[Captured],
-    ) -> Result<Vec<update_tool::Objection>, Stop> {
+    ) -> Result<Vec<Objection>, Stop> {
         // Each side may keep its own names for FileCheck's variables, and either will do.
         let mut request = request.clone();
         request.flags.push("--reset-variable-names".into());
-        let their_feeds = library_feeds(&positive_feeds(self.test, &sides.theirs)?);
-        let ours = update_tool::plan(&self.test.path, &sides.ours, feeds, &request)?;
-        let theirs = update_tool::plan(&self.test.path, &sides.theirs, &their_feeds, &request).ok();
-        let theirs = theirs
-            .filter(|theirs| theirs.needed() == ours.needed())
-            .map(|theirs| generate(&theirs, captured));
-        let ours = generate(&ours, captured);
+        let their_calls = Calls::of(self.test, &sides.theirs)?;
+        let ours = calls.plan(&request).map_err(|error| self.stop_for(error))?;
+        let theirs = their_calls
+            .plan(&request)
+            .ok()
+            .filter(|theirs| theirs.needed() == ours.needed());
+        let (ours, theirs) = (
+            generate(&ours, captured),
+            theirs.map(|theirs| generate(&theirs, captured)),
+        );
         match theirs {
-            Some(theirs) if theirs.text == ours.text => Ok(theirs
-                .objections
-                .into_iter()
-                .filter(|it| !ours.objections.contains(it))
-                .collect()),
+            Some(mut theirs) if theirs.text == ours.text => {
+                theirs
+                    .objections
+                    .retain(|objection| !ours.objections.contains(objection));
+                Ok(theirs.objections)
+            }
             other => Err(sides
                 .blame(
                     &ours.text,
@@ -206,92 +224,24 @@ impl Job<'_> {
         }
     }
 
-    /// Whoever calls us in place of a script may match on that script's words.
-    fn word(&self, line: Option<usize>, ours: impl ToString, llvms: Option<String>) -> Problem {
-        let llvms = llvms.filter(|_| self.options.request.script.is_some());
-        remark(line, llvms.unwrap_or_else(|| ours.to_string()))
+    fn in_words(&self, generated: Generated) -> Draft {
+        // Whoever calls us in place of a script may match on that script's words.
+        let word = |line, ours: String, llvms: Option<String>| {
+            remark(
+                line,
+                llvms
+                    .filter(|_| self.options.request.script.is_some())
+                    .unwrap_or(ours),
+            )
+        };
+        let warning = |it: &Warning| word(it.line(), it.to_string(), it.llvm_wording());
+        let objection = |it: &Objection| word(it.line(), it.to_string(), it.llvm_wording());
+        Draft {
+            text: generated.text,
+            warnings: generated.warnings.iter().map(warning).collect(),
+            objections: generated.objections.iter().map(objection).collect(),
+        }
     }
-}
-
-pub(super) fn generate(plan: &Plan, captured: &[Captured]) -> Generated {
-    let outputs: Vec<&[u8]> = captured.iter().map(|it| &it.input[..]).collect();
-    update_tool::generate(plan, &outputs)
-}
-
-/// Checks that must fail cannot be generated.
-pub(super) fn positive_feeds(test: &Test, text: &[u8]) -> Result<Vec<Feed>, ScriptError> {
-    let mut feeds = suite::feeds(test, text)?;
-    feeds.retain(|feed| !feed.negated);
-    Ok(feeds)
-}
-
-pub(super) fn library_feeds(feeds: &[Feed]) -> Vec<update_tool::Feed> {
-    let convert = |feed: &Feed| update_tool::Feed {
-        line: feed.line,
-        producers: feed.producers.clone(),
-        filecheck: feed.arguments.clone(),
-        prefixes: feed.prefixes().to_vec(),
-    };
-    feeds.iter().map(convert).collect()
-}
-
-/// The feeds that `prefixes` selects, and those tied to them: a shared block must suit all its readers.
-pub(super) fn selected(
-    feeds: &[Feed],
-    prefixes: &PrefixFilter,
-) -> Result<Option<Vec<usize>>, Stop> {
-    if prefixes.is_everything() {
-        return Ok(None);
-    }
-    let mut selected: Vec<usize> = (0..feeds.len())
-        .filter(|&index| prefixes.selects(feeds[index].prefixes()))
-        .collect();
-    if selected.is_empty() {
-        return Err(Stop::Skip(Skip::NotSelected));
-    }
-    while let readers @ [_, ..] = &other_readers(feeds, &selected)[..] {
-        selected.extend(readers);
-    }
-    selected.sort_unstable();
-    Ok(Some(selected))
-}
-
-/// The feeds outside `group` that read a prefix of one inside it.
-fn other_readers(feeds: &[Feed], group: &[usize]) -> Vec<usize> {
-    let prefixes: std::collections::HashSet<&String> = group
-        .iter()
-        .flat_map(|&index| feeds[index].prefixes())
-        .collect();
-    let reads = |index: &usize| {
-        feeds[*index]
-            .prefixes()
-            .iter()
-            .any(|prefix| prefixes.contains(prefix))
-    };
-    (0..feeds.len())
-        .filter(|index| !group.contains(index))
-        .filter(reads)
-        .collect()
-}
-
-/// A folder with `text` under the test's name, for tools that cannot read merge markers.
-fn stand_in_file(test: &Test, text: &[u8]) -> Result<tempfile::TempDir, Stop> {
-    let write = |folder: tempfile::TempDir| {
-        std::fs::write(
-            folder
-                .path()
-                .join(test.path.file_name().unwrap_or_default()),
-            text,
-        )?;
-        Ok(folder)
-    };
-    let folder = tempfile::tempdir().and_then(write);
-    folder.map_err(|error| {
-        Stop::Fail(remark(
-            None,
-            format!("cannot write a temporary copy: {error}; check TMPDIR"),
-        ))
-    })
 }
 
 impl From<MergeError> for Stop {
@@ -306,15 +256,6 @@ impl From<MergeError> for Stop {
 impl From<ScriptError> for Stop {
     fn from(error: ScriptError) -> Self {
         Self::Fail(remark(error.line, error.problem))
-    }
-}
-
-impl From<PlanError> for Stop {
-    fn from(error: PlanError) -> Self {
-        match error.is_skip() {
-            true => Self::Skip(Skip::NotOurs(error.to_string())),
-            false => Self::Fail(remark(error.line(), error)),
-        }
     }
 }
 

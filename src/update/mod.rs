@@ -10,6 +10,7 @@
 //! | Hand-written checks are converted only on request | `draft`, through `update_tool::plan` |
 
 mod apply;
+mod calls;
 mod draft;
 mod merge;
 mod outcome;

@@ -5,10 +5,10 @@ use filecheck::{Directive, Failure, Row};
 use similar::{Algorithm, DiffTag};
 use update_tool::Request;
 
-use super::draft::{generate, library_feeds, positive_feeds, selected};
+use super::calls::{Calls, generate};
 use crate::expected::{Expectations, Function};
 use crate::runner::{Captured, Problem, Runner};
-use crate::suite::{FeedId, PrefixFilter, Test};
+use crate::suite::{PrefixFilter, Test};
 
 /// How many lines past the first difference are compared, and how many of each text are shown.
 const LOOKAHEAD: usize = 50;
@@ -23,18 +23,11 @@ pub fn staleness(
     prefixes: &PrefixFilter,
     mut captured: Vec<Captured>,
 ) -> Option<Problem> {
-    let feeds = positive_feeds(test, text).ok()?;
-    let request = Request {
-        only: selected(&feeds, prefixes).ok()?,
-        ..Request::default()
-    };
-    let inputs = library_feeds(&feeds);
-    let plan = update_tool::plan(&test.path, text, &inputs, &request).ok()?;
-    let needed: Vec<FeedId> = plan
-        .needed()
-        .into_iter()
-        .map(|index| feeds[index].id)
-        .collect();
+    let calls = Calls::of(test, text).ok()?;
+    let plan = calls
+        .plan(&calls.narrow(&Request::default(), prefixes)?)
+        .ok()?;
+    let needed = calls.ids(&plan.needed());
     captured.retain(|it| needed.contains(&it.id));
     captured.sort_by_key(|it| it.id);
     if captured.len() < needed.len() {

@@ -13,13 +13,13 @@ use crate::runner::{Captured, Problem};
 use crate::suite::Feed;
 
 /// A problem for each FileCheck call that would reject the text `new`.
-pub fn failures(calls: Vec<(&Feed, &Captured)>, old: &[u8], new: &[u8]) -> Vec<Problem> {
+pub fn failures(calls: &[(&Feed, &Captured)], old: &[u8], new: &[u8]) -> Vec<Problem> {
     let checks = CheckFile::new(new);
-    let failure = |(feed, captured): (&Feed, &Captured)| {
+    let failure = |&(feed, captured): &(&Feed, &Captured)| {
         let verdict = filecheck::check(&feed.options, &checks, &captured.input);
         (!verdict.passed()).then(|| describe(feed, verdict.failures().first(), old, new))
     };
-    calls.into_par_iter().filter_map(failure).collect()
+    calls.par_iter().filter_map(failure).collect()
 }
 
 fn describe(feed: &Feed, failure: Option<&Failure>, old: &[u8], new: &[u8]) -> Problem {
@@ -57,10 +57,7 @@ fn describe(feed: &Feed, failure: Option<&Failure>, old: &[u8], new: &[u8]) -> P
 
 /// A problem for each processor or feature that the compiler did not know. It goes on without, so its
 /// output is not for the target that the test names.
-pub fn unknown_targets<'a>(
-    calls: impl Iterator<Item = (&'a Feed, &'a Captured)>,
-    test: &[u8],
-) -> Vec<Problem> {
+pub fn unknown_targets(calls: &[(&Feed, &Captured)], test: &[u8]) -> Vec<Problem> {
     const COMPLAINT: &str = "is not a recognized";
     static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!(

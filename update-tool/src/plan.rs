@@ -153,14 +153,16 @@ pub fn plan<'a>(
             .iter()
             .any(|feed| feed.prefixes.iter().any(|it| it == prefix))
     };
-    if converting
-        && !request.named
-        && source
+    let has_checks = || {
+        let mut arguments = feeds.iter().flat_map(|feed| &feed.filecheck);
+        source
             .lines
             .iter()
             .filter_map(|line| line.prefix())
             .any(is_read)
-    {
+            || arguments.any(|argument| argument.contains("-implicit-check-not"))
+    };
+    if converting && !request.named && has_checks() {
         return Err(PlanError::HandWritten);
     }
     let format = Format::of(path);

@@ -79,8 +79,10 @@ fn the_code_of_a_fallback_cpu_is_not_blessed() {
         .replace("-mcpu=gfx942", "")
         .replace("()", r#"() "target-cpu"="gfx924""#);
     refused(&project_with("test.ll", in_attribute), "", "test.ll").says("gfx924");
-    let merged = NEW.replace("gfx942 < %s", "gfx924 < %s 2>&1");
-    refused(&project_with("test.ll", merged), "", "test.ll").says("gfx924");
+    for redirection in ["2>&1", "2>/dev/null"] {
+        let test = NEW.replace("gfx942 < %s", &format!("gfx924 < %s {redirection}"));
+        refused(&project_with("test.ll", test), "", "test.ll").says("gfx924");
+    }
 }
 
 #[test]
@@ -206,7 +208,10 @@ fn a_block_that_no_run_line_reads_is_kept_until_pruned() {
     let ran = project
         .pitfall("stale-prefix.ll")
         .atomcheck("update stale-prefix.ll");
-    ran.exits(0).says("GFX940").says("--prune");
+    ran.exits(0)
+        .says("stale-prefix.ll:5: warning")
+        .says("GFX940")
+        .says("--prune");
     assert_has(
         &project.read("stale-prefix.ll"),
         &["GFX940-LABEL", "GFX942-LABEL"],
