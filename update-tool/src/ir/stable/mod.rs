@@ -16,9 +16,11 @@ use align::Pair;
 pub use outline::Outline;
 use proposals::{Proposals, Renaming};
 
-/// How many times over the lines may be aligned. Real functions need a few passes; one that gains a
-/// single line with each would take quadratic time.
-const MAX_PASSES: usize = 256;
+/// A chain of like instructions settles one line with each pass, which takes quadratic time. So the
+/// lines that may be aligned are limited to an allowance, enough for a chain of a thousand, and to
+/// some passes over the whole block. What is then left keeps its default names.
+const ALLOWANCE: usize = 4_000_000;
+const MAX_PASSES: usize = 32;
 
 /// For each name of `new`, by id, the name to write in its place. Names that are taken already stay.
 pub fn rename(old: &Outline, new: &Outline, names: &mut Names) -> Vec<NameId> {
@@ -31,7 +33,7 @@ pub fn rename(old: &Outline, new: &Outline, names: &mut Names) -> Vec<NameId> {
         proposals: Proposals::new(names.len()),
         names,
     };
-    let mut budget = MAX_PASSES * (old.len() + new.len());
+    let mut budget = ALLOWANCE + MAX_PASSES * (old.len() + new.len());
     let mut stretches = vec![Stretch {
         old: 0..old.len(),
         new: 0..new.len(),
