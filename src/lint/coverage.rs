@@ -171,10 +171,9 @@ fn referenced_names(text: &[u8]) -> FxHashSet<&[u8]> {
 
 /// Whether the update script is told to leave some functions out.
 fn restricts_generation(text: &[u8]) -> bool {
-    let mut flags = text
-        .find_iter("UTC_ARGS:")
-        .flat_map(|at| text[at..].lines().take(1))
-        .flat_map(|line| line.fields());
+    let marker = memchr::memmem::Finder::new("UTC_ARGS:");
+    let lines = text.lines().filter(|line| marker.find(line).is_some());
+    let mut flags = lines.flat_map(|line| line.fields());
     flags.any(|flag| {
         matches!(flag, b"--disable" | b"--function") || flag.starts_with(b"--function=")
     })

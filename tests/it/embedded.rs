@@ -70,7 +70,7 @@ fn compare_run_lines(pattern: &str) -> usize {
 }
 
 #[test]
-#[ignore = "compiles every suite twice, which takes about half a minute; CI runs it"]
+#[ignore = "compiles every suite twice, which takes about 40 s of CPU; CI runs it"]
 fn every_run_line_of_the_suites_gives_the_real_output() {
     assert!(compare_run_lines("*/*.ll") > 350);
 }

@@ -32,8 +32,8 @@ pub const REFUSED: u8 = 125;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "the embedded engine cannot honour {0}\n\
-         Install LLVM {MAJOR}'s own tools, or pass --llvm-bin with the bin directory of a build."
+        "the embedded engine cannot honour {0}; \
+         install LLVM {MAJOR}'s own tools, or pass --llvm-bin with the bin directory of a build"
     )]
     Refused(String),
     #[error("cannot load libLLVM: {0}")]
