@@ -193,9 +193,10 @@ fn quote(nodes: &[Node<'_>], fault: &Fault<'_>) -> Vec<Quote> {
     let mut shown: Vec<usize> = around.chain(in_flight).collect();
     shown.sort_unstable();
     shown.dedup();
-    // The entry and the exit have no line.
+    // The boundaries of blocks have no line.
     shown.retain(|&index| !nodes[index].line.text.is_empty());
     let first = shown.first().copied();
+    let place = shown.iter().copied().find(|&index| index >= fault.node);
     let quote = |index: usize| {
         let Node {
             line, instruction, ..
@@ -205,7 +206,7 @@ fn quote(nodes: &[Node<'_>], fault: &Fault<'_>) -> Vec<Quote> {
                 Some("its stores may be in flight")
             }
             _ if in_flight == Some(index) && index != fault.node => Some("still in flight"),
-            Kind::Fence if index == fault.node.max(1) => Some("the fence is due before this"),
+            Kind::Fence if place == Some(index) => Some("the fence is due before this"),
             _ if index == fault.node => Some("the access"),
             _ if in_flight == Some(0) && first == Some(index) => {
                 Some("earlier work may be in flight")

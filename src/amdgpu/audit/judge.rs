@@ -1,16 +1,26 @@
 //! The verdict on one function under one RUN line.
 
-use super::align::{Alignment, Goal, align};
+use rustc_hash::FxHashSet;
+
+use super::align::{Alignment, align};
 use super::check::{Breach, Checker};
+use super::cost::{Cost, Goal, pairing};
 use super::finding::Reason;
-use crate::amdgpu::ir::{Function, Operation};
-use crate::amdgpu::model::{self, Target, Undocumented};
+use crate::amdgpu::ir::{Function, Kind, Operation};
+use crate::amdgpu::model::{self, Rule, Target, Undocumented};
 
 /// A breach, with the operation and the node at which it was found.
 pub struct Fault<'a> {
     pub operation: &'a Operation<'a>,
     pub node: usize,
     pub breach: Breach,
+}
+
+impl Fault<'_> {
+    /// What stays the same when the operation is placed elsewhere.
+    fn key(&self) -> (usize, Rule) {
+        (self.operation.line, self.breach.rule)
+    }
 }
 
 /// What is certainly wrong, and why the rest cannot be vouched for, if it cannot.
@@ -32,39 +42,99 @@ fn undocumented(function: &Function<'_>, target: &Target) -> Option<Reason> {
 }
 
 /// Judges the likeliest alignment. Its violations stand if it explains every instruction.
-/// Otherwise it may be the wrong one, and only what the kindest alignment breaks is certain.
+/// Otherwise it may be the wrong one, and a violation stands only if the kindest alignment has it
+/// too or, failing that, if no place in the function would do for the operation.
 pub fn judge<'a>(checker: &'a Checker<'a>) -> Result<Verdict<'a>, Reason> {
-    let Checker {
-        function, target, ..
-    } = checker;
-    let best = |operations, goal| align(checker, operations, goal).ok_or(Reason::TooLarge);
-    let likeliest = best(&function.operations, Goal::Likeliest)?;
-    let doubt =
-        undocumented(function, target).or((!likeliest.is_whole).then_some(Reason::Unmatched));
-    let is_certain =
-        likeliest.cost.unexplained == 0 && likeliest.is_whole && function.has_one_order;
-    if likeliest.cost.broken == 0 || is_certain {
-        return Ok(Verdict {
-            faults: faults(checker, &likeliest),
-            doubt,
-        });
-    }
-
-    let mut certain = Vec::new();
-    if function.has_one_order && likeliest.is_whole {
-        certain = faults(checker, &best(&function.operations, Goal::Kindest)?);
-    } else {
-        for block in function.operations.chunk_by(|a, b| a.block == b.block) {
-            if block.iter().any(Operation::is_audited) {
-                certain.extend(faults(checker, &best(block, Goal::KindestForPart)?));
+    let likeliest = best_alignment(checker, Goal::Likeliest)?;
+    let unmatched = (!likeliest.is_whole).then_some(Reason::Unmatched);
+    let mut doubt = undocumented(checker.function, checker.target).or(unmatched);
+    let mut found = faults(checker, &likeliest);
+    if likeliest.cost.broken > 0 {
+        let confirmed = confirmed(checker, &likeliest)?;
+        let count = found.len();
+        found.retain(|fault| match fault.breach.rule {
+            // A hinted access is as free to move as a plain one, so its place proves nothing.
+            Rule::NontemporalBits => {
+                is_inevitable(checker, fault, &hinted_nodes(&likeliest, fault))
             }
-        }
+            _ => {
+                confirmed.contains(&fault.key())
+                    || is_inevitable(checker, fault, &FxHashSet::default())
+            }
+        });
+        doubt = doubt.or((found.len() < count).then_some(Reason::Ambiguous));
     }
-    let is_cleared = certain.iter().all(|fault| fault.breach.is_warning);
     Ok(Verdict {
-        faults: certain,
-        doubt: doubt.or(is_cleared.then_some(Reason::Ambiguous)),
+        faults: found,
+        doubt,
     })
+}
+
+/// The faults that do not depend on a guess about the alignment.
+fn confirmed(
+    checker: &Checker<'_>,
+    likeliest: &Alignment<'_>,
+) -> Result<FxHashSet<(usize, Rule)>, Reason> {
+    let keys =
+        |alignment: &Alignment<'_>| faults(checker, alignment).iter().map(Fault::key).collect();
+    Ok(
+        if !likeliest.is_whole || !checker.function.knows_every_order() {
+            FxHashSet::default()
+        } else if likeliest.cost.unexplained == 0 {
+            keys(likeliest)
+        } else {
+            keys(&best_alignment(checker, Goal::Kindest)?)
+        },
+    )
+}
+
+/// The nodes that other nontemporal operations have taken.
+fn hinted_nodes(alignment: &Alignment<'_>, fault: &Fault<'_>) -> FxHashSet<usize> {
+    let hinted = alignment
+        .places
+        .iter()
+        .filter(|(operation, node)| operation.nontemporal && *node != fault.node);
+    hinted.map(|&(_, node)| node).collect()
+}
+
+/// The best alignment over all the orders in which the compiler may have laid out the operations.
+fn best_alignment<'a>(checker: &'a Checker<'a>, goal: Goal) -> Result<Alignment<'a>, Reason> {
+    let mut best: Option<Alignment<'a>> = None;
+    for operations in checker.function.orders() {
+        let alignment = align(checker, &operations, goal).ok_or(Reason::TooLarge)?;
+        if alignment.cost == Cost::FREE {
+            return Ok(alignment);
+        }
+        best = best
+            .into_iter()
+            .chain([alignment])
+            .min_by_key(|each| each.cost.rank(goal));
+    }
+    best.ok_or(Reason::Unmatched)
+}
+
+/// Whether the operation breaks the same rule wherever it is placed, the `taken` nodes aside.
+fn is_inevitable(checker: &Checker<'_>, fault: &Fault<'_>, taken: &FxHashSet<usize>) -> bool {
+    let Fault {
+        operation, breach, ..
+    } = fault;
+    let fits = |&&node: &&usize| {
+        operation.kind == Kind::Fence
+            || pairing(checker, operation, &checker.program.nodes[node]).is_some()
+    };
+    let breaks = |&node: &usize| {
+        checker
+            .breaches(operation, node)
+            .iter()
+            .any(|each| each.rule == breach.rule)
+    };
+    checker
+        .program
+        .order
+        .iter()
+        .filter(|node| !taken.contains(node))
+        .filter(fits)
+        .all(breaks)
 }
 
 fn faults<'a>(checker: &Checker<'_>, alignment: &Alignment<'a>) -> Vec<Fault<'a>> {

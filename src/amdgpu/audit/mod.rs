@@ -6,6 +6,7 @@
 
 mod align;
 mod check;
+mod cost;
 mod finding;
 mod judge;
 mod listing;

@@ -28,6 +28,12 @@ const ENTRY_POINTS: &[&str] = &[
     "amdgpu_ls",
 ];
 
+/// How many orders of a function's blocks are tried: enough for five branches with two arms.
+const ORDER_LIMIT: usize = 32;
+
+/// A bit for each block that has operations.
+type BlockSet = u128;
+
 /// What the audit needs of one IR function.
 #[derive(Debug)]
 pub struct Function<'a> {
@@ -36,10 +42,13 @@ pub struct Function<'a> {
     pub is_entry_point: bool,
     /// The reachable operations, in an order in which they can run.
     pub operations: Vec<Operation<'a>>,
-    /// No two operations are on different arms of a branch, where the compiler may swap them.
-    pub has_one_order: bool,
+    /// The orders of the blocks with operations, where the compiler may swap the arms of a branch.
+    /// Empty if there are too many to try.
+    block_orders: Vec<Vec<usize>>,
     /// The compiler may see through a cast, and find that a generic pointer is something else.
     pub casts_pointers: bool,
+    /// Private memory may be accessed in ways that nothing orders, so its accesses are no landmarks.
+    pub uses_stack: bool,
     /// Inlined code or inline assembly may add atomics that are not among the operations.
     pub may_gain_atomics: bool,
 }
@@ -54,7 +63,13 @@ impl<'a> Function<'a> {
         let (header, statements) = split_header(lines.filter(|(_, code)| !code.is_empty()));
         let attribute = |key| header.iter().find_map(|line| module.attribute(line, key));
         let mut body = Body::parse(&statements, module);
-        let has_one_order = body.order_operations();
+        let mut block_orders = Vec::new();
+        if let Some(earlier) = body.sort() {
+            permute(&earlier, &mut Vec::new(), &mut block_orders);
+        }
+        if block_orders.len() > ORDER_LIMIT {
+            block_orders.clear();
+        }
         let is_atomic_assembly =
             |code: &[u8]| code.contains_str(" asm ") && code.contains_str("atomic");
         Self {
@@ -62,10 +77,11 @@ impl<'a> Function<'a> {
             features: attribute("\"target-features\"").unwrap_or_default(),
             is_entry_point: (header.iter().flat_map(|line| text::words(line)))
                 .any(|word| ENTRY_POINTS.iter().any(|name| name.as_bytes() == word)),
-            has_one_order,
+            block_orders,
             casts_pointers: statements
                 .iter()
                 .any(|(_, code)| code.contains_str("addrspacecast")),
+            uses_stack: body.operations.iter().any(may_use_stack),
             may_gain_atomics: body
                 .operations
                 .iter()
@@ -73,6 +89,31 @@ impl<'a> Function<'a> {
                 || statements.iter().any(|(_, code)| is_atomic_assembly(code)),
             operations: body.operations,
         }
+    }
+
+    /// The operations in each order in which their instructions may follow one another.
+    pub fn orders(&self) -> impl Iterator<Item = Vec<&Operation<'a>>> {
+        let blocks: Vec<_> = self
+            .operations
+            .chunk_by(|a, b| a.block == b.block)
+            .collect();
+        let arrange =
+            move |order: &Vec<usize>| order.iter().flat_map(|&block| blocks[block]).collect();
+        let only_guess = (!self.knows_every_order()).then(|| self.operations.iter().collect());
+        self.block_orders.iter().map(arrange).chain(only_guess)
+    }
+
+    pub fn knows_every_order(&self) -> bool {
+        !self.block_orders.is_empty()
+    }
+}
+
+/// A generic rmw may get an arm for private memory, where it is a plain load and a store.
+fn may_use_stack(operation: &Operation<'_>) -> bool {
+    match operation.space {
+        Space::Private => operation.atomic.is_some() || !operation.is_audited(),
+        Space::Generic => operation.kind == Kind::Rmw,
+        _ => false,
     }
 }
 
@@ -136,8 +177,9 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Sorts the operations by control flow, and tells whether that order is the only one.
-    fn order_operations(&mut self) -> bool {
+    /// Drops unreachable operations and sorts the others by control flow. Returns, for each block
+    /// with operations in that order, the set of such blocks that lead to it without looping.
+    fn sort(&mut self) -> Option<Vec<BlockSet>> {
         let count = self.successors.len();
         let order = reverse_post_order(count, |block| self.successors[block].iter().copied());
         let mut rank = vec![None; count];
@@ -149,23 +191,36 @@ impl<'a> Body<'a> {
         self.operations
             .sort_by_key(|operation| rank[operation.block]);
 
-        // Each block with operations must be reached, without looping, from the one before it.
         let busy: FxHashSet<usize> = self.operations.iter().map(|op| op.block).collect();
-        let mut reached_from = vec![None; count];
-        let mut latest = None;
-        for &block in &order {
+        let mut reached_from = vec![0; count];
+        let mut earlier = Vec::new();
+        for block in order {
+            let mut leading: BlockSet = reached_from[block];
             if busy.contains(&block) {
-                if reached_from[block] != latest {
-                    return false;
-                }
-                latest = rank[block];
-                reached_from[block] = latest;
+                let itself = BlockSet::checked_shl(1, earlier.len() as u32)?;
+                earlier.push(leading);
+                leading |= itself;
             }
             for &next in &self.successors[block] {
-                reached_from[next] = reached_from[next].max(reached_from[block]);
+                reached_from[next] |= leading;
             }
         }
-        true
+        Some(earlier)
+    }
+}
+
+/// Adds to `orders` each way to continue `chosen` that keeps every block after its `earlier` ones.
+fn permute(earlier: &[BlockSet], chosen: &mut Vec<usize>, orders: &mut Vec<Vec<usize>>) {
+    if chosen.len() == earlier.len() {
+        orders.push(chosen.clone());
+    }
+    let placed: BlockSet = chosen.iter().map(|block| 1 << block).sum();
+    for (block, needs) in earlier.iter().enumerate() {
+        if placed & 1 << block == 0 && needs & !placed == 0 && orders.len() <= ORDER_LIMIT {
+            chosen.push(block);
+            permute(earlier, chosen, orders);
+            chosen.pop();
+        }
     }
 }
 
@@ -188,10 +243,11 @@ fn read_operations<'a>(
             None => (None, code),
         };
         let is_used = result.is_some_and(|name| used.contains(name));
-        // Only copies pass a use on: arithmetic could fold it away.
+        // Arithmetic could fold a use away, and a store to the stack may be removed.
         match text::name(instruction) {
+            b"store" if instruction.contains_str("addrspace(5)") => {}
             b"ret" | b"store" => used.extend(text::names_after(instruction, "%")),
-            b"extractvalue" | b"bitcast" if is_used => {
+            b"extractvalue" | b"bitcast" | b"zext" | b"sext" | b"getelementptr" if is_used => {
                 used.extend(text::names_after(instruction, "%"));
             }
             _ => {}
@@ -262,11 +318,14 @@ mod tests {
                 .collect::<Vec<_>>(),
             [7, 3]
         );
-        assert!(chain.has_one_order);
+        assert_eq!(chain.orders().count(), 1);
         let fork = parse(
             "define void @f(i1 %c) {\n br i1 %c, label %a, label %b\n\
              a: fence release\n ret void\nb: fence acquire\n ret void\n}",
         );
-        assert!(!fork.has_one_order);
+        assert_eq!(
+            fork.orders().map(|order| order[0].line).collect::<Vec<_>>(),
+            [3, 5]
+        );
     }
 }

@@ -73,6 +73,8 @@ pub struct Operation<'a> {
     pub nontemporal: bool,
     pub last_use: bool,
     pub is_cmpxchg: bool,
+    /// An rmw that does floating-point arithmetic.
+    pub is_float: bool,
     /// An rmw that writes back what it read, such as `or 0`.
     pub is_idempotent: bool,
     /// The result reaches a `ret` or a `store`.
@@ -204,6 +206,12 @@ impl<'a> Operation<'a> {
                 .iter()
                 .find_map(|operand| operand.strip_prefix(name))
         };
+        let after_opcode = text::words(operand(0))
+            .skip(1)
+            .find(|&word| word != b"volatile");
+        let arithmetic = after_opcode
+            .filter(|_| opcode == b"atomicrmw")
+            .unwrap_or_default();
         let is_atomic = matches!(kind, Kind::Rmw | Kind::Fence) || has_keyword(b"atomic");
         Some(Self {
             space: Space::parse(operand(pointer)),
@@ -212,7 +220,8 @@ impl<'a> Operation<'a> {
             nontemporal: attachment(b"!nontemporal").is_some(),
             last_use: kind == Kind::Load && attachment(b"!amdgpu.last.use").is_some(),
             is_cmpxchg: opcode == b"cmpxchg",
-            is_idempotent: opcode == b"atomicrmw" && is_idempotent(operand(0), operand(1)),
+            is_float: arithmetic.starts_with(b"f"),
+            is_idempotent: is_idempotent(arithmetic, operand(1)),
             tags: attachment(b"!mmra")
                 .map(|node| module.tags(node))
                 .unwrap_or_default(),
@@ -242,6 +251,7 @@ impl<'a> Operation<'a> {
             nontemporal: false,
             last_use: false,
             is_cmpxchg: false,
+            is_float: false,
             is_idempotent: false,
             is_used: false,
             tags: Vec::new(),
@@ -292,11 +302,9 @@ impl<'a> Operation<'a> {
     }
 }
 
-fn is_idempotent(head: &[u8], value: &[u8]) -> bool {
-    let name = text::words(head).skip(1).find(|&word| word != b"volatile");
+fn is_idempotent(arithmetic: &[u8], value: &[u8]) -> bool {
     matches!(
-        (name, text::words(value).nth(1)),
-        (Some(b"or" | b"add" | b"sub" | b"xor" | b"umax"), Some(b"0"))
-            | (Some(b"and" | b"umin"), Some(b"-1"))
+        (arithmetic, text::words(value).nth(1)),
+        (b"or" | b"add" | b"sub" | b"xor" | b"umax", Some(b"0")) | (b"and" | b"umin", Some(b"-1"))
     )
 }

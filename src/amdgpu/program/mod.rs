@@ -41,7 +41,7 @@ pub struct UnknownJump;
 
 impl<'a> Program<'a> {
     pub fn parse(lines: &[Line<'a>]) -> Result<Self, UnknownJump> {
-        let mut nodes = vec![Node::boundary(Flow::Label)];
+        let mut nodes = vec![Node::boundary(Class::Other, 0)];
         let mut labels = FxHashMap::default();
         let mut jumps = Vec::new();
         let (mut last_label, mut far_label, mut retires_lanes) = (None, None, false);
@@ -58,6 +58,8 @@ impl<'a> Program<'a> {
                     jumps.extend(far_label.take().map(|label| (nodes.len(), label)));
                 }
                 Class::Flow(Flow::Label) => {
+                    // The end of the block before, where a fence may lie before other paths join.
+                    nodes.push(Node::boundary(Class::Other, nodes.len()));
                     labels.insert(instruction.mnemonic, nodes.len());
                     (last_label, retires_lanes) = (Some(instruction.mnemonic), false);
                 }
@@ -69,7 +71,7 @@ impl<'a> Program<'a> {
             }
             nodes.push(Node::new(line, instruction, nodes.len()));
         }
-        nodes.push(Node::boundary(Flow::End));
+        nodes.push(Node::boundary(Class::Flow(Flow::End), nodes.len()));
         for (node, label) in jumps {
             nodes[node].jump = Some(*labels.get(label).ok_or(UnknownJump)?);
         }
@@ -115,17 +117,17 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The entry or the exit, which have no line of their own.
-    fn boundary(flow: Flow) -> Self {
+    /// The entry, the exit or the end of a block, which have no line of their own.
+    fn boundary(class: Class, index: usize) -> Self {
         let mut instruction = Instruction::parse(b"");
-        instruction.class = Class::Flow(flow);
+        instruction.class = class;
         Self::new(
             Line {
                 number: 0,
                 text: b"",
             },
             instruction,
-            0,
+            index,
         )
     }
 
