@@ -2,9 +2,10 @@
 
 use filecheck::CheckFile;
 
+use crate::amdgpu::audit;
 use crate::review::golden;
 use crate::runner::{Code, Outcome, Problem, Runner};
-use crate::suite::{Config, PrefixFilter, Test};
+use crate::suite::{self, Config, PrefixFilter, Test};
 use crate::update;
 
 /// `None` if `prefixes` selects none of the test's RUN lines.
@@ -34,5 +35,25 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
             message: problem.to_string(),
         });
     }
+    if matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::Fail) {
+        for violation in violations(test, checks.text(), prefixes) {
+            outcome.code = Code::Fail;
+            outcome.problems.push(Problem::Other {
+                line: Some(violation.line),
+                message: format!("{violation}\n{}", violation.explain()),
+            });
+        }
+    }
     Some(outcome)
+}
+
+/// Where the checks of the selected RUN lines break the memory model, if the suite cares.
+fn violations(test: &Test, text: &[u8], prefixes: &PrefixFilter) -> Vec<audit::Violation> {
+    if !audit::is_gated(test) {
+        return Vec::new();
+    }
+    // RUN lines that do not parse have made the test unresolved already.
+    let mut feeds = suite::feeds(test, text).unwrap_or_default();
+    feeds.retain(|feed| prefixes.selects(feed.prefixes()));
+    audit::gate(test, text, &feeds)
 }

@@ -13,9 +13,12 @@ use crate::amdgpu::Llvm;
 use crate::amdgpu::audit::{self, Audit, Subject};
 use crate::engine::interrupt;
 use crate::report::audit::Report;
-use crate::runner::{Captured, Runner};
+use crate::runner::{CaptureError, Captured, Runner};
 use crate::suite::{self, CONFIG_FILE, PrefixFilter, Script, ScriptProblem, Test};
 use crate::words;
+
+/// How much of a failing compiler's output is shown.
+const ERROR_LINES: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -229,7 +232,20 @@ fn compile(
     if is_excused {
         return Ok(Vec::new());
     }
-    let outputs = runner.capture(test, script, &wanted, None)?;
+    let outputs = match runner.capture(test, script, &wanted, None) {
+        Err(CaptureError::Command { line, failure, .. }) => {
+            let said = failure
+                .output
+                .lines()
+                .take(ERROR_LINES)
+                .map(<[u8]>::to_str_lossy);
+            bail!(
+                "line {line}: {failure}\n{}",
+                said.collect::<Vec<_>>().join("\n")
+            );
+        }
+        outputs => outputs?,
+    };
     // llc goes on with a default processor, whose code would be held to the wrong table.
     let mut complaints = outputs.iter().flat_map(|output| output.stderr.lines());
     if let Some(complaint) =

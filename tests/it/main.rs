@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+mod audit;
 mod configuration;
 mod diff;
 mod embedded;

@@ -29,14 +29,17 @@ use check::Checker;
 pub use finding::{Audit, Pair, Quote, Reason, Unjudged, Violation};
 pub use waiver::{UnknownRule, WaiverUse, check_waivers, waiver_uses};
 
-/// The violations that fail `run`: none unless the suite has `audit = true`, and no waived ones.
-pub fn gate(test: &Test, text: &[u8], feeds: &[Feed]) -> Vec<Violation> {
-    if !test
-        .suite
+/// Whether the test's suite has `audit = true`.
+pub fn is_gated(test: &Test) -> bool {
+    test.suite
         .config
         .as_ref()
         .is_some_and(|config| config.audit)
-    {
+}
+
+/// The violations that fail `run`: none unless the test [`is_gated`], and no waived ones.
+pub fn gate(test: &Test, text: &[u8], feeds: &[Feed]) -> Vec<Violation> {
+    if !is_gated(test) {
         return Vec::new();
     }
     Subject::new(test, text, feeds, None)
