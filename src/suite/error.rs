@@ -42,6 +42,10 @@ pub enum ScriptProblem {
     NoRunLine,
     #[error("the test has no `RUN:` line, and its NUL bytes suggest UTF-16; save it as UTF-8")]
     WideEncoding,
+    #[error(
+        "its lines end in a lone carriage return, which lit does not take for a line end; save it with LF"
+    )]
+    CarriageReturns,
     #[error("the directive is not valid UTF-8; save the file as UTF-8")]
     NotUtf8,
     #[error("the directive ends in `\\`, but no directive of its kind continues it")]

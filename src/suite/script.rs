@@ -47,6 +47,9 @@ pub struct Script<'a> {
 
 impl<'a> Script<'a> {
     pub fn scan(test: &'a Test, text: &[u8]) -> Result<Self, ScriptError> {
+        if memchr::memchr(b'\n', text).is_none() && text.trim_ascii_end().contains(&b'\r') {
+            return Err(ScriptProblem::CarriageReturns.at(1));
+        }
         let directives = directive::scan(text)?;
         if directives
             .iter()

@@ -60,6 +60,7 @@ pub fn draft(runner: &Runner, test: &Test, old: &[u8], options: &Options) -> Res
     let worth_trying = conditions.lacks_only_assertions || options.request.force;
     match worth_trying.then(|| job.draft()) {
         Some(Ok(draft)) if draft.objections.is_empty() => Ok(draft),
+        Some(Err(Stop::Skip(other))) => Err(Stop::Skip(other)),
         _ => Err(Stop::Skip(Skip::Unsupported(reason))),
     }
 }
@@ -149,10 +150,9 @@ impl Job<'_> {
     }
 
     fn stop_for(&self, error: PlanError) -> Stop {
-        let is_meant = self.test.named || update_tool::is_generated(self.text);
         match error {
             // A folder may hold tests that only compile, or that run other tools.
-            PlanError::NoUsableRunLine if !is_meant => Stop::Skip(Skip::NoCompilerOutput),
+            PlanError::NoUsableRunLine if !self.test.named => Stop::Skip(Skip::NoCompilerOutput),
             _ if error.is_skip() => Stop::Skip(Skip::NotOurs(error.to_string())),
             _ => Stop::Fail(remark(error.line(), error)),
         }

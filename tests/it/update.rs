@@ -251,14 +251,19 @@ fn json_accounts_for_every_test() {
 }
 
 #[test]
-fn a_test_of_only_implicit_checks_is_hand_written() {
-    let test = NEW.replace(
-        "FileCheck %s",
-        "FileCheck --implicit-check-not=buffer_wbl2 %s",
-    );
-    let project = project_with("test.ll", &test);
-    project.atomcheck("update .").exits(0).says("hand-written");
-    assert_eq!(project.read("test.ll"), test);
+fn a_check_in_any_form_makes_a_test_hand_written() {
+    for test in [
+        NEW.replace(
+            "FileCheck %s",
+            "FileCheck --implicit-check-not=buffer_wbl2 %s",
+        ),
+        NEW.replace("ret void", "ret void ; CHECK: s_endpgm"),
+        format!("{NEW};; CHECK: s_endpgm\n"),
+    ] {
+        let project = project_with("test.ll", &test);
+        project.atomcheck("update .").exits(0).says("hand-written");
+        assert_eq!(project.read("test.ll"), test);
+    }
 }
 
 #[test]

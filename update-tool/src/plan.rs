@@ -8,6 +8,7 @@ use crate::header::{self, Note};
 use crate::script::Script;
 use crate::selection::{self, Part};
 use crate::source::Source;
+use crate::verify;
 
 /// What the user asks for.
 #[derive(Clone, Debug, Default)]
@@ -148,21 +149,7 @@ pub fn plan<'a>(
         return Err(PlanError::NoRunLine);
     }
     let converting = notes.is_empty();
-    let is_read = |prefix: &str| {
-        feeds
-            .iter()
-            .any(|feed| feed.prefixes.iter().any(|it| it == prefix))
-    };
-    let has_checks = || {
-        let mut arguments = feeds.iter().flat_map(|feed| &feed.filecheck);
-        source
-            .lines
-            .iter()
-            .filter_map(|line| line.prefix())
-            .any(is_read)
-            || arguments.any(|argument| argument.contains("-implicit-check-not"))
-    };
-    if converting && !request.named && has_checks() {
+    if converting && !request.named && verify::reads_checks(feeds, source.text) {
         return Err(PlanError::HandWritten);
     }
     let format = Format::of(path);

@@ -13,6 +13,7 @@ use crate::layout::{Layout, defined_name};
 use crate::plan::{Format, PlanError, Request};
 use crate::script::Script;
 use crate::source::Source;
+use crate::verify;
 
 /// What a generator reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -234,8 +235,7 @@ impl Selector<'_> {
     }
 
     fn has_checks(&self, feed: &Feed) -> bool {
-        let mut prefixes = self.source.lines.iter().filter_map(|line| line.prefix());
-        prefixes.any(|prefix| feed.prefixes.iter().any(|it| it == prefix))
+        verify::reads_checks(std::slice::from_ref(feed), self.source.text)
     }
 
     /// Whether the checks of `prefix`, if any, have the shape that a generator gives them.

@@ -16,6 +16,15 @@ fn options(feed: &Feed) -> Options {
     options
 }
 
+/// Whether any of `feeds` has something to check, in whatever form FileCheck accepts.
+pub(crate) fn reads_checks(feeds: &[Feed], test: &[u8]) -> bool {
+    let test = CheckFile::new(test);
+    let has_checks = |options: Options| {
+        !options.implicit_check_not.is_empty() || !test.directives(&options).is_empty()
+    };
+    feeds.iter().map(options).any(has_checks)
+}
+
 /// Whether the whole of `test` passes for `feed`.
 pub(crate) fn test_passes(feed: &Feed, test: &CheckFile, output: &[u8]) -> bool {
     filecheck::check(&options(feed), test, output).passed()

@@ -128,6 +128,12 @@ fn a_byte_order_mark_is_kept_or_named() {
 }
 
 #[test]
+fn lone_carriage_returns_are_named() {
+    let project = project_with("test.ll", NEW.replace('\n', "\r"));
+    refused(&project, "", "test.ll").says("carriage return");
+}
+
+#[test]
 fn every_function_is_checked() {
     assert_eq!(
         update("quoted-name.ll", "").matches("CHECK-LABEL").count(),
