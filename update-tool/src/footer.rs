@@ -60,7 +60,9 @@ pub(crate) fn is_used(prefix: &str, text: &[u8]) -> bool {
         let starts_word = !text[..at]
             .last()
             .is_some_and(|&byte| scan::is_prefix_byte(byte));
-        let directive = Cursor::new(text, at).peek().and_then(Directive::parse);
+        let directive_at = |offset| Cursor::new(text, offset).peek().and_then(Directive::parse);
+        // A check that starts the line takes the rest of it as its pattern.
+        let directive = directive_at(scan::line_start(text, at)).or_else(|| directive_at(at));
         starts_word && directive.is_some_and(|it| it.prefix == prefix)
     })
 }
