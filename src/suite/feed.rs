@@ -67,6 +67,26 @@ pub fn feeds(test: &Test, text: &[u8]) -> Result<Vec<Feed>, ScriptError> {
     ))
 }
 
+/// The first FileCheck call of `text` that is no feed because its arguments are wrong: the line, and
+/// FileCheck's complaint.
+pub fn misused_filecheck(test: &Test, text: &[u8]) -> Option<(usize, String)> {
+    let run_lines = Script::scan(test, text)
+        .ok()?
+        .run_lines(&test.paths(Path::new("/%t")))
+        .ok()?;
+    run_lines.iter().find_map(|run_line| {
+        let calls = run_line.commands.commands().map(Invocation::of);
+        let calls = calls.filter(|call| call.name() == "FileCheck" && !call.is_negated());
+        let mut outputs = calls
+            .filter_map(|call| filecheck::Options::parse(&call.argv, None, Path::new("/")).err());
+        let complaint = outputs.find(|output| output.status != 0)?.stderr;
+        Some((
+            run_line.line,
+            String::from_utf8_lossy(&complaint).into_owned(),
+        ))
+    })
+}
+
 /// The feeds among `run_lines` that read their checks from `source`.
 pub fn feeds_of(run_lines: &[RunLine], source: &Path) -> Vec<Feed> {
     let mut feeds = Vec::new();

@@ -19,7 +19,7 @@ mod test;
 pub use config::{CONFIG_FILE, Config, Waiver};
 pub use discover::{Discovery, default_folder, discover, normalize, test_at};
 pub use error::{ScriptError, ScriptProblem, SuiteError};
-pub use feed::{Feed, FeedId, PrefixFilter, feeds, feeds_of};
+pub use feed::{Feed, FeedId, PrefixFilter, feeds, feeds_of, misused_filecheck};
 pub use folder::Folder;
 pub use load::Setup;
 pub use paths::{Paths, real_path};

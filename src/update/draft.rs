@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
-use update_tool::{Generated, Objection, PlanError, Request, Warning};
+use update_tool::{Generated, Objection, Plan, PlanError, Request, Warning};
 
 use super::calls::{Calls, generate};
 use super::merge::{self, MergeError, Sides};
@@ -11,7 +11,7 @@ use super::outcome::{Skip, remark};
 use super::verify;
 use crate::engine::interrupt::ScratchDir;
 use crate::runner::{CaptureError, Captured, Problem, Runner};
-use crate::suite::{FeedId, PrefixFilter, Script, ScriptError, Test};
+use crate::suite::{self, FeedId, PrefixFilter, Script, ScriptError, Test};
 
 /// What the user asks for, the same for every test.
 #[derive(Clone, Debug, Default)]
@@ -80,7 +80,7 @@ impl Job<'_> {
         let calls = Calls::of(self.test, self.text)?;
         let request = calls.narrow(&self.options.request, &self.options.prefixes);
         let request = request.ok_or(Stop::Skip(Skip::NotSelected))?;
-        let plan = calls.plan(&request).map_err(|error| self.stop_for(error))?;
+        let plan = self.plan(&calls, &request)?;
         let needed = plan.needed();
         let captured = self.capture(&calls.ids(&needed))?;
         let mut generated = generate(&plan, &captured);
@@ -149,13 +149,26 @@ impl Job<'_> {
         }
     }
 
-    fn stop_for(&self, error: PlanError) -> Stop {
-        match error {
+    fn plan<'c>(&self, calls: &'c Calls, request: &Request) -> Result<Plan<'c>, Stop> {
+        let plan = calls.plan(request);
+        let is_passed_over =
+            |error: &PlanError| error.is_skip() && *error != PlanError::NothingGenerated;
+        if self.verifies
+            && !request.force
+            && !plan.as_ref().is_err_and(is_passed_over)
+            && let Some((line, complaint)) = suite::misused_filecheck(self.test, self.text)
+        {
+            let message = format!(
+                "FileCheck rejects these arguments; correct them, then update again\n{complaint}"
+            );
+            return Err(Stop::Fail(remark(Some(line), message)));
+        }
+        plan.map_err(|error| match error {
             // A folder may hold tests that only compile, or that run other tools.
             PlanError::NoUsableRunLine if !self.test.named => Stop::Skip(Skip::NoCompilerOutput),
             _ if error.is_skip() => Stop::Skip(Skip::NotOurs(error.to_string())),
             _ => Stop::Fail(remark(error.line(), error)),
-        }
+        })
     }
 
     fn capture(&self, wanted: &[FeedId]) -> Result<Vec<Captured>, Stop> {
@@ -195,11 +208,14 @@ impl Job<'_> {
         request: &Request,
         captured: &[Captured],
     ) -> Result<Vec<Objection>, Stop> {
-        // Each side may keep its own names for FileCheck's variables, and either will do.
-        let mut request = request.clone();
+        // The sides may differ in checks that nothing reads, and in their names for FileCheck's variables.
+        let mut request = Request {
+            prune: true,
+            ..request.clone()
+        };
         request.flags.push("--reset-variable-names".into());
         let their_calls = Calls::of(self.test, &sides.theirs)?;
-        let ours = calls.plan(&request).map_err(|error| self.stop_for(error))?;
+        let ours = self.plan(calls, &request)?;
         let theirs = their_calls
             .plan(&request)
             .ok()

@@ -166,6 +166,15 @@ fn verifies_other_run_lines_that_read_a_regenerated_prefix() {
 }
 
 #[test]
+fn a_run_line_that_filecheck_rejects_is_not_passed_over() {
+    let mistyped = format!("\n; RUN: {LLC} < %s | FileCheck --check-prefixe=A %s\n\n");
+    let project = project_with("test.ll", NEW.replace("\n\n", &mistyped));
+    refused(&project, "", "test.ll")
+        .says("test.ll:2")
+        .says("--check-prefixe=A");
+}
+
+#[test]
 fn an_expected_failure_need_not_pass() {
     let trailer = "; CHECK: no_such_directive\n; XFAIL: *\n";
     let project = project_with("test.ll", stale() + trailer);

@@ -41,6 +41,16 @@ fn sides_may_name_their_variables_differently() {
 }
 
 #[test]
+fn checks_under_a_prefix_that_one_side_renamed_do_not_count() {
+    let line = "; CHECK-NEXT:    buffer_inv sc1\n";
+    let test = conflict(line, line, "; OLD-NEXT:    buffer_inv sc0\n");
+    assert_eq!(
+        updated(&project_with("test.ll", test), "", "test.ll"),
+        FRESH
+    );
+}
+
+#[test]
 fn any_other_conflict_is_refused_even_with_force() {
     let older_header = HEADER.replace("version 6", "version 5");
     for test in [
