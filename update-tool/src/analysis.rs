@@ -69,6 +69,7 @@ impl Format {
                 body: Report {
                     name,
                     text: &rest[first_line..],
+                    after_gap: first_line > 0,
                     widened: false,
                 },
             })
@@ -80,6 +81,8 @@ impl Format {
 pub(crate) struct Report<'a> {
     name: &'a [u8],
     text: &'a [u8],
+    /// Empty lines come between its heading and its text.
+    after_gap: bool,
     /// It stands for reports that differ in what looks like a comment.
     widened: bool,
 }
@@ -217,17 +220,17 @@ impl<'a> Generator<'a> for Analysis<'a> {
         );
 
         let patterns = self.generalize(block.body.checked(&self.scrubbed(block.body)));
-        let next = if self.context.flags.filters.leave_gaps() {
-            ":  "
-        } else {
-            "-NEXT:  "
-        };
-        for pattern in scan::lines(&patterns) {
-            out.check(
-                tag,
-                if pattern.is_empty() { "-EMPTY:" } else { next },
-                pattern,
-            );
+        let repairs = self.context.repairs;
+        let filtered = self.context.flags.filters.leave_gaps();
+        for (index, pattern) in scan::lines(&patterns).enumerate() {
+            let directive = match pattern {
+                // The line before it may have been removed.
+                [] if filtered && repairs.wanted() => continue,
+                [] => "-EMPTY:",
+                _ if filtered || index == 0 && block.body.after_gap && repairs.wanted() => ":  ",
+                _ => "-NEXT:  ",
+            };
+            out.check(tag, directive, pattern);
         }
         if !patterns.is_empty() {
             out.line(0, ";");

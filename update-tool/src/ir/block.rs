@@ -134,18 +134,16 @@ impl<'d, 'a> Draft<'d, 'a> {
         &self,
         patterns: &'p Patterns,
     ) -> impl Iterator<Item = (&'static str, &'p [u8])> {
-        let flags = self.context.flags;
-        let next = if flags.filters.leave_gaps() {
-            ":  "
-        } else {
-            "-NEXT:  "
-        };
+        let Context { flags, repairs, .. } = self.context;
+        let filtered = flags.filters.leave_gaps();
+        let next = if filtered { ":  " } else { "-NEXT:  " };
         let mut after_gap = false;
         self.body
             .iter()
             .zip(scan::lines(&patterns.text).skip(1))
             .filter_map(move |(printed, pattern)| {
-                if printed.is_empty() && flags.version() >= 7 {
+                // A filter may have removed the line before an empty one.
+                if printed.is_empty() && flags.version() >= 7 && !(filtered && repairs.wanted()) {
                     return Some(("-EMPTY:", pattern));
                 }
                 let follows_gap = std::mem::replace(&mut after_gap, pattern.is_empty());
