@@ -284,6 +284,8 @@ impl<'t> Sorter<'t> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::test_runner::{Config as ProptestConfig, RngSeed};
+
     use super::*;
 
     /// `function: line line ...` for each function, then the lines outside.
@@ -357,6 +359,8 @@ mod tests {
     }
 
     proptest::proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn every_check_has_one_owner(text in r#"(define void @[fg]\(\) \{\n|\}\n|name: [fg]\n|---\n|;\.\n|; A: x\n|; A-LABEL: [@"fgh{}]{0,4}:?\n){0,20}"#) {
             let Expectations { functions, outside } = Expectations::parse(text.as_bytes());

@@ -165,10 +165,13 @@ impl<T: Copy> Unpaired<T> {
 #[cfg(test)]
 mod tests {
     use proptest::collection::vec;
+    use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 
     use super::*;
 
     proptest::proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn rows_hold_every_item_once_and_in_order(old in vec(0..6u8, 0..12), new in vec(0..6u8, 0..12)) {
             let alignment = Alignment::from_ends(&old, &new, |&item| item).by(|&item| item).by(|item| item / 2);

@@ -11,7 +11,7 @@ pub struct Change {
     pub rank: Rank,
     pub verb: &'static str,
     pub subject: Cow<'static, str>,
-    /// The opcode, for changes that a crowded report may sum up under it.
+    /// The opcode or counter, for changes that a crowded report may sum up under it.
     pub family: Option<String>,
 }
 

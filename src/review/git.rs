@@ -15,11 +15,11 @@ pub enum Error {
     #[error("cannot run git: {0}; install it, or use --pending or --between, which need none")]
     Start(#[from] io::Error),
     #[error(
-        "{} is not in a git repository ({reason})\n\
+        "{} is not in a git repository\n\
          Commit the tests first, or use --pending (what `update` would write) or --between A B",
         .folder.display()
     )]
-    NoRepository { folder: PathBuf, reason: String },
+    NoRepository { folder: PathBuf },
     #[error("there is no revision '{revision}'; {}", existing_revisions(.existing))]
     UnknownRevision {
         revision: String,
@@ -61,9 +61,15 @@ impl Base {
             .args(["rev-parse", "--show-toplevel"])
             .output()?;
         if !found.status.success() {
-            return Err(Error::NoRepository {
-                folder: folder.to_owned(),
-                reason: reason(&found),
+            let reason = reason(&found);
+            return Err(match reason.starts_with("not a git repository") {
+                true => Error::NoRepository {
+                    folder: folder.to_owned(),
+                },
+                false => Error::Failed {
+                    command: "rev-parse",
+                    reason,
+                },
             });
         }
         let root = PathBuf::from(OsStr::from_bytes(found.stdout.trim_end_with(|c| c == '\n')));
@@ -180,6 +186,7 @@ impl Base {
 
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
+    command.env("LC_ALL", "C");
     command.arg("--literal-pathspecs").arg("-C").arg(folder);
     command
 }

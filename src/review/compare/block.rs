@@ -364,3 +364,70 @@ fn inconsistent_rows<'l, 'c: 'l, 't: 'c>(
     }
     rows
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::sample::{Index, select};
+    use proptest::test_runner::{Config as ProptestConfig, RngSeed};
+
+    use super::*;
+    use crate::review::change::Section;
+
+    /// The first four order memory.
+    const LINES: [&str; 12] = [
+        "buffer_inv sc1",
+        "buffer_wbl2 sc0 sc1",
+        "s_waitcnt vmcnt(0) lgkmcnt(0)",
+        "flat_atomic_add v0, v1 sc0",
+        "flat_load_dword v0, v1 sc1",
+        "flat_load_dword v2, v1",
+        "flat_store_dword v1, v0",
+        "s_load_dword s0, s[4:5], 0x8",
+        "s_cbranch_execz .LBB0_1",
+        ".LBB0_1:",
+        "v_mov_b32 v0, s1",
+        "v_mov_b32  v0, s1",
+    ];
+
+    fn sections(old: &[&str], new: &[&str]) -> Vec<Section> {
+        let [old, new] = [old, new].map(|lines| -> Vec<Check> {
+            let lines = ["s_nop 0"].iter().chain(lines);
+            lines
+                .map(|line| Check {
+                    line: 1,
+                    prefix: "A",
+                    kind: Kind::Next,
+                    pattern: line.as_bytes(),
+                })
+                .collect()
+        });
+        let [old, new] = [&old, &new].map(|checks| checks.iter().collect::<Vec<_>>());
+        let (_, findings) = Comparer::default().compare(&old, &new, true);
+        findings
+            .iter()
+            .map(|finding| finding.change.section())
+            .collect()
+    }
+
+    proptest::proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn no_difference_goes_unreported(old in vec(select(&LINES[..]), 0..10), new in vec(select(&LINES[..]), 0..10)) {
+            proptest::prop_assert_eq!(sections(&old, &new).is_empty(), old == new);
+        }
+
+        #[test]
+        fn losing_an_ordering_instruction_is_weaker_and_never_stronger(
+            new in vec(select(&LINES[..]), 0..12),
+            lost in select(&LINES[..4]),
+            at in proptest::prelude::any::<Index>(),
+        ) {
+            let mut old = new.clone();
+            old.insert(at.index(new.len() + 1), lost);
+            let found = sections(&old, &new);
+            proptest::prop_assert!(found.contains(&Section::Weaker) && !found.contains(&Section::Stronger), "{found:?}");
+        }
+    }
+}

@@ -33,17 +33,7 @@ type Pair<'a, 't> = (&'a Anchor<'t>, &'a Anchor<'t>);
 /// The changes to ordering. `synchronises` tells whether the function's input asks for any.
 pub fn compare(old: &[Line], new: &[Line], synchronises: bool) -> Vec<Finding> {
     let ((old_anchors, old_waits), (new_anchors, new_waits)) = (read(old), read(new));
-    let alignment = Alignment::from_ends(&old_anchors, &new_anchors, Anchor::name);
-    let alignment = if old_anchors.len() == new_anchors.len() {
-        alignment
-    } else {
-        Alignment::new(&old_anchors, &new_anchors)
-    };
-    let alignment = alignment
-        .by(Anchor::exact)
-        .by(Anchor::name)
-        .by(Anchor::role)
-        .by(Anchor::broad_role);
+    let alignment = align(&old_anchors, &new_anchors);
     let mut comparison = Comparison {
         aligned: alignment.pairs().collect(),
         findings: Vec::new(),
@@ -67,6 +57,22 @@ pub fn compare(old: &[Line], new: &[Line], synchronises: bool) -> Vec<Finding> {
         comparison.compare_waits(waits, for_ordering);
     }
     comparison.findings
+}
+
+fn align<'a, 't>(old: &'a [Anchor<'t>], new: &'a [Anchor<'t>]) -> Alignment<'a, Anchor<'t>> {
+    // If none came or went, a changed bit is likelier than a reordering of like accesses.
+    let start = if old.len() == new.len() {
+        Alignment::from_ends(old, new, Anchor::name)
+    } else {
+        Alignment::new(old, new)
+    };
+    // Of several equal anchors, the lines around them tell best which one is gone.
+    start
+        .by(|anchor| (anchor.row, anchor.exact()))
+        .by(Anchor::exact)
+        .by(Anchor::name)
+        .by(Anchor::role)
+        .by(Anchor::broad_role)
 }
 
 fn read<'t>(lines: &[Line<'_, 't>]) -> (Vec<Anchor<'t>>, Vec<Wait>) {
@@ -257,11 +263,9 @@ impl<'a, 't> Comparison<'a, 't> {
                 (Rank::WaitStronger, "tightened")
             };
             let detail = format!(" → {}({})", new.counter.name(), new.count);
-            self.report(
-                change(rank, verb, old, detail),
-                Some(old.row),
-                Some(new.row),
-            );
+            let family = Some(old.counter.name().to_owned());
+            let change = change(rank, verb, old, detail);
+            self.report(Change { family, ..change }, Some(old.row), Some(new.row));
         }
         // Further apart than this, they are more likely one wait lost and another gained.
         for shift in [1, -1, 2, -2] {

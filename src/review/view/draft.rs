@@ -132,6 +132,7 @@ fn by_family<'t>(groups: &[Group<'t>]) -> Vec<Draft<'t>> {
         )
     });
     drafts.extend(summed);
+    drafts.sort_by_key(|draft| (!draft.is_rare, draft.rank));
     drafts
 }
 

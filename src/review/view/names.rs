@@ -164,6 +164,8 @@ fn alternatives(words: &[&str]) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::test_runner::{Config as ProptestConfig, RngSeed};
+
     use super::*;
 
     #[test]
@@ -200,6 +202,8 @@ mod tests {
     }
 
     proptest::proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
         #[test]
         fn any_names_can_be_described(names in proptest::collection::btree_set("(a|é|_|\\.|one_as){0,5}", 1..12), step in 1..3usize) {
             let all: BTreeSet<&str> = names.iter().map(String::as_str).collect();

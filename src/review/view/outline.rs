@@ -193,7 +193,7 @@ fn blocks(report: &Report) -> Vec<Example> {
 fn limits(section: Section) -> (usize, usize, usize) {
     match section {
         Section::Broken => (3, 0, 1),
-        Section::Weaker => (usize::MAX, 3, 3),
+        Section::Weaker => (60, 3, 3),
         Section::Altered => (12, 2, 2),
         Section::Stronger => (24, 2, 2),
         Section::Coverage => (16, 0, 2),

@@ -2,7 +2,7 @@
 // Text from the tests reaches the page only as text nodes and attribute values.
 
 const MAX_CHANGES = 200; // of a section, until more are asked for
-const MAX_OPEN_ROWS = 400; // files further down start closed
+const MAX_OPEN_ROWS = 150; // files further down start closed
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
@@ -92,7 +92,15 @@ function drawChanges() {
   byId("changes").replaceChildren(...drawn);
 }
 
+// The length of the words that all names start with. The map leaves them out.
+function sharedStart(names) {
+  let start = names.length > 1 ? names[0].replace(/[^_]*$/, "") : "";
+  while (!names.every((name) => name.startsWith(start))) start = start.replace(/[^_]*_$/, "");
+  return start.length;
+}
+
 function heatMap(file, rows) {
+  const skipped = sharedStart([...rows.values()].map((own) => own[0].name));
   const used = [...rows.values()].flat().map((block) => block.prefix);
   const wanted = matcher("prefix");
   const prefixes = [...new Set([...file.prefixes, ...used])].filter((prefix) => wanted.test(prefix));
@@ -104,7 +112,8 @@ function heatMap(file, rows) {
   };
   const row = (own) => {
     const cells = prefixes.map((prefix) => cell(own.find((block) => block.prefix === prefix)));
-    return element("tr", {}, element("th", { title: own[0].name }, own[0].name), cells);
+    const { name } = own[0];
+    return element("tr", {}, element("th", { title: name }, skipped > 0 && "…", name.slice(skipped)), cells);
   };
   const heads = prefixes.map((prefix) => element("th", {}, element("span", {}, prefix)));
   const head = element("thead", {}, element("tr", {}, element("th"), heads));
@@ -161,6 +170,15 @@ function step(by) {
   if (block) choose(shown[(shown.indexOf(block) + by + shown.length) % shown.length]);
 }
 
+// Scrolls a cell that is out of sight into view, with its file's heading if both fit.
+function reveal(cell) {
+  const [map, details] = [byId("map").getBoundingClientRect(), cell.closest("details")];
+  const top = () => cell.getBoundingClientRect().top;
+  const isHidden = () => top() < details.querySelector("thead").getBoundingClientRect().bottom || top() > map.bottom - 20;
+  if (isHidden() || top() < map.top) details.scrollIntoView({ block: "start" });
+  if (isHidden()) cell.scrollIntoView({ block: "center" });
+}
+
 function choose(block) {
   state.block?.cell?.classList.remove("chosen");
   state.block = block;
@@ -171,8 +189,7 @@ function choose(block) {
   const [file, group] = [data.files[block.file], leading(block)];
   file.open();
   block.cell.classList.add("chosen");
-  block.cell.scrollIntoView({ block: "nearest" });
-  if (block.cell.getBoundingClientRect().top < byId("map").offsetTop + 150) block.cell.scrollIntoView({ block: "center" });
+  reveal(block.cell);
 
   const { diff, row, line } = block.changes.get(group);
   const position = `${number(state.shown.indexOf(block) + 1)} of ${count(state.shown.length, "block")}`;
