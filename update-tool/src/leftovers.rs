@@ -63,15 +63,22 @@ impl<'a> StalePrefixes<'a> {
     }
 }
 
-/// Checks for a function that stand outside it, as `(line, site)`, both indices.
-///
-/// They are those that follow its label and, when `converting`, those right above it.
+/// A check that stands outside the function that it seems to be for.
+pub(crate) struct Stray {
+    pub line: usize,
+    pub site: usize,
+    /// It is or follows the function's label. If not, it is merely right above the function.
+    pub labelled: bool,
+}
+
+/// The checks between a function's label and the function itself. When `converting`, also those
+/// without a label, and paragraphs anywhere that start with a `-LABEL`.
 pub(crate) fn strays(
     source: &Source,
     outline: &Outline,
     converting: bool,
     is_own: impl Fn(&Line) -> bool,
-) -> Vec<(usize, usize)> {
+) -> Vec<Stray> {
     let sites = outline
         .sites
         .iter()
@@ -80,37 +87,54 @@ pub(crate) fn strays(
     let by_name: FxHashMap<&[u8], usize> =
         sites.map(|(index, site)| (&*site.name, index)).collect();
     let mut strays = Vec::new();
-    let mut labelled = None;
-    // Checks since the last line of code, and whether a blank line came between them and a label.
+    // The checks since the last line of code, each with the site of the label before it and whether
+    // that label is enough to go by.
     let mut pending: Vec<(usize, Option<usize>, bool)> = Vec::new();
-    let mut detached = false;
-    for (index, line) in source.lines.iter().enumerate() {
-        if outline.places[index] == Place::Outside && is_own(line) {
-            let named = function_of(line, |name| by_name.get(name).copied());
-            if named.is_some() || line.kind() == Some(Kind::Label) {
-                (labelled, detached) = (named, false);
+    let (mut labelled, mut certain) = (None, false);
+    for index in 0..=source.lines.len() {
+        match source.lines.get(index) {
+            Some(line) if outline.places[index] == Place::Outside && is_own(line) => {
+                let named = function_of(line, |name| by_name.get(name).copied());
+                let is_label = line.kind() == Some(Kind::Label);
+                if named.is_some() || is_label {
+                    (labelled, certain) = (named, is_label && converting);
+                }
+                pending.push((index, labelled, certain));
             }
-            pending.push((index, labelled, detached));
-        } else if line.text.is_empty() {
-            detached = true;
-        } else if !pending.is_empty() && !line.is_comment() && !matches!(line.text, b"---" | b"...")
-        {
-            let below = outline
-                .sites
-                .binary_search_by_key(&index, |site| site.start)
-                .ok();
-            let below = below.filter(|&site| outline.sites[site].checks_at.is_some());
-            strays.extend(pending.drain(..).filter_map(
-                |(line, labelled, detached)| match labelled {
-                    Some(site) if !detached || labelled == below => Some((line, site)),
-                    _ => below.filter(|_| converting).map(|site| (line, site)),
-                },
-            ));
-            labelled = None;
+            Some(line) if line.text.is_empty() => certain = false,
+            Some(line)
+                if pending.is_empty()
+                    || line.is_comment()
+                    || matches!(line.text, b"---" | b"...") => {}
+            _ => {
+                let below = outline
+                    .sites
+                    .binary_search_by_key(&index, |site| site.start)
+                    .ok();
+                let below =
+                    below.filter(|&site| converting && outline.sites[site].checks_at.is_some());
+                strays.extend(
+                    pending
+                        .drain(..)
+                        .filter_map(|(line, label, certain)| match label {
+                            Some(site) if certain || outline.sites[site].start == index => {
+                                Some(Stray {
+                                    line,
+                                    site,
+                                    labelled: true,
+                                })
+                            }
+                            _ => below.map(|site| Stray {
+                                line,
+                                site,
+                                labelled: false,
+                            }),
+                        }),
+                );
+                labelled = None;
+            }
         }
     }
-    let attached = pending.into_iter().filter(|(_, _, detached)| !detached);
-    strays.extend(attached.filter_map(|(line, site, _)| Some((line, site?))));
     strays
 }
 

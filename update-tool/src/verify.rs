@@ -42,3 +42,10 @@ pub(crate) fn checks_hold<'l>(
     let checks = CheckFile::new(bstr::join("\n", checks));
     output.is_empty() || filecheck::check(&options, &checks, output).passed()
 }
+
+/// Whether `pattern` matches anywhere in a part of the output.
+pub(crate) fn occurs(feed: &Feed, pattern: &[u8], output: &[u8]) -> bool {
+    let prefix = feed.prefixes.first().map_or("", String::as_str);
+    let check = [prefix.as_bytes(), b": ", pattern].concat();
+    checks_hold(feed, [&check[..]].into_iter(), output)
+}

@@ -84,16 +84,17 @@ pub(super) fn announces_name_without_dot(line: &[u8]) -> bool {
 }
 
 pub(super) fn is_function_end(rest: &[u8]) -> bool {
-    let number = rest
-        .strip_prefix(b".Lfunc_end")
-        .or_else(|| rest.strip_prefix(b"$func_end"));
+    let labels = [".Lfunc_end", "$func_end", "L#func_end"];
+    let number = labels
+        .iter()
+        .find_map(|label| rest.strip_prefix(label.as_bytes()));
     number.is_some_and(|number| scan::split_digits(number).1.starts_with(b":"))
 }
 
 /// `# -- End function`, with any comment character.
 pub(super) fn is_end_comment(rest: &[u8]) -> bool {
     let (marker, text) = scan::split_while(rest, |byte| {
-        matches!(byte, b'#' | b';' | b'@' | b'/' | b'!')
+        matches!(byte, b'#' | b';' | b'@' | b'/' | b'!' | b'*')
     });
     !marker.is_empty() && text.starts_with(b" -- End function")
 }

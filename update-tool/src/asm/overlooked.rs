@@ -26,24 +26,24 @@ pub(super) fn find(output: &[u8], gap: Range<usize>) -> impl Iterator<Item = Fou
 
 fn function(output: &[u8], begin: usize) -> Option<Found<'_>> {
     let announced = Cursor::new(output, begin + BEGIN_COMMENT.len()).peek()?;
-    let mut cursor = Cursor::new(output, scan::line_start(output, begin));
+    let first_block = output[begin..]
+        .find(" %bb.")
+        .map(|at| scan::line_start(output, begin + at));
+    let heading = Cursor::new(
+        &output[..first_block.unwrap_or(output.len())],
+        scan::line_start(output, begin),
+    );
+    // On z/OS, the label with the comment is not the function's own.
     let is_named =
         |label: &Label| !announced.is_empty() && unquote(label.symbol).ends_with(announced);
-    let (start, label) = loop {
-        let start = cursor.offset;
-        if let Some(label) =
-            Label::parse(cursor.next()?).filter(|it| it.ir_name().is_some() || is_named(it))
-        {
-            break (start, label);
-        }
-    };
-    let end = find_end(cursor, |rest| {
+    let (start, label) = find_label(heading, is_named)
+        .or_else(|| find_label(heading, |it| it.ir_name().is_some()))?;
+    let mut body = Cursor::new(output, start);
+    body.next();
+    body.offset = first_block.unwrap_or(body.offset);
+    let end = find_end(body, |rest| {
         is_function_end(rest) || ends_cfi(rest) || is_end_comment(rest)
     })?;
-    let first_block = output[cursor.offset..end]
-        .find(" %bb.")
-        .map(|at| scan::line_start(output, cursor.offset + at));
-    let body_start = first_block.unwrap_or(cursor.offset);
     let name = label.ir_name().map_or(announced.into(), unquote);
     let is_decoration = |lead: &&[u8]| lead.iter().all(|byte| b"._lL".contains(byte));
     let decoration = label.symbol.strip_suffix(&*name).filter(is_decoration);
@@ -52,6 +52,18 @@ fn function(output: &[u8], begin: usize) -> Option<Found<'_>> {
         name,
         title,
         start,
-        body: body_start..body_start + output[body_start..end].trim_ascii_end().len(),
+        body: body.offset..body.offset + output[body.offset..end].trim_ascii_end().len(),
     })
+}
+
+fn find_label(
+    mut cursor: Cursor<'_>,
+    accept: impl Fn(&Label) -> bool,
+) -> Option<(usize, Label<'_>)> {
+    loop {
+        let start = cursor.offset;
+        if let Some(label) = Label::parse(cursor.next()?).filter(&accept) {
+            return Some((start, label));
+        }
+    }
 }

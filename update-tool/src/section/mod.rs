@@ -4,20 +4,23 @@ mod at_end;
 mod held;
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use bstr::ByteSlice;
+use filecheck::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::coverage::Change;
 use crate::findings::{Findings, Warning};
-use crate::generator::{Block, Context, Fate, Generator};
+use crate::generator::{Block, Context, Fate, Generator, Run};
 use crate::layout::{Outline, Place, Site};
-use crate::leftovers;
+use crate::leftovers::{self, Stray};
 use crate::plan::Plan;
 use crate::scan::{self, Cursor};
 use crate::selection::{Output, Part};
 use crate::sharing::{Choice, Table};
 use crate::source::Line;
+use crate::verify;
 use crate::writer::Writer;
 
 /// What the sections of one test have in common.
@@ -178,14 +181,32 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
                 self.plan.converting,
                 |line| self.is_own(line),
             );
-            strays.retain(|&(_, site)| {
-                self.table
-                    .row_named(&self.outline.sites[site].name)
-                    .is_some()
-            });
+            strays.retain(|stray| self.belongs_to_its_function(stray));
             self.drop_strays = !strays.is_empty() && self.context.repairs.wanted_in_old_text();
-            self.strays = strays.into_iter().collect();
+            self.strays = strays
+                .iter()
+                .map(|stray| (stray.line, stray.site))
+                .collect();
         }
+    }
+
+    /// A check above a function may as well be for its constants, which no block would replace.
+    fn belongs_to_its_function(&self, stray: &Stray) -> bool {
+        let Some(row) = self.table.row_named(&self.outline.sites[stray.site].name) else {
+            return false;
+        };
+        let line = &self.plan.source.lines[stray.line];
+        let matches_in = |(run, span): (&Run, &Option<Range<usize>>)| {
+            let is_read = line
+                .prefix()
+                .is_some_and(|prefix| run.prefixes.contains(&prefix));
+            is_read
+                && span
+                    .clone()
+                    .is_some_and(|span| verify::occurs(run.feed, line.pattern(), &run.output[span]))
+        };
+        let mut outputs = self.context.runs.iter().zip(&self.table.rows[row].spans);
+        stray.labelled || line.kind() != Some(Kind::Not) && outputs.any(matches_in)
     }
 
     fn write_site(&mut self, site: usize, out: &mut Writer) {

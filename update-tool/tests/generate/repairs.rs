@@ -93,6 +93,19 @@ fn old_checks_around_a_function_are_replaced() {
 }
 
 #[test]
+fn checks_for_other_things_survive_that_repair() {
+    let run = format!("; RUN: {GFX942} < %s | FileCheck %s\n");
+    let (before, after) = ("; CHECK: .amdgcn_target\n", "; CHECK: amdhsa.kernels:\n");
+    let case = Case::new(format!(
+        "{run}{before}; CHECK: s_endpgm\n{}{after}",
+        acquire("f", "")
+    ));
+    let text = repaired(&case, named());
+    assert_holds(&text, &format!("{before}define"));
+    assert!(text.ends_with(after));
+}
+
+#[test]
 fn checks_outside_functions_stay_if_they_pass() {
     let kept = "; CHECK: .amdgcn_target\n";
     assert_holds(

@@ -35,7 +35,8 @@ fn every_target_has_its_first_and_last_line_checked() {
         ),
         ("x86_64-apple-darwin", "## %bb.0:", "retq"),
         ("i686-windows-msvc", "# %bb.0:", "retl"),
-        // LLVM's script has no rules for these two.
+        // LLVM's script has no rules for these.
+        ("s390x-ibm-zos", "* %bb.0:", "b 2(7)"),
         ("xcore", "# %bb.0:", ".cc_bottom first.function"),
         ("thumbv7m-apple-macho", "@ %bb.0:", "bx lr"),
     ];
