@@ -1,18 +1,32 @@
 //! The form in which FileCheck reads both its files.
 
-use std::borrow::Cow;
-
 use bstr::ByteSlice;
 
 use crate::bytes::{BLOCK, mask, padded};
 
 /// A block and enough of what follows that any stretch of it can be copied with one fixed-size move.
 const WINDOW: usize = 2 * BLOCK;
+/// How much is squeezed at a time: little enough to stay in the fastest cache.
+const STAGE: usize = 4096;
 
 /// Replaces each run of spaces and tabs with one space, and each CRLF with LF.
 pub fn canonicalize(text: &[u8]) -> Vec<u8> {
+    canonical_form(text, false)
+}
+
+/// The canonical form under the options: `--strict-whitespace` leaves blanks alone.
+pub fn canonical_form(text: &[u8], strict_whitespace: bool) -> Vec<u8> {
+    let mut out = Vec::with_capacity(text.len() + BLOCK);
+    append_canonical(text, strict_whitespace, &mut out);
+    out
+}
+
+pub fn append_canonical(text: &[u8], strict_whitespace: bool, out: &mut Vec<u8>) {
+    if strict_whitespace {
+        return text.replace_into("\r\n", "\n", out);
+    }
     let mut squeezer = Squeezer {
-        out: vec![0; text.len() + WINDOW],
+        staged: [0; STAGE + WINDOW],
         len: 0,
         after_blank: false,
     };
@@ -20,38 +34,36 @@ pub fn canonicalize(text: &[u8]) -> Vec<u8> {
     while let Some(window) = rest.first_chunk() {
         squeezer.push(window, u64::MAX);
         rest = &rest[BLOCK..];
+        if squeezer.len > STAGE - BLOCK {
+            squeezer.flush(out);
+        }
     }
     while !rest.is_empty() {
         let len = rest.len().min(BLOCK);
         squeezer.push(&padded(rest), u64::MAX >> (BLOCK - len));
         rest = &rest[len..];
     }
-    squeezer.out.truncate(squeezer.len);
-    for byte in &mut squeezer.out {
-        *byte = if *byte == b'\t' { b' ' } else { *byte };
-    }
-    squeezer.out
-}
-
-/// The canonical form under the options: `--strict-whitespace` leaves blanks alone.
-pub fn canonical_form(text: &[u8], strict_whitespace: bool) -> Cow<'_, [u8]> {
-    if !strict_whitespace {
-        Cow::Owned(canonicalize(text))
-    } else if text.contains_str("\r\n") {
-        Cow::Owned(text.replace("\r\n", "\n"))
-    } else {
-        Cow::Borrowed(text)
-    }
+    squeezer.flush(out);
 }
 
 /// Copies a text block by block, without the blanks that follow a blank or the CR of a CRLF.
 struct Squeezer {
-    out: Vec<u8>,
+    staged: [u8; STAGE + WINDOW],
     len: usize,
     after_blank: bool,
 }
 
 impl Squeezer {
+    /// Moves out what is staged, with spaces for the tabs that are left.
+    fn flush(&mut self, out: &mut Vec<u8>) {
+        let staged = &self.staged[..std::mem::take(&mut self.len)];
+        out.extend(
+            staged
+                .iter()
+                .map(|&byte| if byte == b'\t' { b' ' } else { byte }),
+        );
+    }
+
     /// Takes the bytes of the window's first block whose bits are set in `present`.
     #[inline(always)]
     fn push(&mut self, window: &[u8; WINDOW], present: u64) {
@@ -70,7 +82,7 @@ impl Squeezer {
             let start = keep.trailing_zeros() as usize;
             // Adding the lowest bit carries through the stretch of ones that it begins.
             let carried = keep.wrapping_add(1 << start);
-            self.out[self.len..][..BLOCK].copy_from_slice(&window[start..][..BLOCK]);
+            self.staged[self.len..][..BLOCK].copy_from_slice(&window[start..][..BLOCK]);
             self.len += carried.trailing_zeros() as usize - start;
             keep &= carried;
         }

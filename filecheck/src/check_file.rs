@@ -47,7 +47,7 @@ impl CheckFile {
     pub(crate) fn index(&self, options: &Options) -> &Index {
         let strict = options.strict_whitespace;
         self.indexes[usize::from(strict)]
-            .get_or_init(|| Index::new(canonical_form(&self.text, strict).into_owned()))
+            .get_or_init(|| Index::new(canonical_form(&self.text, strict)))
     }
 }
 
@@ -71,7 +71,7 @@ impl Index {
             text: &text,
             all: Vec::new(),
             ids: FxHashMap::default(),
-            recent: (b"", 0),
+            recent: None,
         };
         let (blocks, tail) = text.as_chunks::<BLOCK>();
         for (number, block) in blocks.iter().chain([&padded(tail)]).enumerate() {
@@ -122,36 +122,34 @@ struct Words<'a> {
     all: Vec<Word>,
     ids: FxHashMap<&'a [u8], usize>,
     /// Most directives repeat the one before, which saves finding the word's start and hashing it.
-    recent: (&'a [u8], usize),
+    recent: Option<(&'a [u8], usize)>,
 }
 
 impl Words<'_> {
     /// Records the word that stops at `end`, if there is one.
     fn add(&mut self, end: usize) {
-        let (name, id) = self.recent;
-        if let Some(before) = self.text[..end].strip_suffix(name)
+        let Some(&last) = self.text[..end].last().filter(|&&byte| is_word(byte)) else {
+            return;
+        };
+        if let Some((name, id)) = self.recent.filter(|(name, _)| name.last() == Some(&last))
+            && let Some(before) = self.text[..end].strip_suffix(name)
             && !before.last().is_some_and(|&byte| is_word(byte))
         {
-            if !name.is_empty() {
-                self.all[id].starts.push(before.len());
-            }
-            return;
+            return self.all[id].starts.push(before.len());
         }
         let start = word_start(self.text, end);
         let name = &self.text[start..end];
-        if name.is_empty() {
-            return;
-        }
-        let id = *self.ids.entry(name).or_insert(self.all.len());
-        if id == self.all.len() {
+        let id = self.ids.get(name).copied().unwrap_or_else(|| {
+            self.ids.insert(name, self.all.len());
             self.all.push(Word {
                 len: name.len(),
                 starts: Vec::new(),
             });
-        }
+            self.all.len() - 1
+        });
         self.all[id].starts.push(start);
         if self.text.get(end + 1) == Some(&b' ') {
-            self.recent = (name, id);
+            self.recent = Some((name, id));
         }
     }
 }

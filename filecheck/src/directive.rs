@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::bytes::{decimal, eat, first_line, is_identifier, split_while, trim};
+use crate::bytes::{decimal, eat, first_line, is_identifier, split_while, trim, trim_start};
 
 /// What a directive asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -182,9 +182,9 @@ fn read_modifiers(rest: &mut &[u8], kind: Kind) -> Option<Head> {
     }
     let mut separator = "{";
     while eat(rest, separator) {
-        *rest = rest.trim_ascii_start();
+        *rest = trim_start(rest);
         eat(rest, "LITERAL").then_some(())?;
-        *rest = rest.trim_ascii_start();
+        *rest = trim_start(rest);
         if eat(rest, "}:") {
             return Some(Ok((kind, true)));
         }

@@ -37,6 +37,7 @@ mod options;
 mod output;
 mod paint;
 mod pieces;
+mod read;
 mod regex;
 mod report;
 mod script;

@@ -58,9 +58,9 @@ impl<'a> Matcher<'a> {
                 Ok(at.map(|at| range.start + at..range.start + at + check.text.len()))
             }
             Body::End => Ok(Some(range.end..range.end)),
-            Body::Pattern(pattern) => {
+            Body::Pattern { line, .. } => {
                 if check.substitutions().next().is_some() {
-                    self.values.line = pattern.line.or(self.values.line);
+                    self.values.line = line.or(self.values.line);
                 }
                 self.find_pattern(check, range)
             }
@@ -79,8 +79,8 @@ impl<'a> Matcher<'a> {
     }
 
     /// What a group captured in the last match.
-    pub fn group(&self, group: usize) -> Range<usize> {
-        let captured = self.searcher.group(group);
+    pub fn group(&self, group: u32) -> Range<usize> {
+        let captured = self.searcher.group(group as usize);
         self.searched_from + captured.start..self.searched_from + captured.end
     }
 
@@ -115,6 +115,7 @@ impl<'a> Matcher<'a> {
             match part {
                 Part::Text(text) => program.literal(text),
                 Part::Regex(regex) => program.regex(regex)?,
+                Part::Number(format) => program.regex(format.wildcard().as_bytes())?,
                 Part::Open(_) => open = Some(program.open_group()),
                 Part::Close => program.close_group(open.take().ok_or(regex::Error::Parentheses)?),
                 Part::Backreference(group) => program.backreference(*group)?,

@@ -1,7 +1,6 @@
 //! The two ways in: a check of texts in memory, and the whole program.
 
-use std::borrow::Cow;
-use std::fs;
+use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -15,6 +14,7 @@ use crate::diagnostic::Diagnostic;
 use crate::failure::Failure;
 use crate::options::{DumpWhen, Options};
 use crate::output::{FAILED, Output, PASSED, UNUSABLE, reason};
+use crate::read::Reader;
 use crate::report::Report;
 use crate::script::Script;
 use crate::source::{Sources, input_name};
@@ -72,7 +72,8 @@ impl Verdict<'_> {
         if self.silent {
             return Vec::new();
         }
-        narrate(self.options, self.index, || Ok(self.input.into())).stderr
+        let input = || Ok(canonical_form(self.input, self.options.strict_whitespace));
+        narrate(self.options, self.index, input).stderr
     }
 
     /// One failure for each label's block that failed. There is at least one unless the check passed.
@@ -101,22 +102,26 @@ impl Verdict<'_> {
 
 /// Does all that a FileCheck process does once it has its options. Relative paths start at `cwd`.
 pub fn execute(options: &Options, cwd: &Path, mut stdin: impl Read) -> Output {
-    let mut read = |path: Option<&Path>| match path {
-        Some(path) if path.as_os_str().is_empty() => Err(io::ErrorKind::NotFound.into()),
-        Some(path) => fs::read(cwd.join(path)),
-        None => {
-            let mut text = Vec::new();
-            stdin.read_to_end(&mut text).map(|_| text)
-        }
+    let mut reader = Reader::new(options);
+    // Joined to `cwd`, an empty path would name the folder.
+    let open = |path: &Path| {
+        File::open(if path == "" {
+            path.into()
+        } else {
+            cwd.join(path)
+        })
     };
     let path = options.check_file.as_path();
-    match read(Some(path).filter(|path| path.as_os_str() != "-")) {
-        Ok(text) => {
-            let file = CheckFile::new(text);
-            narrate(options, file.index(options), || {
-                read(options.input_file.as_deref()).map(Cow::from)
-            })
-        }
+    let text = if path == "-" {
+        reader.check_file(&mut stdin)
+    } else {
+        open(path).and_then(|file| reader.check_file(file))
+    };
+    match text {
+        Ok(text) => narrate(options, &Index::new(text), || match &options.input_file {
+            Some(path) => reader.input(open(path)?),
+            None => reader.input(stdin),
+        }),
         Err(error) => {
             let message = unreadable("check", path.as_os_str().as_bytes(), &error).message;
             Output::diagnosis(UNUSABLE, concat([&message[..], b"\n"]))
@@ -124,11 +129,11 @@ pub fn execute(options: &Options, cwd: &Path, mut stdin: impl Read) -> Output {
     }
 }
 
-/// Checks everything and reports it. The input is not read unless the check file is sound.
-fn narrate<'i>(
+/// Checks everything and reports it. The input, in canonical form, is not read unless the check file is sound.
+fn narrate(
     options: &Options,
     index: &Index,
-    read_input: impl FnOnce() -> io::Result<Cow<'i, [u8]>>,
+    read_input: impl FnOnce() -> io::Result<Vec<u8>>,
 ) -> Output {
     let mut report = Report::new(options, &index.text);
     let script = match Script::parse(options, index) {
@@ -148,7 +153,6 @@ fn narrate<'i>(
             UNUSABLE
         }
         Ok(input) => {
-            let input = canonical_form(&input, options.strict_whitespace);
             let mut checker = Checker::new(&script, &input);
             let failed_blocks = std::iter::from_fn(|| checker.next_failure()).count();
             report.events(&checker.events, &input);

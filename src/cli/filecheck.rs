@@ -1,14 +1,14 @@
 //! The `FileCheck` executable and `atomcheck filecheck`: LLVM's command line, streams and exit statuses.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use filecheck::Options;
 
 /// Runs a command line, program name first, and returns its exit status.
-pub fn main(argv: impl IntoIterator<Item = OsString>) -> u8 {
+pub fn main(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> u8 {
     let here = Path::new("");
     let output = match Options::parse(argv, env::var_os("FILECHECK_OPTS").as_deref(), here) {
         Ok(mut options) => {
@@ -18,7 +18,9 @@ pub fn main(argv: impl IntoIterator<Item = OsString>) -> u8 {
         Err(output) => output,
     };
     // The status is the result. A reader that has left does not change it.
-    let _ = io::stdout().write_all(&output.stdout);
+    let _ = io::stdout()
+        .write_all(&output.stdout)
+        .and_then(|()| io::stdout().flush());
     let _ = io::stderr().write_all(&output.stderr);
     output.status
 }

@@ -14,6 +14,8 @@ use rustc_hash::FxHashMap;
 const MISSING_COST: usize = 8;
 /// After this many states the search keeps its best start and begins anew from there, so time stays linear.
 const MAX_STATES: usize = 20_000;
+/// After this many tries of a pattern on a line, the rest of the block is left uncompared.
+const MAX_TRIES: usize = 2_000_000;
 
 /// The next expected line and the next actual line.
 type State = (usize, usize);
@@ -23,6 +25,7 @@ pub struct Aligner<'a, M> {
     adjacent: &'a [bool],
     actual_len: usize,
     matches: M,
+    tries: usize,
     /// For each expected line that may skip: a range of actual lines with no match, up to a match or the end.
     searched: FxHashMap<usize, (usize, usize)>,
 }
@@ -33,15 +36,16 @@ impl<'a, M: FnMut(usize, usize) -> bool> Aligner<'a, M> {
             adjacent,
             actual_len,
             matches,
+            tries: 0,
             searched: FxHashMap::default(),
         }
     }
 
-    /// The actual line of each expected line, if it has one.
+    /// The actual line of each expected line, if it has one. The list stops where the tries run out.
     pub fn align(mut self) -> Vec<Option<usize>> {
         let mut partners = vec![None; self.adjacent.len()];
         let mut start = (0, 0);
-        while start.0 < partners.len() {
+        while start.0 < partners.len() && self.tries < MAX_TRIES {
             let (end, parents) = self.search(start);
             let mut state = end;
             while state != start {
@@ -53,6 +57,7 @@ impl<'a, M: FnMut(usize, usize) -> bool> Aligner<'a, M> {
             }
             start = end;
         }
+        partners.truncate(start.0);
         partners
     }
 
@@ -69,7 +74,10 @@ impl<'a, M: FnMut(usize, usize) -> bool> Aligner<'a, M> {
             if expected > furthest.0 {
                 furthest = state;
             }
-            if expected == self.adjacent.len() || parents.len() >= MAX_STATES {
+            if expected == self.adjacent.len()
+                || parents.len() >= MAX_STATES
+                || self.tries >= MAX_TRIES
+            {
                 break;
             }
             let mut go = |extra, next| queue.push((Reverse(cost + extra), next, state));
@@ -85,10 +93,15 @@ impl<'a, M: FnMut(usize, usize) -> bool> Aligner<'a, M> {
         (furthest, parents)
     }
 
+    fn matches(&mut self, expected: usize, line: usize) -> bool {
+        self.tries += 1;
+        (self.matches)(expected, line)
+    }
+
     /// The line that `expected` matches when the lines before `from` are used up.
     fn partner(&mut self, expected: usize, from: usize) -> Option<usize> {
         if self.adjacent[expected] {
-            return (from < self.actual_len && (self.matches)(expected, from)).then_some(from);
+            return (from < self.actual_len && self.matches(expected, from)).then_some(from);
         }
         let end = self.actual_len;
         let (known, found) = self
@@ -98,7 +111,7 @@ impl<'a, M: FnMut(usize, usize) -> bool> Aligner<'a, M> {
             .filter(|&(_, found)| from <= found)
             .unwrap_or((end, end));
         let found = (from..known)
-            .find(|&line| (self.matches)(expected, line))
+            .find(|&line| self.matches(expected, line))
             .unwrap_or(found);
         self.searched.insert(expected, (from.min(known), found));
         (found < end).then_some(found)

@@ -1,11 +1,13 @@
 //! Search for fixed text.
 
-/// How far to look before setting up a vectorised search pays off. Most checks match within a few bytes.
-const NEARBY: usize = 64;
+use crate::bytes::{BLOCK, mask};
+
+/// How far to look before setting up a proper searcher pays off. Most checks match within a line or two.
+const NEARBY: usize = 1024;
 
 /// The offset of the first `needle` in `haystack`.
 pub fn find_literal(haystack: &[u8], needle: &[u8], ignore_case: bool) -> Option<usize> {
-    let Some(&first) = needle.first() else {
+    let (Some(&first), Some(&last)) = (needle.first(), needle.last()) else {
         return Some(0);
     };
     if ignore_case {
@@ -16,10 +18,25 @@ pub fn find_literal(haystack: &[u8], needle: &[u8], ignore_case: bool) -> Option
         );
         return starts.find(|&at| starts_with(&haystack[at..], needle, true));
     }
-    let nearby = haystack.len().min(NEARBY);
-    (0..nearby)
-        .find(|&at| haystack[at] == first && haystack[at..].starts_with(needle))
-        .or_else(|| Some(nearby + memchr::memmem::find(&haystack[nearby..], needle)?))
+    let last_bytes = haystack.get(needle.len() - 1..)?;
+    for from in (0..NEARBY).step_by(BLOCK) {
+        let Some((firsts, lasts)) = haystack[from..]
+            .first_chunk()
+            .zip(last_bytes[from..].first_chunk())
+        else {
+            return (from..last_bytes.len())
+                .find(|&at| haystack[at] == first && haystack[at..].starts_with(needle));
+        };
+        let mut candidates = mask(firsts, [first]) & mask(lasts, [last]);
+        while candidates != 0 {
+            let at = from + candidates.trailing_zeros() as usize;
+            if haystack[at..].starts_with(needle) {
+                return Some(at);
+            }
+            candidates &= candidates - 1;
+        }
+    }
+    Some(NEARBY + memchr::memmem::find(&haystack[NEARBY..], needle)?)
 }
 
 pub fn starts_with(text: &[u8], prefix: &[u8], ignore_case: bool) -> bool {

@@ -8,6 +8,7 @@ use std::ops::{ControlFlow, Range};
 
 use super::literal::starts_with;
 use super::program::{Anchor, Inst, Program};
+use super::set::ByteSet;
 use crate::bytes::is_identifier;
 
 const UNSET: usize = usize::MAX;
@@ -25,25 +26,42 @@ enum Retry {
     Restore { slot: usize, value: usize },
 }
 
-/// The choices already met: a bit for each instruction at each position from `base` on.
+/// The choices already met. For each 64 positions from `base` on, there is a word for each instruction.
 #[derive(Debug, Default)]
 struct Visited {
-    bits: Vec<u64>,
+    words: Vec<u64>,
     base: usize,
     stride: usize,
 }
 
 impl Visited {
+    /// The word that holds the bit of this choice, and the bit's number.
+    fn word(&mut self, pc: usize, at: usize) -> (&mut u64, usize) {
+        let row = (at - self.base) / 64 * self.stride;
+        if row >= self.words.len() {
+            self.words.resize(row + self.stride, 0);
+        }
+        (&mut self.words[row + pc], (at - self.base) % 64)
+    }
+
     /// Returns whether this is the first visit.
     fn insert(&mut self, pc: usize, at: usize) -> bool {
-        let index = (at - self.base) * self.stride + pc;
-        let (word, bit) = (index / 64, 1 << (index % 64));
-        if word >= self.bits.len() {
-            self.bits.resize(word + 8, 0);
+        let (word, bit) = self.word(pc, at);
+        std::mem::replace(word, *word | 1 << bit) & 1 << bit == 0
+    }
+
+    /// Visits each position that follows a byte of `set`, from `at` on while they are new. Returns the last.
+    fn insert_run(&mut self, pc: usize, mut at: usize, text: &[u8], set: &ByteSet) -> usize {
+        loop {
+            let (word, bit) = self.word(pc, at + 1);
+            let new = ((*word >> bit).trailing_zeros() as usize).min(64 - bit);
+            let len = set.run(&text[at..text.len().min(at + new)]);
+            *word |= u64::MAX.unbounded_shr(64 - len as u32) << bit;
+            at += len;
+            if len < 64 - bit {
+                return at;
+            }
         }
-        let first = self.bits[word] & bit == 0;
-        self.bits[word] |= bit;
-        first
     }
 }
 
@@ -60,7 +78,7 @@ impl Machine {
     /// Forgets all earlier walks. The next ones start at or after `base`.
     pub fn reset(&mut self, program: &Program, base: usize, obeys_backreferences: bool) {
         self.retries.clear();
-        self.visited.bits.clear();
+        self.visited.words.clear();
         self.visited.base = base;
         self.visited.stride = program.code.len();
         self.obeys_backreferences = obeys_backreferences;
@@ -76,8 +94,8 @@ impl Machine {
     /// Drops what is remembered if all of it lies before `start`, so that memory follows the match and not the text.
     pub fn advance(&mut self, start: usize) {
         let visited = &mut self.visited;
-        if (start - visited.base) * visited.stride >= visited.bits.len() * 64 {
-            visited.bits.clear();
+        if (start - visited.base) / 64 * visited.stride >= visited.words.len() {
+            visited.words.clear();
             visited.base = start;
         }
     }
@@ -123,12 +141,12 @@ impl Machine {
                 .then_some((pc + 1, at + 1)),
             Inst::Many(set) => {
                 self.may_choose(pc, at).then_some(())?;
-                let (set, mut last) = (&program.sets[set], at);
-                while text.get(last).is_some_and(|&byte| set.contains(byte))
-                    && self.may_choose(pc, last + 1)
-                {
-                    last += 1;
-                }
+                let set = &program.sets[set];
+                let last = if self.obeys_backreferences {
+                    at + set.run(&text[at..])
+                } else {
+                    self.visited.insert_run(pc, at, text, set)
+                };
                 self.retries.push(Retry::From {
                     pc: pc + 1,
                     first: at,

@@ -130,6 +130,11 @@ impl Parser<'_> {
             b'{' if self.rest.first().is_some_and(u8::is_ascii_digit) => {
                 return Err(Error::Operand);
             }
+            b'{' if self.rest.is_empty() => {
+                self.program.literal(b"{");
+                let end = self.program.label();
+                self.program.bare_braces.push(end);
+            }
             b'^' if self.at_repetition() => return Err(Error::Operand),
             b'^' => self.program.push(Inst::Assert(Anchor::LineStart)),
             b'$' => self.program.push(Inst::Assert(Anchor::LineEnd)),

@@ -53,6 +53,8 @@ pub struct Program {
     groups: usize,
     /// Whether more text may join the last instruction: it is a literal, and no jump ends just after it.
     open_literal: bool,
+    /// The end of the code after each regex that ends in a bare `{`.
+    pub(super) bare_braces: Vec<usize>,
 }
 
 impl Program {
@@ -61,6 +63,7 @@ impl Program {
         self.code.clear();
         self.text.clear();
         self.sets.clear();
+        self.bare_braces.clear();
         self.ignore_case = ignore_case;
         self.has_backreferences = false;
         self.groups = 0;
@@ -111,10 +114,14 @@ impl Program {
         Ok(())
     }
 
-    /// Confirms that there is something to match.
+    /// Confirms that the parts make a regex together.
     pub fn finish(&self) -> Result<(), Error> {
+        // LLVM joins the parts as text, so a digit after a bare brace begins a count.
+        let begins_count = |&pc: &usize| matches!(self.code.get(pc), Some(&Inst::Literal { start, .. }) if  self.text[start].is_ascii_digit());
         if self.code.is_empty() {
             Err(Error::Empty)
+        } else if self.bare_braces.iter().any(begins_count) {
+            Err(Error::Count)
         } else {
             Ok(())
         }

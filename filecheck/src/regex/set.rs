@@ -18,6 +18,14 @@ impl ByteSet {
         self.0[usize::from(byte >> 6)] & 1 << (byte & 63) != 0
     }
 
+    /// How many bytes at the front of `text` are in the set.
+    pub fn run(&self, text: &[u8]) -> usize {
+        if *self == Self::default().negated() {
+            return memchr::memchr(b'\n', text).unwrap_or(text.len());
+        }
+        text.iter().take_while(|&&byte| self.contains(byte)).count()
+    }
+
     pub fn add_all(&mut self, other: Self) {
         self.0 = std::array::from_fn(|word| self.0[word] | other.0[word]);
     }

@@ -22,22 +22,21 @@ pub struct Check<'a> {
 pub enum Body<'a> {
     /// The text matches itself.
     Fixed,
-    Pattern(Box<Pattern<'a>>),
+    Pattern {
+        parts: Box<[Part<'a>]>,
+        /// `None` on the command line.
+        line: Option<usize>,
+    },
     /// The end of the input, which closes the range of any last `-NOT` and `-DAG` directives.
     End,
 }
 
 #[derive(Debug)]
-pub struct Pattern<'a> {
-    pub parts: Vec<Part<'a>>,
-    /// `None` on the command line.
-    pub line: Option<usize>,
-}
-
-#[derive(Debug)]
 pub enum Part<'a> {
     Text(&'a [u8]),
-    Regex(Cow<'a, [u8]>),
+    Regex(&'a [u8]),
+    /// Any number in a format.
+    Number(Format),
     /// The start of a group, and the variable that takes its text.
     Open(Option<Definition<'a>>),
     Close,
@@ -49,7 +48,7 @@ pub enum Part<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Definition<'a> {
     pub variable: Variable<'a>,
-    pub group: usize,
+    pub group: u32,
     /// How to read the text, if the variable is numeric.
     pub format: Option<Format>,
 }
@@ -60,8 +59,7 @@ pub enum Substitution<'a> {
     Text(Variable<'a>),
     Number {
         written: &'a [u8],
-        expression: Expression<'a>,
-        format: Format,
+        formula: Box<(Expression<'a>, Format)>,
     },
 }
 
@@ -79,9 +77,8 @@ impl<'a> Substitution<'a> {
                 .text(*variable)
                 .map(Cow::from)
                 .ok_or_else(|| vec![Fault::Undefined(variable.name)]),
-            Self::Number {
-                expression, format, ..
-            } => {
+            Self::Number { formula, .. } => {
+                let (expression, format) = &**formula;
                 let text = format
                     .write(&expression.evaluate(values)?)
                     .ok_or_else(|| vec![Fault::Overflow])?;
@@ -94,7 +91,7 @@ impl<'a> Substitution<'a> {
 impl<'a> Check<'a> {
     pub fn parts(&self) -> &[Part<'a>] {
         match &self.body {
-            Body::Pattern(pattern) => &pattern.parts,
+            Body::Pattern { parts, .. } => parts,
             Body::Fixed | Body::End => &[],
         }
     }
@@ -131,14 +128,15 @@ impl<'a> Check<'a> {
 
     /// The text that a near miss is compared with: for a pattern, the regex that LLVM builds, without substitutions.
     pub fn example(&self) -> Vec<u8> {
-        let Body::Pattern(pattern) = &self.body else {
+        let Body::Pattern { parts, .. } = &self.body else {
             return self.text.to_vec();
         };
         let mut example = Vec::new();
-        for part in &pattern.parts {
+        for part in parts {
             match part {
                 Part::Text(text) => regex::escape(text, &mut example),
                 Part::Regex(regex) => example.extend_from_slice(regex),
+                Part::Number(format) => example.extend(format.wildcard().bytes()),
                 Part::Open(_) => example.push(b'('),
                 Part::Close => example.push(b')'),
                 Part::Backreference(group) => example.extend(format!("\\{group}").bytes()),

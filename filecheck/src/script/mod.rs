@@ -17,7 +17,7 @@ use crate::output::UNUSABLE;
 use crate::pieces::next_opening;
 use crate::regex::Program;
 use crate::variables::{Symbols, Values};
-use check::Pattern;
+
 use pattern::PatternParser;
 
 #[derive(Debug)]
@@ -49,6 +49,7 @@ impl<'a> Script<'a> {
             lines: LineCounter::new(&index.text),
             symbols,
             scratch: Program::default(),
+            parts: Vec::new(),
         };
         match parser.read_implicit().and_then(|()| parser.read_file()) {
             Ok(()) => Ok(parser.script),
@@ -66,6 +67,8 @@ struct Parser<'a> {
     lines: LineCounter<'a>,
     symbols: Symbols<'a>,
     scratch: Program,
+    /// The current pattern's parts, before they get an allocation of just their size.
+    parts: Vec<Part<'a>>,
 }
 
 impl<'a> Parser<'a> {
@@ -188,9 +191,9 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
 
-        let regex = |regex: &'static str| Part::Regex(regex.as_bytes().into());
+        let regex = |regex: &'static str| Part::Regex(regex.as_bytes());
         let line = start.map(|start| self.lines.line_at(start));
-        let mut parts = Vec::new();
+        let parts = &mut self.parts;
         let parsed = match (kind, text) {
             (Kind::Empty, []) => {
                 parts.push(regex("(\n$)"));
@@ -213,14 +216,16 @@ impl<'a> Parser<'a> {
                     ("^ *", " *$")
                 };
                 parts.extend(full_line.then(|| regex(front)));
-                let parsed =
-                    PatternParser::new(&mut self.symbols, &mut self.scratch, line, &mut parts)
-                        .parse(text);
+                let parsed = PatternParser::new(&mut self.symbols, &mut self.scratch, line, parts)
+                    .parse(text);
                 parts.extend(full_line.then(|| regex(back)));
                 parsed
             }
         };
-        check.body = Body::Pattern(Box::new(Pattern { parts, line }));
+        check.body = Body::Pattern {
+            parts: parts.drain(..).collect(),
+            line,
+        };
         parsed
     }
 

@@ -1,7 +1,5 @@
 //! Turns the pieces of a pattern into validated parts.
 
-use std::borrow::Cow;
-
 use bstr::ByteSlice;
 
 use super::check::{Definition, Part, Substitution};
@@ -56,10 +54,10 @@ impl<'a, 's> PatternParser<'a, 's> {
                 // LLVM puts a regex in a group if a `|` is anywhere after its start, which shifts the later groups.
                 Piece::Regex(regex) if last_bar >= offset_in(text, regex) => {
                     self.open(None);
-                    self.regex(regex.into(), regex)?;
+                    self.regex(regex)?;
                     self.parts.push(Part::Close);
                 }
-                Piece::Regex(regex) => self.regex(regex.into(), regex)?,
+                Piece::Regex(regex) => self.regex(regex)?,
                 Piece::Define { name, regex } => self.define(name, regex)?,
                 Piece::Use(name) => self.substitute(name)?,
                 Piece::Numeric(body) => self.numeric(body, Syntax::Pattern)?,
@@ -69,19 +67,25 @@ impl<'a, 's> PatternParser<'a, 's> {
         Ok(())
     }
 
-    fn regex(&mut self, regex: Cow<'a, [u8]>, at: &'a [u8]) -> Parsed<'a> {
+    fn regex(&mut self, regex: &'a [u8]) -> Parsed<'a> {
+        self.validate(regex, regex)?;
+        self.parts.push(Part::Regex(regex));
+        Ok(())
+    }
+
+    /// Compiles a regex, and counts its groups.
+    fn validate(&mut self, regex: &[u8], at: &'a [u8]) -> Parsed<'a> {
         self.scratch.reset(false);
         self.scratch
-            .regex(&regex)
+            .regex(regex)
             .map_err(|error| Diagnostic::new(at, format!("invalid regex: {error}")))?;
         self.groups += self.scratch.groups();
-        self.parts.push(Part::Regex(regex));
         Ok(())
     }
 
     fn open(&mut self, defines: Option<(Variable<'a>, Option<Format>)>) {
         self.groups += 1;
-        let group = self.groups;
+        let group = self.groups as u32;
         self.parts
             .push(Part::Open(defines.map(|(variable, format)| Definition {
                 variable,
@@ -105,7 +109,7 @@ impl<'a, 's> PatternParser<'a, 's> {
         self.open(Some((variable, None)));
         self.captured.push((name, self.groups));
         if !regex.is_empty() {
-            self.regex(regex.into(), regex)?;
+            self.regex(regex)?;
         }
         self.parts.push(Part::Close);
         Ok(())
@@ -150,10 +154,12 @@ impl<'a, 's> PatternParser<'a, 's> {
         match expression {
             Some(expression) => self.parts.push(Part::Substitution(Substitution::Number {
                 written,
-                expression,
-                format,
+                formula: Box::new((expression, format)),
             })),
-            None => self.regex(format.wildcard().into_bytes().into(), written)?,
+            None => {
+                self.validate(format.wildcard().as_bytes(), written)?;
+                self.parts.push(Part::Number(format));
+            }
         }
         if defines.is_some() {
             self.parts.push(Part::Close);

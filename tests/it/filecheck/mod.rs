@@ -129,6 +129,28 @@ fn both_files_are_bytes() {
 }
 
 #[test]
+fn lines_longer_than_any_buffer_are_read_whole() {
+    let blanks = " \t".repeat(150_000);
+    let checks =
+        format!("{blanks}\r\nnone\r\n{blanks}CHECK: a{blanks}b\r\nCHECK-NEXT: line [[@LINE]]");
+    let case = Case::new(
+        checks,
+        format!("{}a{blanks}b\r\nline 4", "\r\n".repeat(70_000)),
+    );
+    case.agrees("checks -vv -dump-input=never").exits(0);
+}
+
+#[test]
+fn patterns_that_llvm_cannot_compile_never_match() {
+    let case = Case::new(
+        "CHECK-NOT: {{{}}1\nCHECK-NOT: [[EMPTY]]\nCHECK: {{{}}x\n",
+        "{1 {x\n",
+    );
+    case.agrees("checks -DEMPTY= -implicit-check-not=y{{ -vv")
+        .exits(0);
+}
+
+#[test]
 fn numbers_have_no_fixed_width() {
     let checks = "CHECK: [[#%x,N:]]\nCHECK: [[#%d,sub(0,mul(N,N))]]\n";
     let input = "ffffffffffffffffff\n-22300745198530623141526273539682622215553025\n";
