@@ -27,7 +27,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn input(&mut self, source: impl Read) -> io::Result<Vec<u8>> {
+    pub fn whole(&mut self, source: impl Read) -> io::Result<Vec<u8>> {
         let strict = self.options.strict_whitespace;
         self.read(source, |lines, text| append_canonical(lines, strict, text))
     }
@@ -35,17 +35,11 @@ impl<'a> Reader<'a> {
     /// The check file, with every line that holds no check prefix left empty.
     pub fn check_file(&mut self, source: impl Read) -> io::Result<Vec<u8>> {
         let options = self.options;
-        // A comment alone on its line only shows in where `-vv` reports the end of the file.
-        let comments = options
-            .comment_prefixes
-            .iter()
-            .filter(|_| options.reporting.shows_searches());
-        let finders: Vec<_> = options
-            .check_prefixes
-            .iter()
-            .chain(comments)
-            .map(Finder::new)
-            .collect();
+        // `-vv` quotes the line of the implicit end-of-file check, which can be any.
+        if options.reporting.shows_searches() {
+            return self.whole(source);
+        }
+        let finders: Vec<_> = options.check_prefixes.iter().map(Finder::new).collect();
         let mut excerpt = Vec::new();
         self.read(source, |lines, text| {
             excerpt.clear();

@@ -119,8 +119,8 @@ pub fn execute(options: &Options, cwd: &Path, mut stdin: impl Read) -> Output {
     };
     match text {
         Ok(text) => narrate(options, &Index::new(text), || match &options.input_file {
-            Some(path) => reader.input(open(path)?),
-            None => reader.input(stdin),
+            Some(path) => reader.whole(open(path)?),
+            None => reader.whole(stdin),
         }),
         Err(error) => {
             let message = unreadable("check", path.as_os_str().as_bytes(), &error).message;

@@ -137,7 +137,16 @@ fn lines_longer_than_any_buffer_are_read_whole() {
         checks,
         format!("{}a{blanks}b\r\nline 4", "\r\n".repeat(70_000)),
     );
-    case.agrees("checks -vv -dump-input=never").exits(0);
+    case.agrees("checks -v -dump-input=never").exits(0);
+}
+
+#[test]
+fn an_implicit_pattern_needs_no_directive() {
+    let case = Case::new("only prose\n", "x\n");
+    case.agrees("checks -implicit-check-not=y -vv -dump-input=never")
+        .exits(0);
+    case.agrees("checks -implicit-check-not=y -check-prefix=CHECK")
+        .exits(2);
 }
 
 #[test]
