@@ -223,10 +223,16 @@ impl<'a> Iterator for Scan<'a> {
                 continue;
             }
             let mut rest = after_prefix;
-            let (kind, literal) = match read_head(&mut rest) {
-                None => continue,
-                Some(Ok(head)) => head,
-                Some(Err(fault)) => {
+            let Some(head) = read_head(&mut rest) else {
+                continue;
+            };
+            // When the head runs to the file's last byte, LLVM goes on from the prefix: the suffix becomes the pattern.
+            if rest.is_empty() && head != Err(BadHead::Misspelled) {
+                rest = after_prefix;
+            }
+            let (kind, literal) = match head {
+                Ok(head) => head,
+                Err(fault) => {
                     let head = &self.text[start..self.text.len() - rest.len()];
                     return Some(Err(BadDirective {
                         fault,
@@ -235,8 +241,6 @@ impl<'a> Iterator for Scan<'a> {
                     }));
                 }
             };
-            // When the colon is the file's last byte, LLVM takes the suffix for the pattern.
-            let rest = if rest.is_empty() { after_prefix } else { rest };
             let (pattern_start, line) = (self.text.len() - rest.len(), first_line(rest));
             self.resume = pattern_start + line.len();
             return Some(Ok(Directive {

@@ -95,9 +95,13 @@ impl<'a> Matcher<'a> {
             return Ok(None);
         }
         self.searched_from = range.start;
-        let found = self
-            .searcher
-            .find(&self.program, &self.input[range.clone()]);
+        let text = &self.input[range.clone()];
+        let found = self.searcher.find(&self.program, text);
+        if let Some(found) = &found
+            && check.definitions().next().is_some()
+        {
+            self.searcher.capture(&self.program, text, found.clone());
+        }
         // An empty line is found by the newline before it, which is no part of the match.
         let skip = usize::from(check.kind == Kind::Empty);
         Ok(found.map(|found| range.start + found.start + skip..range.start + found.end))

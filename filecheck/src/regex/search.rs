@@ -46,7 +46,7 @@ impl Searcher {
         None
     }
 
-    /// What a group outside any alternative or repetition captured in the last match.
+    /// What a group outside any alternative or repetition took in the last [`Self::capture`].
     pub fn group(&self, group: usize) -> Range<usize> {
         self.bounds[2 * group]..self.bounds[2 * group + 1]
     }
@@ -60,15 +60,7 @@ impl Searcher {
             self.machine.reset(program, start, false);
             return Some(start..end?);
         }
-        // Without forks and loops, the greediest path already gives each piece its longest share.
-        if program.groups() > 0
-            && program
-                .code
-                .iter()
-                .any(|inst| matches!(inst, Inst::Fork(_) | Inst::Loop(_)))
-        {
-            self.share_out(program, text, start..end);
-        }
+
         Some(start..end)
     }
 
@@ -97,8 +89,17 @@ impl Searcher {
         longest
     }
 
-    /// Gives each piece in turn the longest share of `span` that lets the rest match what is left.
-    fn share_out(&mut self, program: &Program, text: &[u8], span: Range<usize>) {
+    /// Settles the groups of the match just found: each piece in turn takes the longest share of `span`
+    /// that lets the rest match what is left.
+    pub fn capture(&mut self, program: &Program, text: &[u8], span: Range<usize>) {
+        // Without forks and loops the greediest path does just that. With back-references LLVM settles for it too.
+        let branches = program
+            .code
+            .iter()
+            .any(|inst| matches!(inst, Inst::Fork(_) | Inst::Loop(_)));
+        if !branches || program.has_backreferences {
+            return;
+        }
         let mut at = span.start;
         let mut ends = Vec::new();
         for piece in piece_bounds(program).windows(2) {

@@ -39,9 +39,13 @@ fn regex() -> impl Strategy<Value = String> {
     );
     let leaf = atom.prop_map(|(atom, repeat)| atom + &repeat);
     let piece = leaf.prop_recursive(2, 6, 2, move |piece| {
-        let branches = vec(joined(piece, 1..3), 1..3);
-        (branches, repeat.clone())
-            .prop_map(|(branches, repeat)| format!("({}){repeat}", branches.join("|")))
+        let branch = joined(piece, 1..3).boxed();
+        // Only the last alternative may be empty. Otherwise LLVM can miss the leftmost start.
+        let earlier = (one_of("a b ."), proptest::option::of(branch.clone()));
+        let earlier =
+            earlier.prop_map(|(first, rest)| format!("{first}{}|", rest.unwrap_or_default()));
+        (joined(earlier, 0..3), branch, repeat.clone())
+            .prop_map(|(earlier, last, repeat)| format!("({earlier}{last}){repeat}"))
     });
     let piece = prop_oneof![8 => piece, 1 => one_of("^ $ (^|a) (b|$) (^a)* (a$)?")];
     // A closing brace would run into the `}}`.
