@@ -50,14 +50,16 @@ impl<'d, 'a> Draft<'d, 'a> {
             .chain(self.body.iter().map(|line| uncomment(line)))
             .collect();
 
-        let mut patterns = generalize(&lines, old, style, scope);
+        let follow =
+            |old: &[&[u8]]| self.stop_at_comments(&lines, generalize(&lines, old, style, scope));
+        let mut patterns = follow(old);
         let mut earlier: Vec<Vec<u8>> = Vec::new();
         while !self.context.forced && earlier.len() < MAX_ROUNDS {
             let read_back = self.read_back(&patterns);
             if read_back == old || earlier.contains(&patterns.text) {
                 break;
             }
-            let next = generalize(&lines, &read_back, style, scope);
+            let next = follow(&read_back);
             earlier.push(std::mem::replace(&mut patterns, next).text);
         }
         patterns
@@ -78,6 +80,24 @@ impl<'d, 'a> Draft<'d, 'a> {
         }
         self.body_checks(patterns)
             .for_each(|(directive, pattern)| out.check(tag, directive, pattern));
+    }
+
+    /// A variable that is defined at the end of one of the `lines` would also capture its comment.
+    fn stop_at_comments(&self, lines: &[&[u8]], mut patterns: Patterns) -> Patterns {
+        let is_cut = |index: usize| index > 0 && lines[index].len() < self.body[index - 1].len();
+        if (0..lines.len()).all(|index| !is_cut(index) || lines[index].ends_with(b":")) {
+            return patterns;
+        }
+        let mended = scan::lines(&patterns.text)
+            .enumerate()
+            .flat_map(|(index, pattern)| match pattern.strip_suffix(b".*]]") {
+                Some(start) if is_cut(index) && self.context.repairs.wanted() => {
+                    [start, b"[^ ]*]]\n"]
+                }
+                _ => [pattern, b"\n"],
+            });
+        patterns.text = bstr::concat(mended);
+        patterns
     }
 
     /// The old patterns that the next update would find.

@@ -95,7 +95,8 @@ pub fn reachable<'a, 'r>(
         .collect()
 }
 
-fn references(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+/// Each `!7` in a text.
+pub fn references(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     let symbols = memchr::memchr_iter(b'!', line)
         .map(|at| &line[at..=at + scan::split_digits(&line[at + 1..]).0.len()]);
     symbols.filter(|symbol| symbol.len() > 1)

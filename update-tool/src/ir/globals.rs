@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::definition::{self, Category, Definition};
+use super::function::functions;
 use super::scope::Scopes;
 use super::text::without_comment;
 use super::value::Dialect;
@@ -26,6 +27,8 @@ pub struct Section<'s, 'a> {
     flags: &'s Flags,
     style: Style<'a>,
     scopes: &'s mut Scopes<'a>,
+    /// Checks that are not being regenerated use metadata too.
+    for_all_functions: bool,
     only: Option<Selector>,
     in_hex: Option<Selector>,
     /// For each prefix, patterns that wait to be written, with the offsets that order them.
@@ -48,10 +51,18 @@ impl<'s, 'a> Section<'s, 'a> {
                 ..style
             },
             scopes,
+            for_all_functions: false,
             only: Selector::new(&flags.global_value_regex, &["@", "!"]),
             in_hex: Selector::new(&flags.global_hex_value_regex, &["@"]),
             pending: FxHashMap::default(),
             warnings: Vec::new(),
+        }
+    }
+
+    pub fn for_all_functions(self, for_all_functions: bool) -> Self {
+        Self {
+            for_all_functions,
+            ..self
         }
     }
 
@@ -98,7 +109,7 @@ impl<'s, 'a> Section<'s, 'a> {
                 }
                 let visible = &run.prefixes[..=position];
                 let chosen = shared[prefix]
-                    .map(|all| self.choose(all, prefix, visible))
+                    .map(|all| self.choose(all, run, visible))
                     .unwrap_or_default();
                 if chosen.is_empty() {
                     continue;
@@ -115,16 +126,13 @@ impl<'s, 'a> Section<'s, 'a> {
         }
     }
 
-    fn choose(
-        &self,
-        all: &[Definition<'a>],
-        prefix: &str,
-        visible: &[&str],
-    ) -> Vec<Definition<'a>> {
+    fn choose(&self, all: &[Definition<'a>], run: &Run, visible: &[&str]) -> Vec<Definition<'a>> {
         let mut chosen = match self.flags.check_globals() {
-            CheckGlobals::Smart => {
-                definition::reachable(all, self.scopes.scope(prefix, visible).symbols())
+            CheckGlobals::Smart if self.for_all_functions => {
+                let texts = functions(run.output).flat_map(|(_, it)| [it.signature, it.body]);
+                definition::reachable(all, texts.flat_map(definition::references))
             }
+            CheckGlobals::Smart => definition::reachable(all, self.scopes.scope(visible).symbols()),
             _ => all.to_vec(),
         };
         if let Some(only) = &self.only {
@@ -163,7 +171,7 @@ impl<'s, 'a> Section<'s, 'a> {
             .map(|definition| self.prepare(definition.line))
             .collect();
         let texts: Vec<&[u8]> = texts.iter().map(|text| &**text).collect();
-        let patterns = generalize(&texts, &[], self.style, &self.scopes.scope(prefix, visible));
+        let patterns = generalize(&texts, &[], self.style, &self.scopes.scope(visible));
         let checks = scan::lines(&patterns.text).map(definition::without_build_details);
         let offsets = chosen.iter().map(|definition| definition.offset);
         self.pending

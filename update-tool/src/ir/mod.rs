@@ -44,6 +44,8 @@ pub(crate) struct Ir<'a> {
     scopes: Scopes<'a>,
     /// The last old line was dropped, so a check on the next one may be its continuation.
     dropping: bool,
+    /// A function that `--function` leaves out has checks that define a variable for metadata.
+    keeps_metadata: bool,
     warnings: Vec<Warning>,
 }
 
@@ -66,6 +68,7 @@ impl<'a> Ir<'a> {
             old_checks,
             scopes,
             dropping: false,
+            keeps_metadata: false,
             warnings: Vec::new(),
         }
     }
@@ -117,7 +120,11 @@ impl<'a> Ir<'a> {
             self.style(flags),
             &mut self.scopes,
         );
-        self.warnings.extend(section.write(categories, out));
+        self.warnings.extend(
+            section
+                .for_all_functions(self.keeps_metadata)
+                .write(categories, out),
+        );
     }
 
     /// Between functions, checks are taken for generated if they are about a global.
@@ -216,7 +223,7 @@ impl<'a> Generator<'a> for Ir<'a> {
         let body = self.checked(block.body, &scrubbed);
         let draft = Draft::new(self.context, block, &body);
         let old = self.old_checks.patterns(block.name, block.prefix);
-        let scope = self.scopes.scope(block.prefix, block.visible);
+        let scope = self.scopes.scope(block.visible);
         let patterns = draft.patterns(&old, self.style(block.flags), &scope);
         draft.write(&patterns, out);
         // If the filters left nothing, LLVM's script neither ends the block nor keeps its variables.
@@ -228,6 +235,8 @@ impl<'a> Generator<'a> for Ir<'a> {
 
     fn fate(&mut self, line: &Line, place: Place, own: bool, flags: &Flags) -> Fate {
         self.dropping = self.is_generated(line, place, own);
+        self.keeps_metadata |=
+            place == Place::Unselected && own && line.text.contains_str(":![0-9]+]]");
         let code = line.trimmed();
         if self.dropping {
             Fate::Dropped

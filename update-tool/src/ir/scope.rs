@@ -37,8 +37,9 @@ impl<'a> Scopes<'a> {
         }
     }
 
-    /// What the checks of `prefix` may use: all that was defined under the `visible` prefixes.
-    pub fn scope<'s>(&'s self, prefix: &'s str, visible: &[&str]) -> Scope<'s, 'a> {
+    /// What the checks of the last `visible` prefix may use: all that was defined under any of them.
+    pub fn scope<'s>(&'s self, visible: &[&'s str]) -> Scope<'s, 'a> {
+        let prefix = visible.last().copied().unwrap_or_default();
         let visible = visible
             .iter()
             .rev()

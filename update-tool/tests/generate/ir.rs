@@ -206,6 +206,13 @@ fn one_function_can_be_updated_alone() {
 }
 
 #[test]
+fn updating_one_function_keeps_the_metadata_of_the_others_checked() {
+    let case = Case::new(update("", &format!("{PICK}{LOAD}")));
+    let text = case.update_with(&with_flags(&["--function", "pick"]));
+    assert_holds(&text, r#"]] = !{!"int", "#);
+}
+
+#[test]
 fn names_stay_when_values_are_renumbered() {
     let old = update(
         "",
@@ -316,6 +323,16 @@ fn no_empty_line_is_expected_after_one_that_is_filtered_out() {
     assert_lacks(
         &repair(&["--version=7", "--filter-out=ret"], PICK),
         "-EMPTY",
+    );
+}
+
+#[test]
+fn a_variable_does_not_capture_a_comment() {
+    let ir = "define i8 @f(i8 %x) {\n  %y = freeze i8 %x ; note\n  ret i8 %x\n}\n";
+    let case = Case::with_output(format!("{VERIFY}{ir}"), ir);
+    assert_holds(
+        &case.update_with(&with_flags(&["--version=1"])),
+        "freeze i8 [[X:%[^ ]*]]\n",
     );
 }
 
