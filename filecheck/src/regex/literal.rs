@@ -2,8 +2,8 @@
 
 use crate::bytes::{BLOCK, mask};
 
-/// How far to look before setting up a proper searcher pays off. Most checks match within a line or two.
-const NEARBY: usize = 1024;
+/// How far to look before setting up a proper searcher pays off. The next label is usually within this.
+const NEARBY: usize = 8192;
 
 /// The offset of the first `needle` in `haystack`.
 pub fn find_literal(haystack: &[u8], needle: &[u8], ignore_case: bool) -> Option<usize> {
