@@ -13,32 +13,22 @@ pub struct Feed {
     pub prefixes: Vec<String>,
 }
 
-/// Programs that rework a tool's text on its way to FileCheck.
-const TEXT_FILTERS: [&str; 13] = [
-    "awk",
-    "c++filt",
-    "cat",
-    "cut",
-    "egrep",
-    "grep",
-    "head",
-    "llvm-cxxfilt",
-    "llvm-dis",
-    "sed",
-    "tail",
-    "tee",
-    "tr",
-];
-
 impl Feed {
-    /// The stage whose text FileCheck reads, filters aside.
+    /// The stage whose text FileCheck reads: the compiler if only filters follow it, or the last.
     pub(crate) fn command(&self) -> Command<'_> {
-        let mut stages = self.producers.iter().rev().map(|argv| Command::new(argv));
+        let stages = self.producers.iter().rev().map(|argv| Command::new(argv));
         let last = stages.clone().next().unwrap_or(Command(&[]));
-        stages
-            .find(|stage| !TEXT_FILTERS.contains(&stage.tool()))
+        let mut filtered = stages.take_while(|stage| !prints_another_format(stage.tool()));
+        filtered
+            .find(|stage| matches!(stage.tool(), "llc" | "opt"))
             .unwrap_or(last)
     }
+}
+
+/// As `llvm-objdump` does. Any other program after a compiler is taken for a filter like `grep`.
+fn prints_another_format(tool: &str) -> bool {
+    let is_binary_tool = tool.starts_with("llvm-") || tool.starts_with("spirv-") || tool == "not";
+    is_binary_tool && !matches!(tool, "llvm-dis" | "llvm-cxxfilt")
 }
 
 /// The argv of a tool that takes LLVM's style of options.

@@ -42,7 +42,7 @@ pub fn generate(plan: &Plan, outputs: &[&[u8]]) -> Generated {
         .flatten();
     if let Some((text, feeds)) = &split {
         let plan = Plan {
-            source: Source::new(text),
+            source: Source::new(text, feeds),
             feeds,
             ..plan.clone()
         };

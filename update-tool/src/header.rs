@@ -66,12 +66,18 @@ pub(crate) fn replaced(source: &Source, comment: &str, scripts: &[Script]) -> Ve
     let notes = source
         .lines_with(NOTE)
         .filter_map(|index| Note::at(source, index));
-    notes
+    let mut notes: Vec<Note> = notes
         .filter(|note| note.text.starts_with_str(&start))
-        // The MIR script leaves other scripts' notes alone.
-        .filter(|note| scripts != [Script::Mir] || note.script() == Some(Script::Mir))
-        .map(|note| note.index)
-        .collect()
+        .collect();
+    if scripts == [Script::Mir] {
+        // The MIR script leaves every note alone that is not a copy of its own.
+        let own = notes
+            .iter()
+            .find(|note| note.script() == Some(Script::Mir))
+            .map(|note| note.text);
+        notes.retain(|note| Some(note.text) == own);
+    }
+    notes.iter().map(|note| note.index).collect()
 }
 
 pub(crate) fn note(comment: &str, script: Script, flags: &Flags) -> String {

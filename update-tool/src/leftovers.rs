@@ -96,7 +96,7 @@ pub(crate) fn strays(
             Some(line) if outline.places[index] == Place::Outside && is_own(line) => {
                 let named = function_of(line, |name| by_name.get(name).copied());
                 let is_label = line.kind() == Some(Kind::Label);
-                if named.is_some() || is_label {
+                if is_label || converting && named.is_some() {
                     (labelled, certain) = (named, is_label && converting);
                 }
                 pending.push((index, labelled, certain));

@@ -33,6 +33,7 @@ mod scan;
 mod script;
 mod section;
 mod selection;
+mod shape;
 mod sharing;
 mod source;
 mod split;

@@ -139,7 +139,7 @@ pub fn plan<'a>(
     feeds: &'a [Feed],
     request: &Request,
 ) -> Result<Plan<'a>, PlanError> {
-    let source = Source::new(text);
+    let source = Source::new(text, feeds);
     if header::opts_out(&source) {
         return Err(PlanError::OptedOut);
     }

@@ -4,14 +4,12 @@
 //! tests rely on that to keep hand-written checks for their other RUN lines. So any other feed is
 //! taken only where no such checks are at stake, or the user has asked to convert them.
 
-use bstr::ByteSlice;
-use filecheck::Kind;
-
 use crate::feed::{Command, Feed};
 use crate::flags::Timeline;
 use crate::layout::{Layout, defined_name};
 use crate::plan::{Format, PlanError, Request};
 use crate::script::Script;
+use crate::shape;
 use crate::source::Source;
 use crate::verify;
 
@@ -241,30 +239,8 @@ impl Selector<'_> {
     /// Whether the checks of `prefix`, if any, have the shape that a generator gives them.
     fn seem_generated(&self, prefix: &str, output: Output) -> bool {
         let lines = &self.source.lines;
-        let mut own = (1..lines.len()).filter(|&index| lines[index].prefix() == Some(prefix));
-        let mut in_globals = false;
-        own.all(|index| {
-            let (before, line) = (&lines[index - 1], &lines[index]);
-            let in_block = before.prefix() == Some(prefix);
-            in_globals = before.trimmed() == b";." || in_globals && in_block;
-            let mut following = lines[index..].iter().skip_while(|it| it.check.is_some());
-            match line.kind() {
-                Some(Kind::Label) => following
-                    .next()
-                    .is_none_or(|it| defined_name(it.text).is_none()),
-                Some(Kind::Next | Kind::Same | Kind::Empty) => in_block,
-                Some(Kind::Plain) if in_globals || line.pattern() == b"{{.*}}" => true,
-                Some(Kind::Plain) if output == Output::Mir => {
-                    in_block
-                        && (before.kind() == Some(Kind::Label)
-                            || line.pattern().starts_with(b"bb."))
-                }
-                Some(Kind::Plain) => {
-                    in_block && line.text.contains_str(":  ")
-                        || line.pattern().starts_with(b"Function Attrs")
-                }
-                _ => false,
-            }
+        shape::seems_generated(lines, 0..lines.len(), output, |line| {
+            line.prefix() == Some(prefix)
         })
     }
 }

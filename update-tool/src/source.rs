@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use filecheck::{Directive, Kind};
 use memchr::memmem;
 
+use crate::feed::Feed;
 use crate::scan::{self, Cursor};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -61,11 +62,23 @@ fn comment_text(line: &[u8]) -> Option<&[u8]> {
     }
 }
 
-fn check_on(line: &[u8]) -> Option<(&str, Kind)> {
-    let comment = comment_text(line)?;
-    let directive = Directive::parse(line)?;
-    // `;; CHECK:` is how people keep a check of their own from being replaced.
-    (directive.start == line.len() - comment.len()).then_some((directive.prefix, directive.kind))
+/// `;; CHECK:` is none, being how people keep a check of their own from being replaced.
+fn check_in_comment(text: &[u8]) -> Option<(&str, Kind)> {
+    let directive = Directive::parse(text).filter(|directive| directive.start == 0)?;
+    Some((directive.prefix, directive.kind))
+}
+
+/// `GFX9-DAG:` is a plain check if `GFX9-DAG` is a prefix, as it may be beside `GFX9-GISEL`.
+fn claim_plain_checks<'a>(prefix: &'a str, lines: &mut [Line<'a>]) {
+    let written = format!("{prefix}:");
+    let Some(misread) =
+        check_in_comment(written.as_bytes()).filter(|(_, kind)| *kind != Kind::Plain)
+    else {
+        return;
+    };
+    for line in lines.iter_mut().filter(|line| line.check == Some(misread)) {
+        line.check = Some((prefix, Kind::Plain));
+    }
 }
 
 #[derive(Clone)]
@@ -78,7 +91,7 @@ pub(crate) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(whole: &'a [u8]) -> Self {
+    pub fn new(whole: &'a [u8], feeds: &'a [Feed]) -> Self {
         let text = whole.strip_prefix(BYTE_ORDER_MARK).unwrap_or(whole);
         let mut lines = Vec::with_capacity(memchr::memchr_iter(b'\n', text).count() + 1);
         let mut cursor = Cursor::new(text, 0);
@@ -88,8 +101,11 @@ impl<'a> Source<'a> {
                 text,
                 offset,
                 crlf: raw.ends_with(b"\r"),
-                check: check_on(text),
+                check: comment_text(text).and_then(check_in_comment),
             });
+        }
+        for prefix in feeds.iter().flat_map(|feed| &feed.prefixes) {
+            claim_plain_checks(prefix, &mut lines);
         }
         if let [.., before, last] = &mut lines[..]
             && !text.ends_with(b"\n")

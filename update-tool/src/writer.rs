@@ -76,6 +76,14 @@ impl<'a> Writer<'a> {
 
     /// Writes `; PREFIX`, then `suffix` (such as `"-NEXT:  "`), then `pattern`.
     pub fn check(&mut self, tag: Tag, suffix: &str, pattern: &[u8]) {
+        match pattern.trim_ascii_end() {
+            [] => self.check_untrimmed(tag, suffix.trim_end(), b""),
+            pattern => self.check_untrimmed(tag, suffix, pattern),
+        }
+    }
+
+    /// The same with any trailing white space, which LLVM's scripts leave in a few places.
+    pub fn check_untrimmed(&mut self, tag: Tag, suffix: &str, pattern: &[u8]) {
         self.indent(tag.indent);
         for part in ["; ", tag.prefix, suffix] {
             self.text.extend(part.as_bytes());
@@ -89,7 +97,7 @@ impl<'a> Writer<'a> {
             }
         }
         self.text.extend(&pattern[copied..]);
-        self.text.truncate(self.text.trim_ascii_end().len());
+
         self.end_line(self.crlf);
     }
 

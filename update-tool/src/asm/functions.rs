@@ -72,7 +72,10 @@ impl<'a> Found<'a> {
 
 pub(super) fn find<'a>(output: &'a [u8], target: &Target) -> Vec<Found<'a>> {
     let clue = Finder::new(match target.heading {
-        Heading::Commented(_) | Heading::Label(..) | Heading::Underscored(_) => ":",
+        Heading::Commented(_)
+        | Heading::Unquoted
+        | Heading::Label(..)
+        | Heading::Underscored(_) => ":",
         Heading::Typed => ",@function\n",
         Heading::Announced(_) => BEGIN_COMMENT,
         Heading::Ptx => "(",
@@ -110,6 +113,11 @@ fn heading<'a>(mut cursor: Cursor<'a>, heading: Heading) -> Option<Found<'a>> {
     let (label, decorations): (Label, &[&str]) = match heading {
         Heading::Commented(marker) => {
             (marked(marker).filter(|it| it.marker.is_some())?, &["_", ""])
+        }
+        Heading::Unquoted => {
+            let is_bare =
+                |label: &Label| label.ir_name().is_some_and(|name| !name.starts_with(b"\""));
+            (marked(b'#').filter(is_bare)?, &["_", ""])
         }
         Heading::Label(marker, accepts) => (marked(marker).filter(|it| accepts(it.symbol))?, &[""]),
         Heading::Underscored(marker) => (marked(marker)?, &["_"]),

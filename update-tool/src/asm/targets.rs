@@ -5,7 +5,7 @@
 
 use super::marks::*;
 use super::scrub::Scrubber::{self, Arm, Plain, PowerPc, X86};
-use Heading::{Announced, Commented, Label};
+use Heading::{Announced, Commented, Label, Unquoted};
 use Preamble::{Before, Optional, OptionalWithIndent, Repeated, Required};
 
 pub(super) type LineTest = fn(&[u8]) -> bool;
@@ -15,6 +15,8 @@ pub(super) type LineTest = fn(&[u8]) -> bool;
 pub(super) enum Heading {
     /// `name: # @name` or `_name: # @name`, with this comment character.
     Commented(u8),
+    /// The same with `#`, but only if the name needs no quotes.
+    Unquoted,
     /// `name:` if the symbol passes the test, with or without such a comment.
     Label(u8, LineTest),
     /// `_name:`, with or without such a comment.
@@ -134,10 +136,10 @@ const TARGETS: &[Target] = &[
     },
     Target { triples: &["avr", "msp430"], heading: Commented(b';'), blanks: Blanks::AllButOne, ..USUAL },
     Target { triples: &["bpf"], preamble: CFI, ..USUAL },
-    Target { triples: &["csky"], preamble: TO_FIRST_BLOCK, scrubber: Arm, ..USUAL },
+    Target { triples: &["csky"], heading: Unquoted, preamble: TO_FIRST_BLOCK, scrubber: Arm, ..USUAL },
     Target { triples: &["hexagon"], heading: Commented(b'/'), blanks: Blanks::AllButOne, ..USUAL },
     Target { triples: &["lanai"], heading: Commented(b'!'), preamble: CFI, ..USUAL },
-    Target { triples: &["loongarch32", "loongarch64", "riscv32", "riscv64", "ve"], preamble: TO_FIRST_BLOCK, ..USUAL },
+    Target { triples: &["loongarch32", "loongarch64", "riscv32", "riscv64"], preamble: TO_FIRST_BLOCK, ..USUAL },
     Target { triples: &["m68k"], heading: Commented(b';'), preamble: &LOCAL_ALIAS, ..USUAL },
     Target {
         triples: &["mips"],
@@ -156,6 +158,7 @@ const TARGETS: &[Target] = &[
     Target { triples: &["s390x"], preamble: CFI, blanks: Blanks::AllButOne, ..USUAL },
     Target { triples: &["sparc"], heading: Commented(b'!'), ..USUAL },
     Target { triples: &["spirv"], heading: Heading::SpirV, ..USUAL },
+    Target { triples: &["ve"], heading: Unquoted, preamble: TO_FIRST_BLOCK, ..USUAL },
     Target {
         triples: &["wasm32", "wasm64"],
         end: |rest| is_function_end(rest) || rest.starts_with(b"end_function"), ..USUAL
@@ -166,7 +169,7 @@ const TARGETS: &[Target] = &[
                     Before(is_block_comment)],
         end: ends_x86_function, scrubber: X86, ..USUAL
     },
-    Target { triples: &["xtensa"], blanks: Blanks::AllButOne, ..USUAL },
+    Target { triples: &["xtensa"], heading: Unquoted, blanks: Blanks::AllButOne, ..USUAL },
 ];
 
 /// What `-debug-only=isel` prints, on any target.

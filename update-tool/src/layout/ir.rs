@@ -32,7 +32,9 @@ pub(super) fn read<'a: 'l, 'l>(
 pub(super) fn step<'a>(outline: &mut Outline<'a>, index: usize, line: &Line<'a>) -> bool {
     // A `define` also ends a function whose brace has no line of its own.
     if let Some(name) = defined_name(line.text) {
-        outline.begin(name, index);
+        let unseen =
+            !name.iter().all(|&byte| is_name_byte(byte)) || line.text.contains_str("@\"\\01");
+        outline.begin(name, index, unseen);
         return true;
     }
     outline.extend(index, Place::Inside);
@@ -47,9 +49,13 @@ pub(crate) fn defined_name(line: &[u8]) -> Option<Cow<'_, [u8]>> {
     let (_, symbol) = rest.split_once_str("@")?;
     let (name, after) = match symbol {
         [b'"', quoted @ ..] => symbol.split_at(quoted.find_byte(b'"')? + 2),
-        _ => scan::split_while(symbol, |byte| scan::is_word(byte) || b".$-".contains(&byte)),
+        _ => scan::split_while(symbol, is_name_byte),
     };
     (!name.is_empty() && after.trim_ascii_start().starts_with(b"(")).then(|| unquote(name))
+}
+
+fn is_name_byte(byte: u8) -> bool {
+    scan::is_word(byte) || b".$-".contains(&byte)
 }
 
 /// What follows an `@`, without quotes, `\XX` escapes and the `\01` that turns mangling off.

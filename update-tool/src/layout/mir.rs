@@ -40,7 +40,7 @@ pub(super) fn read<'a: 'l, 'l>(
     for (index, line) in lines {
         let starts_document =
             scan::rsplit_while(line.text, |byte| byte == b'|' || byte == b' ').0 == b"---";
-        if starts_document || line.trimmed() == b"..." {
+        if starts_document || line.text.starts_with(b"--- ") || line.trimmed() == b"..." {
             close(outline, state, index);
             outline.places[index] = Place::Outside;
             state = if starts_document {
@@ -59,7 +59,7 @@ fn step<'a>(outline: &mut Outline<'a>, state: State, index: usize, line: &Line<'
     match state {
         // YAML needs no `---` before a document that follows a `...`.
         State::Between | State::Document if let Some(name) = yaml_name(line.text) => {
-            outline.begin(name, index);
+            outline.begin(name, index, state == State::Between);
             State::Properties
         }
         State::Between | State::Ir { .. } => {

@@ -35,6 +35,8 @@ pub(crate) struct Site<'a> {
     /// The index of the line that its checks go before. `None` if it is not to be updated.
     pub checks_at: Option<usize>,
     pub nesting: Nesting,
+    /// LLVM's script takes it for no function, and leaves whatever checks it has.
+    pub unseen: bool,
 }
 
 /// What surrounds the checks of a function.
@@ -108,7 +110,18 @@ impl<'a> Outline<'a> {
         self.sites[..started].last().filter(|site| index < site.end)
     }
 
-    fn begin(&mut self, name: Cow<'a, [u8]>, index: usize) {
+    /// Keeps a function as it is.
+    pub fn leave(&mut self, site: usize) {
+        let site = &mut self.sites[site];
+        site.checks_at = None;
+        for place in &mut self.places[site.start + 1..site.end] {
+            if *place != Place::Disabled {
+                *place = Place::Unselected;
+            }
+        }
+    }
+
+    fn begin(&mut self, name: Cow<'a, [u8]>, index: usize, unseen: bool) {
         self.places[index] = Place::Outside;
         self.sites.push(Site {
             name,
@@ -116,6 +129,7 @@ impl<'a> Outline<'a> {
             end: index + 1,
             checks_at: None,
             nesting: Nesting::Ir,
+            unseen,
         });
         self.open = true;
     }

@@ -59,7 +59,7 @@ impl<'a> Mir<'a> {
     fn write_fixed_stack(&self, body: &Body, tag: Tag, out: &mut Writer) {
         out.check(tag, ": ", b"fixedStack:");
         for line in scan::lines(&escape(body.fixed_stack, self.context.repairs)) {
-            out.check(tag, "-NEXT: ", line);
+            out.check_untrimmed(tag, "-NEXT: ", line);
         }
     }
 }

@@ -2,25 +2,23 @@
 
 mod at_end;
 mod held;
+mod scope;
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
-use bstr::ByteSlice;
-use filecheck::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::coverage::Change;
 use crate::findings::{Findings, Warning};
-use crate::generator::{Block, Context, Fate, Generator, Run};
-use crate::layout::{Outline, Place, Site};
-use crate::leftovers::{self, Stray};
+use crate::generator::{Block, Context, Fate, Generator};
+use crate::layout::{Outline, Place};
+
 use crate::plan::Plan;
 use crate::scan::{self, Cursor};
 use crate::selection::{Output, Part};
 use crate::sharing::{Choice, Table};
 use crate::source::Line;
-use crate::verify;
+
 use crate::writer::Writer;
 
 /// What the sections of one test have in common.
@@ -117,6 +115,7 @@ pub(crate) fn new<'a, G: Generator<'a> + 'a>(
         dropped: Vec::new(),
         written: Vec::new(),
     };
+    writing.leave_hand_written();
     writing.read_outputs();
     writing.find_strays();
     Box::new(writing)
@@ -151,62 +150,6 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
             }
         }
         self.written = vec![None; self.table.rows.len()];
-    }
-
-    /// Whether to check a function that LLVM's script overlooks. In a test that such a script keeps
-    /// up, the gap is reported instead, unless it is only the quotes around a name that cause it.
-    fn takes_up(&mut self, site: usize) -> bool {
-        let Site {
-            ref name,
-            start,
-            end,
-            ..
-        } = self.outline.sites[site];
-        let lines = &self.plan.source.lines[start..end];
-        let is_quoted = !name.iter().all(|&byte| scan::is_word(byte) || byte == b'.')
-            || lines[0].text.contains_str("@\"");
-        let is_due = self.plan.request.script.is_none() && (self.plan.converting || is_quoted);
-        let taken = is_due || lines.iter().any(|line| self.is_own(line));
-        if !taken && self.plan.request.script.is_none() {
-            self.passed_over.insert(site);
-        }
-        taken
-    }
-
-    fn find_strays(&mut self) {
-        if !self.at_end {
-            let mut strays = leftovers::strays(
-                &self.plan.source,
-                &self.outline,
-                self.plan.converting,
-                |line| self.is_own(line),
-            );
-            strays.retain(|stray| self.belongs_to_its_function(stray));
-            self.drop_strays = !strays.is_empty() && self.context.repairs.wanted_in_old_text();
-            self.strays = strays
-                .iter()
-                .map(|stray| (stray.line, stray.site))
-                .collect();
-        }
-    }
-
-    /// A check above a function may as well be for its constants, which no block would replace.
-    fn belongs_to_its_function(&self, stray: &Stray) -> bool {
-        let Some(row) = self.table.row_named(&self.outline.sites[stray.site].name) else {
-            return false;
-        };
-        let line = &self.plan.source.lines[stray.line];
-        let matches_in = |(run, span): (&Run, &Option<Range<usize>>)| {
-            let is_read = line
-                .prefix()
-                .is_some_and(|prefix| run.prefixes.contains(&prefix));
-            is_read
-                && span
-                    .clone()
-                    .is_some_and(|span| verify::occurs(run.feed, line.pattern(), &run.output[span]))
-        };
-        let mut outputs = self.context.runs.iter().zip(&self.table.rows[row].spans);
-        stray.labelled || line.kind() != Some(Kind::Not) && outputs.any(matches_in)
     }
 
     fn write_site(&mut self, site: usize, out: &mut Writer) {

@@ -145,3 +145,25 @@ fn checks_that_no_run_line_reads_stay_until_they_are_pruned() {
         kept.replace(stale, "")
     );
 }
+
+#[test]
+fn a_prefix_may_end_like_a_directive() {
+    let run = format!("; RUN: {GFX942} < %s | FileCheck --check-prefix=ISEL-DAG %s\n");
+    assert_holds(
+        &Case::new(run + EMPTY).update(),
+        "; ISEL-DAG:       ; %bb.0:\n",
+    );
+}
+
+#[test]
+fn a_generated_test_keeps_hand_written_checks_where_llvm_sees_no_function() {
+    let by_hand = acquire("\"by hand\"", "; SPLIT: buffer_inv\n");
+    let text = Case::new(format!(
+        "{LLC_NOTE}\n{}{by_hand}{}",
+        two_runs(),
+        acquire("\"not yet\"", "")
+    ))
+    .update();
+    assert_holds(&text, &by_hand);
+    assert_holds(&text, "; SPLIT-LABEL: \"not yet\":\n");
+}

@@ -1,0 +1,99 @@
+//! Which functions and which old checks a section takes on beyond those that LLVM's script would.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use filecheck::Kind;
+use rustc_hash::FxHashSet;
+
+use super::Writing;
+use crate::generator::{Generator, Run};
+use crate::layout::{Layout, Site};
+use crate::leftovers::{self, Stray};
+use crate::script::Script;
+use crate::{scan, shape, verify};
+
+impl<'a, G: Generator<'a>> Writing<'a, G> {
+    /// In a generated test, people check by hand the functions that LLVM's script does not see.
+    pub(super) fn leave_hand_written(&mut self) {
+        let sees_none = self.part.layout == Layout::Mir && self.part.script != Script::Mir;
+        let mut unseen: Vec<usize> = (0..self.outline.sites.len()).collect();
+        unseen.retain(|&site| sees_none || self.outline.sites[site].unseen);
+        if unseen.is_empty() || self.plan.converting {
+            return;
+        }
+        let source = &self.plan.source;
+        let strays = leftovers::strays(source, &self.outline, true, |line| self.is_own(line));
+        let checked_outside: FxHashSet<usize> = strays
+            .iter()
+            .filter(|it| it.labelled)
+            .map(|it| it.site)
+            .collect();
+        for site in unseen {
+            let Site { start, end, .. } = self.outline.sites[site];
+            if checked_outside.contains(&site)
+                || !shape::seems_generated(&source.lines, start..end, self.part.output, |line| {
+                    self.is_own(line)
+                })
+            {
+                self.outline.leave(site);
+            }
+        }
+    }
+
+    /// Whether to check a function that LLVM's script overlooks. In a test that such a script keeps
+    /// up, the gap is reported instead, unless it is only the quotes around a name that cause it.
+    pub(super) fn takes_up(&mut self, site: usize) -> bool {
+        let Site {
+            ref name,
+            start,
+            end,
+            ..
+        } = self.outline.sites[site];
+        let lines = &self.plan.source.lines[start..end];
+        let is_quoted = !name.iter().all(|&byte| scan::is_word(byte) || byte == b'.')
+            || lines[0].text.contains_str("@\"");
+        let is_due = self.plan.request.script.is_none() && (self.plan.converting || is_quoted);
+        let taken = is_due || lines.iter().any(|line| self.is_own(line));
+        if !taken && self.plan.request.script.is_none() {
+            self.passed_over.insert(site);
+        }
+        taken
+    }
+
+    pub(super) fn find_strays(&mut self) {
+        if !self.at_end {
+            let mut strays = leftovers::strays(
+                &self.plan.source,
+                &self.outline,
+                self.plan.converting,
+                |line| self.is_own(line),
+            );
+            strays.retain(|stray| self.belongs_to_its_function(stray));
+            self.drop_strays = !strays.is_empty() && self.context.repairs.wanted_in_old_text();
+            self.strays = strays
+                .iter()
+                .map(|stray| (stray.line, stray.site))
+                .collect();
+        }
+    }
+
+    /// A check above a function may as well be for its constants, which no block would replace.
+    fn belongs_to_its_function(&self, stray: &Stray) -> bool {
+        let Some(row) = self.table.row_named(&self.outline.sites[stray.site].name) else {
+            return false;
+        };
+        let line = &self.plan.source.lines[stray.line];
+        let matches_in = |(run, span): (&Run, &Option<Range<usize>>)| {
+            let is_read = line
+                .prefix()
+                .is_some_and(|prefix| run.prefixes.contains(&prefix));
+            is_read
+                && span
+                    .clone()
+                    .is_some_and(|span| verify::occurs(run.feed, line.pattern(), &run.output[span]))
+        };
+        let mut outputs = self.context.runs.iter().zip(&self.table.rows[row].spans);
+        stray.labelled || line.kind() != Some(Kind::Not) && outputs.any(matches_in)
+    }
+}
