@@ -1,11 +1,10 @@
 //! A tool that misbehaves fails its own test and nothing else.
 
 use std::process::Stdio;
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{ATOMCHECK, Project, Ran};
+use crate::support::{ATOMCHECK, Project, Ran, assert_ends, wait_until};
 
 /// A project with one good test, and one that runs `body` as a script.
 fn beside_a_good_test(body: &str) -> Project {
@@ -15,24 +14,6 @@ fn beside_a_good_test(body: &str) -> Project {
         .write("t/bad.test", "RUN: cat %s | %S/tool %S/pid")
         .write("t/good.test", "RUN: true");
     project
-}
-
-fn wait_until(what: &str, is_done: impl Fn() -> bool) {
-    for _ in 0..3000 {
-        if is_done() {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    panic!("{what} never happened");
-}
-
-fn assert_child_ends(project: &Project) {
-    let stat = format!("/proc/{}/stat", project.read("t/pid").trim());
-    // Without an init process, a killed orphan stays as a zombie.
-    wait_until("the child's end", || {
-        std::fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z "))
-    });
 }
 
 #[test]
@@ -54,7 +35,7 @@ fn a_hang_times_out_with_its_children() {
         .exits(1)
         .says("TIMEOUT: t/bad.test")
         .says("1 passed");
-    assert_child_ends(&project);
+    assert_ends(&project.read("t/pid"));
 }
 
 #[test]
@@ -95,7 +76,7 @@ fn a_closed_input_harms_nothing() {
 fn a_child_left_behind_is_ended() {
     let project = beside_a_good_test("sleep 600 & echo $! > $1");
     project.atomcheck("run t").exits(0);
-    assert_child_ends(&project);
+    assert_ends(&project.read("t/pid"));
 }
 
 #[test]
@@ -118,7 +99,7 @@ fn an_interrupt_leaves_no_process_and_no_file() {
     Ran::from(child.wait_with_output().unwrap())
         .exits(130)
         .never_says("FAIL");
-    assert_child_ends(&project);
+    assert_ends(&project.read("t/pid"));
     assert_eq!(project.temp_dir().read_dir().unwrap().count(), 0);
 }
 

@@ -111,6 +111,27 @@ pub fn run(command: &mut Command) -> Ran {
     }
 }
 
+/// Waits for something that another process is about to do.
+#[track_caller]
+pub fn wait_until(what: &str, is_done: impl Fn() -> bool) {
+    for _ in 0..3000 {
+        if is_done() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    panic!("{what} never happened");
+}
+
+#[track_caller]
+pub fn assert_ends(pid: &str) {
+    let stat = format!("/proc/{}/stat", pid.trim());
+    // Without an init process, a killed orphan stays as a zombie.
+    wait_until("the process's end", || {
+        fs::read_to_string(&stat).map_or(true, |stat| stat.contains(") Z "))
+    });
+}
+
 /// What a finished command did, with chainable assertions.
 #[derive(Debug)]
 pub struct Ran {

@@ -15,11 +15,13 @@ use crate::engine::tool::Kind;
 const IMPURE_WORDS: &[&str] = &[
     "file", "filename", "path", "dir", "directory", "output", "export", "dump", "stats", "summary",
     "profile", "memprof", "gcov", "replay", "plugin", "interactive", "polly",
-    "dot", "dotcfg", "view", "viewbfi", "exec", "changed", "crash",
+    "dot", "dotcfg", "view", "viewbfi", "crash",
     "time", "random", "native",
 ];
-/// Options that hold such a word and are harmless.
-const PURE_OPTIONS: &[&str] = &["disable-output", "output-asm-variant"];
+/// Options that load or run something, and say so in no such word.
+const IMPURE_OPTIONS: &[&str] = &["load", "exec-on-ir-change", "print-changed"];
+/// Common phrases that hold such a word and are harmless.
+const PURE_PHRASES: &[&str] = &["disable-output", "output-asm-variant", "profile-summary"];
 
 /// A command line whose result depends on nothing but the tool, the environment and this input.
 #[derive(Debug, PartialEq, Eq)]
@@ -59,8 +61,7 @@ pub fn pure_command<'a>(job: &Job<'a>, kind: Kind) -> Option<PureCommand<'a>> {
             }
             "x" => language = value.or_else(|| arguments.next()),
             "filetype" => writes_beside_input &= value.or_else(|| arguments.next())? != "null",
-            "load" => return None,
-            _ if PURE_OPTIONS.contains(&name) => {}
+            _ if IMPURE_OPTIONS.contains(&name) => return None,
             _ => require(
                 !has_impure_word(name) && value.is_none_or(|value| is_plain_value(value, job.cwd)),
             )?,
@@ -100,10 +101,11 @@ fn split_option(argument: &str) -> Option<(&str, Option<&str>)> {
 }
 
 fn has_impure_word(text: &str) -> bool {
-    text.contains('/')
-        || text
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .any(|word| IMPURE_WORDS.contains(&word))
+    let text = PURE_PHRASES
+        .iter()
+        .fold(text.to_owned(), |text, phrase| text.replace(phrase, " "));
+    let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
+    text.contains('/') || words.any(|word| IMPURE_WORDS.contains(&word))
 }
 
 /// This is asked again after the job has run, which catches a file that it created.
@@ -180,7 +182,7 @@ mod tests {
                 Language::Ir,
             ),
             (
-                "opt -S /t/a.ll -passes=loop(licm),print<cost-model> -disable-output",
+                "opt -S /t/a.ll -passes=require<profile-summary>,loop(licm) -disable-output",
                 Some("/t/a.ll"),
                 Language::Ir,
             ),

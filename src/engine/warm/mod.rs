@@ -109,6 +109,15 @@ impl WarmStarts {
     }
 }
 
+impl Drop for WarmStarts {
+    /// Lets the servers end side by side, before each is waited for.
+    fn drop(&mut self) {
+        for (_, server) in lock(&self.idle).iter() {
+            server.hang_up();
+        }
+    }
+}
+
 fn library_in_memory() -> io::Result<File> {
     let mut file = File::from(rustix::fs::memfd_create(
         "atomcheck-preload",

@@ -22,6 +22,14 @@ use crate::engine::process::{self, Child, Limits, Streams};
 
 /// How long a tool may take to reach `main`, and a server to answer.
 const PATIENCE: Duration = Duration::from_secs(10);
+const TUNABLES: &str = concat!(
+    // All allocations come from one heap that never shrinks, so that jobs leave the mappings alone.
+    "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x7fffffffffffffff:",
+    // LLVM frees and allocates small blocks by the thousand.
+    "glibc.malloc.tcache_count=60000:",
+    // The kernel writes to a thread's restartable-sequence area, so it could not be restored.
+    "glibc.pthread.rseq=0",
+);
 
 pub struct Server {
     process: std::process::Child,
@@ -43,20 +51,20 @@ impl Server {
         let (printed, output) = io::pipe()?;
         let preloaded =
             std::env::join_paths([library].into_iter().chain(job.program.library.as_deref()));
-        let process = process::command(&Job {
-            argv: &job.argv[..1],
-            ..*job
-        })
-        // All that a tool does if the library did not take hold.
-        .arg("--version")
-        .env("LD_PRELOAD", preloaded.map_err(io::Error::other)?)
-        .env("LD_BIND_NOW", "1")
-        // The kernel writes to a thread's restartable-sequence area, so it must not be restored.
-        .env("GLIBC_TUNABLES", "glibc.pthread.rseq=0")
-        .stdin(theirs)
-        .stdout(output.try_clone()?)
-        .stderr(output)
-        .spawn()?;
+        let argv = &job.argv[..1];
+        let mut command = process::command(&Job { argv, ..*job });
+        command
+            // All that a tool does if the library did not take hold.
+            .arg("--version")
+            .env("LD_PRELOAD", preloaded.map_err(io::Error::other)?)
+            .env("LD_BIND_NOW", "1")
+            .env("GLIBC_TUNABLES", TUNABLES)
+            .stdin(theirs)
+            .stdout(output.try_clone()?)
+            .stderr(output);
+        let process = command.spawn()?;
+        // It holds the server's end of the socket, which would hide the server's death.
+        drop(command);
         let server = Self {
             process,
             socket,
@@ -85,6 +93,11 @@ impl Server {
         Ok(rustix::io::ioctl_fionread(printed)? > 0
             || fs::read_dir(proc.join("task"))?.count() > 1
             || fs::read_dir(proc.join("fd"))?.flatten().any(opened_by_tool))
+    }
+
+    /// Tells a server that is listening to reap its last job and leave.
+    pub fn hang_up(&self) {
+        let _ = net::shutdown(&self.socket, net::Shutdown::Write);
     }
 
     /// `request` is the job's encoded arguments.
@@ -167,8 +180,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // A server that is listening reaps its last job and leaves when the socket closes.
-        let _ = net::shutdown(&self.socket, net::Shutdown::Write);
+        self.hang_up();
         let _ = self.await_report(process::TICK, || true);
         let _ = rustix::process::kill_process_group(
             Pid::from_child(&self.process),

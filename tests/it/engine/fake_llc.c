@@ -1,6 +1,5 @@
 // A stand-in that the engine takes for a real llc. Its first argument says what it does.
 #define _GNU_SOURCE
-#include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -28,7 +27,7 @@ static void *idle(void *unused) {
 }
 
 __attribute__((constructor)) static void before_main(void) {
-  in_heap = calloc(1, sizeof *in_heap);
+  in_heap = calloc(1, 1 << 20); // Large enough for malloc to map it, given the choice.
   initialised_by = getpid();
 #ifdef THREAD_BEFORE_MAIN
   pthread_create(&(pthread_t){0}, NULL, idle, NULL);
@@ -78,6 +77,7 @@ int main(int argc, char **argv, char **env) {
   const char *what = argc > 1 ? argv[1] : "";
   if (!strcmp(what, "--version")) puts("LLVM version 22.0.0");
   if (!strcmp(what, "-build")) printf("%d %d\n", BUILD, library_build());
+  if (!strcmp(what, "-parent")) free(in_heap), printf("%d\n", getppid());
   if (!strcmp(what, "-pid")) printf("%d\n", getpid());
   if (!strcmp(what, "-observe")) observe(argc, argv, env);
   if (!strcmp(what, "-shell")) return WEXITSTATUS(system(getenv("SCRIPT")));

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use atomcheck::engine::{Engine, Job, Status, Stdin};
 
-use super::{Call, engine, eventually, fake_llc, is_running, stdout};
-use crate::support::Project;
+use super::{Call, engine, fake_llc, stdout};
+use crate::support::{Project, assert_ends};
 
 /// Runs `check` with plain starts and with warm ones, given a way to call the fake llc.
 fn either_way(check: impl Fn(&Engine, &dyn Fn(&str) -> Call)) {
@@ -67,7 +67,7 @@ fn left_over_children_are_killed_and_not_waited_for() {
             .env("SCRIPT", "sleep 1000 & echo $!")
             .on(engine);
         assert!(output.status.success());
-        eventually("the child ended", || !is_running(stdout(&output)));
+        assert_ends(stdout(&output));
     });
 }
 

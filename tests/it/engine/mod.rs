@@ -108,21 +108,3 @@ fn fake_library(project: &Project, path: &str, build: u32) {
         .args(["-shared", "-fPIC", "-o", path, &source]))
     .exits(0);
 }
-
-/// Waits for something that another process is about to do.
-#[track_caller]
-fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
-    for _ in 0..3000 {
-        if is_so() {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    panic!("never saw that {what}");
-}
-
-/// A zombie only waits for a parent that is not ours.
-fn is_running(pid: &str) -> bool {
-    std::fs::read_to_string(format!("/proc/{}/stat", pid.trim()))
-        .is_ok_and(|stat| !stat.contains(") Z "))
-}

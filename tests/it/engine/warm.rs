@@ -1,11 +1,13 @@
 //! A warm start cannot be told from a plain one.
 
 use std::fs;
+use std::process::Stdio;
 
 use atomcheck::engine::{Engine, Output, Status};
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Call, engine, fake_library, fake_llc, stdout};
-use crate::support::{Project, llvm_bin, run};
+use crate::support::{ATOMCHECK, Project, Ran, assert_ends, llvm_bin, wait_until};
 
 /// Runs `call` three times on `warm`, so that a server is used again, and once plainly.
 #[track_caller]
@@ -149,20 +151,54 @@ fn a_tool_that_is_rebuilt_during_the_run_is_noticed() {
 }
 
 #[test]
-fn a_server_that_dies_costs_only_time() {
+fn a_server_is_kept_until_it_dies_or_the_engine_ends() {
     let project = Project::new();
-    let parent = "cut -d' ' -f4 /proc/$PPID/stat";
-    let call = Call::new(&project, &fake_llc(&project, ""), "llc -shell").env("SCRIPT", parent);
+    let call = Call::new(&project, &fake_llc(&project, ""), "llc -parent");
     let warm = engine(None, true);
     call.on(&warm);
     let server = stdout(&call.on(&warm)).trim().to_owned();
     assert_ne!(server, std::process::id().to_string());
-    run(project
-        .command("sh")
-        .args(["-c", &format!("kill -9 {server}")]))
-    .exits(0);
+    assert_eq!(stdout(&call.on(&warm)).trim(), server);
+    kill_process(
+        Pid::from_raw(server.parse().unwrap()).unwrap(),
+        Signal::KILL,
+    )
+    .unwrap();
     assert!(call.on(&warm).status.success());
     let next_server = stdout(&call.on(&warm)).to_owned();
     drop(warm);
-    assert!(!super::is_running(&next_server));
+    assert_ends(&next_server);
+}
+
+#[test]
+fn an_interrupt_ends_warm_jobs_and_their_servers() {
+    let project = Project::new();
+    let bin = fake_llc(&project, "");
+    let hang = "echo $$ $PPID $(cut -d' ' -f4 /proc/$PPID/stat) > $0.pids; exec sleep 600";
+    project.script("t/hang", hang).write(
+        "t/a.test",
+        "RUN: llc -pid > %t\nRUN: env SCRIPT='exec %S/hang' llc -shell > %t",
+    );
+    let mut command = project.command(ATOMCHECK);
+    let child = command
+        .args(["run", "t", "--llvm-bin"])
+        .arg(bin)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let child = child.spawn().unwrap();
+    wait_until("the job's start", || {
+        project
+            .path("t/hang.pids")
+            .metadata()
+            .is_ok_and(|file| file.len() > 0)
+    });
+    let pids = project.read("t/hang.pids");
+    assert!(
+        !pids.ends_with(&format!(" {}\n", child.id())),
+        "the job started plainly"
+    );
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    Ran::from(child.wait_with_output().unwrap()).exits(130);
+    pids.split_whitespace().for_each(assert_ends);
+    assert_eq!(project.temp_dir().read_dir().unwrap().count(), 0);
 }

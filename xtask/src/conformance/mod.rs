@@ -3,6 +3,7 @@
 mod filecheck;
 mod run;
 mod update;
+mod warm_start;
 
 use anyhow::{Result, ensure};
 
@@ -27,6 +28,7 @@ enum Part {
     Filecheck,
     Run,
     Update,
+    WarmStart,
 }
 
 /// One line of the table.
@@ -52,6 +54,7 @@ pub fn run(args: &Args) -> Result<()> {
         let rows = match part {
             Part::Filecheck => filecheck::rows(&args.tools, args.sample)?,
             Part::Run => run::rows(&args.tools, args.sample)?,
+            Part::WarmStart => warm_start::rows(&args.tools, args.sample)?,
             Part::Update => update::rows(&args.tools, args.sample)?,
         };
         for row in rows {

@@ -6,9 +6,12 @@ use core::ops::Range;
 
 use crate::sys;
 
-const HUGE_PAGE: usize = 2 << 20;
+/// A multiple of any page size.
+const PAGE: usize = 64 << 10;
 /// Address space set aside for a job's allocations. A job that needs more grows the heap as usual.
 const FRESH_HEAP: usize = 256 << 20;
+/// How much of it stays resident between jobs. Zeroing a page is cheaper than getting a new one.
+const KEPT_HEAP: usize = 8 << 20;
 const LARGEST_STACK: usize = 1 << 30;
 const STACK_GUARD: usize = 1 << 20;
 /// With more writable memory than this, copying it back would cost more than a plain start.
@@ -24,7 +27,7 @@ pub struct Snapshot {
     regions: [Region; MAX_REGIONS],
     /// Where their contents are kept, one after the other.
     copy: usize,
-    /// Untouched when a job starts, so they are discarded and not copied.
+    /// Untouched when a job starts, so they are zeroed and not copied.
     fresh_heap: Region,
     stack: Region,
     heap_end: usize,
@@ -82,7 +85,10 @@ impl Snapshot {
             // SAFETY: the layout is unchanged, and the server keeps nothing in these regions.
             unsafe { live.copy_from_nonoverlapping(saved, length) };
         }
-        [&self.fresh_heap, &self.stack]
+        let Region { start, end } = self.fresh_heap;
+        // SAFETY: only the last job used this memory, and `KEPT_HEAP` is less than `FRESH_HEAP`.
+        unsafe { (start as *mut u8).write_bytes(0, KEPT_HEAP) };
+        [start + KEPT_HEAP..end, self.stack.clone()]
             .into_iter()
             .try_for_each(|region| {
                 // SAFETY: only the last job used this memory. It reads as zeros again.
@@ -108,11 +114,9 @@ fn succeeded(result: c_int) -> Option<()> {
     (result == 0).then_some(())
 }
 
-/// Makes glibc's allocator serve a job from huge pages at the top of the heap, with no system call.
+/// Grows the heap, which glibc is told never to trim, so that jobs allocate from huge pages at its top.
 /// Returns those pages and the end of the heap, or `None` if the tool has another allocator.
 fn prepare_heap() -> Option<(Region, usize)> {
-    sys::mallopt(sys::M_MMAP_MAX, 0);
-    sys::mallopt(sys::M_TRIM_THRESHOLD, -1);
     // The optimiser would drop an allocation that is not used.
     let top = black_box(sys::malloc(FRESH_HEAP));
     // SAFETY: the block is ours, and `sbrk(0)` only reads.
@@ -121,11 +125,9 @@ fn prepare_heap() -> Option<(Region, usize)> {
         sys::sbrk(0)
     };
     let end = top.addr() + FRESH_HEAP;
-    (end..end + HUGE_PAGE).contains(&heap_end).then_some(())?;
-    // Freeing merged the block with the top of the heap. Use that up to just below a huge page.
-    let start = (top.addr() + (64 << 10)).next_multiple_of(HUGE_PAGE);
-    (black_box(sys::malloc(start - top.addr() - 64)) == top).then_some(())?;
-    let fresh = start..heap_end;
+    (end..end + FRESH_HEAP).contains(&heap_end).then_some(())?;
+    // Freeing has merged the block with the top of the heap, whose header lies just before it.
+    let fresh = (top.addr() + 1).next_multiple_of(PAGE)..heap_end;
     // SAFETY: the advice changes no content. A kernel without huge pages refuses it, which is fine.
     unsafe { sys::madvise(fresh.start, fresh.len(), sys::MADV_HUGEPAGE) };
     Some((fresh, heap_end))

@@ -14,8 +14,6 @@ pub const MAP_POPULATE: c_int = 0x8000;
 pub const MAP_STACK: c_int = 0x20000;
 pub const MADV_DONTNEED: c_int = 4;
 pub const MADV_HUGEPAGE: c_int = 14;
-pub const M_TRIM_THRESHOLD: c_int = -1;
-pub const M_MMAP_MAX: c_int = -4;
 pub const RLIMIT_STACK: c_int = 3;
 pub const CLONE_VM: c_int = 0x100;
 pub const CLONE_VFORK: c_int = 0x4000;
@@ -68,7 +66,6 @@ unsafe extern "C" {
     pub safe fn fchdir(fd: c_int) -> c_int;
     pub safe fn getrlimit(resource: c_int, soft_and_hard: &mut [usize; 2]) -> c_int;
     pub safe fn waitid(kind: c_int, id: c_int, info: &mut ChildInfo, options: c_int) -> c_int;
-    pub safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
     pub safe fn malloc(size: usize) -> *mut u8;
 
     pub fn exit(status: c_int) -> !;
