@@ -54,8 +54,8 @@ impl Server {
         let argv = &job.argv[..1];
         let mut command = process::command(&Job { argv, ..*job });
         command
-            // All that a tool does if the library did not take hold.
-            .arg("--version")
+            // The first is all that a tool does if the library did not take hold. The second is for `ps`.
+            .args(["--version", "(atomcheck warm start)"])
             .env("LD_PRELOAD", preloaded.map_err(io::Error::other)?)
             .env("LD_BIND_NOW", "1")
             .env("GLIBC_TUNABLES", TUNABLES)
