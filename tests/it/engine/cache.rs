@@ -3,7 +3,10 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use atomcheck::engine::{Output, Status};
+use atomcheck::engine::{Job, Output, Status, Stdin};
+use proptest::prelude::{any, prop_assert_eq};
+use proptest::sample::{Index, select};
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{Call, engine, fake_library, fake_llc, stdout};
 use crate::support::{Project, llvm_bin, run};
@@ -349,4 +352,58 @@ fn the_cache_command_shows_and_clears_only_what_is_ours() {
         .exits(0)
         .says("removed 1 output");
     assert!(!llvm(&project, "opt -S").cached && Path::exists(&foreign));
+}
+
+/// Lines that are comments, or that change what a comment is.
+#[rustfmt::skip]
+const TRICKY_LINES: &[&str] = &[
+    "", " ", "      ", "\t", "\r", "; a", " ; b", "  ; c", "    ; d", "\t; e", "    ; \"", "    ; */", "    ; \u{1}",
+    "    ; f\rnonsense", "# g", "  # h", "# '", "    /*\n    ; */", "module asm \"", "\"", "...",
+];
+
+#[test]
+fn whatever_lines_are_inserted_a_hit_is_what_the_compiler_would_say() {
+    let project = Project::new();
+    let [caching, real] =
+        [Some(project.cache_dir()), None].map(|cache_dir| engine(cache_dir, true));
+    let edits = proptest::collection::vec((any::<Index>(), select(TRICKY_LINES)), 0..4);
+    for (text, command) in [
+        (FUNCTION, "opt -S"),
+        (MIR, "llc -mtriple=x86_64 -run-pass=none -x mir"),
+    ] {
+        let call = Call::new(&project, llvm_bin(), command);
+        let config = Config {
+            cases: 300,
+            failure_persistence: None,
+            ..Config::default()
+        };
+        let mut runner =
+            TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::default()));
+        let agrees = |edits: Vec<(Index, &str)>| {
+            let mut lines: Vec<&str> = text.lines().collect();
+            for (at, line) in edits {
+                lines.insert(at.index(lines.len() + 1), line);
+            }
+            let input = lines.join("\n") + "\n";
+            let job = Job {
+                stdin: Stdin::Bytes(input.as_bytes()),
+                ..call.job()
+            };
+            let answer = caching.execute(&job);
+            if answer.cached {
+                prop_assert_eq!(
+                    answer,
+                    Output {
+                        cached: true,
+                        ..real.execute(&job)
+                    },
+                    "{}",
+                    input
+                );
+            }
+            Ok(())
+        };
+        runner.run(&edits, agrees).unwrap();
+    }
+    assert!(caching.counters().cached > 200);
 }
