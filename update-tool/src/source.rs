@@ -18,6 +18,8 @@ pub(crate) struct Line<'a> {
     /// Where it starts in [`Source::text`].
     pub offset: usize,
     pub crlf: bool,
+    /// It continues a string of the IR, so it is no comment and must stay as it is.
+    pub in_string: bool,
     /// The prefix and the kind, if the line is a comment that starts like `PREFIX-NEXT:`.
     pub check: Option<(&'a str, Kind)>,
 }
@@ -68,6 +70,46 @@ fn check_in_comment(text: &[u8]) -> Option<(&str, Kind)> {
     Some((directive.prefix, directive.kind))
 }
 
+/// Finds the strings that span lines, as inline assembly may, and gives them their blanks back.
+fn mark_strings<'a>(text: &'a [u8], lines: &mut [Line<'a>]) {
+    let mut opened: Option<usize> = None;
+    for index in 0..lines.len() {
+        let line = &lines[index];
+        // A quote that is still open here was none of the IR's.
+        if line.text.starts_with(b"define ")
+            || matches!(line.kind(), Some(Kind::Label | Kind::Next))
+        {
+            opened = None;
+        }
+        if opened.is_none() && (line.check.is_some() || line.is_comment()) {
+            continue;
+        }
+        match (opened, ends_in_string(line.text, opened.is_some())) {
+            (None, true) => opened = Some(index),
+            (Some(first), false) => {
+                for inner in first..index {
+                    let end = lines[inner + 1].offset - 1 - usize::from(lines[inner].crlf);
+                    lines[inner].text = &text[lines[inner].offset..end];
+                    (lines[inner + 1].in_string, lines[inner + 1].check) = (true, None);
+                }
+                opened = None;
+            }
+            _ => {}
+        }
+    }
+}
+
+fn ends_in_string(line: &[u8], mut inside: bool) -> bool {
+    for at in memchr::memchr2_iter(b'"', b';', line) {
+        match line[at] {
+            b'"' => inside = !inside,
+            _ if !inside => break,
+            _ => {}
+        }
+    }
+    inside
+}
+
 /// `GFX9-DAG:` is a plain check if `GFX9-DAG` is a prefix, as it may be beside `GFX9-GISEL`.
 fn claim_plain_checks<'a>(prefix: &'a str, lines: &mut [Line<'a>]) {
     let written = format!("{prefix}:");
@@ -101,9 +143,11 @@ impl<'a> Source<'a> {
                 text,
                 offset,
                 crlf: raw.ends_with(b"\r"),
+                in_string: false,
                 check: comment_text(text).and_then(check_in_comment),
             });
         }
+        mark_strings(text, &mut lines);
         for prefix in feeds.iter().flat_map(|feed| &feed.prefixes) {
             claim_plain_checks(prefix, &mut lines);
         }

@@ -135,6 +135,14 @@ impl<'a> Generator<'a> for Assembly<'a> {
             .map(|target| functions::find(output, target))
             .unwrap_or_default()
             .into_iter();
+        if listed.len() == 0 && !output.contains_str(marks::BEGIN_COMMENT) {
+            let found = overlooked::find_uncommented(output).into_iter();
+            return Some(
+                found
+                    .map(|it| self.function(output, it, scrubber, true))
+                    .collect(),
+            );
+        }
         let mut functions = Vec::new();
         let mut from = 0;
         loop {

@@ -9,7 +9,9 @@ use bstr::ByteSlice;
 
 use super::functions::{Found, Title, find_end};
 use super::label::Label;
-use super::marks::{BEGIN_COMMENT, ends_cfi, is_end_comment, is_function_end};
+use super::marks::{
+    BEGIN_COMMENT, ends_cfi, is_directive, is_end_comment, is_function_end, starts_cfi,
+};
 use crate::layout::unquote;
 use crate::scan::{self, Cursor};
 
@@ -22,6 +24,33 @@ pub(super) fn find(output: &[u8], gap: Range<usize>) -> impl Iterator<Item = Fou
     let spans =
         std::iter::from_fn(move || Some(begins.next()?..begins.peek().copied().unwrap_or(gap.end)));
     spans.filter_map(|span| function(&output[..span.end], span.start))
+}
+
+/// For the output of `-asm-verbose=false`, which has only labels to go by. Data is found as well.
+pub(super) fn find_uncommented(output: &[u8]) -> Vec<Found<'_>> {
+    let mut functions = Vec::new();
+    let mut cursor = Cursor::new(output, 0);
+    let is_symbol = |label: &Label| label.marker.is_none() && !label.symbol.starts_with(b".L");
+    let is_end = |rest: &[u8]| {
+        is_function_end(rest) || ends_cfi(rest) || is_directive(rest, &[".globl", ".size"])
+    };
+    while let Some((start, label)) = find_label(cursor, is_symbol) {
+        cursor.offset = start;
+        cursor.next();
+        cursor.skip_if(starts_cfi);
+        let Some(end) = find_end(cursor, is_end) else {
+            break;
+        };
+        let (name, title) = (unquote(label.symbol), Title::of(&label, label.symbol));
+        functions.push(Found {
+            name,
+            title,
+            start,
+            body: cursor.offset..end,
+        });
+        cursor.offset = end;
+    }
+    functions
 }
 
 fn function(output: &[u8], begin: usize) -> Option<Found<'_>> {

@@ -30,11 +30,14 @@ pub(super) fn read<'a: 'l, 'l>(
 
 /// Follows a line of IR, and says whether it starts a function.
 pub(super) fn step<'a>(outline: &mut Outline<'a>, index: usize, line: &Line<'a>) -> bool {
+    let is_continued = std::mem::take(&mut outline.awaits_name);
+    let header = after_define(line.text).or(is_continued.then_some(line.text));
+    outline.awaits_name = header.is_some_and(|text| !text.contains(&b'@'));
     // A `define` also ends a function whose brace has no line of its own.
-    if let Some(name) = defined_name(line.text) {
-        let unseen =
+    if let Some(name) = header.and_then(name_in) {
+        let is_unusual =
             !name.iter().all(|&byte| is_name_byte(byte)) || line.text.contains_str("@\"\\01");
-        outline.begin(name, index, unseen);
+        outline.begin(name, index, is_unusual || is_continued);
         return true;
     }
     outline.extend(index, Place::Inside);
@@ -44,9 +47,18 @@ pub(super) fn step<'a>(outline: &mut Outline<'a>, index: usize, line: &Line<'a>)
 
 /// The name of the function that `line` starts to define.
 pub(crate) fn defined_name(line: &[u8]) -> Option<Cow<'_, [u8]>> {
+    name_in(after_define(line)?)
+}
+
+fn after_define(line: &[u8]) -> Option<&[u8]> {
     let rest = line.trim_ascii_start().strip_prefix(b"define")?;
-    rest.first().filter(|&&byte| scan::is_blank(byte))?;
-    let (_, symbol) = rest.split_once_str("@")?;
+    rest.first()
+        .is_none_or(|&byte| scan::is_blank(byte))
+        .then_some(rest)
+}
+
+fn name_in(header: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let (_, symbol) = header.split_once_str("@")?;
     let (name, after) = match symbol {
         [b'"', quoted @ ..] => symbol.split_at(quoted.find_byte(b'"')? + 2),
         _ => scan::split_while(symbol, is_name_byte),

@@ -14,7 +14,7 @@ use crate::source::{Line, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
-    /// After `UTC_ARGS: --disable`.
+    /// After `UTC_ARGS: --disable`, or within a string.
     Disabled,
     /// Between functions, or the line that starts one.
     Outside,
@@ -77,6 +77,8 @@ pub(crate) struct Outline<'a> {
     flags: &'a Timeline,
     /// Whether the last site goes on.
     open: bool,
+    /// The line before has a `define` without the name.
+    awaits_name: bool,
 }
 
 impl<'a> Outline<'a> {
@@ -94,9 +96,12 @@ impl<'a> Outline<'a> {
             sites: Vec::new(),
             flags,
             open: false,
+            awaits_name: false,
         };
         let lines = source.lines.iter().enumerate();
-        let lines = lines.filter(|&(index, _)| !removed[index] && !flags.at(index).disabled);
+        let lines = lines.filter(|&(index, line)| {
+            !removed[index] && !line.in_string && !flags.at(index).disabled
+        });
         match layout {
             Layout::Ir => ir::read(&mut outline, lines, is_generated),
             Layout::Mir => mir::read(&mut outline, lines),

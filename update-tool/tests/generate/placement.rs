@@ -167,3 +167,19 @@ fn a_generated_test_keeps_hand_written_checks_where_llvm_sees_no_function() {
     assert_holds(&text, &by_hand);
     assert_holds(&text, "; SPLIT-LABEL: \"not yet\":\n");
 }
+
+#[test]
+fn a_string_over_several_lines_is_not_touched() {
+    let call = "  call void asm sideeffect \"; one  \n\n;\n}\n; two\", \"\"()\n  ret void\n}\n";
+    let text = Case::new(format!(
+        "; RUN: {GFX942} < %s | FileCheck %s\ndefine void @f() {{\n{call}"
+    ))
+    .update();
+    assert!(text.ends_with(call), "{text}");
+}
+
+#[test]
+fn a_name_may_stand_on_the_line_after_define() {
+    let text = Case::new(two_runs() + &EMPTY.replace(" @", "\n@")).update();
+    assert_holds(&text, "@empty() {\n; ALL-LABEL: empty:\n");
+}

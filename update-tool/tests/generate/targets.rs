@@ -56,6 +56,19 @@ fn every_target_has_its_first_and_last_line_checked() {
 }
 
 #[test]
+fn assembly_without_comments_is_checked() {
+    let text = Case::new(format!(
+        "; RUN: {X86} -asm-verbose=false < %s | FileCheck %s\n{ANSWER}"
+    ))
+    .update();
+    assert_holds(
+        &text,
+        "; CHECK-LABEL: first:\n; CHECK:         movw $42, %ax\n; CHECK-NEXT:    retq\n  ret",
+    );
+    assert_holds(&text, "; CHECK-LABEL: second:\n");
+}
+
+#[test]
 fn a_selection_dag_is_checked() {
     let run = "; RUN: llc -mtriple=x86_64 -stop-after=finalize-isel -debug-only=isel %s 2>&1 | FileCheck %s";
     let output = "Selected selection DAG: %bb.0 'first:entry'\nSelectionDAG has 2 nodes:\n    t0: ch = EntryToken\n  t1: ch = RET t0\n\n\
