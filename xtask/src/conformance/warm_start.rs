@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use atomcheck::engine::{Engine, Job, Program, Settings, Status, Stdin};
+use atomcheck::engine::{Engine, Job, Output, Program, Settings, Stdin};
 use atomcheck::shell::Invocation;
 use atomcheck::suite::{self, Script};
 use rayon::prelude::*;
@@ -17,6 +17,7 @@ use crate::tools::{self, Tools};
 const TEMPORARY: &str = "/%t";
 
 /// An llc or opt that opens a RUN line.
+#[derive(Debug)]
 struct Call {
     argv: Vec<OsString>,
     stdin: Option<PathBuf>,
@@ -29,51 +30,76 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
         .iter()
         .filter_map(|test| calls_of(&root.join(test)))
         .flatten()
-        .take(sample)
+        // A few more, for those that cannot be compared.
+        .take(sample + sample / 50)
         .collect();
-    let [plain, warm] = [false, true].map(|warm_start| {
+    let engine = |warm_start| {
         Engine::new(Settings {
             warm_start,
             ..Settings::default()
         })
-    });
-    let scratch = tempfile::tempdir()?;
-    let differs = |call: &&Call| {
-        let job = Job {
-            program: &Program::new(tools.llvm_bin.join(&call.argv[0])),
-            argv: &call.argv,
-            env: &[("LLVM_DISABLE_SYMBOLIZATION".into(), "1".into())],
-            cwd: scratch.path(),
-            stdin: call.stdin.as_deref().map_or(Stdin::Nothing, Stdin::File),
-            merge_stderr: false,
-            timeout: Some(Duration::from_secs(60)),
-        };
-        let (expected, actual) = (plain.execute(&job), warm.execute(&job));
-        // A crash prints addresses, which differ between any two runs.
-        let prints_alike = (&expected.stdout, &expected.stderr) == (&actual.stdout, &actual.stderr);
-        expected.status != actual.status
-            || !(prints_alike || matches!(expected.status, Status::Signalled(_)))
     };
-    let describe = |call: &Call| {
-        format!(
-            "{:?} < {:?}: warm and plain starts differ",
-            call.argv, call.stdin
-        )
+    let scratch = tempfile::tempdir()?;
+    let sides = Sides {
+        plain: engine(false),
+        warm: engine(true),
+        bin: &tools.llvm_bin,
+        cwd: scratch.path(),
     };
     let threads = rayon::ThreadPoolBuilder::new()
         .num_threads(tools.jobs)
         .build()?;
-    let differences = threads.install(|| calls.par_iter().filter(differs).map(describe).collect());
+    let compare = |call| Some((call, sides.agree(call)?));
+    let mut compared: Vec<_> = threads.install(|| calls.par_iter().filter_map(compare).collect());
+    compared.truncate(sample);
+    let counters = sides.warm.counters();
     ensure!(
-        warm.counters().warm > warm.counters().started / 2,
+        counters.warm > counters.started / 2,
         "these tools do not start warm here"
     );
-    let name = "Warm start: a plain start's stdout, stderr and status";
+    let differing = compared.iter().filter(|(_, agree)| !agree);
     Ok(vec![Row {
-        name,
-        total: calls.len(),
-        differences,
+        name: "Warm start: a plain start's stdout, stderr and status",
+        total: compared.len(),
+        differences: differing
+            .map(|(call, _)| format!("started warm: {call:?}"))
+            .collect(),
     }])
+}
+
+struct Sides<'a> {
+    plain: Engine,
+    warm: Engine,
+    bin: &'a Path,
+    cwd: &'a Path,
+}
+
+impl Sides<'_> {
+    /// `None` if plain starts differ among themselves, as where LLVM prints or hashes addresses.
+    fn agree(&self, call: &Call) -> Option<bool> {
+        let expected = self.run(&self.plain, call, None);
+        if self.run(&self.warm, call, None) == expected {
+            return Some(true);
+        }
+        let mut layouts = (0..16).map(|count| format!("glibc.malloc.tcache_count={count}"));
+        layouts
+            .all(|tunables| self.run(&self.plain, call, Some(tunables)) == expected)
+            .then_some(false)
+    }
+
+    fn run(&self, engine: &Engine, call: &Call, tunables: Option<String>) -> Output {
+        let mut env = vec![("LLVM_DISABLE_SYMBOLIZATION".into(), "1".into())];
+        env.extend(tunables.map(|tunables| ("GLIBC_TUNABLES".into(), tunables.into())));
+        engine.execute(&Job {
+            program: &Program::new(self.bin.join(&call.argv[0])),
+            argv: &call.argv,
+            env: &env,
+            cwd: self.cwd,
+            stdin: call.stdin.as_deref().map_or(Stdin::Nothing, Stdin::File),
+            merge_stderr: false,
+            timeout: Some(Duration::from_secs(60)),
+        })
+    }
 }
 
 fn calls_of(path: &Path) -> Option<Vec<Call>> {
