@@ -157,6 +157,13 @@ pub fn plan<'a>(
     let parts = selection::parts(
         &source, feeds, &declared, converting, format, request, flags_of,
     )?;
+    if parts.is_empty() {
+        return Err(if converting {
+            PlanError::NoUsableRunLine
+        } else {
+            PlanError::NothingGenerated
+        });
+    }
     Ok(Plan {
         source,
         feeds,

@@ -51,13 +51,7 @@ fn start<'a>(
 pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draft {
     let source = &plan.source;
     let mut findings = Findings::default();
-    // The MIR script takes a footer for lines like any other.
-    let keeps_footer = plan.scripts() == [Script::Mir];
-    let old_footer = if keeps_footer {
-        Footer::default()
-    } else {
-        Footer::of(source)
-    };
+    let old_footer = old_footer(plan);
     let removed = removed_lines(plan, &old_footer, &mut findings);
     let contested = contested_prefixes(plan, &mut findings);
     let generated = plan
@@ -92,6 +86,34 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draf
         })
         .collect();
 
+    let mut out = write_lines(plan, &mut sections, &removed, repairs);
+    let (mut unused, mut idle) = (Vec::new(), Vec::new());
+    for section in sections {
+        let summary = section.finish(&mut out, &mut findings);
+        unused.push(summary.unused);
+        idle.extend(summary.idle);
+    }
+    footer::write(
+        footer_prefixes(plan, &old_footer, unused, out.text(), repairs),
+        plan.format.comment,
+        &mut out,
+    );
+    findings.objections.extend(unknown_function(plan, &removed));
+    Draft {
+        text: out.finish(),
+        findings,
+        idle,
+    }
+}
+
+/// The header, then the old lines that stay, with the new blocks among them.
+fn write_lines<'a>(
+    plan: &'a Plan,
+    sections: &mut [Box<dyn Section<'a> + 'a>],
+    removed: &[bool],
+    repairs: &'a Repairs,
+) -> Writer<'a> {
+    let source = &plan.source;
     let all_prefixes = plan
         .feeds
         .iter()
@@ -119,23 +141,7 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draf
             }
         }
     }
-    let (mut unused, mut idle) = (Vec::new(), Vec::new());
-    for section in sections {
-        let summary = section.finish(&mut out, &mut findings);
-        unused.push(summary.unused);
-        idle.extend(summary.idle);
-    }
-    footer::write(
-        footer_prefixes(plan, &old_footer, unused, out.text(), repairs),
-        plan.format.comment,
-        &mut out,
-    );
-    findings.objections.extend(unknown_function(plan, &removed));
-    Draft {
-        text: out.finish(),
-        findings,
-        idle,
-    }
+    out
 }
 
 fn prefixes_of<'a>(plan: &'a Plan, part: &'a Part) -> impl Iterator<Item = &'a str> {
@@ -168,6 +174,14 @@ fn runs_of<'a>(plan: &'a Plan, part: &Part, outputs: &[&'a [u8]]) -> Vec<Run<'a>
         }
     };
     part.feeds.iter().map(run).collect()
+}
+
+fn old_footer<'a>(plan: &Plan<'a>) -> Footer<'a> {
+    match plan.scripts()[..] {
+        // That script takes a footer for lines like any other.
+        [Script::Mir] => Footer::default(),
+        _ => Footer::of(&plan.source),
+    }
 }
 
 fn removed_lines(plan: &Plan, old_footer: &Footer, findings: &mut Findings) -> Vec<bool> {

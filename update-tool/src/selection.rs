@@ -67,11 +67,12 @@ pub(crate) fn parts(
     flags_of: impl Fn(Script) -> Result<Timeline, PlanError>,
 ) -> Result<Vec<Part>, PlanError> {
     let mut timelines = Vec::new();
-    for &script in if declared.is_empty() {
+    let candidates = if declared.is_empty() {
         &Script::ALL
     } else {
         declared
-    } {
+    };
+    for &script in candidates {
         timelines.push((script, flags_of(script)?));
     }
     let selector = Selector {
@@ -89,19 +90,7 @@ pub(crate) fn parts(
             .map(Feed::command)
             .any(|it| it.tool() == "llc" && !prints_mir(it)),
     };
-    let rank = |script| {
-        declared
-            .iter()
-            .position(|it| *it == script)
-            .unwrap_or(declared.len() + script as usize)
-    };
-    let mut choices: Vec<Choice> = feeds
-        .iter()
-        .enumerate()
-        .filter_map(|(index, feed)| selector.select(index, feed))
-        .collect();
-    choices.sort_by_key(|choice| (rank(choice.script), choice.output as u8));
-
+    let choices = selector.choices(feeds);
     let mut parts = Vec::new();
     for group in
         choices.chunk_by(|left, right| (left.script, left.output) == (right.script, right.output))
@@ -122,13 +111,7 @@ pub(crate) fn parts(
             held: Vec::new(),
         });
     }
-    if parts.is_empty() {
-        return Err(if converting {
-            PlanError::NoUsableRunLine
-        } else {
-            PlanError::NothingGenerated
-        });
-    }
+
     if let Some(only) = &request.only {
         hold_back(&mut parts, only, source);
     }
@@ -150,6 +133,24 @@ fn hold_back(parts: &mut [Part], only: &[usize], source: &Source) {
 }
 
 impl Selector<'_> {
+    /// In the order in which their blocks are written, which is that of the header.
+    fn choices(&self, feeds: &[Feed]) -> Vec<Choice> {
+        let declared = self.declared;
+        let rank = |script| {
+            declared
+                .iter()
+                .position(|it| *it == script)
+                .unwrap_or(declared.len() + script as usize)
+        };
+        let mut choices: Vec<Choice> = feeds
+            .iter()
+            .enumerate()
+            .filter_map(|(index, feed)| self.select(index, feed))
+            .collect();
+        choices.sort_by_key(|choice| (rank(choice.script), choice.output as u8));
+        choices
+    }
+
     fn select(&self, index: usize, feed: &Feed) -> Option<Choice> {
         let command = feed.command();
         let renamed = self.tools.iter().find(|(tool, _)| tool == command.tool());
