@@ -26,6 +26,25 @@ where
     order
 }
 
+/// For each position of `order`, whether every path to an exit passes it. In doubt, it does not.
+pub fn unavoidable<I>(count: usize, order: &[usize], successors: impl Fn(usize) -> I) -> Vec<bool>
+where
+    I: Iterator<Item = usize>,
+{
+    let mut position_of = vec![0; count];
+    for (position, &node) in order.iter().enumerate() {
+        position_of[node] = position;
+    }
+    let mut furthest = 0;
+    let visit = |(position, &node): (usize, &usize)| {
+        let is_unavoidable = furthest <= position;
+        let reached = successors(node).map(|next| position_of[next]).max();
+        furthest = furthest.max(reached.unwrap_or(usize::MAX));
+        is_unavoidable
+    };
+    order.iter().enumerate().map(visit).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -36,6 +55,10 @@ mod tests {
         assert_eq!(
             reverse_post_order(5, |node| edges[node].iter().copied()),
             [0, 3, 2, 1]
+        );
+        assert_eq!(
+            unavoidable(5, &[0, 3, 2, 1], |node| edges[node].iter().copied()),
+            [true, false, false, true]
         );
     }
 }

@@ -103,13 +103,15 @@ fn moves<'a>(
         };
         if let Some(next) = next {
             if next.kind == Kind::Fence {
-                place((done + 1, passed), next, Cost::FREE);
+                if cost::may_hold_fence(checker, next, passed) {
+                    place((done + 1, passed), next, Cost::FREE);
+                }
             } else if let Some(cost) = cost::pairing(checker, next, node) {
                 place((done + 1, passed + 1), next, cost);
             }
         }
         if let Some(last) = last
-            && let Some(cost) = cost::further_pairing(checker, last, node)
+            && let Some(cost) = cost::further_pairing(checker, last, index)
         {
             place((done, passed + 1), last, cost);
         }

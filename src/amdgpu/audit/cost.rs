@@ -147,13 +147,26 @@ pub fn pairing(checker: &Checker<'_>, operation: &Operation<'_>, node: &Node<'_>
     can_use(checker, operation, access.unit).then_some(cost)
 }
 
-/// The cost of giving `node` to an operation that has its place already. A barrier may signal and
-/// then wait, a flat fadd may have an instruction for each address space, and any may be duplicated.
+/// Whether `fence` may lie at `position` of the program's order. A fence that always runs cannot
+/// borrow a sequence from one arm of a branch, though the compiler may copy it into every arm.
+pub fn may_hold_fence(checker: &Checker<'_>, fence: &Operation<'_>, position: usize) -> bool {
+    let broken = |node| Cost::of(&checker.breaches(fence, node)).broken;
+    let here = broken(checker.program.order[position]);
+    !fence.is_unconditional
+        || checker
+            .program
+            .always_passes(position, |node| broken(node) <= here)
+}
+
+/// The cost of giving a node to an operation that has its place already. A barrier may signal and
+/// then wait, a wide access may be split, a flat fadd may have an instruction for each address
+/// space, and any rmw may be duplicated.
 pub fn further_pairing(
     checker: &Checker<'_>,
     operation: &Operation<'_>,
-    node: &Node<'_>,
+    index: usize,
 ) -> Option<Cost> {
+    let node = &checker.program.nodes[index];
     pairing(checker, operation, node).filter(|&cost| cost == Cost::FREE)?;
     let is_arm = operation.is_float
         && operation.space == Space::Generic
@@ -163,6 +176,11 @@ pub fn further_pairing(
             .is_some_and(|access| access.unit != Unit::Flat);
     match operation.kind {
         Kind::Barrier => Some(Cost::FREE),
+        // How many parts there are is not known, so one that lacks the bits is taken for no part.
+        _ if operation.may_split => checker
+            .breaches(operation, index)
+            .is_empty()
+            .then_some(Cost::FREE),
         Kind::Rmw if checker.function.may_gain_atomics => None,
         Kind::Rmw if is_arm => Some(Cost::FREE),
         Kind::Rmw => Some(Cost::UNEXPLAINED),

@@ -77,10 +77,15 @@ fn confirmed(
 ) -> Result<FxHashSet<(usize, Rule)>, Reason> {
     let keys =
         |alignment: &Alignment<'_>| faults(checker, alignment).iter().map(Fault::key).collect();
+    // The parts of a split access are not counted, so they can absorb another operation's.
+    let has_split_access = likeliest
+        .places
+        .windows(2)
+        .any(|pair| pair[0].0.may_split && pair[0].0.line == pair[1].0.line);
     Ok(
         if !likeliest.is_whole || !checker.function.knows_every_order() {
             FxHashSet::default()
-        } else if likeliest.cost.unexplained == 0 {
+        } else if likeliest.cost.unexplained == 0 && !has_split_access {
             keys(likeliest)
         } else {
             keys(&best_alignment(checker, Goal::Kindest)?)

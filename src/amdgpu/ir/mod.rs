@@ -10,7 +10,7 @@ mod text;
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::order::reverse_post_order;
+use super::order::{reverse_post_order, unavoidable};
 
 pub use module::Module;
 pub use operation::{Atomicity, Kind, Operation, Ordering, Scope, Space};
@@ -27,6 +27,9 @@ const ENTRY_POINTS: &[&str] = &[
     "amdgpu_es",
     "amdgpu_ls",
 ];
+
+/// The intrinsics that end a wave without a branch in the IR.
+const EARLY_ENDS: &[&str] = &["kill", "demote", "trap", "endpgm"];
 
 /// How many orders of a function's blocks are tried: enough for five branches with two arms.
 const ORDER_LIMIT: usize = 32;
@@ -142,6 +145,7 @@ fn split_header<'a>(
 struct Body<'a> {
     operations: Vec<Operation<'a>>,
     successors: Vec<Vec<usize>>,
+    may_end_early: bool,
 }
 
 impl<'a> Body<'a> {
@@ -174,6 +178,10 @@ impl<'a> Body<'a> {
         Self {
             operations: read_operations(&instructions, module),
             successors: targets.iter().map(resolve).collect(),
+            may_end_early: instructions
+                .iter()
+                .flat_map(|(.., code)| text::names_after(code, "@llvm."))
+                .any(|name| EARLY_ENDS.iter().any(|end| name.ends_with(end.as_bytes()))),
         }
     }
 
@@ -190,6 +198,14 @@ impl<'a> Body<'a> {
             .retain(|operation| rank[operation.block].is_some());
         self.operations
             .sort_by_key(|operation| rank[operation.block]);
+
+        let always = unavoidable(count, &order, |block| {
+            self.successors[block].iter().copied()
+        });
+        for operation in &mut self.operations {
+            operation.is_unconditional =
+                !self.may_end_early && rank[operation.block].is_some_and(|rank| always[rank]);
+        }
 
         let busy: FxHashSet<usize> = self.operations.iter().map(|op| op.block).collect();
         let mut reached_from = vec![0; count];
@@ -229,6 +245,9 @@ fn read_operations<'a>(
     instructions: &[(usize, usize, &'a [u8])],
     module: &Module<'a>,
 ) -> Vec<Operation<'a>> {
+    let has_alloca = instructions
+        .iter()
+        .any(|(.., code)| code.contains_str("alloca "));
     let mut used = FxHashSet::default();
     let mut operations = Vec::new();
     for &(line, block, code) in instructions.iter().rev() {
@@ -245,7 +264,7 @@ fn read_operations<'a>(
         let is_used = result.is_some_and(|name| used.contains(name));
         // Arithmetic could fold a use away, and a store to the stack may be removed.
         match text::name(instruction) {
-            b"store" if instruction.contains_str("addrspace(5)") => {}
+            b"store" if has_alloca && instruction.contains_str("addrspace(5)") => {}
             b"ret" | b"store" => used.extend(text::names_after(instruction, "%")),
             b"extractvalue" | b"bitcast" | b"zext" | b"sext" | b"getelementptr" if is_used => {
                 used.extend(text::names_after(instruction, "%"));

@@ -66,12 +66,16 @@ pub struct Operation<'a> {
     pub text: &'a [u8],
     /// The index of its basic block.
     pub block: usize,
+    /// Every call of the function executes it.
+    pub is_unconditional: bool,
     pub kind: Kind,
     pub space: Space,
     pub atomic: Option<Atomicity>,
     pub volatile: bool,
     pub nontemporal: bool,
     pub last_use: bool,
+    /// A load or store that is wide or misaligned, and so may become several instructions.
+    pub may_split: bool,
     pub is_cmpxchg: bool,
     /// An rmw that does floating-point arithmetic.
     pub is_float: bool,
@@ -206,10 +210,10 @@ impl<'a> Operation<'a> {
                 .iter()
                 .find_map(|operand| operand.strip_prefix(name))
         };
-        let after_opcode = text::words(operand(0))
+        let type_or_arithmetic = text::words(operand(0))
             .skip(1)
             .find(|&word| word != b"volatile");
-        let arithmetic = after_opcode
+        let arithmetic = type_or_arithmetic
             .filter(|_| opcode == b"atomicrmw")
             .unwrap_or_default();
         let is_atomic = matches!(kind, Kind::Rmw | Kind::Fence) || has_keyword(b"atomic");
@@ -219,6 +223,7 @@ impl<'a> Operation<'a> {
             volatile: has_keyword(b"volatile"),
             nontemporal: attachment(b"!nontemporal").is_some(),
             last_use: kind == Kind::Load && attachment(b"!amdgpu.last.use").is_some(),
+            may_split: !is_atomic && may_split(type_or_arithmetic, attachment(b"align ")),
             is_cmpxchg: opcode == b"cmpxchg",
             is_float: arithmetic.starts_with(b"f"),
             is_idempotent: is_idempotent(arithmetic, operand(1)),
@@ -244,12 +249,14 @@ impl<'a> Operation<'a> {
             line: 0,
             text,
             block: 0,
+            is_unconditional: false,
             kind,
             space: Space::Any,
             atomic: None,
             volatile: false,
             nontemporal: false,
             last_use: false,
+            may_split: false,
             is_cmpxchg: false,
             is_float: false,
             is_idempotent: false,
@@ -299,6 +306,15 @@ impl<'a> Operation<'a> {
             operation.nontemporal = instruction.contains_str("!nontemporal");
         }
         Some(operation)
+    }
+}
+
+fn may_split(value_type: Option<&[u8]>, alignment: Option<&[u8]>) -> bool {
+    match value_type {
+        Some(b"i1" | b"i8") => false,
+        Some(b"i16" | b"half" | b"bfloat") => matches!(alignment, Some(b"1")),
+        Some(b"i32" | b"float") => matches!(alignment, Some(b"1" | b"2")),
+        _ => true,
     }
 }
 

@@ -3,10 +3,10 @@
 mod counters;
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instruction::{Class, Flow, Instruction, Unit};
-use super::order::reverse_post_order;
+use super::order::{reverse_post_order, unavoidable};
 
 pub use counters::{Simulation, Work};
 
@@ -33,6 +33,8 @@ pub struct Program<'a> {
     pub nodes: Vec<Node<'a>>,
     /// The reachable nodes, in an order in which they can run.
     pub order: Vec<usize>,
+    /// For each position of the order, whether every path passes it.
+    unavoidable: Vec<bool>,
 }
 
 /// A jump whose destination cannot be told.
@@ -76,7 +78,40 @@ impl<'a> Program<'a> {
             nodes[node].jump = Some(*labels.get(label).ok_or(UnknownJump)?);
         }
         let order = reverse_post_order(nodes.len(), |node| nodes[node].successors());
-        Ok(Self { nodes, order })
+        let unavoidable = unavoidable(nodes.len(), &order, |node| nodes[node].successors());
+        Ok(Self {
+            nodes,
+            order,
+            unavoidable,
+        })
+    }
+
+    /// Whether every path through the branches around `position` passes a node that `is_wanted`.
+    /// An unavoidable `position` has no branches around it.
+    pub fn always_passes(&self, position: usize, is_wanted: impl Fn(usize) -> bool) -> bool {
+        let Some(fork) = self.unavoidable[..position]
+            .iter()
+            .rposition(|&cut| cut)
+            .filter(|_| !self.unavoidable[position])
+        else {
+            return true;
+        };
+        let join = self.unavoidable[position..]
+            .iter()
+            .position(|&cut| cut)
+            .map(|distance| self.order[position + distance]);
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![self.order[fork]];
+        while let Some(index) = pending.pop() {
+            if seen.insert(index) && !is_wanted(index) {
+                let node = &self.nodes[index];
+                if Some(index) == join || node.successors().next().is_none() {
+                    return false;
+                }
+                pending.extend(node.successors());
+            }
+        }
+        true
     }
 }
 

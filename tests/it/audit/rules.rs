@@ -206,6 +206,24 @@ fn a_fence_lies_between_its_neighbours() {
 }
 
 #[test]
+fn a_fence_after_a_branch_is_due_on_both_paths() {
+    let ir = format!(
+        "br i1 %c, label %a, label %b | a: | {ACQUIRE_LOAD} | br label %b | b: | fence acquire"
+    );
+    let arm =
+        "s_cbranch_scc1 .L1 | global_load_dword glc | s_waitcnt vmcnt(0) | buffer_wbinvl1_vol";
+    check(
+        "-mcpu=gfx900",
+        &ir,
+        &[
+            (&format!("{arm} | .L1: | buffer_wbinvl1_vol"), ""),
+            (&format!("{arm} | s_endpgm | .L1: | buffer_wbinvl1_vol"), ""),
+            (&format!("{arm} | .L1:"), "acquire-invalidate"),
+        ],
+    );
+}
+
+#[test]
 fn the_rules_have_versions() {
     let tagged = r#"fence syncscope("workgroup") release, !mmra !{!"amdgpu-as", !"local"}"#;
     let fence = |assembly| test_file("-mcpu=gfx1200 -O0", tagged, assembly);
