@@ -7,7 +7,7 @@ use anyhow::{Context, bail};
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
-use super::common::{self, Compiler, Selection};
+use super::common::{self, Compiler, Format, Selection};
 use super::{Exit, terminal};
 use crate::amdgpu::Llvm;
 use crate::amdgpu::audit::{self, Audit, Subject};
@@ -47,13 +47,6 @@ pub struct Args {
 
     #[command(flatten)]
     compiler: Compiler,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 /// What came of one test.
