@@ -48,6 +48,7 @@ fn own_suite(tools: &Tools) -> Result<Row> {
         .filter(|&(test, code)| ours.get(test) != Some(code));
     Ok(Row {
         name: "FileCheck: its own suite, under lit",
+        tolerated: 0,
         total: passing.len(),
         differences: failing
             .map(|(test, _)| format!("{test} does not pass"))
@@ -79,6 +80,7 @@ fn real_calls(tools: &Tools, sample: usize) -> Result<Row> {
         .collect::<Result<_>>()?;
     Ok(Row {
         name: "FileCheck: real calls, true and damaged input, same bytes",
+        tolerated: 0,
         total: calls.len(),
         differences: differences.into_iter().flatten().collect(),
     })

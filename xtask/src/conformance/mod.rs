@@ -37,11 +37,13 @@ struct Row {
     total: usize,
     /// A line for each test on which we differ from LLVM.
     differences: Vec<String>,
+    /// How many of them may be deliberate, in a random sample.
+    tolerated: usize,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let all = <Part as clap::ValueEnum>::value_variants();
-    let mut differences = Vec::new();
+    let (mut agrees, mut differences) = (true, Vec::new());
     println!(
         "| {:<60} | {:>5} | {:>5} |\n|{:-<62}|------:|------:|",
         "Suite", "Agree", "Of", ""
@@ -69,13 +71,13 @@ pub fn run(args: &Args) -> Result<()> {
                 row.total - row.differences.len(),
                 row.total
             );
+            agrees &= row.differences.len() <= row.tolerated;
             differences.extend(row.differences);
         }
     }
-    ensure!(
-        differences.is_empty(),
-        "we differ from LLVM on:\n{}",
-        differences.join("\n")
-    );
+    differences
+        .iter()
+        .for_each(|difference| eprintln!("{difference}"));
+    ensure!(agrees, "we differ from LLVM on the tests above");
     Ok(())
 }

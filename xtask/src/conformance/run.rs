@@ -26,6 +26,7 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
             .collect();
         Ok(Row {
             name,
+            tolerated: 0,
             total: expected.len(),
             differences,
         })

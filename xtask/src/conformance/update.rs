@@ -24,15 +24,13 @@ const SCRIPTS: [&str; 4] = [
 const LIST: &str = "regenerates.txt";
 
 pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
+    let cache = TempDir::new()?;
+    let update = || tools.atomcheck("update", cache.path());
     let mut rows = vec![stand_in(tools)?];
     if let Ok(list) = fs::read_to_string(tools.llvm_src.join(LIST)) {
         let tests: Vec<PathBuf> = list.lines().map(PathBuf::from).collect();
-        rows.push(compare(
-            "Generated tests without their -NEXT lines: restored",
-            tools,
-            &tests,
-            &tools.tests(),
-        )?);
+        let name = "Generated tests without their -NEXT lines: restored";
+        rows.push(compare(name, &mut update(), tools, &tests, &tools.tests())?);
     }
     if tools.llvm_src.join("llvm/utils/UpdateTestChecks").is_dir() {
         let mut tests =
@@ -40,16 +38,25 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
         tests.retain(|test| script_of(&tools.tests().join(test)).is_some());
         tests.truncate(sample);
         let expected = stripped_copy(tools, &tests)?;
-        let updated: Vec<PathBuf> = tests
+        let tests: Vec<PathBuf> = tests
             .into_par_iter()
             .filter(|test| run_script(tools, &expected.path().join(test)))
             .collect();
-        rows.push(compare(
-            "Generated tests without -NEXT lines: the script's bytes",
-            tools,
-            &updated,
-            expected.path(),
-        )?);
+        // The scripts' result is wrong for about one test in a hundred: see docs/compatibility.md.
+        for (name, flag, tolerated_one_in) in [
+            ("Random generated tests: the script's bytes", None, 50),
+            (
+                "Random generated tests: the script's bytes, with --force",
+                Some("--force"),
+                200,
+            ),
+        ] {
+            let row = compare(name, update().args(flag), tools, &tests, expected.path())?;
+            rows.push(Row {
+                tolerated: row.total.div_ceil(tolerated_one_in),
+                ..row
+            });
+        }
     }
     Ok(rows)
 }
@@ -70,6 +77,7 @@ fn stand_in(tools: &Tools) -> Result<Row> {
     let failing = verdicts.iter().filter(|(_, code)| *code != "PASS");
     Ok(Row {
         name: "The four update scripts' own tests",
+        tolerated: 0,
         total: verdicts.len(),
         differences: failing
             .map(|(test, code)| format!("{test}: {code}"))
@@ -78,10 +86,19 @@ fn stand_in(tools: &Tools) -> Result<Row> {
 }
 
 /// Updates a stripped copy of `tests`, and holds each against its namesake under `expected`.
-fn compare(name: &'static str, tools: &Tools, tests: &[PathBuf], expected: &Path) -> Result<Row> {
-    let (copy, cache) = (stripped_copy(tools, tests)?, TempDir::new()?);
-    let mut update = tools.atomcheck("update", cache.path());
-    let status = update.arg(copy.path()).stdout(Stdio::null()).status()?;
+fn compare(
+    name: &'static str,
+    update: &mut Command,
+    tools: &Tools,
+    tests: &[PathBuf],
+    expected: &Path,
+) -> Result<Row> {
+    let copy = stripped_copy(tools, tests)?;
+    let status = update
+        .arg("--quiet")
+        .arg(copy.path())
+        .stdout(Stdio::null())
+        .status()?;
     ensure!(
         matches!(status.code(), Some(0 | 1)),
         "atomcheck update ended with {status}"
@@ -96,6 +113,7 @@ fn compare(name: &'static str, tools: &Tools, tests: &[PathBuf], expected: &Path
         .collect();
     Ok(Row {
         name,
+        tolerated: 0,
         total: tests.len(),
         differences,
     })

@@ -60,6 +60,7 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
     let differing = compared.iter().filter(|(_, agree)| !agree);
     Ok(vec![Row {
         name: "Warm start: a plain start's stdout, stderr and status",
+        tolerated: 0,
         total: compared.len(),
         differences: differing
             .map(|(call, _)| format!("started warm: {call:?}"))
