@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -54,6 +54,10 @@ pub struct Compiler {
     /// Stop any one command after this long; 0 never does [default: 300]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u64>,
+
+    /// Stop any one command that holds more memory than this [default: 4]
+    #[arg(long, value_name = "GIB")]
+    max_memory: Option<NonZeroU32>,
 
     /// A parameter for a lit configuration
     #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
@@ -129,10 +133,12 @@ impl Compiler {
     pub fn engine(&self) -> anyhow::Result<Engine> {
         interrupt::install(|| std::process::exit(Exit::Interrupted as i32))
             .context("cannot listen for signals")?;
-        Ok(Engine::new(Settings {
+        let mut limits = Limits::default();
+if let Some(gib) = self.max_memory { limits.memory = u64::from(gib.get()) << 30; }
+Ok(Engine::new(Settings {
             cache_dir: engine::cache_dir().filter(|_| !self.no_cache),
             warm_start: !self.no_warm_start,
-            limits: Limits::default(),
+            limits,
         }))
     }
 

@@ -1,7 +1,5 @@
 //! The command line: a file per command, and the only code that prints or picks an exit status.
 
-#![allow(dead_code)]
-
 mod audit;
 mod cache;
 mod common;
@@ -24,6 +22,13 @@ use clap::{CommandFactory, Parser, Subcommand};
 /// Runs, regenerates, reviews and audits LLVM's FileCheck tests.
 #[derive(Parser)]
 #[command(name = "atomcheck", version, max_term_width = 100)]
+#[command(after_help = "\
+Examples:
+  atomcheck run llvm/test/CodeGen/AMDGPU --llvm-bin build/bin
+  atomcheck update suites/memory-legalizer
+  atomcheck diff --base main
+
+Exit status: 0 all is well, 1 failures or findings, 2 bad usage or set-up, 130 interrupted.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,

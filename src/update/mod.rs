@@ -19,6 +19,6 @@ mod verify;
 mod write;
 
 pub use apply::update;
-pub use draft::{Draft, Options, Stop, draft};
+pub use draft::{Options, Stop, draft};
 pub use outcome::{Outcome, Skip, Status};
 pub use staleness::staleness;

@@ -1,7 +1,5 @@
 //! Drives the real executables in temporary projects.
 
-#![allow(dead_code)]
-
 mod audit;
 mod configuration;
 mod diff;
@@ -15,3 +13,4 @@ mod lit_format;
 mod run;
 mod support;
 mod update;
+mod docs;
