@@ -40,13 +40,6 @@ pub struct Function<'t> {
     pub checks: Vec<Check<'t>>,
 }
 
-/// The checks of one function under one prefix.
-#[derive(Debug)]
-pub struct Block<'f, 't> {
-    pub prefix: &'t str,
-    pub checks: Vec<&'f Check<'t>>,
-}
-
 /// Everything that a test expects.
 #[derive(Debug, Default)]
 pub struct Expectations<'t> {
@@ -64,24 +57,6 @@ impl<'t> Function<'t> {
                 .iter()
                 .any(|prefix| prefix.as_ref() == check.prefix)
         })
-    }
-
-    /// The checks by prefix, in the order in which the prefixes first appear.
-    pub fn blocks(&self) -> Vec<Block<'_, 't>> {
-        let mut blocks: Vec<Block> = Vec::new();
-        for check in &self.checks {
-            match blocks
-                .iter_mut()
-                .rfind(|block| block.prefix == check.prefix)
-            {
-                Some(block) => block.checks.push(check),
-                None => blocks.push(Block {
-                    prefix: check.prefix,
-                    checks: vec![check],
-                }),
-            }
-        }
-        blocks
     }
 
     /// The lines of the source that are neither blank nor comments, trimmed.
@@ -323,12 +298,7 @@ mod tests {
         let function = &expectations.functions[0];
         assert!(function.source.unwrap().ends_with(b"{ i32 0 }\n}\n"));
         assert_eq!(function.expected_by(&["A"]).count(), 2);
-        let blocks: Vec<_> = function
-            .blocks()
-            .iter()
-            .map(|block| (block.prefix, block.checks.len()))
-            .collect();
-        assert_eq!(blocks, [("A", 2), ("B", 1)]);
+        assert_eq!(function.expected_by(&["B"]).count(), 1);
     }
 
     #[test]

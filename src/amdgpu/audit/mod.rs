@@ -26,8 +26,8 @@ use crate::runner::Captured;
 use crate::suite::{Feed, FeedId, Test};
 use check::Checker;
 
-pub use finding::{Audit, Pair, Quote, Reason, Unjudged, Violation};
-pub use waiver::{UnknownRule, WaiverUse, check_waivers, waiver_uses};
+pub use finding::{Audit, Pair, Reason, Unjudged, Violation};
+pub use waiver::{WaiverUse, check_waivers, waiver_uses};
 
 /// Whether the test's suite has `audit = true`.
 pub fn is_gated(test: &Test) -> bool {
