@@ -16,19 +16,14 @@ pub enum ReadError {
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
-    let io_error = |cause| ReadError::Io {
-        path: path.to_owned(),
-        cause,
-    };
+    let io_error = |cause| ReadError::Io { path: path.to_owned(), cause };
     let file = File::open(path).map_err(io_error)?;
     let size = file.metadata().map_err(io_error)?.len();
     let mut content = Vec::new();
     if size <= SIZE_LIMIT {
         content.reserve_exact(size as usize + 1);
         // A device or a pipe states no size.
-        file.take(SIZE_LIMIT + 1)
-            .read_to_end(&mut content)
-            .map_err(io_error)?;
+        file.take(SIZE_LIMIT + 1).read_to_end(&mut content).map_err(io_error)?;
     }
     if size.max(content.len() as u64) > SIZE_LIMIT {
         return Err(ReadError::TooLarge(path.to_owned()));

@@ -30,10 +30,7 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
         && let Err(problem) = golden::check(test, checks.text())
     {
         outcome.code = Code::Fail;
-        outcome.problems.push(Problem::Other {
-            line: None,
-            message: problem.to_string(),
-        });
+        outcome.problems.push(Problem::Other { line: None, message: problem.to_string() });
     }
     if matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::Fail) {
         for violation in violations(test, checks.text(), prefixes) {

@@ -25,11 +25,7 @@ pub fn append_canonical(text: &[u8], strict_whitespace: bool, out: &mut Vec<u8>)
     if strict_whitespace {
         return text.replace_into("\r\n", "\n", out);
     }
-    let mut squeezer = Squeezer {
-        staged: [0; STAGE + WINDOW],
-        len: 0,
-        after_blank: false,
-    };
+    let mut squeezer = Squeezer { staged: [0; STAGE + WINDOW], len: 0, after_blank: false };
     let mut rest = text;
     while let Some(window) = rest.first_chunk() {
         squeezer.push(window, u64::MAX);
@@ -57,11 +53,7 @@ impl Squeezer {
     /// Moves out what is staged, with spaces for the tabs that are left.
     fn flush(&mut self, out: &mut Vec<u8>) {
         let staged = &self.staged[..std::mem::take(&mut self.len)];
-        out.extend(
-            staged
-                .iter()
-                .map(|&byte| if byte == b'\t' { b' ' } else { byte }),
-        );
+        out.extend(staged.iter().map(|&byte| if byte == b'\t' { b' ' } else { byte }));
     }
 
     /// Takes the bytes of the window's first block whose bits are set in `present`.

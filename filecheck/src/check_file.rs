@@ -21,10 +21,7 @@ pub struct CheckFile {
 impl CheckFile {
     /// Takes the text. It is scanned on first use.
     pub fn new(text: impl Into<Vec<u8>>) -> Self {
-        Self {
-            text: text.into(),
-            indexes: Default::default(),
-        }
+        Self { text: text.into(), indexes: Default::default() }
     }
 
     /// The text as it was given.
@@ -39,9 +36,7 @@ impl CheckFile {
         let index = self.index(options);
         let mut lines = LineCounter::new(&index.text);
         let directives = index.scan(options).flatten();
-        directives
-            .map(|found| (lines.line_at(found.start), found))
-            .collect()
+        directives.map(|found| (lines.line_at(found.start), found)).collect()
     }
 
     pub(crate) fn index(&self, options: &Options) -> &Index {
@@ -67,12 +62,8 @@ struct Word {
 
 impl Index {
     pub fn new(text: Vec<u8>) -> Self {
-        let mut words = Words {
-            text: &text,
-            all: Vec::new(),
-            ids: FxHashMap::default(),
-            recent: None,
-        };
+        let mut words =
+            Words { text: &text, all: Vec::new(), ids: FxHashMap::default(), recent: None };
         let (blocks, tail) = text.as_chunks::<BLOCK>();
         for (number, block) in blocks.iter().chain([&padded(tail)]).enumerate() {
             let mut ends = mask(block, *b":{");
@@ -89,10 +80,7 @@ impl Index {
                 words.add(end);
             }
         }
-        Self {
-            words: words.all,
-            text,
-        }
+        Self { words: words.all, text }
     }
 
     /// The directives under these options, in order.
@@ -108,12 +96,7 @@ impl Index {
         }
         // The stable sort merges runs that are already in order.
         candidates.sort_by_key(|&(start, _)| start);
-        Scan {
-            text: &self.text,
-            options,
-            candidates: candidates.into_iter(),
-            resume: 0,
-        }
+        Scan { text: &self.text, options, candidates: candidates.into_iter(), resume: 0 }
     }
 }
 
@@ -141,10 +124,7 @@ impl Words<'_> {
         let name = &self.text[start..end];
         let id = self.ids.get(name).copied().unwrap_or_else(|| {
             self.ids.insert(name, self.all.len());
-            self.all.push(Word {
-                len: name.len(),
-                starts: Vec::new(),
-            });
+            self.all.push(Word { len: name.len(), starts: Vec::new() });
             self.all.len() - 1
         });
         self.all[id].starts.push(start);
@@ -165,14 +145,8 @@ struct Prefix<'a> {
 }
 
 fn prefixes(options: &Options) -> impl Iterator<Item = Prefix<'_>> {
-    let checks = options.check_prefixes.iter().map(|name| Prefix {
-        name,
-        comment: false,
-    });
-    checks.chain(options.comment_prefixes.iter().map(|name| Prefix {
-        name,
-        comment: true,
-    }))
+    let checks = options.check_prefixes.iter().map(|name| Prefix { name, comment: false });
+    checks.chain(options.comment_prefixes.iter().map(|name| Prefix { name, comment: true }))
 }
 
 /// A malformed directive.
@@ -208,13 +182,8 @@ impl<'a> Iterator for Scan<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let (
-                start,
-                Prefix {
-                    name: prefix,
-                    comment,
-                },
-            ) = self.candidates.find(|&(start, _)| start >= self.resume)?;
+            let (start, Prefix { name: prefix, comment }) =
+                self.candidates.find(|&(start, _)| start >= self.resume)?;
             let after_prefix = &self.text[start + prefix.len()..];
             if comment {
                 if after_prefix.starts_with(b":") {
@@ -234,11 +203,7 @@ impl<'a> Iterator for Scan<'a> {
                 Ok(head) => head,
                 Err(fault) => {
                     let head = &self.text[start..self.text.len() - rest.len()];
-                    return Some(Err(BadDirective {
-                        fault,
-                        prefix,
-                        head,
-                    }));
+                    return Some(Err(BadDirective { fault, prefix, head }));
                 }
             };
             let (pattern_start, line) = (self.text.len() - rest.len(), first_line(rest));

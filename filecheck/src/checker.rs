@@ -69,20 +69,12 @@ impl<'a> Checker<'a> {
             first_event: self.events.len(),
         };
         let mut end = self.input.end;
-        if let Some(index) = block
-            .checks
-            .iter()
-            .position(|check| check.kind == Kind::Label)
-        {
+        if let Some(index) = block.checks.iter().position(|check| check.kind == Kind::Label) {
             let label = &block.checks[index];
             // Without the label no later block has a start, so checking ends here.
             let Ok(found) = self.expect(label, self.input.clone(), 1) else {
                 let label = Some((label, self.input.start..self.input.start));
-                return Err(FailedBlock {
-                    label,
-                    checks: &[],
-                    ..block
-                });
+                return Err(FailedBlock { label, checks: &[], ..block });
             };
             (block.checks, self.checks) = block.checks.split_at(index + 1);
             (block.rest.end, end, self.input.start) = (found.start, found.end, found.end);
@@ -125,25 +117,14 @@ impl<'a> Checker<'a> {
             found.end = self.expect(check, found.end..range.end, repetition)?.end;
         }
         let skipped = range.start..found.start;
-        let breaks = || {
-            line_starts(&self.matcher.input()[skipped.clone()])
-                .take(2)
-                .count()
-        };
+        let breaks = || line_starts(&self.matcher.input()[skipped.clone()]).take(2).count();
         let misplaced = match check.kind {
             Kind::Same => breaks() != 0,
             Kind::Next | Kind::Empty => breaks() != 1,
             _ => false,
         };
         if misplaced {
-            self.record(
-                check,
-                Outcome::WrongLine {
-                    previous_end: range.start,
-                },
-                found,
-                1,
-            );
+            self.record(check, Outcome::WrongLine { previous_end: range.start }, found, 1);
             return Err(Failed);
         }
         self.check_forbidden(skipped)?;
@@ -258,19 +239,9 @@ impl<'a> Checker<'a> {
             .substitutions()
             .filter_map(|used| Some((used, used.value(values).ok()?)))
             .collect();
-        let captured = if matches!(outcome, Outcome::Found) {
-            self.captures(check)
-        } else {
-            Vec::new()
-        };
-        self.events.push(Event {
-            check,
-            outcome,
-            range,
-            repetition,
-            substituted,
-            captured,
-        });
+        let captured =
+            if matches!(outcome, Outcome::Found) { self.captures(check) } else { Vec::new() };
+        self.events.push(Event { check, outcome, range, repetition, substituted, captured });
     }
 
     /// The last definition of each variable in the match just found.
@@ -280,10 +251,7 @@ impl<'a> Checker<'a> {
             .sort_by_key(|definition| (definition.format.is_some(), definition.variable.name));
         definitions.dedup_by_key(|definition| definition.variable.id);
         let capture = |definition: &Definition<'a>| {
-            (
-                definition.variable.name,
-                self.matcher.group(definition.group),
-            )
+            (definition.variable.name, self.matcher.group(definition.group))
         };
         let mut captures: Vec<_> = definitions.into_iter().map(capture).collect();
         captures.sort_by_key(|(_, range)| range.start);

@@ -12,27 +12,16 @@ pub struct Diagnostic<'a> {
 
 impl<'a> Diagnostic<'a> {
     pub fn new(at: &'a [u8], message: impl Into<Vec<u8>>) -> Self {
-        Self {
-            at: Some(at),
-            message: message.into(),
-            spaced: false,
-        }
+        Self { at: Some(at), message: message.into(), spaced: false }
     }
 
     pub fn spaced(at: &'a [u8], message: impl Into<Vec<u8>>) -> Self {
-        Self {
-            spaced: true,
-            ..Self::new(at, message)
-        }
+        Self { spaced: true, ..Self::new(at, message) }
     }
 
     /// A line that is printed as it is.
     pub fn unlocated(message: impl Into<Vec<u8>>) -> Self {
-        Self {
-            at: None,
-            message: message.into(),
-            spaced: false,
-        }
+        Self { at: None, message: message.into(), spaced: false }
     }
 }
 
@@ -45,10 +34,7 @@ pub struct Rejection<'a> {
 
 impl<'a> From<Vec<Diagnostic<'a>>> for Rejection<'a> {
     fn from(diagnostics: Vec<Diagnostic<'a>>) -> Self {
-        Self {
-            diagnostics,
-            status: crate::output::UNUSABLE,
-        }
+        Self { diagnostics, status: crate::output::UNUSABLE }
     }
 }
 

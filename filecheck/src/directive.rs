@@ -114,11 +114,7 @@ pub(crate) fn is_word(byte: u8) -> bool {
 
 /// Where the word that runs up to `end` begins.
 pub(crate) fn word_start(text: &[u8], end: usize) -> usize {
-    end - text[..end]
-        .iter()
-        .rev()
-        .take_while(|&&byte| is_word(byte))
-        .count()
+    end - text[..end].iter().rev().take_while(|&&byte| is_word(byte)).count()
 }
 
 /// A head that was surely meant as a directive, but is none.
@@ -154,9 +150,7 @@ fn read_suffix(rest: &mut &[u8]) -> Option<Head> {
     let &(_, kind) = NAMED_KINDS.iter().find(|(name, _)| eat(rest, name))?;
     let combined = match kind {
         _ if !rest.starts_with(b"-") => false,
-        Kind::Not => ["-DAG:", "-NEXT:", "-SAME:", "-EMPTY:"]
-            .iter()
-            .any(|other| eat(rest, other)),
+        Kind::Not => ["-DAG:", "-NEXT:", "-SAME:", "-EMPTY:"].iter().any(|other| eat(rest, other)),
         _ => kind != Kind::Label && eat(rest, "-NOT:"),
     };
     if combined {

@@ -48,11 +48,7 @@ impl Event<'_> {
     /// LLVM's one-line account of it.
     pub fn message(&self, input: &[u8]) -> String {
         let Check { prefix, kind, .. } = *self.check;
-        let wanted = if kind == Kind::Not {
-            "excluded"
-        } else {
-            "expected"
-        };
+        let wanted = if kind == Kind::Not { "excluded" } else { "expected" };
         let found = match self.outcome {
             Outcome::Found => "found",
             Outcome::NotFound | Outcome::Invalid(_) => "not found",
@@ -80,14 +76,8 @@ impl Event<'_> {
 pub fn line_starts(text: &[u8]) -> impl Iterator<Item = usize> {
     let mut at = 0;
     std::iter::from_fn(move || {
-        at += text[at..]
-            .iter()
-            .position(|byte| matches!(byte, b'\n' | b'\r'))?;
-        at += if matches!(text[at..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) {
-            2
-        } else {
-            1
-        };
+        at += text[at..].iter().position(|byte| matches!(byte, b'\n' | b'\r'))?;
+        at += if matches!(text[at..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) { 2 } else { 1 };
         Some(at)
     })
 }

@@ -69,16 +69,9 @@ impl EditDistance {
             for (row, &byte) in bytes.iter().enumerate() {
                 rows_with[usize::from(byte)] |= 1 << row;
             }
-            Word {
-                rows_with,
-                up: 0,
-                down: 0,
-            }
+            Word { rows_with, up: 0, down: 0 }
         };
-        Self {
-            len: text.len(),
-            words: text.chunks(64).map(word).collect(),
-        }
+        Self { len: text.len(), words: text.chunks(64).map(word).collect() }
     }
 
     fn to(&mut self, other: &[u8]) -> usize {
@@ -94,21 +87,16 @@ impl EditDistance {
                 let horizontal = ((equal & word.up).wrapping_add(word.up) ^ word.up) | equal;
                 let (grows, shrinks) = (word.down | !(horizontal | word.up), word.up & horizontal);
                 let (next_grows, next_shrinks) = (grows << 1 | carry_up, shrinks << 1 | carry_down);
-                (word.up, word.down) = (
-                    next_shrinks | !(vertical | next_grows),
-                    next_grows & vertical,
-                );
+                (word.up, word.down) =
+                    (next_shrinks | !(vertical | next_grows), next_grows & vertical);
                 (carry_up, carry_down) = (grows >> 63, shrinks >> 63);
             }
         }
         // The last column starts at the other text's length.
-        self.words
-            .iter()
-            .enumerate()
-            .fold(other.len(), |distance, (index, word)| {
-                let rows = u64::MAX >> (64 * (index + 1)).saturating_sub(self.len);
-                distance + (word.up & rows).count_ones() as usize
-                    - (word.down & rows).count_ones() as usize
-            })
+        self.words.iter().enumerate().fold(other.len(), |distance, (index, word)| {
+            let rows = u64::MAX >> (64 * (index + 1)).saturating_sub(self.len);
+            distance + (word.up & rows).count_ones() as usize
+                - (word.down & rows).count_ones() as usize
+        })
     }
 }

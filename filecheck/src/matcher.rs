@@ -39,10 +39,7 @@ impl<'a> Matcher<'a> {
 
     /// A matcher for the same input, in which a variable that `values` lacks matches anything.
     pub fn lenient(&self, values: Values<'a>) -> Self {
-        Self {
-            lenient: true,
-            ..Self::new(self.input, values, self.ignore_case)
-        }
+        Self { lenient: true, ..Self::new(self.input, values, self.ignore_case) }
     }
 
     pub fn input(&self) -> &'a [u8] {
@@ -127,9 +124,7 @@ impl<'a> Matcher<'a> {
                     Ok(text) => program.literal(&text),
                     Err(_) if self.lenient => program.regex(b".*")?,
                     Err(faults) => errors.extend(
-                        faults
-                            .into_iter()
-                            .map(|fault| explain(fault, substitution.written())),
+                        faults.into_iter().map(|fault| explain(fault, substitution.written())),
                     ),
                 },
             }

@@ -20,19 +20,11 @@ pub struct Output {
 
 impl Output {
     pub(crate) fn answer(stdout: impl Into<Vec<u8>>) -> Self {
-        Self {
-            status: PASSED,
-            stdout: stdout.into(),
-            stderr: Vec::new(),
-        }
+        Self { status: PASSED, stdout: stdout.into(), stderr: Vec::new() }
     }
 
     pub(crate) fn diagnosis(status: u8, stderr: impl Into<Vec<u8>>) -> Self {
-        Self {
-            status,
-            stdout: Vec::new(),
-            stderr: stderr.into(),
-        }
+        Self { status, stdout: Vec::new(), stderr: stderr.into() }
     }
 }
 

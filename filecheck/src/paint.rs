@@ -21,10 +21,7 @@ pub struct Painter {
 
 impl Painter {
     pub fn new(colored: bool) -> Self {
-        Self {
-            out: Vec::new(),
-            colored,
-        }
+        Self { out: Vec::new(), colored }
     }
 
     pub fn text(&mut self, text: impl AsRef<[u8]>) {

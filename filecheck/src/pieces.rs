@@ -41,9 +41,9 @@ fn first_piece(text: &[u8]) -> Option<(Piece<'_>, usize)> {
             let end = rest.windows(2).position(|pair| pair == b"}}");
             end.map(|end| (Piece::Regex(&rest[..end]), end + 4))
         }
-        [b'[', b'[', rest @ ..] if !rest.starts_with(b"[") => block_end(rest)
-            .ok()
-            .map(|end| (block(&rest[..end]), end + 4)),
+        [b'[', b'[', rest @ ..] if !rest.starts_with(b"[") => {
+            block_end(rest).ok().map(|end| (block(&rest[..end]), end + 4))
+        }
         [_, rest @ ..] => {
             let len = 1 + next_opening(rest).unwrap_or(rest.len());
             Some((Piece::Text(&text[..len]), len))

@@ -21,10 +21,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self {
-            options,
-            buffer: Vec::new(),
-        }
+        Self { options, buffer: Vec::new() }
     }
 
     pub fn whole(&mut self, source: impl Read) -> io::Result<Vec<u8>> {
@@ -85,9 +82,7 @@ impl<'a> Reader<'a> {
 /// Appends the lines of `text` in which one of `finders` finds something, and only the newlines of the others.
 fn keep_lines_with(finders: &[Finder], text: &[u8], out: &mut Vec<u8>) {
     let find = |finder: &Finder, from: usize| {
-        finder
-            .find(&text[from..])
-            .map_or(text.len(), |at| from + at)
+        finder.find(&text[from..]).map_or(text.len(), |at| from + at)
     };
     let mut next_hits: Vec<usize> = finders.iter().map(|finder| find(finder, 0)).collect();
     let mut done = 0;
@@ -97,17 +92,10 @@ fn keep_lines_with(finders: &[Finder], text: &[u8], out: &mut Vec<u8>) {
             memchr::memrchr(b'\n', &text[done..hit]).map_or(done, |newline| done + newline + 1);
         let end =
             memchr::memchr(b'\n', &text[hit..]).map_or(text.len(), |newline| hit + newline + 1);
-        out.resize(
-            out.len() + memchr::memchr_iter(b'\n', &text[done..start]).count(),
-            b'\n',
-        );
+        out.resize(out.len() + memchr::memchr_iter(b'\n', &text[done..start]).count(), b'\n');
         out.extend_from_slice(&text[start..end]);
         done = end;
-        for (finder, next) in finders
-            .iter()
-            .zip(&mut next_hits)
-            .filter(|(_, next)| **next < done)
-        {
+        for (finder, next) in finders.iter().zip(&mut next_hits).filter(|(_, next)| **next < done) {
             *next = find(finder, done);
         }
     }

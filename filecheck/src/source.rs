@@ -17,11 +17,7 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     fn new(name: &'a [u8], text: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self {
-            name,
-            text: text.into(),
-            newlines: OnceCell::new(),
-        }
+        Self { name, text: text.into(), newlines: OnceCell::new() }
     }
 
     pub fn input(options: &'a Options, text: &'a [u8]) -> Self {
@@ -30,9 +26,8 @@ impl<'a> Source<'a> {
 
     /// The line of an offset, from 1. Only a newline ends a line.
     pub fn line(&self, at: usize) -> usize {
-        let newlines = self
-            .newlines
-            .get_or_init(|| memchr::memchr_iter(b'\n', &self.text).collect());
+        let newlines =
+            self.newlines.get_or_init(|| memchr::memchr_iter(b'\n', &self.text).collect());
         newlines.partition_point(|&newline| newline < at) + 1
     }
 
@@ -45,10 +40,7 @@ impl<'a> Source<'a> {
 const STDIN: &[u8] = b"<stdin>";
 
 pub fn input_name(options: &Options) -> &[u8] {
-    options
-        .input_file
-        .as_ref()
-        .map_or(STDIN, |path| path.as_os_str().as_bytes())
+    options.input_file.as_ref().map_or(STDIN, |path| path.as_os_str().as_bytes())
 }
 
 /// Where a slice of pattern text comes from.
@@ -108,9 +100,7 @@ impl<'a> Sources<'a> {
         } else if let Some((index, offset)) = among(&self.options.defines) {
             Origin::Define { index, offset }
         } else {
-            Origin::File {
-                offset: offset_in(&self.file.text, slice).unwrap_or(0),
-            }
+            Origin::File { offset: offset_in(&self.file.text, slice).unwrap_or(0) }
         }
     }
 

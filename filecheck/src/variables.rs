@@ -60,24 +60,15 @@ impl<'a> Symbols<'a> {
 
     pub fn text(&mut self, name: &'a [u8], defines: bool) -> Variable<'a> {
         let id = self.next_id();
-        let symbol = self
-            .texts
-            .entry(name)
-            .or_insert(TextSymbol { id, defined: false });
+        let symbol = self.texts.entry(name).or_insert(TextSymbol { id, defined: false });
         symbol.defined |= defines;
-        Variable {
-            name,
-            id: symbol.id,
-        }
+        Variable { name, id: symbol.id }
     }
 
     /// The numeric variable of this name, which gets `format` and `line` if it is new.
     pub fn number(&mut self, name: &'a [u8], format: Format, line: Option<usize>) -> NumericSymbol {
         let id = self.next_id();
-        *self
-            .numbers
-            .entry(name)
-            .or_insert(NumericSymbol { id, format, line })
+        *self.numbers.entry(name).or_insert(NumericSymbol { id, format, line })
     }
 
     pub fn is_text(&self, name: &[u8]) -> bool {

@@ -41,19 +41,10 @@ pub fn check<'a>(options: &'a Options, file: &'a CheckFile, input: &'a [u8]) -> 
             let mut checker = Checker::new(&script, &input);
             let status = checker.next_failure().map_or(PASSED, |_| FAILED);
             let dumps = options.reporting.dump_when() == DumpWhen::Always;
-            (
-                status,
-                checker.events.is_empty() && script.complaints.is_empty() && !dumps,
-            )
+            (status, checker.events.is_empty() && script.complaints.is_empty() && !dumps)
         }
     };
-    Verdict {
-        options,
-        index,
-        input,
-        status,
-        silent,
-    }
+    Verdict { options, index, input, status, silent }
 }
 
 impl Verdict<'_> {
@@ -104,13 +95,7 @@ impl Verdict<'_> {
 pub fn execute(options: &Options, cwd: &Path, mut stdin: impl Read) -> Output {
     let mut reader = Reader::new(options);
     // Joined to `cwd`, an empty path would name the folder.
-    let open = |path: &Path| {
-        File::open(if path == "" {
-            path.into()
-        } else {
-            cwd.join(path)
-        })
-    };
+    let open = |path: &Path| File::open(if path == "" { path.into() } else { cwd.join(path) });
     let path = options.check_file.as_path();
     let text = if path == "-" {
         reader.check_file(&mut stdin)
@@ -163,10 +148,7 @@ fn narrate(
 }
 
 fn unreadable(role: &str, name: &[u8], error: &io::Error) -> Diagnostic<'static> {
-    let (front, back) = (
-        format!("Could not open {role} file '"),
-        format!("': {}", reason(error)),
-    );
+    let (front, back) = (format!("Could not open {role} file '"), format!("': {}", reason(error)));
     Diagnostic::unlocated(concat([front.as_bytes(), name, back.as_bytes()]))
 }
 

@@ -7,21 +7,11 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 fn options(args: &str) -> Options {
-    Options::parse(
-        format!("FileCheck t.ll {args}").split_whitespace(),
-        None,
-        "".as_ref(),
-    )
-    .unwrap()
+    Options::parse(format!("FileCheck t.ll {args}").split_whitespace(), None, "".as_ref()).unwrap()
 }
 
 fn failures(checks: &str, input: &str) -> Vec<Failure> {
-    check(
-        &Options::default(),
-        &CheckFile::new(checks),
-        input.as_bytes(),
-    )
-    .failures()
+    check(&Options::default(), &CheckFile::new(checks), input.as_bytes()).failures()
 }
 
 /// The only failure's rows, as a diff with `|` between its lines.
@@ -38,14 +28,9 @@ fn diff(checks: &str, input: &str) -> String {
 
 /// The comparison of a function, given as the lines between `|`, with what was generated for it.
 fn function_diff(expected: &str, actual: &str) -> String {
-    let checks: String = expected
-        .split('|')
-        .map(|line| format!("; CHECK-NEXT: {line}\n"))
-        .collect();
-    let input: String = actual
-        .split('|')
-        .map(|line| format!("\t{line}\n"))
-        .collect();
+    let checks: String =
+        expected.split('|').map(|line| format!("; CHECK-NEXT: {line}\n")).collect();
+    let input: String = actual.split('|').map(|line| format!("\t{line}\n")).collect();
     diff(
         &format!("; CHECK-LABEL: f:\n{checks}; CHECK-LABEL: g:\n"),
         &format!("f:\n{input}.end\n.size\ng:\n"),
@@ -54,10 +39,7 @@ fn function_diff(expected: &str, actual: &str) -> String {
 
 #[test]
 fn one_wrong_line_is_shown_against_the_actual_one() {
-    assert_eq!(
-        function_diff("1|2|3|4|5|6|7", "1|2|3|x|5|6|7"),
-        "2|3|-4|+x|5|6"
-    );
+    assert_eq!(function_diff("1|2|3|4|5|6|7", "1|2|3|x|5|6|7"), "2|3|-4|+x|5|6");
     assert_eq!(function_diff("1|2|3", "1|2|x"), "1|2|-3|+x|.end|.size");
     assert_eq!(function_diff("a|b|a|b", "a|x|a|b"), "f:|a|-b|+x|a|b");
 }
@@ -83,28 +65,13 @@ fn a_changed_definition_does_not_condemn_its_uses() {
 #[test]
 fn a_long_function_with_many_changes_is_aligned_throughout() {
     let line = |number: usize, changed| {
-        format!(
-            "{} r{number};",
-            if changed && number % 10 == 5 {
-                "sub"
-            } else {
-                "add"
-            }
-        )
+        format!("{} r{number};", if changed && number % 10 == 5 { "sub" } else { "add" })
     };
-    let lines = |changed| {
-        (0..2000)
-            .map(|number| line(number, changed))
-            .collect::<Vec<_>>()
-            .join("|")
-    };
+    let lines =
+        |changed| (0..2000).map(|number| line(number, changed)).collect::<Vec<_>>().join("|");
     let diff = function_diff(&lines(false), &lines(true));
     assert_eq!(
-        (
-            diff.matches("|-add").count(),
-            diff.matches("|+sub").count(),
-            diff.matches("|+").count()
-        ),
+        (diff.matches("|-add").count(), diff.matches("|+sub").count(), diff.matches("|+").count()),
         (200, 200, 200)
     );
 }
@@ -120,45 +87,27 @@ fn hand_written_checks_skip_what_they_may() {
         diff("CHECK: load\nCHECK-SAME: r2\nCHECK-NEXT: d\n", input),
         "b|c|-r2|+load r1, 8|d|ret"
     );
-    assert_eq!(
-        diff("CHECK: a\nCHECK-NOT: load\nCHECK: ret\n", input),
-        "b|c|+load r1, 8|d|ret"
-    );
+    assert_eq!(diff("CHECK: a\nCHECK-NOT: load\nCHECK: ret\n", input), "b|c|+load r1, 8|d|ret");
     assert_eq!(
         diff("CHECK-DAG: ret\nCHECK-DAG: load r2, 8\n", input),
         "b|c|-load r2, 8|+load r1, 8|d|ret"
     );
-    assert_eq!(
-        diff("CHECK: {{^d}}\nCHECK: fence\n", input),
-        "load r1, 8|d|-fence|ret"
-    );
+    assert_eq!(diff("CHECK: {{^d}}\nCHECK: fence\n", input), "load r1, 8|d|-fence|ret");
 }
 
 #[test]
 fn each_block_fails_on_its_own_and_names_its_function() {
     let checks = "CHECK-LABEL: define {{.*}}@f(\nCHECK: x\nCHECK-LABEL: name: g\nCHECK: [[V]]\nCHECK-LABEL: h:\nCHECK-LABEL: i:\n";
     let found = failures(checks, "define void @f() {\nname:   g\nh:\n");
-    let summary = found.iter().map(|failure| {
-        (
-            failure.line,
-            failure.label.as_deref(),
-            failure.message.as_str(),
-        )
-    });
+    let summary = found
+        .iter()
+        .map(|failure| (failure.line, failure.label.as_deref(), failure.message.as_str()));
     assert_eq!(
         Vec::from_iter(summary),
         [
-            (
-                Some(2),
-                Some("f"),
-                "CHECK: expected string not found in input"
-            ),
+            (Some(2), Some("f"), "CHECK: expected string not found in input"),
             (Some(4), Some("g"), "undefined variable: V"),
-            (
-                Some(6),
-                Some("i"),
-                "CHECK-LABEL: expected string not found in input"
-            ),
+            (Some(6), Some("i"), "CHECK-LABEL: expected string not found in input"),
         ]
     );
 }
@@ -175,14 +124,8 @@ fn what_prevents_checking_is_a_failure_too() {
         summary("\nCHECK: {{(}}\n", "x"),
         [(Some(2), "invalid regex: parentheses not balanced".into())]
     );
-    assert_eq!(
-        summary("", "x"),
-        [(None, "no check strings found with prefix 'CHECK:'".into())]
-    );
-    assert_eq!(
-        summary("CHECK: x\n", ""),
-        [(None, "FileCheck error: '<stdin>' is empty.".into())]
-    );
+    assert_eq!(summary("", "x"), [(None, "no check strings found with prefix 'CHECK:'".into())]);
+    assert_eq!(summary("CHECK: x\n", ""), [(None, "FileCheck error: '<stdin>' is empty.".into())]);
 }
 
 #[test]
@@ -190,12 +133,7 @@ fn one_file_serves_calls_with_different_options() {
     let file = CheckFile::new("; RUN: A: no\n; A: x  y B: no\n; B-NOT:\tz \n");
     assert!(check(&options("-check-prefixes=A"), &file, b"x y B: no").passed());
     assert_eq!(
-        check(
-            &options("-check-prefix=A -strict-whitespace"),
-            &file,
-            b"x y B: no"
-        )
-        .status(),
+        check(&options("-check-prefix=A -strict-whitespace"), &file, b"x y B: no").status(),
         1
     );
     let both = options("-check-prefixes=A,B");
@@ -205,10 +143,7 @@ fn one_file_serves_calls_with_different_options() {
         .map(|(line, found)| (line, found.prefix, found.kind, found.pattern));
     assert_eq!(
         Vec::from_iter(seen),
-        [
-            (2, "A", Kind::Plain, &b"x y B: no"[..]),
-            (3, "B", Kind::Not, b"z")
-        ]
+        [(2, "A", Kind::Plain, &b"x y B: no"[..]), (3, "B", Kind::Not, b"z")]
     );
 }
 
@@ -221,10 +156,7 @@ fn a_line_is_read_without_knowing_its_prefix() {
         read("  ; GFX10-CU-NEXT:  s_nop 0 \r\n"),
         Some(("GFX10-CU", Kind::Next, &b"s_nop 0"[..]))
     );
-    assert_eq!(
-        read("-- A-COUNT-3{LITERAL}:x"),
-        Some(("A", Kind::Count(3), &b"x"[..]))
-    );
+    assert_eq!(read("-- A-COUNT-3{LITERAL}:x"), Some(("A", Kind::Count(3), &b"x"[..])));
     assert_eq!(read("# NEXT:"), Some(("NEXT", Kind::Plain, &b""[..])));
     assert_eq!(read("; see A: x"), None);
 }
@@ -237,10 +169,7 @@ fn a_pattern_splits_into_pieces() {
         [
             Text(b"a"),
             Text(b"["),
-            Define {
-                name: b"X",
-                regex: b"[0-9]"
-            },
+            Define { name: b"X", regex: b"[0-9]" },
             Text(b"]"),
             Regex(b".*"),
             Use(b"X"),

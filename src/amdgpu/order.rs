@@ -52,10 +52,7 @@ mod tests {
     #[test]
     fn a_join_follows_both_arms_and_dead_nodes_are_left_out() {
         let edges: [&[usize]; 5] = [&[3, 2], &[], &[1], &[1, 0], &[1]];
-        assert_eq!(
-            reverse_post_order(5, |node| edges[node].iter().copied()),
-            [0, 3, 2, 1]
-        );
+        assert_eq!(reverse_post_order(5, |node| edges[node].iter().copied()), [0, 3, 2, 1]);
         assert_eq!(
             unavoidable(5, &[0, 3, 2, 1], |node| edges[node].iter().copied()),
             [true, false, false, true]

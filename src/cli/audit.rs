@@ -67,18 +67,14 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         Some(engine) => args.selection.tests_with(&args.compiler, engine)?,
         None => args.selection.tests()?,
     };
-    let suites = tests
-        .chunk_by(|a, b| Arc::ptr_eq(&a.suite, &b.suite))
-        .map(|tests| &tests[0].suite);
+    let suites =
+        tests.chunk_by(|a, b| Arc::ptr_eq(&a.suite, &b.suite)).map(|tests| &tests[0].suite);
     for suite in suites {
         let config = suite.root.join(CONFIG_FILE);
         audit::check_waivers(suite)
             .with_context(|| suite::display_path(&config).display().to_string())?;
     }
-    let runner = engine
-        .as_ref()
-        .map(|engine| args.compiler.runner(engine))
-        .transpose()?;
+    let runner = engine.as_ref().map(|engine| args.compiler.runner(engine)).transpose()?;
     if is_live {
         terminal::note(common::describe_compilers(&tests));
     }
@@ -86,10 +82,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let filter = args.selection.prefixes();
     let audit_one = |test| {
         let outcome = audit_test(test, &args, &filter, runner.as_ref());
-        outcome.unwrap_or_else(|error| Audited {
-            error: Some(error),
-            ..Audited::default()
-        })
+        outcome.unwrap_or_else(|error| Audited { error: Some(error), ..Audited::default() })
     };
     let audited: Vec<Audited> = tests.par_iter().with_max_len(1).map(audit_one).collect();
     if interrupt::requested() {
@@ -97,10 +90,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     }
     let prefixes: BTreeSet<&String> = audited.iter().flat_map(|each| &each.prefixes).collect();
     if !filter.selects(&Vec::from_iter(&prefixes)) {
-        bail!(
-            "--prefix selects no RUN line; the prefixes are {}",
-            words::list(prefixes, 30)
-        );
+        bail!("--prefix selects no RUN line; the prefixes are {}", words::list(prefixes, 30));
     }
     report(&tests, audited, &args)
 }
@@ -108,13 +98,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
 fn report(tests: &[Test], audited: Vec<Audited>, args: &Args) -> anyhow::Result<Exit> {
     let mut report = Report::new(args.verbose);
     let mut has_errors = false;
-    for (
-        test,
-        Audited {
-            audit, llvm, error, ..
-        },
-    ) in tests.iter().zip(audited)
-    {
+    for (test, Audited { audit, llvm, error, .. }) in tests.iter().zip(audited) {
         if let Some(error) = error {
             terminal::error(error.context(test.display_path().display().to_string()));
             has_errors = true;
@@ -124,12 +108,7 @@ fn report(tests: &[Test], audited: Vec<Audited>, args: &Args) -> anyhow::Result<
     // Only the whole of a suite, as its RUN lines compile it, shows that a waiver is out of date.
     let sees_everything =
         !has_errors && args.llc.is_empty() && args.selection.prefixes().is_everything();
-    let paths: Vec<_> = args
-        .selection
-        .paths
-        .iter()
-        .flat_map(|path| path.canonicalize())
-        .collect();
+    let paths: Vec<_> = args.selection.paths.iter().flat_map(|path| path.canonicalize()).collect();
     report.settle_waivers(|suite| {
         let is_covered = suite
             .root
@@ -156,11 +135,7 @@ fn audit_test(
 ) -> anyhow::Result<Audited> {
     let text = test.read()?;
     let stand_in = run_lines_for(&args.llc);
-    let script = if args.llc.is_empty() {
-        &text
-    } else {
-        stand_in.as_bytes()
-    };
+    let script = if args.llc.is_empty() { &text } else { stand_in.as_bytes() };
     let mut feeds = match suite::feeds(test, script) {
         // A folder may hold IR that is no test.
         Err(error) if !test.named => {
@@ -175,10 +150,7 @@ fn audit_test(
         }
         feeds => feeds?,
     };
-    let prefixes = feeds
-        .iter()
-        .flat_map(|feed| feed.prefixes().iter().cloned())
-        .collect();
+    let prefixes = feeds.iter().flat_map(|feed| feed.prefixes().iter().cloned()).collect();
     feeds.retain(|feed| filter.selects(feed.prefixes()));
     let subject = Subject::new(test, &text, &feeds, args.llvm);
     let (audit, error) = match runner.map(|runner| compile(runner, test, script, &subject)) {
@@ -186,22 +158,13 @@ fn audit_test(
         Some(Ok(outputs)) => (subject.audit_outputs(&outputs), None),
         Some(Err(error)) => (subject.audit_outputs(&[]), Some(error)),
     };
-    Ok(Audited {
-        llvm: (audit.judged > 0).then(|| subject.llvm()),
-        audit,
-        prefixes,
-        error,
-    })
+    Ok(Audited { llvm: (audit.judged > 0).then(|| subject.llvm()), audit, prefixes, error })
 }
 
 /// The RUN lines that `--llc` stands for.
 fn run_lines_for(arguments: &[String]) -> String {
     let run_line = |arguments: &String| {
-        let triple = if arguments.contains("-mtriple") {
-            ""
-        } else {
-            "-mtriple=amdgcn-amd-amdhsa"
-        };
+        let triple = if arguments.contains("-mtriple") { "" } else { "-mtriple=amdgcn-amd-amdhsa" };
         format!("; RUN: llc {triple} {arguments} < \"%s\" | FileCheck \"%s\"\n")
     };
     arguments.iter().map(run_line).collect()
@@ -227,15 +190,8 @@ fn compile(
     }
     let outputs = match runner.capture(test, script, &wanted, None) {
         Err(CaptureError::Command { line, failure, .. }) => {
-            let said = failure
-                .output
-                .lines()
-                .take(ERROR_LINES)
-                .map(<[u8]>::to_str_lossy);
-            bail!(
-                "line {line}: {failure}\n{}",
-                said.collect::<Vec<_>>().join("\n")
-            );
+            let said = failure.output.lines().take(ERROR_LINES).map(<[u8]>::to_str_lossy);
+            bail!("line {line}: {failure}\n{}", said.collect::<Vec<_>>().join("\n"));
         }
         outputs => outputs?,
     };
@@ -244,10 +200,7 @@ fn compile(
     if let Some(complaint) =
         complaints.find(|line| line.contains_str("is not a recognized processor"))
     {
-        bail!(
-            "llc says: {}\nChoose an LLVM that knows it with --llvm-bin.",
-            complaint.as_bstr()
-        );
+        bail!("llc says: {}\nChoose an LLVM that knows it with --llvm-bin.", complaint.as_bstr());
     }
     Ok(outputs)
 }

@@ -36,11 +36,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         .context("there is no home directory for the cache; set ATOMCHECK_CACHE_DIR")?;
     let store = Store::new(&dir, CACHE_LIMIT);
     let usage = store.usage();
-    let held = format!(
-        "{}, {}",
-        count(usage.entries, "output"),
-        HumanBytes(usage.bytes)
-    );
+    let held = format!("{}, {}", count(usage.entries, "output"), HumanBytes(usage.bytes));
     if args.action == Action::Show && !args.clear {
         terminal::print(format_args!(
             "{}: {held} of at most {}\n",

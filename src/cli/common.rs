@@ -103,10 +103,7 @@ impl Selection {
         let threads =
             rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, NonZeroUsize::get));
         // As much stack as the main thread has, so that no input works in one and not the other.
-        threads
-            .stack_size(8 << 20)
-            .build_global()
-            .context("cannot start the worker threads")
+        threads.stack_size(8 << 20).build_global().context("cannot start the worker threads")
     }
 
     fn find(&self, setup: &Setup) -> anyhow::Result<Vec<Test>> {
@@ -115,11 +112,8 @@ impl Selection {
         discovery.warnings.iter().for_each(terminal::warn);
         if discovery.tests.is_empty() {
             let paths = self.paths.iter().map(|path| path.to_string_lossy());
-            let place = if self.paths.is_empty() {
-                "the suite".into()
-            } else {
-                words::list(paths, 3)
-            };
+            let place =
+                if self.paths.is_empty() { "the suite".into() } else { words::list(paths, 3) };
             bail!(
                 "there are no tests in {place}; check the path, and the suite's `suffixes` and `excludes`"
             );
@@ -134,8 +128,10 @@ impl Compiler {
         interrupt::install(|| std::process::exit(Exit::Interrupted as i32))
             .context("cannot listen for signals")?;
         let mut limits = Limits::default();
-if let Some(gib) = self.max_memory { limits.memory = u64::from(gib.get()) << 30; }
-Ok(Engine::new(Settings {
+        if let Some(gib) = self.max_memory {
+            limits.memory = u64::from(gib.get()) << 30;
+        }
+        Ok(Engine::new(Settings {
             cache_dir: engine::cache_dir().filter(|_| !self.no_cache),
             warm_start: !self.no_warm_start,
             limits,
@@ -152,10 +148,8 @@ Ok(Engine::new(Settings {
             .filter(|bin| !is_inherited(bin))
             .map(|bin| format!("--llvm-bin {} ", quote(bin)));
         let engine = (self.engine == EngineChoice::Embedded).then(|| "--engine embedded ".into());
-        let parameters = self
-            .lit_parameters
-            .iter()
-            .map(|parameter| format!("-D {} ", quote(parameter)));
+        let parameters =
+            self.lit_parameters.iter().map(|parameter| format!("-D {} ", quote(parameter)));
         llvm_bin.chain(engine).chain(parameters).collect()
     }
 
@@ -166,25 +160,17 @@ Ok(Engine::new(Settings {
 
 /// The first line of a command's output: the LLVM, or the several, that `tests` run against.
 pub fn describe_compilers(tests: &[Test]) -> String {
-    let mut compilers: Vec<&str> = tests
-        .iter()
-        .filter_map(|test| test.suite.compiler.as_deref())
-        .collect();
+    let mut compilers: Vec<&str> =
+        tests.iter().filter_map(|test| test.suite.compiler.as_deref()).collect();
     compilers.sort_unstable();
     compilers.dedup();
-    if compilers.is_empty() {
-        "No llc".into()
-    } else {
-        compilers.join(", ")
-    }
+    if compilers.is_empty() { "No llc".into() } else { compilers.join(", ") }
 }
 
 /// The error for a `--prefix` that selects nothing in `tests`.
 pub fn no_such_prefix(tests: &[Test]) -> anyhow::Error {
-    let feeds = tests
-        .iter()
-        .filter_map(|test| suite::feeds(test, &test.read().ok()?).ok())
-        .flatten();
+    let feeds =
+        tests.iter().filter_map(|test| suite::feeds(test, &test.read().ok()?).ok()).flatten();
     let prefixes: BTreeSet<String> = feeds.flat_map(|feed| feed.options.check_prefixes).collect();
     anyhow!(
         "no RUN line has a prefix that --prefix matches; they have {}",

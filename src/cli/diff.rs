@@ -86,14 +86,9 @@ enum Format {
 pub fn main(mut args: Args) -> anyhow::Result<Exit> {
     args.selection.start_threads()?;
     if args.selection.paths.is_empty() {
-        args.selection
-            .paths
-            .push(suite::default_folder().unwrap_or(PathBuf::from(".")));
+        args.selection.paths.push(suite::default_folder().unwrap_or(PathBuf::from(".")));
     }
-    let filter = Filter {
-        prefixes: args.selection.prefixes(),
-        functions: args.functions.clone(),
-    };
+    let filter = Filter { prefixes: args.selection.prefixes(), functions: args.functions.clone() };
     if let Some([old, new]) = args.between.as_deref() {
         let tests = current_versions(&args.selection)?;
         require_both(&tests, old, new)?;
@@ -105,24 +100,16 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
         );
     }
 
-    let (tests, is_complete) = if args.pending {
-        pending(&args)?
-    } else {
-        (committed(&args)?, true)
-    };
+    let (tests, is_complete) =
+        if args.pending { pending(&args)? } else { (committed(&args)?, true) };
     if interrupt::requested() {
         return Ok(Exit::Interrupted);
     }
-    let versions: Vec<&Version> = tests
-        .iter()
-        .flat_map(|test| test.old.iter().chain(&test.new))
-        .collect();
+    let versions: Vec<&Version> =
+        tests.iter().flat_map(|test| test.old.iter().chain(&test.new)).collect();
     if require_matches(&filter, &versions).is_err() {
         let unchanged = current_versions(&args.selection).unwrap_or_default();
-        require_matches(
-            &filter,
-            &versions.into_iter().chain(&unchanged).collect::<Vec<_>>(),
-        )?;
+        require_matches(&filter, &versions.into_iter().chain(&unchanged).collect::<Vec<_>>())?;
     }
     warn_of_faults(tests.iter().flat_map(|test| &test.new));
     let comparison = if args.pending {
@@ -135,12 +122,8 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
 }
 
 fn show(args: &Args, report: &Report, comparison: String) -> anyhow::Result<Exit> {
-    let options = view::Options {
-        comparison,
-        all: args.all,
-        sites: args.sites,
-        blocks: args.blocks,
-    };
+    let options =
+        view::Options { comparison, all: args.all, sites: args.sites, blocks: args.blocks };
     match args.format {
         Format::Text => terminal::print(view::text(report, &options)),
         Format::Markdown => terminal::print(view::markdown(report, &options)),
@@ -169,20 +152,14 @@ fn pending(args: &Args) -> anyhow::Result<(Vec<Versions>, bool)> {
     let tests = args.selection.tests_with(&args.compiler, &engine)?;
     terminal::note(common::describe_compilers(&tests));
     let runner = args.compiler.runner(&engine)?;
-    let options = update::Options {
-        prefixes: args.selection.prefixes(),
-        ..Default::default()
-    };
+    let options = update::Options { prefixes: args.selection.prefixes(), ..Default::default() };
 
     let progress = Progress::new(tests.len(), true);
     let drafts = Mutex::new(Vec::new());
     runner::for_each_test(&tests, |test| {
         let draft = draft(&runner, test, &options);
         progress.advance(draft.is_err());
-        drafts
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push((&test.path, draft));
+        drafts.lock().unwrap_or_else(PoisonError::into_inner).push((&test.path, draft));
     });
     drop(progress);
 
@@ -229,11 +206,7 @@ fn draft(
 }
 
 fn current_versions(selection: &Selection) -> anyhow::Result<Vec<Version>> {
-    selection
-        .tests()?
-        .par_iter()
-        .map(|test| Ok(Version::new(test, test.read()?)))
-        .collect()
+    selection.tests()?.par_iter().map(|test| Ok(Version::new(test, test.read()?))).collect()
 }
 
 fn warn_of_faults<'v>(versions: impl Iterator<Item = &'v Version>) {
@@ -250,20 +223,13 @@ fn warn_of_faults<'v>(versions: impl Iterator<Item = &'v Version>) {
 /// Some test must have both prefixes of `--between`.
 fn require_both(tests: &[Version], old: &str, new: &str) -> anyhow::Result<()> {
     let known: BTreeSet<&str> = tests.iter().flat_map(Version::prefixes).collect();
-    if let Some(unknown) = [old, new]
-        .into_iter()
-        .find(|prefix| !known.contains(prefix))
-    {
-        bail!(
-            "no RUN line has the prefix {unknown}; {}",
-            offer(unknown, &known)
-        );
+    if let Some(unknown) = [old, new].into_iter().find(|prefix| !known.contains(prefix)) {
+        bail!("no RUN line has the prefix {unknown}; {}", offer(unknown, &known));
     }
-    if !tests.iter().any(|test| {
-        [old, new]
-            .iter()
-            .all(|&wanted| test.prefixes().any(|prefix| prefix == wanted))
-    }) {
+    if !tests
+        .iter()
+        .any(|test| [old, new].iter().all(|&wanted| test.prefixes().any(|prefix| prefix == wanted)))
+    {
         bail!("no test has both {old} and {new}; --between compares two RUN lines of one file");
     }
     Ok(())
@@ -272,29 +238,20 @@ fn require_both(tests: &[Version], old: &str, new: &str) -> anyhow::Result<()> {
 /// Every `--prefix` and `--function` must match something: a typo must not look like "no change".
 fn require_matches(filter: &Filter, versions: &[&Version]) -> anyhow::Result<()> {
     let unmatched = |globs: &[Pattern], known: &BTreeSet<&str>| {
-        let glob = globs
-            .iter()
-            .find(|glob| !known.iter().any(|name| glob.matches(name)))?;
+        let glob = globs.iter().find(|glob| !known.iter().any(|name| glob.matches(name)))?;
         Some(format!("{glob}; {}", offer(glob.as_str(), known)))
     };
-    let prefixes = versions
-        .iter()
-        .flat_map(|version| version.prefixes())
-        .collect();
+    let prefixes = versions.iter().flat_map(|version| version.prefixes()).collect();
     if let Some(complaint) = unmatched(&filter.prefixes.0, &prefixes) {
         bail!("no RUN line has a prefix that matches {complaint}");
     }
     if filter.functions.is_empty() {
         return Ok(());
     }
-    let functions = versions
-        .par_iter()
-        .flat_map_iter(|version| Expectations::parse(&version.text).functions);
+    let functions =
+        versions.par_iter().flat_map_iter(|version| Expectations::parse(&version.text).functions);
     let names: Vec<_> = functions.map(|function| function.name).collect();
-    match unmatched(
-        &filter.functions,
-        &names.iter().map(AsRef::as_ref).collect(),
-    ) {
+    match unmatched(&filter.functions, &names.iter().map(AsRef::as_ref).collect()) {
         Some(complaint) => bail!("no function matches {complaint}"),
         None => Ok(()),
     }

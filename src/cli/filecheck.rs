@@ -18,18 +18,14 @@ pub fn main(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> u8 {
         Err(output) => output,
     };
     // The status is the result. A reader that has left does not change it.
-    let _ = io::stdout()
-        .write_all(&output.stdout)
-        .and_then(|()| io::stdout().flush());
+    let _ = io::stdout().write_all(&output.stdout).and_then(|()| io::stdout().flush());
     let _ = io::stderr().write_all(&output.stderr);
     output.status
 }
 
 /// LLVM's rule, which goes by the terminal's name.
 fn stderr_shows_color() -> bool {
-    const FAMILIES: [&str; 7] = [
-        "ansi", "cygwin", "linux", "rxvt", "screen", "vt100", "xterm",
-    ];
+    const FAMILIES: [&str; 7] = ["ansi", "cygwin", "linux", "rxvt", "screen", "vt100", "xterm"];
     let is_colored = |name: String| {
         name.ends_with("color") || FAMILIES.iter().any(|family| name.starts_with(family))
     };

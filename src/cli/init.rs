@@ -26,10 +26,7 @@ pub struct Args {
 
 pub fn main(Args { folder }: Args) -> anyhow::Result<Exit> {
     if !folder.is_dir() {
-        bail!(
-            "{} is not a folder; name the one that holds the tests",
-            folder.display()
-        );
+        bail!("{} is not a folder; name the one that holds the tests", folder.display());
     }
     let mut tests = suite::discover(std::slice::from_ref(&folder), &Setup::default())?.tests;
     tests.retain(has_run_line);
@@ -38,10 +35,8 @@ pub fn main(Args { folder }: Args) -> anyhow::Result<Exit> {
     if suffixes.is_empty() {
         suffixes.insert(".ll".into());
     }
-    let config = TEMPLATE.replace(
-        "SUFFIXES",
-        &toml::Value::from(Vec::from_iter(suffixes)).to_string(),
-    );
+    let config =
+        TEMPLATE.replace("SUFFIXES", &toml::Value::from(Vec::from_iter(suffixes)).to_string());
 
     let path = folder.join(CONFIG_FILE);
     match File::create_new(&path).and_then(|mut file| file.write_all(config.as_bytes())) {
@@ -59,6 +54,5 @@ pub fn main(Args { folder }: Args) -> anyhow::Result<Exit> {
 }
 
 fn has_run_line(test: &Test) -> bool {
-    test.read()
-        .is_ok_and(|text| Script::scan(test, &text).is_ok())
+    test.read().is_ok_and(|text| Script::scan(test, &text).is_ok())
 }

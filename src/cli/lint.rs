@@ -30,10 +30,7 @@ pub struct Args {
 pub fn main(args: Args) -> anyhow::Result<Exit> {
     let tests = args.selection.tests()?;
     let filter = args.selection.prefixes();
-    let linted: Vec<_> = tests
-        .par_iter()
-        .map(|test| lint::lint(test, &filter))
-        .collect();
+    let linted: Vec<_> = tests.par_iter().map(|test| lint::lint(test, &filter)).collect();
     if linted.iter().all(Option::is_none) {
         bail!("no RUN line and no check has a prefix that --prefix matches");
     }

@@ -86,10 +86,7 @@ pub fn main() -> ExitCode {
         return status;
     }
     // FileCheck's option syntax is not clap's, and its `--color` is its own.
-    if std::env::args_os()
-        .nth(1)
-        .is_some_and(|command| command == "filecheck")
-    {
+    if std::env::args_os().nth(1).is_some_and(|command| command == "filecheck") {
         return filecheck::main(std::env::args_os().skip(1)).into();
     }
     let outcome = match stand_in::script() {

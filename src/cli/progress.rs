@@ -57,15 +57,10 @@ impl Progress {
                 bar.set_message(format!("{} failed", tally.failed));
             }
             bar.inc(1);
-        } else if tally
-            .last_shown
-            .is_some_and(|shown| shown.elapsed() >= PLAIN_INTERVAL)
-        {
+        } else if tally.last_shown.is_some_and(|shown| shown.elapsed() >= PLAIN_INTERVAL) {
             tally.last_shown = Some(Instant::now());
             let [done, total, failed] = [tally.done, self.total, tally.failed].map(grouped);
-            terminal::note(format_args!(
-                "{done} of {total} tests done, {failed} failed"
-            ));
+            terminal::note(format_args!("{done} of {total} tests done, {failed} failed"));
         }
         tally.failed
     }

@@ -22,21 +22,14 @@ pub fn script() -> Option<Script> {
 
 pub fn main(script: Script) -> anyhow::Result<Exit> {
     let text = |word: OsString| {
-        word.into_string()
-            .map_err(|word| anyhow!("{} is not UTF-8", word.display()))
+        word.into_string().map_err(|word| anyhow!("{} is not UTF-8", word.display()))
     };
-    let words: Vec<String> = std::env::args_os()
-        .skip(1)
-        .map(text)
-        .collect::<Result<_, _>>()?;
+    let words: Vec<String> = std::env::args_os().skip(1).map(text).collect::<Result<_, _>>()?;
     let line = CommandLine::parse(script, &words)?;
     if line.help {
         return terminal::print(update_tool::usage(script)).map(|()| Exit::Success);
     }
-    ensure!(
-        !line.tests.is_empty(),
-        "name at least one test; see {script} --help"
-    );
+    ensure!(!line.tests.is_empty(), "name at least one test; see {script} --help");
 
     Selection::default().start_threads()?;
     let compiler = Compiler::default();
@@ -50,33 +43,16 @@ pub fn main(script: Script) -> anyhow::Result<Exit> {
         .collect::<Result<Vec<_>, _>>()?;
     paths.sort();
     paths.dedup();
-    let tests: Vec<Test> = paths
-        .into_iter()
-        .map(|path| Test::standalone(path, tools.clone()))
-        .collect();
+    let tests: Vec<Test> =
+        paths.into_iter().map(|path| Test::standalone(path, tools.clone())).collect();
 
-    let request = Request {
-        script: Some(script),
-        flags: line.flags,
-        force: true,
-        ..Request::default()
-    };
-    let options = Options {
-        request,
-        ..Options::default()
-    };
+    let request =
+        Request { script: Some(script), flags: line.flags, force: true, ..Request::default() };
+    let options = Options { request, ..Options::default() };
     let outcomes = super::update::update_all(&compiler.runner(&engine)?, &tests, &options, false);
-    outcomes
-        .iter()
-        .for_each(|(test, outcome)| report(test, outcome));
-    let failed = outcomes
-        .iter()
-        .any(|(_, outcome)| outcome.status.is_failure());
-    Ok(if interrupt::requested() {
-        Exit::Interrupted
-    } else {
-        Exit::failure_if(failed)
-    })
+    outcomes.iter().for_each(|(test, outcome)| report(test, outcome));
+    let failed = outcomes.iter().any(|(_, outcome)| outcome.status.is_failure());
+    Ok(if interrupt::requested() { Exit::Interrupted } else { Exit::failure_if(failed) })
 }
 
 /// The binary that the command line names, and the LLVM that supplies other tools and `%if`'s features.
@@ -98,10 +74,7 @@ fn tools(script: Script, line: &CommandLine, engine: &Engine) -> anyhow::Result<
             // A build may have an opt and no llc.
             None => choose(None).ok(),
         };
-        return Ok(Tools {
-            toolchain,
-            ..Tools::default()
-        });
+        return Ok(Tools { toolchain, ..Tools::default() });
     };
     let program = engine::which(binary.as_ref(), &search_path, &std::env::current_dir()?);
     let program = program.with_context(|| format!("{binary} is not a program; check its path"))?;
@@ -112,10 +85,7 @@ fn tools(script: Script, line: &CommandLine, engine: &Engine) -> anyhow::Result<
     };
     Ok(Tools {
         toolchain: choose(folder).or_else(|_| choose(None)).ok(),
-        overrides: names
-            .into_iter()
-            .map(|name| (name.into(), program.clone()))
-            .collect(),
+        overrides: names.into_iter().map(|name| (name.into(), program.clone())).collect(),
     })
 }
 
@@ -123,11 +93,7 @@ fn expand(pattern: &str) -> Vec<PathBuf> {
     if Path::new(pattern).exists() {
         return vec![pattern.into()];
     }
-    let matches: Vec<PathBuf> = glob::glob(pattern)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .collect();
+    let matches: Vec<PathBuf> = glob::glob(pattern).into_iter().flatten().flatten().collect();
     if matches.is_empty() {
         terminal::note(format_args!(
             "WARNING: Test file pattern '{pattern}' was not found. Ignoring it."
@@ -152,9 +118,6 @@ fn report(test: &Test, outcome: &Outcome) {
     }
     if !outcome.errors.is_empty() {
         let errors = crate::report::update::plain(test, &outcome.errors);
-        terminal::note(format_args!(
-            "Error: Failed to update test {path}\n{}",
-            errors.trim_end()
-        ));
+        terminal::note(format_args!("Error: Failed to update test {path}\n{}", errors.trim_end()));
     }
 }

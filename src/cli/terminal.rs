@@ -12,18 +12,12 @@ pub fn print(results: impl Display) -> anyhow::Result<()> {
 }
 
 pub fn print_json(results: &impl serde::Serialize) -> anyhow::Result<()> {
-    write_results(
-        io::stdout(),
-        &(serde_json::to_string_pretty(results)? + "\n"),
-    )
+    write_results(io::stdout(), &(serde_json::to_string_pretty(results)? + "\n"))
 }
 
 /// A reader that has left is no error, and does not change the exit status.
 fn write_results(mut stdout: impl Write, text: &str) -> anyhow::Result<()> {
-    match stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         other => other.context("cannot write to stdout"),
     }

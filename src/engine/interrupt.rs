@@ -30,17 +30,15 @@ pub fn install(give_up: fn()) -> io::Result<()> {
     if !hangups_are_ignored() {
         signals.add_signal(SIGHUP)?;
     }
-    std::thread::Builder::new()
-        .name("interrupt".into())
-        .spawn(move || {
-            signals.forever().next();
-            REQUESTED.store(true, Ordering::Relaxed);
-            std::thread::sleep(GRACE);
-            for dir in lock(&SCRATCH_DIRS).drain(..) {
-                let _ = std::fs::remove_dir_all(dir);
-            }
-            give_up();
-        })?;
+    std::thread::Builder::new().name("interrupt".into()).spawn(move || {
+        signals.forever().next();
+        REQUESTED.store(true, Ordering::Relaxed);
+        std::thread::sleep(GRACE);
+        for dir in lock(&SCRATCH_DIRS).drain(..) {
+            let _ = std::fs::remove_dir_all(dir);
+        }
+        give_up();
+    })?;
     Ok(())
 }
 

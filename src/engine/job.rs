@@ -19,10 +19,7 @@ impl Program {
     pub const LIBRARY_VARIABLE: &str = "ATOMCHECK_EMBEDDED_LIBRARY";
 
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self {
-            path: path.into(),
-            library: None,
-        }
+        Self { path: path.into(), library: None }
     }
 }
 
@@ -54,9 +51,7 @@ impl Job<'_> {
     /// The variables that steer the dynamic loader.
     pub(super) fn loader_variables(&self) -> impl Iterator<Item = &(OsString, OsString)> {
         let steers = |name: &[u8]| name.starts_with(b"LD_") || name == b"GLIBC_TUNABLES";
-        self.env
-            .iter()
-            .filter(move |(name, _)| steers(name.as_encoded_bytes()))
+        self.env.iter().filter(move |(name, _)| steers(name.as_encoded_bytes()))
     }
 }
 
@@ -114,11 +109,6 @@ pub struct Output {
 
 impl From<Status> for Output {
     fn from(status: Status) -> Self {
-        Self {
-            status,
-            stdout: Vec::new(),
-            stderr: Vec::new(),
-            cached: false,
-        }
+        Self { status, stdout: Vec::new(), stderr: Vec::new(), cached: false }
     }
 }

@@ -32,11 +32,7 @@ pub const CACHE_LIMIT: u64 = 2 << 30;
 
 /// Where the cache lives: `ATOMCHECK_CACHE_DIR`, or else `atomcheck` in the user's cache directory.
 pub fn cache_dir() -> Option<PathBuf> {
-    let var = |name| {
-        std::env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
+    let var = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let of_user = || var("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
     var("ATOMCHECK_CACHE_DIR").or_else(|| Some(of_user()?.join("atomcheck")))
 }
@@ -95,11 +91,7 @@ impl Engine {
         if job.program.library.is_some()
             && output.status == Status::Exited(embedded::REFUSED.into())
         {
-            let message = if job.merge_stderr {
-                &output.stdout
-            } else {
-                &output.stderr
-            };
+            let message = if job.merge_stderr { &output.stdout } else { &output.stderr };
             output =
                 Status::CouldNotStart(String::from_utf8_lossy(message).trim().to_owned()).into();
         }
@@ -115,10 +107,8 @@ impl Engine {
 
     fn start(&self, job: &Job<'_>, tool: &Tool) -> Output {
         #[cfg(warm_start)]
-        if let Some(output) = self
-            .warm_starts
-            .as_ref()
-            .and_then(|warm| warm.run(job, tool, self.limits))
+        if let Some(output) =
+            self.warm_starts.as_ref().and_then(|warm| warm.run(job, tool, self.limits))
         {
             lock(&self.counters).warm += 1;
             return output;

@@ -28,9 +28,7 @@ impl Stamp {
         let (seconds, nanoseconds) = self.changed;
         let tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 20 });
         let changed = Duration::new(seconds.try_into().ok()?, nanoseconds.try_into().ok()?);
-        let age = (SystemTime::UNIX_EPOCH + changed)
-            .elapsed()
-            .unwrap_or_default();
+        let age = (SystemTime::UNIX_EPOCH + changed).elapsed().unwrap_or_default();
         tick.checked_sub(age)
     }
 }

@@ -44,15 +44,8 @@ impl<'t> Definitions<'t> {
         }
         if line.starts_with(b"---") || line.starts_with(b"...") {
             let embedded = code.ends_with(b"|");
-            self.state = if embedded {
-                State::EmbeddedIr
-            } else {
-                State::Between
-            };
-        } else if let Some(name) = line
-            .strip_prefix(b"name:")
-            .filter(|_| self.state != State::Ir)
-        {
+            self.state = if embedded { State::EmbeddedIr } else { State::Between };
+        } else if let Some(name) = line.strip_prefix(b"name:").filter(|_| self.state != State::Ir) {
             let name = name.trim_ascii().trim_with(|c| c == '\'' || c == '"');
             self.open(name, number, span, State::Mir);
         } else if matches!(self.state, State::Between | State::Ir) {
@@ -85,12 +78,7 @@ impl<'t> Definitions<'t> {
     }
 
     fn open(&mut self, name: &'t [u8], line: usize, span: Range<usize>, state: State) {
-        self.found.push(Definition {
-            name: name.to_str_lossy(),
-            line,
-            last_line: line,
-            span,
-        });
+        self.found.push(Definition { name: name.to_str_lossy(), line, last_line: line, span });
         self.state = state;
     }
 
@@ -108,9 +96,7 @@ impl<'t> Definitions<'t> {
 
 /// Whether the line ends with a `}` that is not the end of a struct or metadata literal.
 fn closes_body(code: &[u8]) -> bool {
-    let code = code
-        .find_byte(b';')
-        .map_or(code, |comment| code[..comment].trim_ascii_end());
+    let code = code.find_byte(b';').map_or(code, |comment| code[..comment].trim_ascii_end());
     if !code.ends_with(b"}") {
         return false;
     }

@@ -22,28 +22,15 @@ impl<'t> Label<'t> {
             })
             .collect();
         if let Some(name) = texts.iter().find_map(|text| global_name(text)) {
-            return Self {
-                words: vec![name],
-                is_header: true,
-            };
+            return Self { words: vec![name], is_header: true };
         }
-        let quoted = texts
-            .iter()
-            .filter_map(|text| text.split(|byte| b"\"'".contains(byte)).nth(1));
-        let bare = texts
-            .iter()
-            .flat_map(|text| text.split(|&byte| !is_name_byte(byte)));
-        let words: Vec<&[u8]> = bare
-            .chain(quoted)
-            .filter(|word| !word.is_empty())
-            .rev()
-            .collect();
+        let quoted =
+            texts.iter().filter_map(|text| text.split(|byte| b"\"'".contains(byte)).nth(1));
+        let bare = texts.iter().flat_map(|text| text.split(|&byte| !is_name_byte(byte)));
+        let words: Vec<&[u8]> = bare.chain(quoted).filter(|word| !word.is_empty()).rev().collect();
         let is_symbol =
             matches!(words[..], [word] if !word.starts_with(b".")) && pattern.ends_with(b":");
-        Self {
-            words,
-            is_header: is_symbol || pattern.starts_with(b"name:"),
-        }
+        Self { words, is_header: is_symbol || pattern.starts_with(b"name:") }
     }
 
     /// The candidates, then the same without the `_` or `.` that some object formats put in front.
@@ -52,11 +39,7 @@ impl<'t> Label<'t> {
             [b'_' | b'.', name @ ..] => Some(name),
             _ => None,
         });
-        self.words
-            .iter()
-            .copied()
-            .chain(undecorated)
-            .map(|word| word.to_str_lossy())
+        self.words.iter().copied().chain(undecorated).map(|word| word.to_str_lossy())
     }
 
     /// Whether the label has the form with which a function starts in IR, MIR or assembly.

@@ -52,30 +52,22 @@ pub struct Expectations<'t> {
 impl<'t> Function<'t> {
     /// What a FileCheck call with these prefixes expects of the function, in order.
     pub fn expected_by<S: AsRef<str>>(&self, prefixes: &[S]) -> impl Iterator<Item = &Check<'t>> {
-        self.checks.iter().filter(|check| {
-            prefixes
-                .iter()
-                .any(|prefix| prefix.as_ref() == check.prefix)
-        })
+        self.checks
+            .iter()
+            .filter(|check| prefixes.iter().any(|prefix| prefix.as_ref() == check.prefix))
     }
 
     /// The lines of the source that are neither blank nor comments, trimmed.
     pub fn code(&self) -> impl Iterator<Item = &'t [u8]> + use<'t> {
         let lines = self.source.unwrap_or_default().lines();
-        lines
-            .map(<[u8]>::trim_ascii)
-            .filter(|line| !matches!(line, [] | [b';' | b'#', ..]))
+        lines.map(<[u8]>::trim_ascii).filter(|line| !matches!(line, [] | [b';' | b'#', ..]))
     }
 }
 
 impl<'t> Expectations<'t> {
     pub fn parse(text: &'t [u8]) -> Self {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        let Scan {
-            definitions,
-            checks,
-            globals,
-        } = Scan::of(text);
+        let Scan { definitions, checks, globals } = Scan::of(text);
         let mut sorter = Sorter::new(text, &definitions);
         let mut rest = &checks[..];
         let mut take_before = |line| {
@@ -120,21 +112,12 @@ impl<'t> Scan<'t> {
             match Check::parse(line, number).filter(|_| !opens) {
                 Some(check) => {
                     among_globals &= check.kind != Kind::Label;
-                    if among_globals {
-                        &mut globals
-                    } else {
-                        &mut checks
-                    }
-                    .push(check);
+                    if among_globals { &mut globals } else { &mut checks }.push(check);
                 }
                 None => among_globals = opens,
             }
         }
-        Self {
-            definitions: definitions.finish(),
-            checks,
-            globals,
-        }
+        Self { definitions: definitions.finish(), checks, globals }
     }
 }
 
@@ -151,18 +134,8 @@ impl<'t> Check<'t> {
             b';' | b'#' | b'/' => line,
             _ => &line[line.find_byte(b';')?..],
         };
-        let Directive {
-            prefix,
-            kind,
-            pattern,
-            ..
-        } = Directive::parse(comment.trim_ascii_end())?;
-        (!matches!(prefix, "RUN" | "COM")).then_some(Self {
-            line: number,
-            prefix,
-            kind,
-            pattern,
-        })
+        let Directive { prefix, kind, pattern, .. } = Directive::parse(comment.trim_ascii_end())?;
+        (!matches!(prefix, "RUN" | "COM")).then_some(Self { line: number, prefix, kind, pattern })
     }
 }
 
@@ -174,14 +147,8 @@ struct Sorter<'t> {
 
 impl<'t> Sorter<'t> {
     fn new(text: &'t [u8], definitions: &[Definition<'t>]) -> Self {
-        let mut sorter = Self {
-            sorted: Expectations::default(),
-            by_name: FxHashMap::default(),
-        };
-        for Definition {
-            name, line, span, ..
-        } in definitions
-        {
+        let mut sorter = Self { sorted: Expectations::default(), by_name: FxHashMap::default() };
+        for Definition { name, line, span, .. } in definitions {
             sorter.add(name.clone(), *line, Some(&text[span.clone()]));
         }
         sorter
@@ -190,12 +157,7 @@ impl<'t> Sorter<'t> {
     fn add(&mut self, name: Cow<'t, str>, line: usize, source: Option<&'t [u8]>) -> usize {
         let index = self.sorted.functions.len();
         self.by_name.insert(name.clone(), index);
-        self.sorted.functions.push(Function {
-            name,
-            line,
-            source,
-            checks: Vec::new(),
-        });
+        self.sorted.functions.push(Function { name, line, source, checks: Vec::new() });
         index
     }
 
@@ -211,19 +173,11 @@ impl<'t> Sorter<'t> {
         next_is_labelled: bool,
     ) {
         let labelled = next_is_labelled || checks.iter().any(|check| check.kind == Kind::Label);
-        let mut owner = if labelled {
-            previous
-        } else {
-            next.or(previous)
-        };
+        let mut owner = if labelled { previous } else { next.or(previous) };
         let mut after_label = false;
         for &check in checks {
             if check.kind == Kind::Label {
-                let stray = if after_label {
-                    owner
-                } else {
-                    next.or(previous)
-                };
+                let stray = if after_label { owner } else { next.or(previous) };
                 owner = self.owner_of(&check, previous, next).or(stray);
                 after_label = true;
             }
@@ -246,11 +200,7 @@ impl<'t> Sorter<'t> {
         let mut neighbours = next.into_iter().chain(previous);
         let known = neighbours
             .find(|&index| label.names().any(|name| name == functions[index].name))
-            .or_else(|| {
-                label
-                    .names()
-                    .find_map(|name| self.by_name.get(&name).copied())
-            });
+            .or_else(|| label.names().find_map(|name| self.by_name.get(&name).copied()));
         // Above a function, an unknown name is more likely a mangled form of that function's.
         let is_new = next.is_none() && (label.is_header() || previous.is_none());
         known.or_else(|| Some(self.add(label.names().next().filter(|_| is_new)?, check.line, None)))
@@ -267,19 +217,12 @@ mod tests {
     fn owners(text: &str) -> String {
         let Expectations { functions, outside } = Expectations::parse(text.as_bytes());
         let lines = |checks: &[Check]| -> String {
-            checks
-                .iter()
-                .map(|check| format!(" {}", check.line))
-                .collect()
+            checks.iter().map(|check| format!(" {}", check.line)).collect()
         };
         let functions = functions
             .iter()
             .map(|function| format!("{}:{}; ", function.name, lines(&function.checks)));
-        format!(
-            "{}outside:{}",
-            functions.collect::<String>(),
-            lines(&outside)
-        )
+        format!("{}outside:{}", functions.collect::<String>(), lines(&outside))
     }
 
     #[test]
@@ -289,10 +232,7 @@ mod tests {
             define void @\"a b\"() {\n  ret void ; A: ret\n}\n;.\n; A: attributes\n;.\n\
             ;; NOTE: These prefixes are unused and the list is autogenerated. Do not add tests below this line:\n; C: {{.*}}\n";
         assert_eq!(owners(text), "f: 6 7 8; a b: 13; outside: 3 16 19");
-        assert_eq!(
-            owners(&format!("\u{feff}{}", text.replace('\n', "\r\n"))),
-            owners(text)
-        );
+        assert_eq!(owners(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), owners(text));
 
         let expectations = Expectations::parse(text.as_bytes());
         let function = &expectations.functions[0];
@@ -314,10 +254,7 @@ mod tests {
         let text = "define void @f() {\n}\ndefine void @g() {\n}\n\
             ; A-LABEL: define {{[^@]+}}@f\n; A-NEXT: x\n; A-LABEL: define {{[^@]+}}@f.cold(\n; A-NEXT: y\n\
             ; A-LABEL: OUTLINED_FUNCTION_0:\n";
-        assert_eq!(
-            owners(text),
-            "f: 5 6; g:; f.cold: 7 8; OUTLINED_FUNCTION_0: 9; outside:"
-        );
+        assert_eq!(owners(text), "f: 5 6; g:; f.cold: 7 8; OUTLINED_FUNCTION_0: 9; outside:");
     }
 
     #[test]

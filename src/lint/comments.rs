@@ -72,9 +72,7 @@ fn comment_of(line: &[u8]) -> Option<&[u8]> {
     let start = match line.first()? {
         b';' | b'#' | b'/' | b'*' => 0,
         _ if Directive::parse(line).is_some_and(is_bare_check) => return None,
-        _ => [";", " // ", " # "]
-            .iter()
-            .find_map(|marker| line.find(marker))?,
+        _ => [";", " // ", " # "].iter().find_map(|marker| line.find(marker))?,
     };
     let comment = &line[start..];
     Some(&comment[comment.find_not_byteset(b";#/* \t")?..])
@@ -83,11 +81,7 @@ fn comment_of(line: &[u8]) -> Option<&[u8]> {
 impl<'t> Comment<'t> {
     /// Its first word, and the rest.
     pub fn split_word(&self) -> (&'t str, &'t [u8]) {
-        let length = self
-            .text
-            .iter()
-            .take_while(|&&byte| is_word_byte(byte))
-            .count();
+        let length = self.text.iter().take_while(|&&byte| is_word_byte(byte)).count();
         let (word, rest) = self.text.split_at(length);
         (word.to_str().unwrap_or_default(), rest)
     }
@@ -95,9 +89,7 @@ impl<'t> Comment<'t> {
     /// The words before its first colon, and the rest.
     pub fn split_lead(&self) -> Option<(&'t str, &'t [u8])> {
         let (lead, rest) = self.text.split_once_str(":")?;
-        let is_words = lead
-            .iter()
-            .all(|byte| is_word_byte(*byte) || b" \t.=".contains(byte));
+        let is_words = lead.iter().all(|byte| is_word_byte(*byte) || b" \t.=".contains(byte));
         Some((lead.to_str().ok().filter(|_| is_words)?, rest))
     }
 }

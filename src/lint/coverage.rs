@@ -13,13 +13,8 @@ use crate::suite::Feed;
 use crate::words;
 
 /// With one of these, the compiler may rightly emit nothing for a function.
-const DISCARDABLE: [&str; 5] = [
-    "internal",
-    "private",
-    "linkonce",
-    "linkonce_odr",
-    "available_externally",
-];
+const DISCARDABLE: [&str; 5] =
+    ["internal", "private", "linkonce", "linkonce_odr", "available_externally"];
 
 /// A hand-written RUN line that leaves out more than one function in this many picks its functions.
 const EXCEPTION_RATE: usize = 10;
@@ -32,11 +27,8 @@ struct Coverage<'s> {
 }
 
 pub fn find(subject: &Subject) -> Vec<Finding> {
-    let defined = subject
-        .expectations
-        .functions
-        .iter()
-        .filter(|function| function.source.is_some());
+    let defined =
+        subject.expectations.functions.iter().filter(|function| function.source.is_some());
     let functions: Vec<&Function> = defined.collect();
     let (by_function, unlabelled): (Vec<_>, Vec<_>) = Coverage::of_each(&subject.feeds, &functions)
         .partition(|coverage| coverage.labelled.contains(&true));
@@ -48,10 +40,7 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
     let is_whole = subject.generated && !restricts_generation(subject.text);
     let referenced = LazyCell::new(|| referenced_names(subject.text));
     let mut blind: BTreeMap<usize, Vec<&Feed>> = BTreeMap::new();
-    for coverage in by_function
-        .iter()
-        .filter(|coverage| shows_every_function(coverage.feed))
-    {
+    for coverage in by_function.iter().filter(|coverage| shows_every_function(coverage.feed)) {
         let gaps = match is_whole {
             true => coverage.gaps().collect(),
             false => coverage.oversights(&by_function, &functions),
@@ -82,12 +71,7 @@ impl<'s> Coverage<'s> {
         let blocks_of = |function: &&'s Function| -> Vec<(&'s str, bool)> {
             let blocks = function.checks.chunk_by(|a, b| a.prefix == b.prefix);
             blocks
-                .map(|block| {
-                    (
-                        block[0].prefix,
-                        block.iter().any(|check| check.kind == Kind::Label),
-                    )
-                })
+                .map(|block| (block[0].prefix, block.iter().any(|check| check.kind == Kind::Label)))
                 .collect()
         };
         let blocks: Vec<_> = functions.iter().map(blocks_of).collect();
@@ -96,16 +80,9 @@ impl<'s> Coverage<'s> {
                 let counts = |&(prefix, labelled): &(&str, bool)| {
                     (labelled || !needs_label) && reads(feed, prefix)
                 };
-                blocks
-                    .iter()
-                    .map(|blocks| blocks.iter().any(counts))
-                    .collect()
+                blocks.iter().map(|blocks| blocks.iter().any(counts)).collect()
             };
-            Self {
-                feed,
-                checked: has_block(false),
-                labelled: has_block(true),
-            }
+            Self { feed, checked: has_block(false), labelled: has_block(true) }
         })
     }
 
@@ -117,18 +94,14 @@ impl<'s> Coverage<'s> {
     /// functions as this one, and these few besides.
     fn oversights(&self, all: &[Self], functions: &[&Function]) -> Vec<usize> {
         let covers = |other: &&Self| {
-            self.labelled
-                .iter()
-                .zip(&other.labelled)
-                .all(|(ours, theirs)| ours <= theirs)
+            self.labelled.iter().zip(&other.labelled).all(|(ours, theirs)| ours <= theirs)
         };
         let wider: Vec<&Self> = all.iter().filter(covers).collect();
         // Without a label, a check of this function may have been taken for a neighbour's.
         let is_named_nearby = |index: usize| {
             let neighbours = &functions[index.saturating_sub(1)..functions.len().min(index + 2)];
-            let mut checks = neighbours
-                .iter()
-                .flat_map(|neighbour| neighbour.expected_by(self.feed.prefixes()));
+            let mut checks =
+                neighbours.iter().flat_map(|neighbour| neighbour.expected_by(self.feed.prefixes()));
             checks.any(|check| {
                 check.kind != Kind::Label && check.pattern.contains_str(&*functions[index].name)
             })
@@ -137,11 +110,7 @@ impl<'s> Coverage<'s> {
             wider.iter().any(|other| other.labelled[index]) && !is_named_nearby(index)
         };
         let missed: Vec<usize> = self.gaps().filter(is_missed).collect();
-        if missed.len() <= (functions.len() / EXCEPTION_RATE).max(1) {
-            missed
-        } else {
-            Vec::new()
-        }
+        if missed.len() <= (functions.len() / EXCEPTION_RATE).max(1) { missed } else { Vec::new() }
     }
 }
 
@@ -162,11 +131,7 @@ fn shows_every_function(feed: &Feed) -> bool {
 fn referenced_names(text: &[u8]) -> FxHashSet<&[u8]> {
     let is_use = |line: &&[u8]| !matches!(line, [b';' | b'#', ..]) && !line.starts_with(b"define");
     let uses = text.lines().map(<[u8]>::trim_ascii_start).filter(is_use);
-    uses.flat_map(|line| {
-        line.find_iter("@")
-            .filter_map(|at| global_name(&line[at..]))
-    })
-    .collect()
+    uses.flat_map(|line| line.find_iter("@").filter_map(|at| global_name(&line[at..]))).collect()
 }
 
 /// Whether the update script is told to leave some functions out.
@@ -180,10 +145,7 @@ fn restricts_generation(text: &[u8]) -> bool {
 }
 
 fn is_discardable(function: &Function) -> bool {
-    let linkage = function
-        .code()
-        .next()
-        .and_then(|define| define.fields().nth(1));
+    let linkage = function.code().next().and_then(|define| define.fields().nth(1));
     linkage.is_some_and(|linkage| DISCARDABLE.iter().any(|word| word.as_bytes() == linkage))
 }
 
@@ -210,14 +172,9 @@ fn unchecked_function(function: &Function, blind: &[&Feed], generated: bool) -> 
 
 fn unchecked_run_line(subject: &Subject, feed: &Feed) -> Option<Finding> {
     let is_real = |kind, pattern| !weak::matches_anything(kind, pattern);
-    let in_functions = subject
-        .expectations
-        .functions
-        .iter()
-        .flat_map(|function| &function.checks);
-    let mut own = in_functions
-        .chain(&subject.expectations.outside)
-        .filter(|check| reads(feed, check.prefix));
+    let in_functions = subject.expectations.functions.iter().flat_map(|function| &function.checks);
+    let mut own =
+        in_functions.chain(&subject.expectations.outside).filter(|check| reads(feed, check.prefix));
     // FileCheck also finds a directive in the middle of a line, so it has the last word.
     let is_checked = !feed.options.implicit_check_not.is_empty()
         || own.any(|check| is_real(check.kind, check.pattern))

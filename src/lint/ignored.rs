@@ -36,10 +36,7 @@ struct Unread<'t> {
 
 pub fn find(text: &[u8], readers: &Readers) -> Vec<Finding> {
     let (comments, vocabulary) = comments::scan(text, readers);
-    let judge = Judge {
-        readers,
-        vocabulary,
-    };
+    let judge = Judge { readers, vocabulary };
     let mut findings = Vec::new();
     let mut by_prefix: BTreeMap<&str, Vec<_>> = BTreeMap::new();
     for comment in &comments {
@@ -48,31 +45,18 @@ pub fn find(text: &[u8], readers: &Readers) -> Vec<Finding> {
         } else if let Some(directive) =
             Directive::parse(comment.text).filter(|found| found.start == 0)
         {
-            by_prefix
-                .entry(directive.prefix)
-                .or_default()
-                .push((comment, directive));
+            by_prefix.entry(directive.prefix).or_default().push((comment, directive));
         } else {
-            findings.extend(
-                judge
-                    .stray_separator(comment)
-                    .or_else(|| judge.missing_colon(comment)),
-            );
+            findings
+                .extend(judge.stray_separator(comment).or_else(|| judge.missing_colon(comment)));
         }
     }
     for (prefix, lines) in by_prefix {
-        let has_suffix = lines
-            .iter()
-            .any(|(_, directive)| directive.kind != Kind::Plain);
+        let has_suffix = lines.iter().any(|(_, directive)| directive.kind != Kind::Plain);
         let is_remark = !has_suffix && prose::is_remark(prefix);
         if !is_remark && !prose::is_parked(prefix, readers.prefixes()) {
             let guess = judge.guess(prefix);
-            findings.extend(judge.unread(&Unread {
-                prefix,
-                lines,
-                has_suffix,
-                guess,
-            }));
+            findings.extend(judge.unread(&Unread { prefix, lines, has_suffix, guess }));
         }
     }
     findings
@@ -85,9 +69,8 @@ impl Judge<'_> {
 
     /// `CHECK NEXT:`, `CHECK=NEXT:`, `CHECK :`
     fn stray_separator(&self, comment: &Comment) -> Option<Finding> {
-        let (lead, pattern) = comment
-            .split_lead()
-            .filter(|(lead, _)| *lead != comment.split_word().0)?;
+        let (lead, pattern) =
+            comment.split_lead().filter(|(lead, _)| *lead != comment.split_word().0)?;
         let guess = self.guess(lead).filter(|guess| guess.slip == Slip::Form)?;
         let has_context = match guess.suffix.is_empty() {
             true => comment.beside_check,
@@ -101,10 +84,7 @@ impl Judge<'_> {
     /// `CHECK-NEXT ret`, `CHECK; ret`
     fn missing_colon(&self, comment: &Comment) -> Option<Finding> {
         let (word, rest) = comment.split_word();
-        let candidates = self
-            .readers
-            .prefixes()
-            .filter(|prefix| word.starts_with(prefix));
+        let candidates = self.readers.prefixes().filter(|prefix| word.starts_with(prefix));
         let guess = spelling::guess(word, candidates).filter(|guess| word == guess.directive())?;
         let pattern = match rest {
             [] | [b' ' | b'\t' | b'{', ..] => rest,
@@ -129,10 +109,9 @@ impl Judge<'_> {
             checks.len() <= MOST_SLIPS || !(guess.suffix.is_empty() || unread.has_suffix)
         };
         match (&unread.guess, &checks[..]) {
-            (Some(guess), _) if is_slip(guess) => checks
-                .iter()
-                .map(|comment| self.slip(comment, guess))
-                .collect(),
+            (Some(guess), _) if is_slip(guess) => {
+                checks.iter().map(|comment| self.slip(comment, guess)).collect()
+            }
             (_, [first, ..]) if !self.readers.is_incomplete => {
                 vec![dead_block(unread, first.line, checks.len())]
             }
@@ -142,9 +121,7 @@ impl Judge<'_> {
 
     /// The less a prefix looks like one, the more its pattern must look like code.
     fn is_check(&self, unread: &Unread, comment: &Comment, pattern: &[u8]) -> bool {
-        let Unread {
-            prefix, has_suffix, ..
-        } = *unread;
+        let Unread { prefix, has_suffix, .. } = *unread;
         let is_capitals =
             prefix.starts_with(char::is_uppercase) && !prefix.contains(char::is_lowercase);
         let is_code = || self.vocabulary.is_code(pattern);
@@ -164,11 +141,7 @@ impl Judge<'_> {
     fn slip(&self, comment: &Comment, for_prefix: &Guess) -> Finding {
         let (word, _) = comment.split_word();
         let fault = format!("`{word}:` is not a directive of this test");
-        mistyped(
-            comment,
-            &fault,
-            self.guess(word).as_ref().unwrap_or(for_prefix),
-        )
+        mistyped(comment, &fault, self.guess(word).as_ref().unwrap_or(for_prefix))
     }
 }
 
@@ -197,10 +170,5 @@ fn mistyped_run(comment: &Comment) -> Option<Finding> {
         return None;
     }
     let message = "this is not a RUN line, so the command never runs".to_owned();
-    Some(Finding::new(
-        Rule::MistypedDirective,
-        comment.line,
-        message,
-        "did you mean `RUN:`?",
-    ))
+    Some(Finding::new(Rule::MistypedDirective, comment.line, message, "did you mean `RUN:`?"))
 }

@@ -65,28 +65,15 @@ pub struct Finding {
 
 impl Finding {
     fn new(rule: Rule, line: usize, message: String, help: impl Into<String>) -> Self {
-        Self {
-            line,
-            rule,
-            function: None,
-            prefix: None,
-            message,
-            help: help.into(),
-        }
+        Self { line, rule, function: None, prefix: None, message, help: help.into() }
     }
 
     fn under(self, prefix: &str) -> Self {
-        Self {
-            prefix: Some(prefix.to_owned()),
-            ..self
-        }
+        Self { prefix: Some(prefix.to_owned()), ..self }
     }
 
     fn in_function(self, name: &str) -> Self {
-        Self {
-            function: Some(name.to_owned()),
-            ..self
-        }
+        Self { function: Some(name.to_owned()), ..self }
     }
 
     fn unreadable(line: Option<usize>, cause: impl ToString) -> Self {
@@ -135,12 +122,8 @@ fn lint_text(
         generated: update_tool::is_generated(text),
     };
     let mut findings = ignored::find(text, &subject.readers);
-    findings.retain(|finding| {
-        finding
-            .prefix
-            .as_ref()
-            .is_none_or(|prefix| filter.selects(&[prefix]))
-    });
+    findings
+        .retain(|finding| finding.prefix.as_ref().is_none_or(|prefix| filter.selects(&[prefix])));
     findings.extend(coverage::find(&subject));
     findings.extend(weak::find(&subject));
     findings.sort_by_key(|finding| (finding.line, finding.rule));

@@ -16,9 +16,7 @@ const REMARKS: &str = "BUG COM COMM COMMENT EXAMPLE EXPECTED HACK NB NOTE NOTES 
 const PARKING_MARKS: [&str; 6] = ["X", "DONT", "DISABLE", "DISABLED", "SKIP", "XFAIL"];
 
 pub fn is_remark(word: &str) -> bool {
-    REMARKS
-        .split(' ')
-        .any(|remark| word.eq_ignore_ascii_case(remark))
+    REMARKS.split(' ').any(|remark| word.eq_ignore_ascii_case(remark))
 }
 
 /// Whether `word` is one of the `prefixes` put out of use on purpose, as in `XGCN` and `FIXME-GCN`.
@@ -26,28 +24,21 @@ pub fn is_parked<'p>(word: &str, prefixes: impl Iterator<Item = &'p str>) -> boo
     let word = word.to_ascii_uppercase();
     let mut marks = prefixes.chain(["CHECK"]).filter_map(|prefix| {
         let prefix = prefix.to_ascii_uppercase();
-        word.strip_prefix(&prefix)
-            .or_else(|| word.strip_suffix(&prefix))
+        word.strip_prefix(&prefix).or_else(|| word.strip_suffix(&prefix))
     });
     word.starts_with('-')
-        || ["FIXME", "TODO", "XXX"]
-            .iter()
-            .any(|mark| word.contains(mark))
+        || ["FIXME", "TODO", "XXX"].iter().any(|mark| word.contains(mark))
         || marks.any(|mark| PARKING_MARKS.contains(&mark.trim_matches(['-', '_'])))
 }
 
 /// How many words of `text` have only letters.
 pub fn plain_words(text: &[u8]) -> usize {
-    text.fields()
-        .filter(|word| word.iter().all(u8::is_ascii_alphabetic))
-        .count()
+    text.fields().filter(|word| word.iter().all(u8::is_ascii_alphabetic)).count()
 }
 
 pub fn is_sentence(text: &[u8]) -> bool {
     let is_sentence_word = |word: &[u8]| {
-        SENTENCE_WORDS
-            .split(' ')
-            .any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+        SENTENCE_WORDS.split(' ').any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
     };
     !has_placeholder(text) && text.fields().nth(2).is_some() && text.fields().any(is_sentence_word)
 }
@@ -55,8 +46,7 @@ pub fn is_sentence(text: &[u8]) -> bool {
 /// Whether `text` holds a regex or a variable, which only a check would.
 pub fn has_placeholder(text: &[u8]) -> bool {
     let has = |open: &str, close: &str| {
-        text.split_once_str(open)
-            .is_some_and(|(_, rest)| rest.contains_str(close))
+        text.split_once_str(open).is_some_and(|(_, rest)| rest.contains_str(close))
     };
     has("{{", "}}") || has("[[", "]]")
 }

@@ -29,9 +29,7 @@ impl Readers {
     /// `commands` are the RUN lines and their definitions, before any substitution.
     pub fn new<'a>(commands: impl IntoIterator<Item = &'a str>, feeds: &[Feed]) -> Self {
         let mut readers = Self::default();
-        readers
-            .prefixes
-            .extend(feeds.iter().flat_map(Feed::prefixes).cloned());
+        readers.prefixes.extend(feeds.iter().flat_map(Feed::prefixes).cloned());
         for command in commands {
             let words =
                 command.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '-'));
@@ -40,10 +38,7 @@ impl Readers {
             for stage in command.split('|') {
                 let program = stage.split_whitespace().find(|word| *word != "not");
                 readers.is_incomplete |= program.is_some_and(is_lit_substitution);
-                stage
-                    .split("FileCheck")
-                    .skip(1)
-                    .for_each(|arguments| readers.add_call(arguments));
+                stage.split("FileCheck").skip(1).for_each(|arguments| readers.add_call(arguments));
             }
         }
         readers

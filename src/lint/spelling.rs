@@ -32,20 +32,14 @@ pub fn guess<'p>(word: &str, prefixes: impl Iterator<Item = &'p str>) -> Option<
     let word = fold(word);
     let guesses = prefixes.filter_map(|prefix| {
         let (suffix, slip) = compare(&word, &fold(prefix))?;
-        Some(Guess {
-            prefix: prefix.to_owned(),
-            suffix,
-            slip,
-        })
+        Some(Guess { prefix: prefix.to_owned(), suffix, slip })
     });
     guesses.min_by_key(|guess| guess.slip)
 }
 
 /// Upper case, with one `-` between the parts.
 fn fold(word: &str) -> String {
-    let parts = word
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|part| !part.is_empty());
+    let parts = word.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty());
     parts.collect::<Vec<_>>().join("-").to_ascii_uppercase()
 }
 
@@ -59,19 +53,14 @@ fn compare(word: &str, prefix: &str) -> Option<(String, Slip)> {
             return Some(found);
         }
     }
-    let cuts = word
-        .match_indices('-')
-        .map(|(at, _)| (&word[..at], &word[at + 1..]));
-    let (stem, suffix) = cuts
-        .chain([(word, "")])
-        .find_map(|(stem, tail)| Some((stem, exact_suffix(tail)?)))?;
+    let cuts = word.match_indices('-').map(|(at, _)| (&word[..at], &word[at + 1..]));
+    let (stem, suffix) =
+        cuts.chain([(word, "")]).find_map(|(stem, tail)| Some((stem, exact_suffix(tail)?)))?;
     is_near_prefix(stem, prefix).then_some((suffix, Slip::Prefix))
 }
 
 fn exact_suffix(tail: &str) -> Option<String> {
-    let is_count = tail
-        .strip_prefix("COUNT-")
-        .is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_count = tail.strip_prefix("COUNT-").is_some_and(|number| number.parse::<u32>().is_ok());
     match tail {
         "" => Some(String::new()),
         _ => (is_count || SUFFIXES.contains(&tail)).then(|| format!("-{tail}")),
@@ -87,21 +76,13 @@ fn near_suffix(tail: &str) -> Option<String> {
     if osa_distance(letters, "COUNT") <= 1 {
         return Some(count());
     }
-    if let Some(suffix) = SUFFIXES
-        .iter()
-        .find(|suffix| osa_distance(tail, suffix) <= 1)
-    {
+    if let Some(suffix) = SUFFIXES.iter().find(|suffix| osa_distance(tail, suffix) <= 1) {
         return Some(format!("-{suffix}"));
     }
     // FileCheck takes one suffix.
     let parts: Vec<&str> = letters.split('-').collect();
     match parts[..] {
-        _ if !parts
-            .iter()
-            .all(|part| *part == "COUNT" || SUFFIXES.contains(part)) =>
-        {
-            None
-        }
+        _ if !parts.iter().all(|part| *part == "COUNT" || SUFFIXES.contains(part)) => None,
         [_, _, ..] if parts.contains(&"NOT") => Some("-NOT".to_owned()),
         [_, .., "COUNT"] => Some(count()),
         [_, .., last] => Some(format!("-{last}")),
@@ -128,10 +109,7 @@ mod tests {
     use super::*;
 
     fn guessed(word: &str) -> Option<String> {
-        let guess = guess(
-            word,
-            ["CHECK", "GCN", "SI", "GFX942", "GFX942-TGSPLIT"].into_iter(),
-        )?;
+        let guess = guess(word, ["CHECK", "GCN", "SI", "GFX942", "GFX942-TGSPLIT"].into_iter())?;
         Some(guess.directive())
     }
 
@@ -155,14 +133,7 @@ mod tests {
 
     #[test]
     fn another_target_is_no_slip() {
-        for word in [
-            "VI",
-            "VI-NEXT",
-            "GFX940-LABEL",
-            "CHECK2",
-            "CHECK-64",
-            "GCN-OPT",
-        ] {
+        for word in ["VI", "VI-NEXT", "GFX940-LABEL", "CHECK2", "CHECK-64", "GCN-OPT"] {
             assert_eq!(guessed(word), None, "{word}");
         }
     }

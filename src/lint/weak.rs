@@ -8,12 +8,8 @@ use super::{Finding, Rule, Subject};
 use crate::expected::{Check, Function};
 
 pub fn find(subject: &Subject) -> Vec<Finding> {
-    let prefixes: FxHashSet<&str> = subject
-        .feeds
-        .iter()
-        .flat_map(|feed| feed.prefixes())
-        .map(String::as_str)
-        .collect();
+    let prefixes: FxHashSet<&str> =
+        subject.feeds.iter().flat_map(|feed| feed.prefixes()).map(String::as_str).collect();
     let is_read = |check: &&Check| prefixes.contains(check.prefix);
     let mut findings = Vec::new();
     for function in &subject.expectations.functions {
@@ -23,21 +19,13 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
             found.extend(cut_at_semicolon(function, &checks));
             found.extend(last_line_only(function, &checks));
         }
-        findings.extend(
-            found
-                .into_iter()
-                .map(|finding| finding.in_function(&function.name)),
-        );
+        findings.extend(found.into_iter().map(|finding| finding.in_function(&function.name)));
     }
     // The update scripts' footer holds such a check for each prefix that they did not need.
     let footer = subject.text.rfind("Do not add tests below this line:");
     let footer_line = footer.map_or(usize::MAX, |at| subject.text[..=at].lines().count());
     let outside = subject.expectations.outside.iter().filter(is_read);
-    findings.extend(
-        outside
-            .filter(|check| check.line < footer_line)
-            .filter_map(vacuous),
-    );
+    findings.extend(outside.filter(|check| check.line < footer_line).filter_map(vacuous));
     findings
 }
 
@@ -78,17 +66,10 @@ fn vacuous(check: &Check) -> Option<Finding> {
 
 /// `update_test_checks.py` takes a `;` inside a string for a comment, and drops the rest of the line.
 fn cut_at_semicolon(function: &Function, checks: &[&Check]) -> Option<Finding> {
-    let has_quoted_semicolon = |line: &[u8]| {
-        line.find_byte(b';')
-            .is_some_and(|at| ends_in_string(&line[..at]))
-    };
-    let cut: Vec<_> = checks
-        .iter()
-        .filter(|check| ends_in_string(check.pattern))
-        .collect();
-    let first = cut
-        .first()
-        .filter(|_| function.code().any(has_quoted_semicolon))?;
+    let has_quoted_semicolon =
+        |line: &[u8]| line.find_byte(b';').is_some_and(|at| ends_in_string(&line[..at]));
+    let cut: Vec<_> = checks.iter().filter(|check| ends_in_string(check.pattern)).collect();
+    let first = cut.first().filter(|_| function.code().any(has_quoted_semicolon))?;
     let mut message =
         "the check stops at a `;` inside a string, so the rest of the instruction is unchecked"
             .to_owned();
@@ -132,31 +113,13 @@ mod tests {
 
     #[test]
     fn a_pattern_that_needs_no_text_matches_anything() {
-        for pattern in [
-            "{{.*}}",
-            "{{.+}}",
-            "{{[^ ]*}}",
-            "{{(glc)?}}",
-            "{{glc|}}{{.*}}",
-        ] {
-            assert!(
-                matches_anything(Kind::Plain, pattern.as_bytes()),
-                "{pattern}"
-            );
+        for pattern in ["{{.*}}", "{{.+}}", "{{[^ ]*}}", "{{(glc)?}}", "{{glc|}}{{.*}}"] {
+            assert!(matches_anything(Kind::Plain, pattern.as_bytes()), "{pattern}");
         }
-        for pattern in [
-            "{{.*}} glc",
-            "{{^$}}",
-            "{{ *$}}",
-            "{{[0-9]+}}",
-            "[[A:.*]]",
-            "{{a|b}}",
-            "{{(}}",
-        ] {
-            assert!(
-                !matches_anything(Kind::Plain, pattern.as_bytes()),
-                "{pattern}"
-            );
+        for pattern in
+            ["{{.*}} glc", "{{^$}}", "{{ *$}}", "{{[0-9]+}}", "[[A:.*]]", "{{a|b}}", "{{(}}"]
+        {
+            assert!(!matches_anything(Kind::Plain, pattern.as_bytes()), "{pattern}");
         }
         assert!(!matches_anything(Kind::Next, b"{{.*}}"));
     }

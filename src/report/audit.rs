@@ -48,20 +48,13 @@ pub struct Json<'a> {
 
 impl Report {
     pub fn new(verbose: bool) -> Self {
-        Self {
-            verbose,
-            ..Self::default()
-        }
+        Self { verbose, ..Self::default() }
     }
 
     /// Adds the audit of one test of `suite`, made under the rules of `llvm`.
     pub fn add(&mut self, suite: &Arc<Suite>, mut audit: Audit, llvm: Option<Llvm>) {
         let waived = std::mem::take(&mut audit.waived);
-        match self
-            .suites
-            .iter_mut()
-            .find(|(known, _)| Arc::ptr_eq(known, suite))
-        {
+        match self.suites.iter_mut().find(|(known, _)| Arc::ptr_eq(known, suite)) {
             Some((_, known)) => known.extend(waived),
             None => self.suites.push((suite.clone(), waived)),
         }
@@ -77,9 +70,7 @@ impl Report {
                 if waiver.violations > 0 {
                     self.waivers.push(waiver);
                 } else if was_whole(&suite) {
-                    let file = display_path(&suite.root.join(CONFIG_FILE))
-                        .display()
-                        .to_string();
+                    let file = display_path(&suite.root.join(CONFIG_FILE)).display().to_string();
                     self.stale_waivers.push(StaleWaiver { file, waiver });
                 }
             }
@@ -92,13 +83,7 @@ impl Report {
     }
 
     pub fn json(&self) -> Json<'_> {
-        let Audit {
-            judged,
-            unjudged,
-            violations,
-            warnings,
-            waived,
-        } = &self.total;
+        let Audit { judged, unjudged, violations, warnings, waived } = &self.total;
         Json {
             judged: *judged,
             not_judged: unjudged.len(),
@@ -120,42 +105,20 @@ impl Report {
     ) -> fmt::Result {
         let mut kinds: BTreeMap<_, Vec<&Violation>> = BTreeMap::new();
         for (index, finding) in findings.iter().enumerate() {
-            let kind = (
-                self.verbose.then_some(index),
-                finding.rule,
-                finding.section,
-                &finding.missing,
-            );
+            let kind =
+                (self.verbose.then_some(index), finding.rule, finding.section, &finding.missing);
             kinds.entry(kind).or_default().push(finding);
         }
         for kind in kinds.values() {
-            let Violation {
-                pair:
-                    Pair {
-                        file,
-                        function,
-                        prefix,
-                        ..
-                    },
-                line,
-                rule,
-                cpu,
-                ..
-            } = kind[0];
+            let Violation { pair: Pair { file, function, prefix, .. }, line, rule, cpu, .. } =
+                kind[0];
             writeln!(
                 f,
                 "{style}{label}[{rule}]{style:#} {file}:{line}: {HEADING}@{function}{HEADING:#} under {prefix} ({cpu})"
             )?;
-            kind[0]
-                .explain()
-                .lines()
-                .try_for_each(|line| writeln!(f, "  {line}"))?;
+            kind[0].explain().lines().try_for_each(|line| writeln!(f, "  {line}"))?;
             if kind.len() > 1 {
-                writeln!(
-                    f,
-                    "  {FAINT}{} more like it:{FAINT:#}",
-                    grouped(kind.len() - 1)
-                )?;
+                writeln!(f, "  {FAINT}{} more like it:{FAINT:#}", grouped(kind.len() - 1))?;
                 others(f, &kind[1..])?;
             }
             writeln!(f)?;
@@ -170,30 +133,15 @@ impl Report {
         }
         for (reason, pairs) in reasons {
             writeln!(f, "{:>7} not judged: {reason}", grouped(pairs.len()))?;
-            for Pair {
-                file,
-                function,
-                prefix,
-                ..
-            } in pairs.iter().filter(|_| self.verbose)
-            {
-                writeln!(
-                    f,
-                    "        {FAINT}{file}: @{function} under {prefix}{FAINT:#}"
-                )?;
+            for Pair { file, function, prefix, .. } in pairs.iter().filter(|_| self.verbose) {
+                writeln!(f, "        {FAINT}{file}: @{function} under {prefix}{FAINT:#}")?;
             }
         }
         Ok(())
     }
 
     fn summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Audit {
-            judged,
-            unjudged,
-            violations,
-            warnings,
-            waived,
-        } = &self.total;
+        let Audit { judged, unjudged, violations, warnings, waived } = &self.total;
         let pairs = judged + unjudged.len();
         if pairs == 0 {
             return writeln!(
@@ -206,11 +154,7 @@ impl Report {
             (0, _) => GOOD,
             _ => BAD,
         };
-        write!(
-            f,
-            "{style}{}{style:#}",
-            count(violations.len(), "violation")
-        )?;
+        write!(f, "{style}{}{style:#}", count(violations.len(), "violation"))?;
         if !warnings.is_empty() {
             write!(f, ", {}", count(warnings.len(), "warning"))?;
         }
@@ -233,31 +177,18 @@ impl Report {
 
 /// A line for each file, with its functions and prefixes.
 fn others(f: &mut Formatter<'_>, findings: &[&Violation]) -> fmt::Result {
-    let files: Vec<_> = findings
-        .chunk_by(|a, b| a.pair.file == b.pair.file)
-        .collect();
+    let files: Vec<_> = findings.chunk_by(|a, b| a.pair.file == b.pair.file).collect();
     for findings in files.iter().take(FILES_LISTED) {
-        let mut functions: Vec<_> = findings
-            .iter()
-            .map(|each| format!("@{}", each.pair.function))
-            .collect();
+        let mut functions: Vec<_> =
+            findings.iter().map(|each| format!("@{}", each.pair.function)).collect();
         functions.dedup();
         let prefixes: BTreeSet<_> = findings.iter().map(|each| &each.pair.prefix).collect();
         // A lone file has room for more names.
         let functions = list(functions, if files.len() == 1 { 10 } else { 2 });
-        writeln!(
-            f,
-            "    {}: {functions} under {}",
-            findings[0].pair.file,
-            list(prefixes, 4)
-        )?;
+        writeln!(f, "    {}: {functions} under {}", findings[0].pair.file, list(prefixes, 4))?;
     }
     if files.len() > FILES_LISTED {
-        writeln!(
-            f,
-            "    and {}; -v shows all",
-            count(files.len() - FILES_LISTED, "more file")
-        )?;
+        writeln!(f, "    and {}; -v shows all", count(files.len() - FILES_LISTED, "more file"))?;
     }
     Ok(())
 }
@@ -269,28 +200,14 @@ impl Display for Report {
         if self.verbose {
             self.findings(f, "waived", FAINT, &self.total.waived)?;
         }
-        for StaleWaiver {
-            file,
-            waiver: WaiverUse { rule, target, .. },
-        } in &self.stale_waivers
-        {
+        for StaleWaiver { file, waiver: WaiverUse { rule, target, .. } } in &self.stale_waivers {
             writeln!(
                 f,
                 "{BAD}stale waiver{BAD:#} {file}: `{rule}` on {target} no longer matches; remove it"
             )?;
         }
-        for WaiverUse {
-            rule,
-            target,
-            reason,
-            violations,
-        } in &self.waivers
-        {
-            writeln!(
-                f,
-                "{:>7} waived: {rule} on {target}: {reason}",
-                grouped(*violations)
-            )?;
+        for WaiverUse { rule, target, reason, violations } in &self.waivers {
+            writeln!(f, "{:>7} waived: {rule} on {target}: {reason}", grouped(*violations))?;
         }
         self.not_judged(f)?;
         self.summary(f)

@@ -35,12 +35,7 @@ pub enum Likeness {
 impl Finding {
     pub fn all_of(problem: Problem, is_generated: bool) -> Vec<Self> {
         match problem {
-            Problem::Mismatch {
-                line,
-                prefixes,
-                in_test,
-                failures,
-            } => {
+            Problem::Mismatch { line, prefixes, in_test, failures } => {
                 let finding = |failure: filecheck::Failure| Self {
                     line: failure.line.filter(|_| in_test).or(Some(line)),
                     function: failure.label,
@@ -52,11 +47,7 @@ impl Finding {
                 };
                 failures.into_iter().map(finding).collect()
             }
-            Problem::Command {
-                line,
-                command,
-                failure,
-            } => vec![Self {
+            Problem::Command { line, command, failure } => vec![Self {
                 line: Some(line),
                 message: failure.to_string(),
                 details: excerpt(&failure.output),
@@ -79,10 +70,8 @@ impl Finding {
     }
 
     pub fn likeness(&self) -> Likeness {
-        let changed = self
-            .rows
-            .iter()
-            .filter(|row| matches!(row, Row::Expected(_) | Row::Actual(_)));
+        let changed =
+            self.rows.iter().filter(|row| matches!(row, Row::Expected(_) | Row::Actual(_)));
         match changed.cloned().collect::<Vec<_>>() {
             rows if rows.is_empty() => {
                 Likeness::Message(self.message.clone(), self.details.first().cloned())
@@ -98,12 +87,8 @@ impl Finding {
 
     /// "acquire_load [GFX942]", or as much of it as is known.
     pub fn subject(&self) -> Option<String> {
-        let parts: Vec<String> = self
-            .function
-            .clone()
-            .into_iter()
-            .chain(self.configuration())
-            .collect();
+        let parts: Vec<String> =
+            self.function.clone().into_iter().chain(self.configuration()).collect();
         (!parts.is_empty()).then(|| parts.join(" "))
     }
 }
@@ -114,10 +99,7 @@ fn excerpt(output: &[u8]) -> Vec<String> {
     let mut excerpt: Vec<String> = lines.by_ref().take(OUTPUT_LINES).map(shorten).collect();
     match lines.count() {
         0 => {}
-        more => excerpt.push(format!(
-            "... and {}",
-            crate::words::count(more, "more line")
-        )),
+        more => excerpt.push(format!("... and {}", crate::words::count(more, "more line"))),
     }
     excerpt
 }

@@ -11,12 +11,7 @@ pub fn report(results: &Results, text: &str) -> String {
 }
 
 fn annotation(group: &Group) -> String {
-    let Group {
-        test,
-        finding,
-        count,
-        ..
-    } = group;
+    let Group { test, finding, count, .. } = group;
     let mut title = finding.subject().unwrap_or_else(|| test.name());
     if *count > 1 {
         title += &format!(" (the same {count} times)");
@@ -24,16 +19,11 @@ fn annotation(group: &Group) -> String {
     let file = property(&test.display_path().to_string_lossy());
     let line = finding.line.unwrap_or(1);
     let message = data(text::plain(test, std::slice::from_ref(finding)).trim_end());
-    format!(
-        "::error file={file},line={line},title={}::{message}\n",
-        property(&title)
-    )
+    format!("::error file={file},line={line},title={}::{message}\n", property(&title))
 }
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25")
-        .replace('\r', "%0D")
-        .replace('\n', "%0A")
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {

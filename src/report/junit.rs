@@ -13,25 +13,15 @@ pub fn report(results: &Results) -> Result<String, SerializeError> {
     for result in results.tests() {
         let name = result.test.suite.name.replace('.', "-");
         let case = case(result, &name);
-        suites
-            .entry(name.clone())
-            .or_insert_with(|| TestSuite::new(name))
-            .add_test_case(case);
+        suites.entry(name.clone()).or_insert_with(|| TestSuite::new(name)).add_test_case(case);
     }
     let mut report = Report::new("atomcheck");
-    report
-        .set_time(results.elapsed)
-        .add_test_suites(suites.into_values());
+    report.set_time(results.elapsed).add_test_suites(suites.into_values());
     report.to_string()
 }
 
 fn case(result: &TestResult, suite: &str) -> TestCase {
-    let TestResult {
-        test,
-        code,
-        findings,
-        ..
-    } = result;
+    let TestResult { test, code, findings, .. } = result;
     let mut status = match code {
         Code::Unsupported | Code::Skipped => TestCaseStatus::skipped(),
         _ if code.is_failure() => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -48,13 +38,8 @@ fn case(result: &TestResult, suite: &str) -> TestCase {
         .parent()
         .map(|folder| folder.to_string_lossy().replace('.', "_"))
         .filter(|folder| !folder.is_empty());
-    let mut case = TestCase::new(
-        path.file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
-        status,
-    );
+    let mut case =
+        TestCase::new(path.file_name().unwrap_or_default().to_string_lossy().into_owned(), status);
     case.set_classname(format!("{suite}.{}", folder.as_deref().unwrap_or(suite)))
         .set_time(result.elapsed);
     case

@@ -27,10 +27,7 @@ struct Located {
 impl Report {
     pub fn add(&mut self, test: &Test, findings: Vec<Finding>) {
         self.tests += 1;
-        let locate = |finding| Located {
-            file: test.display_path().display().to_string(),
-            finding,
-        };
+        let locate = |finding| Located { file: test.display_path().display().to_string(), finding };
         self.findings.extend(findings.into_iter().map(locate));
     }
 
@@ -46,17 +43,11 @@ impl fmt::Display for Report {
             return writeln!(f, "{GOOD}No findings{GOOD:#} in {tests}.");
         }
         // Neighbours that call for the same remedy name it once.
-        for alike in self
-            .findings
-            .chunk_by(|a, b| a.file == b.file && a.finding.help == b.finding.help)
+        for alike in
+            self.findings.chunk_by(|a, b| a.file == b.file && a.finding.help == b.finding.help)
         {
             for Located { file, finding } in alike {
-                let Finding {
-                    line,
-                    rule,
-                    message,
-                    ..
-                } = finding;
+                let Finding { line, rule, message, .. } = finding;
                 writeln!(
                     f,
                     "{HEADING}{file}:{line}{HEADING:#}: {WARNING}{}{WARNING:#}: {message}",

@@ -47,20 +47,11 @@ pub(super) struct Group<'a> {
 
 impl<'a> Results<'a> {
     pub fn add(&mut self, test: &'a Test, outcome: Outcome, elapsed: Duration) {
-        let Outcome {
-            code, is_generated, ..
-        } = outcome;
-        let mut result = TestResult {
-            test,
-            code,
-            elapsed,
-            failing_prefixes: Vec::new(),
-            findings: Vec::new(),
-        };
-        for finding in outcome
-            .problems
-            .into_iter()
-            .flat_map(|problem| Finding::all_of(problem, is_generated))
+        let Outcome { code, is_generated, .. } = outcome;
+        let mut result =
+            TestResult { test, code, elapsed, failing_prefixes: Vec::new(), findings: Vec::new() };
+        for finding in
+            outcome.problems.into_iter().flat_map(|problem| Finding::all_of(problem, is_generated))
         {
             let prefixes = finding.prefixes.join(",");
             if !prefixes.is_empty() && !result.failing_prefixes.contains(&prefixes) {
@@ -104,14 +95,7 @@ impl<'a> Results<'a> {
 impl<'a> Group<'a> {
     fn new(test: &'a Test, finding: &Finding) -> Self {
         let (functions, prefixes, files) = Default::default();
-        Self {
-            test,
-            finding: finding.clone(),
-            count: 0,
-            functions,
-            prefixes,
-            files,
-        }
+        Self { test, finding: finding.clone(), count: 0, functions, prefixes, files }
     }
 
     fn add(&mut self, test: &'a Test, finding: Finding) {

@@ -31,11 +31,7 @@ pub struct Report<'a> {
 impl Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let groups = self.results.groups();
-        let shown = if self.verbose {
-            groups.len()
-        } else {
-            groups.len().min(GROUPS_SHOWN)
-        };
+        let shown = if self.verbose { groups.len() } else { groups.len().min(GROUPS_SHOWN) };
         for group in &groups[..shown] {
             writeln!(f)?;
             self.write_group(f, group)?;
@@ -81,13 +77,9 @@ impl Report<'_> {
         let arguments = format!("{}{}", self.compiler_flags, quote(test.display_path()));
         // The last prefix is by convention the one that only this RUN line has.
         let prefix = finding.prefixes.last().filter(|prefix| *prefix != "CHECK");
-        let selection = prefix
-            .map(|prefix| format!(" --prefix {}", quote(prefix)))
-            .unwrap_or_default();
-        writeln!(
-            f,
-            "  {FAINT}rerun:{FAINT:#}  atomcheck run {arguments}{selection}"
-        )?;
+        let selection =
+            prefix.map(|prefix| format!(" --prefix {}", quote(prefix))).unwrap_or_default();
+        writeln!(f, "  {FAINT}rerun:{FAINT:#}  atomcheck run {arguments}{selection}")?;
         if finding.is_updatable {
             writeln!(f, "  {FAINT}update:{FAINT:#} atomcheck update {arguments}")?;
         }
@@ -97,20 +89,11 @@ impl Report<'_> {
     fn write_tests(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let is_listed =
             |result: &&TestResult| result.code.is_failure() || self.listed.contains(&result.code);
-        for TestResult {
-            test,
-            code,
-            failing_prefixes,
-            findings,
-            ..
-        } in self.results.tests().filter(is_listed)
+        for TestResult { test, code, failing_prefixes, findings, .. } in
+            self.results.tests().filter(is_listed)
         {
             let style = if code.is_failure() { BAD } else { HEADING };
-            write!(
-                f,
-                "{style}{code}{style:#}: {}",
-                test.display_path().display()
-            )?;
+            write!(f, "{style}{code}{style:#}: {}", test.display_path().display())?;
             match findings.first() {
                 Some(reason) if *code == Code::Unsupported => writeln!(f, " ({})", reason.message)?,
                 _ if failing_prefixes.is_empty() => writeln!(f)?,
@@ -139,12 +122,7 @@ impl Report<'_> {
     }
 
     fn write_summary(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Results {
-            run_lines,
-            jobs,
-            elapsed,
-            ..
-        } = self.results;
+        let Results { run_lines, jobs, elapsed, .. } = self.results;
         let mut tally = BTreeMap::from([(Code::Pass, 0), (Code::Fail, 0)]);
         for result in self.results.tests() {
             *tally.entry(result.code).or_default() += 1;
@@ -177,15 +155,8 @@ impl Report<'_> {
 }
 
 pub(super) fn write_finding(f: &mut impl Write, test: &Test, finding: &Finding) -> fmt::Result {
-    let line = finding
-        .line
-        .map(|line| format!(":{line}"))
-        .unwrap_or_default();
-    write!(
-        f,
-        "{HEADING}{}{line}:{HEADING:#} ",
-        test.display_path().display()
-    )?;
+    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+    write!(f, "{HEADING}{}{line}:{HEADING:#} ", test.display_path().display())?;
     if let Some(subject) = finding.subject() {
         write!(f, "{BAD}{}{BAD:#}: ", printable(&subject))?;
     }
@@ -205,10 +176,7 @@ fn write_explanation(f: &mut impl Write, finding: &Finding) -> fmt::Result {
             Row::Gap => writeln!(f, "    {FAINT}...{FAINT:#}")?,
         }
     }
-    finding
-        .details
-        .iter()
-        .try_for_each(|line| writeln!(f, "  | {}", printable(line)))
+    finding.details.iter().try_for_each(|line| writeln!(f, "  | {}", printable(line)))
 }
 
 /// A tool's output must not steer the terminal.

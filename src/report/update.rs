@@ -34,9 +34,7 @@ pub struct Updates<'a> {
 
 impl Updates<'_> {
     pub fn has_failures(&self) -> bool {
-        self.tests
-            .iter()
-            .any(|(_, outcome)| outcome.status.is_failure())
+        self.tests.iter().any(|(_, outcome)| outcome.status.is_failure())
             || (self.is_check && !self.orphans.is_empty())
     }
 
@@ -71,10 +69,7 @@ impl Updates<'_> {
                 "wrote_golden": outcome.wrote_golden,
             })
         };
-        let orphans = self
-            .orphans
-            .iter()
-            .map(|path| display_path(path).to_string_lossy());
+        let orphans = self.orphans.iter().map(|path| display_path(path).to_string_lossy());
         let summary = Status::ALL.map(|status| (status.to_string(), self.with_status(status)));
         json!({
             "compiler": self.compiler,
@@ -86,10 +81,7 @@ impl Updates<'_> {
 }
 
 fn findings(problems: &[Problem]) -> impl Iterator<Item = Finding> {
-    problems
-        .iter()
-        .cloned()
-        .flat_map(|problem| Finding::all_of(problem, false))
+    problems.iter().cloned().flat_map(|problem| Finding::all_of(problem, false))
 }
 
 /// The problems of one test without colour.
@@ -127,20 +119,13 @@ impl Text<'_> {
         problems: &[Problem],
         kind: &str,
     ) -> fmt::Result {
-        let limit = if self.verbose {
-            usize::MAX
-        } else {
-            FINDINGS_SHOWN
-        };
+        let limit = if self.verbose { usize::MAX } else { FINDINGS_SHOWN };
         let mut findings = findings(problems);
         for finding in findings.by_ref().take(limit) {
             write_finding(
                 f,
                 test,
-                &Finding {
-                    message: format!("{kind}: {}", finding.message),
-                    ..finding
-                },
+                &Finding { message: format!("{kind}: {}", finding.message), ..finding },
             )?;
         }
         match findings.count() {
@@ -157,22 +142,12 @@ impl Text<'_> {
         for (test, Outcome { status, skip, .. }) in &self.updates.tests {
             if self.verbose || !matches!(status, Status::Unchanged | Status::Skipped) {
                 let (style, label) = (style_of(*status), status.to_string().to_uppercase());
-                let reason = skip
-                    .iter()
-                    .map(|reason| format!(" ({reason})"))
-                    .collect::<String>();
-                writeln!(
-                    f,
-                    "{style}{label}{style:#}: {}{reason}",
-                    test.display_path().display()
-                )?;
+                let reason = skip.iter().map(|reason| format!(" ({reason})")).collect::<String>();
+                writeln!(f, "{style}{label}{style:#}: {}{reason}", test.display_path().display())?;
             }
         }
-        let (style, label) = if self.updates.is_check {
-            (BAD, "ORPHANED")
-        } else {
-            (GOOD, "REMOVED")
-        };
+        let (style, label) =
+            if self.updates.is_check { (BAD, "ORPHANED") } else { (GOOD, "REMOVED") };
         for orphan in &self.updates.orphans {
             writeln!(
                 f,
@@ -184,12 +159,7 @@ impl Text<'_> {
     }
 
     fn write_summary(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Updates {
-            tests,
-            jobs,
-            elapsed,
-            ..
-        } = self.updates;
+        let Updates { tests, jobs, elapsed, .. } = self.updates;
         let tally = Status::ALL.map(|status| (status, self.updates.with_status(status)));
         let tally = tally.into_iter().filter(|&(status, number)| {
             number > 0 || (tests.is_empty() && status == Status::Updated)
@@ -206,19 +176,13 @@ impl Text<'_> {
             grouped(jobs.cached as usize),
         )?;
         let mut skipped: BTreeMap<&Skip, usize> = BTreeMap::new();
-        for reason in tests
-            .iter()
-            .filter_map(|(_, outcome)| outcome.skip.as_ref())
-        {
+        for reason in tests.iter().filter_map(|(_, outcome)| outcome.skip.as_ref()) {
             *skipped.entry(reason).or_default() += 1;
         }
         for (reason, number) in skipped {
             writeln!(f, "  skipped {}: {reason}", grouped(number))?;
         }
-        match self
-            .updates
-            .total(|outcome| usize::from(outcome.wrote_golden))
-        {
+        match self.updates.total(|outcome| usize::from(outcome.wrote_golden)) {
             0 => Ok(()),
             digests => writeln!(f, "  wrote {}", count(digests, "golden digest")),
         }
@@ -239,15 +203,9 @@ impl Text<'_> {
                 "A refused test is left as it was; --force writes what LLVM's script would."
             )?;
         }
-        let stale = self
-            .updates
-            .tests
-            .iter()
-            .filter(|(_, outcome)| outcome.status == Status::Stale);
-        match &stale
-            .map(|(test, _)| quote(test.display_path()))
-            .collect::<Vec<_>>()[..]
-        {
+        let stale =
+            self.updates.tests.iter().filter(|(_, outcome)| outcome.status == Status::Stale);
+        match &stale.map(|(test, _)| quote(test.display_path())).collect::<Vec<_>>()[..] {
             [] => Ok(()),
             paths @ ([_] | [_, _]) => writeln!(
                 f,
@@ -255,10 +213,7 @@ impl Text<'_> {
                 self.compiler_flags,
                 paths.join(" ")
             ),
-            _ => writeln!(
-                f,
-                "`atomcheck update` without --check rewrites what is stale."
-            ),
+            _ => writeln!(f, "`atomcheck update` without --check rewrites what is stale."),
         }
     }
 }

@@ -14,11 +14,7 @@ pub struct Alignment<'a, T> {
 
 impl<'a, T> Alignment<'a, T> {
     pub fn new(old: &'a [T], new: &'a [T]) -> Self {
-        Self {
-            old,
-            new,
-            pairs: Vec::new(),
-        }
+        Self { old, new, pairs: Vec::new() }
     }
 
     /// Starts with the items whose keys agree at the start and at the end of the lists.
@@ -26,12 +22,7 @@ impl<'a, T> Alignment<'a, T> {
         let agree = |&(o, n): &(usize, usize)| key(&old[o]) == key(&new[n]);
         let mut pairs: Vec<_> = (0..old.len()).zip(0..new.len()).take_while(agree).collect();
         let start = pairs.len();
-        pairs.extend(
-            (start..old.len())
-                .rev()
-                .zip((start..new.len()).rev())
-                .take_while(agree),
-        );
+        pairs.extend((start..old.len()).rev().zip((start..new.len()).rev()).take_while(agree));
         pairs[start..].reverse();
         Self { old, new, pairs }
     }
@@ -60,9 +51,7 @@ impl<'a, T> Alignment<'a, T> {
 
     /// The items that correspond, in order.
     pub fn pairs(&self) -> impl Iterator<Item = (&'a T, &'a T)> {
-        self.pairs
-            .iter()
-            .map(|&(old, new)| (&self.old[old], &self.new[new]))
+        self.pairs.iter().map(|&(old, new)| (&self.old[old], &self.new[new]))
     }
 
     /// Every index once, as in a side-by-side diff.
@@ -100,18 +89,13 @@ fn common_subsequence<'a, T, K: Hash + Eq>(
     let mut interner = Interner::new(old.len() + new.len());
     let [(old, before), (new, after)] = [old, new].map(|items| -> (Vec<usize>, Vec<_>) {
         let keyed = items.iter().enumerate();
-        keyed
-            .filter_map(|(index, item)| Some((index, interner.intern(key(item)?))))
-            .unzip()
+        keyed.filter_map(|(index, item)| Some((index, interner.intern(key(item)?)))).unzip()
     });
     let mut diff = Diff::default();
     diff.compute_with(Algorithm::Myers, &before, &after, interner.num_tokens());
     let kept_old = (0..).zip(old).filter(|&(at, _)| !diff.is_removed(at));
     let kept_new = (0..).zip(new).filter(|&(at, _)| !diff.is_added(at));
-    kept_old
-        .zip(kept_new)
-        .map(|((_, old), (_, new))| (old, new))
-        .collect()
+    kept_old.zip(kept_new).map(|((_, old), (_, new))| (old, new)).collect()
 }
 
 /// Items that have no counterpart yet. They are paired without regard to position.
@@ -122,10 +106,7 @@ pub struct Unpaired<T> {
 
 impl<T: Copy> Unpaired<T> {
     pub fn new(old: impl IntoIterator<Item = T>, new: impl IntoIterator<Item = T>) -> Self {
-        Self {
-            old: old.into_iter().collect(),
-            new: new.into_iter().collect(),
-        }
+        Self { old: old.into_iter().collect(), new: new.into_iter().collect() }
     }
 
     /// Takes out the pairs with equal keys: the first old with the first new, and so on.
@@ -150,11 +131,7 @@ impl<T: Copy> Unpaired<T> {
         let mut new: Vec<Option<T>> = self.new.iter().copied().map(Some).collect();
         self.old.retain(|&old| {
             let index = waiting.get_mut(&old_key(old)).and_then(Vec::pop);
-            pairs.extend(
-                index
-                    .and_then(|index| new[index].take())
-                    .map(|new| (old, new)),
-            );
+            pairs.extend(index.and_then(|index| new[index].take()).map(|new| (old, new)));
             index.is_none()
         });
         self.new = new.into_iter().flatten().collect();

@@ -52,12 +52,7 @@ pub enum Section {
 
 impl Change {
     pub fn new(rank: Rank, verb: &'static str, subject: impl Into<Cow<'static, str>>) -> Self {
-        Self {
-            rank,
-            verb,
-            subject: subject.into(),
-            family: None,
-        }
+        Self { rank, verb, subject: subject.into(), family: None }
     }
 
     pub fn section(&self) -> Section {
@@ -73,10 +68,7 @@ impl Change {
     }
 
     pub fn is_data_wait(&self) -> bool {
-        matches!(
-            self.rank,
-            Rank::DataWaitWeaker | Rank::DataWaitMoved | Rank::DataWaitStronger
-        )
+        matches!(self.rank, Rank::DataWaitWeaker | Rank::DataWaitMoved | Rank::DataWaitStronger)
     }
 }
 

@@ -21,15 +21,9 @@ pub enum Error {
     )]
     NoRepository { folder: PathBuf },
     #[error("there is no revision '{revision}'; {}", existing_revisions(.existing))]
-    UnknownRevision {
-        revision: String,
-        existing: Vec<String>,
-    },
+    UnknownRevision { revision: String, existing: Vec<String> },
     #[error("git {command} failed: {reason}")]
-    Failed {
-        command: &'static str,
-        reason: String,
-    },
+    Failed { command: &'static str, reason: String },
 }
 
 fn existing_revisions(names: &[String]) -> String {
@@ -57,52 +51,31 @@ pub struct Changed {
 impl Base {
     /// Resolves `revision` in the repository around `folder`.
     pub fn find(folder: &Path, revision: &str) -> Result<Self, Error> {
-        let found = git(folder)
-            .args(["rev-parse", "--show-toplevel"])
-            .output()?;
+        let found = git(folder).args(["rev-parse", "--show-toplevel"]).output()?;
         if !found.status.success() {
             let reason = reason(&found);
             return Err(match reason.starts_with("not a git repository") {
-                true => Error::NoRepository {
-                    folder: folder.to_owned(),
-                },
-                false => Error::Failed {
-                    command: "rev-parse",
-                    reason,
-                },
+                true => Error::NoRepository { folder: folder.to_owned() },
+                false => Error::Failed { command: "rev-parse", reason },
             });
         }
         let root = PathBuf::from(OsStr::from_bytes(found.stdout.trim_end_with(|c| c == '\n')));
         let tree = format!("{revision}^{{tree}}");
-        let resolved = git(&root)
-            .args(["rev-parse", "--verify", "--end-of-options", &tree])
-            .output()?;
+        let resolved =
+            git(&root).args(["rev-parse", "--verify", "--end-of-options", &tree]).output()?;
         if !resolved.status.success() {
             let format = ["--sort=-creatordate", "--format=%(refname:short)"];
             let names = stdout("for-each-ref", git(&root).arg("for-each-ref").args(format))?;
             let existing = names.to_str_lossy().lines().map(str::to_owned).collect();
-            return Err(Error::UnknownRevision {
-                revision: revision.to_owned(),
-                existing,
-            });
+            return Err(Error::UnknownRevision { revision: revision.to_owned(), existing });
         }
-        Ok(Self {
-            root,
-            tree: resolved.stdout.trim().to_str_lossy().into_owned(),
-        })
+        Ok(Self { root, tree: resolved.stdout.trim().to_str_lossy().into_owned() })
     }
 
     /// The regular files under `paths` that were touched, added or deleted, untracked ones included.
     pub fn changed(&self, paths: &[PathBuf]) -> Result<Vec<Changed>, Error> {
         let run = |command, options: &[&str]| {
-            stdout(
-                command,
-                git(&self.root)
-                    .arg(command)
-                    .args(options)
-                    .arg("--")
-                    .args(paths),
-            )
+            stdout(command, git(&self.root).arg(command).args(options).arg("--").args(paths))
         };
         let (tracked, untracked) = rayon::join(
             || run("diff-index", &["-z", "--no-renames", &self.tree]),
@@ -122,16 +95,10 @@ impl Base {
                 [b":000000", ..] => None,
                 _ => continue,
             };
-            changed.push(Changed {
-                path: path(record[1]),
-                blob,
-            });
+            changed.push(Changed { path: path(record[1]), blob });
         }
         let names = untracked.split_str("\0").filter(|name| !name.is_empty());
-        changed.extend(names.map(|name| Changed {
-            path: path(name),
-            blob: None,
-        }));
+        changed.extend(names.map(|name| Changed { path: path(name), blob: None }));
         // A file that was taken out of the index is listed twice; the stable sort keeps its blob.
         changed.sort_by(|a, b| a.path.cmp(&b.path));
         changed.dedup_by(|a, b| a.path == b.path);
@@ -145,18 +112,11 @@ impl Base {
     ) -> Result<Vec<Option<Vec<u8>>>, Error> {
         let mut ids = tempfile::tempfile()?;
         let blobs = files.clone().filter_map(|file| file.blob.as_deref());
-        ids.write_all(
-            blobs
-                .flat_map(|id| [id, "\n"])
-                .collect::<String>()
-                .as_bytes(),
-        )?;
+        ids.write_all(blobs.flat_map(|id| [id, "\n"]).collect::<String>().as_bytes())?;
         ids.rewind()?;
         let output = stdout(
             "cat-file",
-            git(&self.root)
-                .args(["cat-file", "--batch", "--buffer"])
-                .stdin(ids),
+            git(&self.root).args(["cat-file", "--batch", "--buffer"]).stdin(ids),
         )?;
         let mut rest = &output[..];
         let mut next = || {
@@ -168,18 +128,10 @@ impl Base {
         };
         let missing = |file: &Changed| Error::Failed {
             command: "cat-file",
-            reason: format!(
-                "the old {} is missing from the repository",
-                file.path.display()
-            ),
+            reason: format!("the old {} is missing from the repository", file.path.display()),
         };
         files
-            .map(|file| {
-                file.blob
-                    .as_ref()
-                    .map(|_| next().ok_or_else(|| missing(file)))
-                    .transpose()
-            })
+            .map(|file| file.blob.as_ref().map(|_| next().ok_or_else(|| missing(file))).transpose())
             .collect()
     }
 }
@@ -196,18 +148,10 @@ fn stdout(name: &'static str, command: &mut Command) -> Result<Vec<u8>, Error> {
     if output.status.success() {
         Ok(output.stdout)
     } else {
-        Err(Error::Failed {
-            command: name,
-            reason: reason(&output),
-        })
+        Err(Error::Failed { command: name, reason: reason(&output) })
     }
 }
 
 fn reason(output: &Output) -> String {
-    output
-        .stderr
-        .to_str_lossy()
-        .trim()
-        .trim_start_matches("fatal: ")
-        .to_owned()
+    output.stderr.to_str_lossy().trim().trim_start_matches("fatal: ").to_owned()
 }

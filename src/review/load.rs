@@ -37,21 +37,11 @@ struct Scope {
 
 /// Looks under `paths` for what differs from `revision`. Only those files are read.
 pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error> {
-    let scopes: Vec<Scope> = paths
-        .iter()
-        .map(|path| Scope::new(path))
-        .collect::<Result<_, _>>()?;
-    let folder = scopes
-        .iter()
-        .flat_map(|scope| scope.path.ancestors())
-        .find(|path| path.is_dir());
+    let scopes: Vec<Scope> = paths.iter().map(|path| Scope::new(path)).collect::<Result<_, _>>()?;
+    let folder = scopes.iter().flat_map(|scope| scope.path.ancestors()).find(|path| path.is_dir());
     let base = Base::find(folder.unwrap_or(Path::new(".")), revision)?;
-    let changed = base.changed(
-        &scopes
-            .iter()
-            .map(|scope| scope.path.clone())
-            .collect::<Vec<_>>(),
-    )?;
+    let changed =
+        base.changed(&scopes.iter().map(|scope| scope.path.clone()).collect::<Vec<_>>())?;
 
     let as_test = |file: Changed| {
         let holding = scopes.iter().filter(|scope| scope.holds(&file.path));
@@ -59,10 +49,8 @@ pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error
         let test = suite::test_at(&file.path, nearest).transpose()?;
         Some(test.map(|test| (test, file)))
     };
-    let files: Vec<(Test, Changed)> = changed
-        .into_par_iter()
-        .filter_map(as_test)
-        .collect::<Result<_, _>>()?;
+    let files: Vec<(Test, Changed)> =
+        changed.into_par_iter().filter_map(as_test).collect::<Result<_, _>>()?;
     let is_quiet = |scope: &Scope| !files.iter().any(|(_, file)| scope.holds(&file.path));
     let quiet = paths
         .iter()
@@ -73,22 +61,13 @@ pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error
 
     let read = |chunk: &[(Test, Changed)]| -> Result<Vec<Versions>, Error> {
         let old = base.contents(chunk.iter().map(|(_, file)| file))?;
-        let tests = chunk
-            .iter()
-            .zip(old)
-            .map(|((test, _), old)| versions(test, old).transpose());
+        let tests = chunk.iter().zip(old).map(|((test, _), old)| versions(test, old).transpose());
         Ok(tests.flatten().collect::<Result<_, _>>()?)
     };
     // Inflating the old versions is git's main cost, so each thread has a git of its own.
     let share = files.len().div_ceil(rayon::current_num_threads()).max(1);
-    let chunks: Vec<Vec<Versions>> = files
-        .par_chunks(share)
-        .map(read)
-        .collect::<Result<_, _>>()?;
-    Ok(Touched {
-        tests: chunks.into_iter().flatten().collect(),
-        quiet,
-    })
+    let chunks: Vec<Vec<Versions>> = files.par_chunks(share).map(read).collect::<Result<_, _>>()?;
+    Ok(Touched { tests: chunks.into_iter().flatten().collect(), quiet })
 }
 
 /// `None` if the file was only touched.
@@ -98,18 +77,13 @@ fn versions(test: &Test, old: Option<Vec<u8>>) -> Result<Option<Versions>, ReadE
         other => Some(other?),
     };
     let version = |text| Version::new(test, text);
-    Ok((old != new).then(|| Versions {
-        old: old.map(version),
-        new: new.map(version),
-    }))
+    Ok((old != new).then(|| Versions { old: old.map(version), new: new.map(version) }))
 }
 
 impl Scope {
     fn new(requested: &Path) -> Result<Self, SuiteError> {
-        let absolute = std::path::absolute(requested).map_err(|cause| SuiteError::Path {
-            path: requested.to_owned(),
-            cause,
-        })?;
+        let absolute = std::path::absolute(requested)
+            .map_err(|cause| SuiteError::Path { path: requested.to_owned(), cause })?;
         let absolute = suite::normalize(&absolute);
         let is_literal =
             |path: &&Path| path.exists() || !path.to_string_lossy().contains(['*', '?', '[']);
@@ -122,22 +96,14 @@ impl Scope {
         let glob = wildcards.map(Pattern::new).transpose();
         let glob =
             glob.map_err(|_| SuiteError::NoMatch(requested.to_string_lossy().into_owned()))?;
-        Ok(Self {
-            path: suite::real_path(literal),
-            glob,
-        })
+        Ok(Self { path: suite::real_path(literal), glob })
     }
 
     fn holds(&self, file: &Path) -> bool {
-        let options = MatchOptions {
-            require_literal_separator: true,
-            ..MatchOptions::new()
-        };
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
         file.strip_prefix(&self.path).is_ok_and(|rest| {
-            let matches = |glob: &Pattern| {
-                rest.ancestors()
-                    .any(|path| glob.matches_path_with(path, options))
-            };
+            let matches =
+                |glob: &Pattern| rest.ancestors().any(|path| glob.matches_path_with(path, options));
             self.glob.as_ref().is_none_or(matches)
         })
     }

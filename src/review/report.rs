@@ -113,18 +113,12 @@ impl<'t> Report<'t> {
         let mut files = Vec::new();
         let mut breaches: BTreeMap<String, Vec<Breach>> = BTreeMap::new();
         let mut sites: FxHashMap<Change, Vec<Site>> = FxHashMap::default();
-        for report in reports
-            .into_iter()
-            .filter(|report| !report.sites.is_empty())
-        {
+        for report in reports.into_iter().filter(|report| !report.sites.is_empty()) {
             let file = files.len();
             files.push(report.file);
             for mut breach in report.breaches {
                 breach.site.file = file;
-                breaches
-                    .entry(breach.violation.missing.clone())
-                    .or_default()
-                    .push(breach);
+                breaches.entry(breach.violation.missing.clone()).or_default().push(breach);
             }
             for (change, found) in report.sites {
                 sites
@@ -136,28 +130,14 @@ impl<'t> Report<'t> {
         let changed = count_blocks(sites.values().flatten());
         let mut groups: Vec<Group> = sites
             .into_iter()
-            .map(|(change, sites)| Group {
-                change,
-                sites,
-                is_rare: false,
-            })
+            .map(|(change, sites)| Group { change, sites, is_rare: false })
             .collect();
         mark_exceptions(&mut groups, changed);
         groups.sort_by(|a, b| a.importance().cmp(&b.importance()));
         let mut breaches: Vec<_> = breaches.into_values().collect();
         breaches.sort_by_key(Vec::len);
-        let has_ordering = files
-            .iter()
-            .flat_map(|file| &file.diffs)
-            .any(Diff::is_amdgpu);
-        Self {
-            files,
-            groups,
-            breaches,
-            changed,
-            regrouped,
-            has_ordering,
-        }
+        let has_ordering = files.iter().flat_map(|file| &file.diffs).any(Diff::is_amdgpu);
+        Self { files, groups, breaches, changed, regrouped, has_ordering }
     }
 
     /// Whether every RUN line expects what it did.
@@ -196,10 +176,8 @@ impl<'t> Report<'t> {
     pub(super) fn prefixes(&self) -> Vec<PrefixSummary<'t>> {
         let mut summaries: BTreeMap<&str, PrefixSummary> = BTreeMap::new();
         for ((_, _, prefix), section) in self.blocks() {
-            let summary = summaries.entry(prefix).or_insert(PrefixSummary {
-                prefix,
-                ..Default::default()
-            });
+            let summary =
+                summaries.entry(prefix).or_insert(PrefixSummary { prefix, ..Default::default() });
             summary.functions += 1;
             summary.ordering += usize::from(section.is_ordering());
             summary.weaker += usize::from(section == Section::Weaker);
@@ -207,9 +185,7 @@ impl<'t> Report<'t> {
         let mut files: Vec<&File> = self.files.iter().collect();
         files.sort_by_key(|file| Reverse(file.prefixes.len()));
         let in_order = files.iter().flat_map(|file| &file.prefixes);
-        let mut ordered: Vec<_> = in_order
-            .filter_map(|prefix| summaries.remove(prefix))
-            .collect();
+        let mut ordered: Vec<_> = in_order.filter_map(|prefix| summaries.remove(prefix)).collect();
         ordered.extend(summaries.into_values());
         ordered
     }
@@ -224,10 +200,8 @@ fn mark_exceptions(groups: &mut [Group], changed: usize) {
             && (in_one_function || group.sites.len() <= 3 && group.change.section().is_ordering())
     };
     let is_instruction = |group: &Group| group.change.section() == Section::Instructions;
-    let local_instructions = groups
-        .iter()
-        .filter(|group| is_instruction(group) && is_local(group))
-        .count();
+    let local_instructions =
+        groups.iter().filter(|group| is_instruction(group) && is_local(group)).count();
     let are_few = local_instructions <= 4.max(changed / 100);
     for group in groups {
         let is_eligible = if is_instruction(group) {
@@ -246,11 +220,7 @@ impl Group<'_> {
 
     /// Exceptions lead their section. After them, what is frequent explains the most.
     fn importance(&self) -> impl Ord {
-        let exception = if self.is_rare {
-            self.sites.len()
-        } else {
-            usize::MAX
-        };
+        let exception = if self.is_rare { self.sites.len() } else { usize::MAX };
         (
             self.change.section(),
             exception,
@@ -273,11 +243,7 @@ impl<'t> Site<'t> {
 }
 
 pub(super) fn count_blocks<'s, 't: 's>(sites: impl IntoIterator<Item = &'s Site<'t>>) -> usize {
-    sites
-        .into_iter()
-        .map(Site::block)
-        .collect::<FxHashSet<_>>()
-        .len()
+    sites.into_iter().map(Site::block).collect::<FxHashSet<_>>().len()
 }
 
 impl Function<'_> {

@@ -34,11 +34,7 @@ pub fn steps<'t>(check: &Check<'t>) -> impl Iterator<Item = Instruction<'t>> + u
 /// `buffer_inv sc1`: the mnemonic and the bits that steer caches.
 pub fn spelling(instruction: &Instruction) -> String {
     let (mnemonic, bits) = (instruction.mnemonic.as_bstr(), instruction.cache_bits());
-    if bits.is_empty() {
-        mnemonic.to_string()
-    } else {
-        format!("{mnemonic} {bits}")
-    }
+    if bits.is_empty() { mnemonic.to_string() } else { format!("{mnemonic} {bits}") }
 }
 
 /// The lines of a function's input that ask for ordering.

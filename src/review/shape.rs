@@ -29,10 +29,7 @@ impl Dialect {
             (_, line @ [b'[' | b'%' | b'@', ..]) if line.contains_str(" = ") => Some(Self::Ir),
             _ => None,
         };
-        checks
-            .into_iter()
-            .find_map(telling)
-            .unwrap_or(Self::Assembly)
+        checks.into_iter().find_map(telling).unwrap_or(Self::Assembly)
     }
 
     /// Whether a name stands for one value throughout a function.
@@ -100,12 +97,10 @@ impl Shape {
         let operation = self.operation();
         let first = operation.split(' ').next().unwrap_or_default();
         let telling = match dialect {
-            Dialect::Ir if matches!(first, "call" | "tail" | "musttail" | "invoke") => operation
-                .split([' ', '('])
-                .find(|word| word.starts_with('@')),
-            Dialect::Mir => operation
-                .split(' ')
-                .find(|word| word.starts_with(char::is_uppercase)),
+            Dialect::Ir if matches!(first, "call" | "tail" | "musttail" | "invoke") => {
+                operation.split([' ', '(']).find(|word| word.starts_with('@'))
+            }
+            Dialect::Mir => operation.split(' ').find(|word| word.starts_with(char::is_uppercase)),
             _ => None,
         };
         telling.unwrap_or(first)
@@ -123,15 +118,10 @@ impl Shape {
 fn word_length(text: &str, dialect: Dialect) -> usize {
     let bytes = text.as_bytes();
     let run = |from: usize, allowed: fn(&u8) -> bool| {
-        from + bytes[from..]
-            .iter()
-            .take_while(|byte| allowed(byte))
-            .count()
+        from + bytes[from..].iter().take_while(|byte| allowed(byte)).count()
     };
     let sigil = usize::from(b"%$!#@".contains(&bytes[0]));
-    let end = run(sigil, |byte| {
-        byte.is_ascii_alphanumeric() || b"_.".contains(byte)
-    });
+    let end = run(sigil, |byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte));
     if dialect == Dialect::Amdgpu && end > 0 && bytes.get(end) == Some(&b'[') {
         let close = run(end + 1, |byte| byte.is_ascii_digit() || *byte == b':');
         if bytes.get(close) == Some(&b']') {
@@ -151,10 +141,8 @@ fn placeholder(word: &str, dialect: Dialect) -> Option<String> {
             r"\$\w+|!\d+|%(fixed-)?stack\.\d+",
         ]
         .map(|registers| {
-            Regex::new(&format!(
-                r"(?-u)^({registers}|\.?L?BB\d\w*|\.L\w+|%?bb\.\d\S*)$"
-            ))
-            .expect("a valid regex")
+            Regex::new(&format!(r"(?-u)^({registers}|\.?L?BB\d\w*|\.L\w+|%?bb\.\d\S*)$"))
+                .expect("a valid regex")
         })
     });
     match (dialect, word.as_bytes()) {
@@ -176,9 +164,7 @@ fn is_general_register(name: &[u8]) -> bool {
     match name {
         [b'%', b'r', b'0'..=b'9', ..] => true,
         [b'%', name @ ..] => matches!(
-            name.strip_prefix(b"r")
-                .or(name.strip_prefix(b"e"))
-                .unwrap_or(name),
+            name.strip_prefix(b"r").or(name.strip_prefix(b"e")).unwrap_or(name),
             [b'a'..=b'd', b'x' | b'l' | b'h']
                 | [b's' | b'd', b'i']
                 | b"sil"
@@ -196,10 +182,7 @@ fn is_general_register(name: &[u8]) -> bool {
 /// `v#` for `v12`. The lanes of `v0.4s` and the width of `v[0:3]` are no matter of naming, and stay.
 fn without_numbers(word: &str) -> String {
     if let Some((file, range)) = word.strip_suffix(']').and_then(|word| word.split_once('[')) {
-        let bounds: Vec<u64> = range
-            .split(':')
-            .filter_map(|bound| bound.parse().ok())
-            .collect();
+        let bounds: Vec<u64> = range.split(':').filter_map(|bound| bound.parse().ok()).collect();
         if let [first, last] = bounds[..] {
             return match last.saturating_sub(first) {
                 1 => format!("{file}[#:#]"),
@@ -207,9 +190,7 @@ fn without_numbers(word: &str) -> String {
             };
         }
     }
-    let lanes = word
-        .find('.')
-        .filter(|&dot| word[..dot].ends_with(|c: char| c.is_ascii_digit()));
+    let lanes = word.find('.').filter(|&dot| word[..dot].ends_with(|c: char| c.is_ascii_digit()));
     let (name, lanes) = word.split_at(lanes.unwrap_or(word.len()));
     let mut shape = String::with_capacity(word.len());
     for c in name.chars() {
@@ -236,25 +217,10 @@ mod tests {
                 "flat_load_b32 v#, v[#:#] offset:16 sc1",
                 "flat_load_b32",
             ),
-            (
-                Amdgpu,
-                "s_cbranch_execz .LBB3_12",
-                "s_cbranch_execz .LBB#_#",
-                "s_cbranch_execz",
-            ),
-            (
-                Assembly,
-                "addl $16, 8(%rsp,%r10), %eax",
-                "addl $16, 8(%rsp,reg), reg",
-                "addl",
-            ),
+            (Amdgpu, "s_cbranch_execz .LBB3_12", "s_cbranch_execz .LBB#_#", "s_cbranch_execz"),
+            (Assembly, "addl $16, 8(%rsp,%r10), %eax", "addl $16, 8(%rsp,reg), reg", "addl"),
             (Assembly, "add v1.4s, w3, #12", "add v#.4s, w#, #12", "add"),
-            (
-                Assembly,
-                "amoadd.w.aq a0, t1, (s2)",
-                "amoadd.w.aq reg, reg, (reg)",
-                "amoadd.w.aq",
-            ),
+            (Assembly, "amoadd.w.aq a0, t1, (s2)", "amoadd.w.aq reg, reg, (reg)", "amoadd.w.aq"),
             (
                 Ir,
                 "[[X:%.*]] = call i32 @f.2(i32 %y, i32 7) #3",

@@ -42,10 +42,7 @@ impl Version {
     pub fn new(test: &Test, text: Vec<u8>) -> Self {
         let (feeds, fault) = match suite::feeds(test, &text) {
             Ok(feeds) => (feeds, None),
-            Err(ScriptError {
-                problem: ScriptProblem::NoRunLine,
-                ..
-            }) => (Vec::new(), None),
+            Err(ScriptError { problem: ScriptProblem::NoRunLine, .. }) => (Vec::new(), None),
             Err(fault) => (Vec::new(), Some(fault)),
         };
         let configurations = if feeds.is_empty() {
@@ -54,14 +51,7 @@ impl Version {
             Configuration::all(&feeds)
         };
         let path = test.display_path().to_string_lossy().into_owned();
-        Self {
-            path,
-            text,
-            fault,
-            test: test.clone(),
-            feeds,
-            configurations,
-        }
+        Self { path, text, fault, test: test.clone(), feeds, configurations }
     }
 
     /// The prefixes that its RUN lines read.
@@ -75,28 +65,14 @@ impl Version {
 
 impl Configuration {
     pub fn all(feeds: &[Feed]) -> Vec<Self> {
-        let readers = |prefix: &&String| {
-            feeds
-                .iter()
-                .filter(|feed| feed.prefixes().contains(prefix))
-                .count()
-        };
+        let readers =
+            |prefix: &&String| feeds.iter().filter(|feed| feed.prefixes().contains(prefix)).count();
         let configuration = |feed: &Feed| {
             let mut prefixes = feed.prefixes().to_vec();
             prefixes.sort();
-            let name = feed
-                .prefixes()
-                .iter()
-                .rev()
-                .min_by_key(readers)
-                .cloned()
-                .unwrap_or_default();
-            Self {
-                name,
-                prefixes,
-                command: command(feed),
-                line: feed.line,
-            }
+            let name =
+                feed.prefixes().iter().rev().min_by_key(readers).cloned().unwrap_or_default();
+            Self { name, prefixes, command: command(feed), line: feed.line }
         };
         feeds.iter().map(configuration).collect()
     }
@@ -104,10 +80,8 @@ impl Configuration {
     /// Where no FileCheck call is in sight, each prefix that labels a block stands for one.
     fn for_each_label(text: &[u8]) -> Vec<Self> {
         let mut configurations: Vec<Self> = Vec::new();
-        let checks = Expectations::parse(text)
-            .functions
-            .into_iter()
-            .flat_map(|function| function.checks);
+        let checks =
+            Expectations::parse(text).functions.into_iter().flat_map(|function| function.checks);
         for Check { prefix, line, .. } in checks.filter(|check| check.kind == Kind::Label) {
             if configurations.iter().all(|known| known.name != prefix) {
                 let name = prefix.to_owned();
@@ -157,10 +131,8 @@ impl<'c, 't> Stretches<'c, 't> {
     pub fn pick(&self, wanted: impl Fn(&str) -> bool) -> Vec<&'c Check<'t>> {
         let is_placeholder =
             |stretch: &[Check]| matches!(stretch, [only] if only.pattern == b"{{.*}}");
-        let stretches = self
-            .0
-            .iter()
-            .filter(|stretch| wanted(stretch[0].prefix) && !is_placeholder(stretch));
+        let stretches =
+            self.0.iter().filter(|stretch| wanted(stretch[0].prefix) && !is_placeholder(stretch));
         stretches.copied().flatten().collect()
     }
 }

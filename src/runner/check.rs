@@ -57,10 +57,7 @@ impl<'a> InProcess<'a> {
 
     /// Why the call at `position` rejected its input.
     pub fn take_mismatch(&mut self, position: usize) -> Option<Problem> {
-        let index = self
-            .mismatches
-            .iter()
-            .position(|(other, _)| *other == position)?;
+        let index = self.mismatches.iter().position(|(other, _)| *other == position)?;
         Some(self.mismatches.swap_remove(index).1)
     }
 
@@ -69,16 +66,13 @@ impl<'a> InProcess<'a> {
         call: &FileCheckCall,
         options: &Options,
     ) -> Result<Option<Output>, ReadError> {
-        let id = FeedId {
-            run: self.run,
-            position: call.position,
-        };
+        let id = FeedId { run: self.run, position: call.position };
         let (checks, capture) = match self.purpose {
-            Purpose::Verify {
-                checks,
-                prefixes,
-                capture,
-            } if prefixes.selects(&options.check_prefixes) => (Some(checks), capture),
+            Purpose::Verify { checks, prefixes, capture }
+                if prefixes.selects(&options.check_prefixes) =>
+            {
+                (Some(checks), capture)
+            }
             Purpose::Capture(wanted) if wanted.contains(&id) => (None, true),
             _ => return Ok(None),
         };
@@ -88,9 +82,7 @@ impl<'a> InProcess<'a> {
             (None, Stdin::Bytes(bytes)) => Cow::Borrowed(bytes),
             (None, Stdin::Nothing) => Cow::default(),
         };
-        let output = checks
-            .map(|checks| self.verify(call, options, checks, &input))
-            .transpose()?;
+        let output = checks.map(|checks| self.verify(call, options, checks, &input)).transpose()?;
         if capture {
             self.captured.push(Captured {
                 id,
@@ -114,9 +106,7 @@ impl<'a> InProcess<'a> {
             Stdin::Bytes(bytes) if options.check_file == Path::new("-") => {
                 Some(CheckFile::new(bytes))
             }
-            _ => Some(CheckFile::new(files::read(
-                &call.cwd.join(&options.check_file),
-            )?)),
+            _ => Some(CheckFile::new(files::read(&call.cwd.join(&options.check_file))?)),
         };
         let verdict = filecheck::check(options, other_checks.as_ref().unwrap_or(own_checks), input);
         if !verdict.passed() {
@@ -129,36 +119,22 @@ impl<'a> InProcess<'a> {
             };
             self.mismatches.push((call.position, mismatch));
         }
-        let stderr = if call.wants_stderr {
-            verdict.stderr()
-        } else {
-            Vec::new()
-        };
-        Ok(output(filecheck::Output {
-            status: verdict.status(),
-            stdout: Vec::new(),
-            stderr,
-        }))
+        let stderr = if call.wants_stderr { verdict.stderr() } else { Vec::new() };
+        Ok(output(filecheck::Output { status: verdict.status(), stdout: Vec::new(), stderr }))
     }
 }
 
 impl Checker for InProcess<'_> {
     fn check(&mut self, call: FileCheckCall) -> Option<Output> {
-        let argv = [OsStr::new("FileCheck")]
-            .into_iter()
-            .chain(call.args.iter().map(AsRef::as_ref));
+        let argv = [OsStr::new("FileCheck")].into_iter().chain(call.args.iter().map(AsRef::as_ref));
         let served = match Options::parse(argv, call.environment.get("FILECHECK_OPTS"), call.cwd) {
             // FileCheck's own words for a file that it cannot open are tested for.
-            Ok(options) => self
-                .serve(&call, &options)
-                .unwrap_or_else(|error| match error {
-                    ReadError::Io { .. } => Some(output(filecheck::execute(
-                        &options,
-                        call.cwd,
-                        std::io::empty(),
-                    ))),
-                    ReadError::TooLarge(_) => Some(Status::CouldNotStart(error.to_string()).into()),
-                }),
+            Ok(options) => self.serve(&call, &options).unwrap_or_else(|error| match error {
+                ReadError::Io { .. } => {
+                    Some(output(filecheck::execute(&options, call.cwd, std::io::empty())))
+                }
+                ReadError::TooLarge(_) => Some(Status::CouldNotStart(error.to_string()).into()),
+            }),
             Err(usage) => Some(output(usage)),
         };
         self.overheard.clear();
@@ -170,16 +146,6 @@ impl Checker for InProcess<'_> {
     }
 }
 
-fn output(
-    filecheck::Output {
-        status,
-        stdout,
-        stderr,
-    }: filecheck::Output,
-) -> Output {
-    Output {
-        stdout,
-        stderr,
-        ..Status::Exited(status.into()).into()
-    }
+fn output(filecheck::Output { status, stdout, stderr }: filecheck::Output) -> Output {
+    Output { stdout, stderr, ..Status::Exited(status.into()).into() }
 }

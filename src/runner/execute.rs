@@ -32,11 +32,7 @@ pub enum CaptureError {
     #[error(transparent)]
     Script(#[from] ScriptError),
     #[error("line {line}: {failure}")]
-    Command {
-        line: usize,
-        command: String,
-        failure: shell::Failure,
-    },
+    Command { line: usize, command: String, failure: shell::Failure },
     #[error("{0}")]
     Other(String),
 }
@@ -82,11 +78,7 @@ impl<'a> Runner<'a> {
         }
         let outcome = self.try_run(test, checks, prefixes, capture);
         outcome.unwrap_or_else(|error| {
-            Some(Outcome::not_run(
-                Code::Unresolved,
-                error.line,
-                error.problem,
-            ))
+            Some(Outcome::not_run(Code::Unresolved, error.line, error.problem))
         })
     }
 
@@ -98,12 +90,7 @@ impl<'a> Runner<'a> {
         capture: bool,
     ) -> Result<Option<Outcome>, ScriptError> {
         let script = Script::scan(test, checks.text())?;
-        let Conditions {
-            unsupported,
-            expects_failure,
-            retries,
-            ..
-        } = script.conditions()?;
+        let Conditions { unsupported, expects_failure, retries, .. } = script.conditions()?;
         if let Some(reason) = unsupported {
             return Ok(prefixes
                 .is_everything()
@@ -119,41 +106,20 @@ impl<'a> Runner<'a> {
             prefixes.is_everything() || has_selected_call(&prepared.run_lines[index], prefixes)
         };
         // What follows an expected failure has never run, and may hang.
-        let schedule = Schedule::new(
-            &prepared.run_lines,
-            &prepared.folder,
-            expects_failure,
-            is_wanted,
-        );
+        let schedule =
+            Schedule::new(&prepared.run_lines, &prepared.folder, expects_failure, is_wanted);
         if schedule.chains.is_empty() {
             return Ok(None);
         }
-        let purpose = Purpose::Verify {
-            checks,
-            prefixes,
-            capture,
-        };
+        let purpose = Purpose::Verify { checks, prefixes, capture };
         let mut attempt = 0;
-        let (
-            code,
-            Progress {
-                mut problems,
-                captured,
-                run_lines,
-            },
-        ) = loop {
+        let (code, Progress { mut problems, captured, run_lines }) = loop {
             let progress = self.execute(&prepared, &schedule, purpose, !expects_failure);
             match progress.problems.first().map(Problem::code) {
                 _ if interrupt::requested() => break (Code::Skipped, Progress::default()),
                 Some(Code::Fail) if attempt < retries => attempt += 1,
                 Some(Code::Fail) if expects_failure => {
-                    break (
-                        Code::XFail,
-                        Progress {
-                            problems: Vec::new(),
-                            ..progress
-                        },
-                    );
+                    break (Code::XFail, Progress { problems: Vec::new(), ..progress });
                 }
                 Some(code) => break (code, progress),
                 None if attempt > 0 => break (Code::FlakyPass, progress),
@@ -172,13 +138,7 @@ impl<'a> Runner<'a> {
             });
         }
         let is_generated = update_tool::is_generated(checks.text());
-        Ok(Some(Outcome {
-            code,
-            problems,
-            run_lines,
-            is_generated,
-            captured,
-        }))
+        Ok(Some(Outcome { code, problems, run_lines, is_generated, captured }))
     }
 
     /// What the `wanted` FileCheck calls of `text` would read, in their order. Nothing is checked.
@@ -193,23 +153,12 @@ impl<'a> Runner<'a> {
         let prepared = self.prepare(test, &Script::scan(test, text)?, source, false)?;
         let is_wanted = |index| wanted.iter().any(|id| id.run == index);
         let schedule = Schedule::new(&prepared.run_lines, &prepared.folder, false, is_wanted);
-        let Progress {
-            problems,
-            mut captured,
-            ..
-        } = self.execute(&prepared, &schedule, Purpose::Capture(wanted), false);
+        let Progress { problems, mut captured, .. } =
+            self.execute(&prepared, &schedule, Purpose::Capture(wanted), false);
         prepared.clean_up(&schedule);
         match problems.into_iter().next() {
-            Some(Problem::Command {
-                line,
-                command,
-                failure,
-            }) => {
-                return Err(CaptureError::Command {
-                    line,
-                    command,
-                    failure,
-                });
+            Some(Problem::Command { line, command, failure }) => {
+                return Err(CaptureError::Command { line, command, failure });
             }
             Some(Problem::Other { message, .. }) => return Err(CaptureError::Other(message)),
             Some(Problem::Mismatch { .. }) | None => {}
@@ -231,26 +180,17 @@ impl<'a> Runner<'a> {
         source: Option<&Path>,
         with_bash: bool,
     ) -> Result<Prepared<'t>, ScriptError> {
-        let folder = self.scratch.path().join(
-            self.tests_started
-                .fetch_add(1, Ordering::Relaxed)
-                .to_string(),
-        );
+        let folder = self
+            .scratch
+            .path()
+            .join(self.tests_started.fetch_add(1, Ordering::Relaxed).to_string());
         let mut paths = test.paths(&folder);
         if let Some(source) = source {
             paths.source = source.to_owned();
         }
-        let run_lines = if with_bash {
-            vec![script.as_bash(&paths)?]
-        } else {
-            script.run_lines(&paths)?
-        };
-        Ok(Prepared {
-            test,
-            folder,
-            paths,
-            run_lines,
-        })
+        let run_lines =
+            if with_bash { vec![script.as_bash(&paths)?] } else { script.run_lines(&paths)? };
+        Ok(Prepared { test, folder, paths, run_lines })
     }
 
     /// With `persist`, a chain goes on after a mismatch, so that every failing prefix is found.
@@ -266,10 +206,7 @@ impl<'a> Runner<'a> {
             Err(error) => {
                 let message = format!("cannot make a folder for the test to run in: {error}");
                 return Progress {
-                    problems: vec![Problem::Other {
-                        line: None,
-                        message,
-                    }],
+                    problems: vec![Problem::Other { line: None, message }],
                     ..Progress::default()
                 };
             }
@@ -289,10 +226,7 @@ impl<'a> Runner<'a> {
 
     fn initial_state(&self, prepared: &Prepared, effects: Effects) -> io::Result<State> {
         let test = prepared.test;
-        let mut state = State::new(
-            self.scratch.path().to_owned(),
-            test.folder.environment.clone(),
-        );
+        let mut state = State::new(self.scratch.path().to_owned(), test.folder.environment.clone());
         // What tools leave behind then goes with the scratch folder.
         state.environment.set("TMPDIR", self.scratch.path());
         if effects != Effects::None {
@@ -320,10 +254,7 @@ impl<'a> Runner<'a> {
     ) -> Progress {
         let Test { suite, folder, .. } = prepared.test;
         let configured = suite.config.as_ref().and_then(|config| config.timeout);
-        let seconds = self
-            .timeout_seconds
-            .or(configured)
-            .unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+        let seconds = self.timeout_seconds.or(configured).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
         let timeout = (seconds > 0).then(|| Duration::from_secs(seconds));
         let mut shell = Shell {
             engine: self.engine,
@@ -335,9 +266,7 @@ impl<'a> Runner<'a> {
         let mut checker = InProcess::new(purpose, &prepared.paths.source);
         let mut progress = Progress::default();
         for &index in chain {
-            let RunLine {
-                line, ref commands, ..
-            } = prepared.run_lines[index];
+            let RunLine { line, ref commands, .. } = prepared.run_lines[index];
             checker.begin(index, line);
             progress.run_lines += 1;
             let Err(failure) = shell.run(commands, &mut checker) else {
@@ -346,21 +275,16 @@ impl<'a> Runner<'a> {
             let mismatch = checker.take_mismatch(failure.position);
             // Only if the whole line ran are the next one's inputs in place.
             let goes_on = persist && mismatch.is_some() && commands.pipelines.len() == 1;
-            progress
-                .problems
-                .push(mismatch.unwrap_or_else(|| Problem::Command {
-                    line,
-                    command: commands.to_string(),
-                    failure,
-                }));
+            progress.problems.push(mismatch.unwrap_or_else(|| Problem::Command {
+                line,
+                command: commands.to_string(),
+                failure,
+            }));
             if !goes_on {
                 break;
             }
         }
-        Progress {
-            captured: checker.captured,
-            ..progress
-        }
+        Progress { captured: checker.captured, ..progress }
     }
 }
 
@@ -374,11 +298,8 @@ impl Prepared<'_> {
 }
 
 fn has_selected_call(run_line: &RunLine, prefixes: &PrefixFilter) -> bool {
-    let calls = run_line
-        .commands
-        .commands()
-        .map(Invocation::of)
-        .filter(|call| call.name() == "FileCheck");
+    let calls =
+        run_line.commands.commands().map(Invocation::of).filter(|call| call.name() == "FileCheck");
     let mut options =
         calls.filter_map(|call| filecheck::Options::parse(&call.argv, None, Path::new("/")).ok());
     options.any(|options| prefixes.selects(&options.check_prefixes))

@@ -17,18 +17,10 @@ pub struct LastFailures {
 impl LastFailures {
     pub fn load(state_dir: Option<PathBuf>) -> Self {
         let file = state_dir.map(|dir| dir.join("failed"));
-        let content = file
-            .as_ref()
-            .and_then(|file| std::fs::read(file).ok())
-            .unwrap_or_default();
-        let paths = content
-            .split(|&byte| byte == 0)
-            .map(|path| PathBuf::from(OsStr::from_bytes(path)));
-        Self {
-            file,
-            paths: paths.filter(|path| path.exists()).collect(),
-            changed: false,
-        }
+        let content = file.as_ref().and_then(|file| std::fs::read(file).ok()).unwrap_or_default();
+        let paths =
+            content.split(|&byte| byte == 0).map(|path| PathBuf::from(OsStr::from_bytes(path)));
+        Self { file, paths: paths.filter(|path| path.exists()).collect(), changed: false }
     }
 
     pub fn contains(&self, test: &Path) -> bool {
@@ -36,29 +28,19 @@ impl LastFailures {
     }
 
     pub fn under(&self, folder: &Path) -> Vec<PathBuf> {
-        self.paths
-            .iter()
-            .filter(|path| path.starts_with(folder))
-            .cloned()
-            .collect()
+        self.paths.iter().filter(|path| path.starts_with(folder)).cloned().collect()
     }
 
     pub fn record(&mut self, test: &Path, failed: bool) {
-        self.changed |= if failed {
-            self.paths.insert(test.to_owned())
-        } else {
-            self.paths.remove(test)
-        };
+        self.changed |=
+            if failed { self.paths.insert(test.to_owned()) } else { self.paths.remove(test) };
     }
 
     pub fn save(&self) -> std::io::Result<()> {
         let Some(file) = self.file.as_ref().filter(|_| self.changed) else {
             return Ok(());
         };
-        let entries = self
-            .paths
-            .iter()
-            .flat_map(|path| [path.as_os_str().as_bytes(), b"\0"]);
+        let entries = self.paths.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"]);
         files::write_state(file, &bstr::concat(entries))
     }
 }

@@ -51,17 +51,8 @@ pub struct Outcome {
 impl Outcome {
     /// The outcome of a test of which nothing ran.
     pub fn not_run(code: Code, line: Option<usize>, reason: impl fmt::Display) -> Self {
-        let problems = vec![Problem::Other {
-            line,
-            message: reason.to_string(),
-        }];
-        Self {
-            code,
-            problems,
-            run_lines: 0,
-            is_generated: false,
-            captured: Vec::new(),
-        }
+        let problems = vec![Problem::Other { line, message: reason.to_string() }];
+        Self { code, problems, run_lines: 0, is_generated: false, captured: Vec::new() }
     }
 }
 
@@ -98,15 +89,10 @@ impl Problem {
 
     /// Adds the likely cause if a tool failed on a `test` that begins with a byte order mark.
     pub fn explain_byte_order_mark(problems: &mut Vec<Self>, test: &[u8]) {
-        let a_tool_failed = problems
-            .iter()
-            .any(|problem| matches!(problem, Self::Command { .. }));
+        let a_tool_failed = problems.iter().any(|problem| matches!(problem, Self::Command { .. }));
         if a_tool_failed && test.starts_with("\u{feff}".as_bytes()) {
             let message = "the file begins with a byte order mark, which LLVM's tools reject; save it without one";
-            problems.push(Self::Other {
-                line: Some(1),
-                message: message.into(),
-            });
+            problems.push(Self::Other { line: Some(1), message: message.into() });
         }
     }
 

@@ -44,31 +44,20 @@ impl Schedule {
         in_order: bool,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Self {
-        let each: Vec<Effects> = run_lines
-            .iter()
-            .map(|run_line| Effects::of(&run_line.commands, temporary))
-            .collect();
+        let each: Vec<Effects> =
+            run_lines.iter().map(|run_line| Effects::of(&run_line.commands, temporary)).collect();
         let effects = each.iter().copied().max().unwrap_or(Effects::None);
         let is_free =
             |index: usize| each[index] == Effects::None && effects != Effects::Unknown && !in_order;
         let (free, mut ordered): (Vec<usize>, Vec<usize>) =
             (0..run_lines.len()).partition(|&index| is_free(index));
         ordered.truncate(
-            ordered
-                .iter()
-                .rposition(|&index| is_wanted(index))
-                .map_or(0, |last| last + 1),
+            ordered.iter().rposition(|&index| is_wanted(index)).map_or(0, |last| last + 1),
         );
         ordered.retain(|&index| is_wanted(index) || each[index] != Effects::None);
-        let singles = free
-            .into_iter()
-            .filter(|&index| is_wanted(index))
-            .map(|index| vec![index]);
-        let chains = [ordered]
-            .into_iter()
-            .filter(|chain| !chain.is_empty())
-            .chain(singles)
-            .collect();
+        let singles = free.into_iter().filter(|&index| is_wanted(index)).map(|index| vec![index]);
+        let chains =
+            [ordered].into_iter().filter(|chain| !chain.is_empty()).chain(singles).collect();
         Self { chains, effects }
     }
 }

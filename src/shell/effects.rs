@@ -48,9 +48,7 @@ const FILE_OPTION_WORDS: &[&str] = &["file", "path", "dir", "filename", "summary
 impl Effects {
     /// `temporary` is the folder of the test's `%t`.
     pub fn of(list: &List, temporary: &Path) -> Self {
-        let effects = list
-            .commands()
-            .map(|command| of_command(command, temporary));
+        let effects = list.commands().map(|command| of_command(command, temporary));
         effects.max().unwrap_or(Self::None)
     }
 }
@@ -58,25 +56,17 @@ impl Effects {
 fn of_command(command: &Command, temporary: &Path) -> Effects {
     let invocation = Invocation::of(command);
     let name = invocation.name();
-    if ![WRITE_BESIDE_INPUT, PLAIN_TOOLS, FILTERS]
-        .iter()
-        .any(|tools| tools.contains(&name))
-    {
+    if ![WRITE_BESIDE_INPUT, PLAIN_TOOLS, FILTERS].iter().any(|tools| tools.contains(&name)) {
         return Effects::Unknown;
     }
-    let args: Vec<_> = invocation.argv[1..]
-        .iter()
-        .map(|arg| arg.to_string_lossy())
-        .collect();
+    let args: Vec<_> = invocation.argv[1..].iter().map(|arg| arg.to_string_lossy()).collect();
     let has_output = args
         .iter()
         .any(|arg| ["-o", "--o"].contains(&arg.split('=').next().unwrap_or(arg)) || arg == "-o-");
     let writes_operands = name == "mkdir"
         || (WRITE_BESIDE_INPUT.contains(&name) && !has_output)
         || (name == "sed"
-            && args
-                .iter()
-                .any(|arg| arg.starts_with("-i") || arg.starts_with("--in-place")));
+            && args.iter().any(|arg| arg.starts_with("-i") || arg.starts_with("--in-place")));
     let access = |path: &OsStr, writes: bool| match Path::new(path) {
         path if path == "-" || path == "/dev/null" || path == "/dev/stdout" => Effects::None,
         path if path.starts_with(temporary) => Effects::Temporary,
@@ -85,11 +75,7 @@ fn of_command(command: &Command, temporary: &Path) -> Effects {
     };
 
     let mut effects = Effects::None;
-    for redirect in command
-        .redirects
-        .iter()
-        .filter(|redirect| redirect.operator != "2>&")
-    {
+    for redirect in command.redirects.iter().filter(|redirect| redirect.operator != "2>&") {
         effects = effects.max(access(&redirect.target.text, redirect.operator != "<"));
     }
     let mut awaits_pattern = FILTERS.contains(&name);
@@ -124,10 +110,7 @@ fn of_command(command: &Command, temporary: &Path) -> Effects {
 }
 
 fn names_file(option: &str) -> bool {
-    option == "-f"
-        || option
-            .split('-')
-            .any(|word| FILE_OPTION_WORDS.contains(&word))
+    option == "-f" || option.split('-').any(|word| FILE_OPTION_WORDS.contains(&word))
 }
 
 #[cfg(test)]

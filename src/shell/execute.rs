@@ -69,12 +69,7 @@ impl Shell<'_> {
         for (index, command) in pipeline.commands.iter().enumerate() {
             let is_last = index + 1 == pipeline.commands.len();
             let (rejection, mut output) = self
-                .run_command(
-                    command,
-                    piped.as_deref(),
-                    pipeline.commands.len() == 1,
-                    checker,
-                )
+                .run_command(command, piped.as_deref(), pipeline.commands.len() == 1, checker)
                 .map_err(|cause| failure(command, cause, Vec::new()))?;
             if let Some(cause) = rejection {
                 let is_fatal = !cause.is_recoverable();
@@ -110,10 +105,8 @@ impl Shell<'_> {
             (None, None) => Stdin::Nothing,
         };
         let environment = invocation.environment(&self.state.environment);
-        let is_overridden = invocation
-            .argv
-            .first()
-            .is_some_and(|name| self.tools.overrides.contains_key(name));
+        let is_overridden =
+            invocation.argv.first().is_some_and(|name| self.tools.overrides.contains_key(name));
         let builtin = builtin::find(&invocation, is_alone)?.filter(|_| !is_overridden);
 
         let output = if let Some(builtin) = builtin {
@@ -150,10 +143,7 @@ impl Shell<'_> {
 
     /// Expands globs and `%{readfile:PATH}`, which both depend on what earlier commands did.
     fn expand(&self, command: &Command) -> Result<Vec<OsString>, Cause> {
-        let words = command
-            .words
-            .iter()
-            .flat_map(|word| word.expand(&self.state.cwd));
+        let words = command.words.iter().flat_map(|word| word.expand(&self.state.cwd));
         words.map(|word| self.read_files(word)).collect()
     }
 
@@ -181,23 +171,16 @@ impl Shell<'_> {
         merge_stderr: bool,
     ) -> Result<Output, Cause> {
         let cwd = &self.state.cwd;
-        let search_path = environment
-            .get("PATH")
-            .or(self.state.environment.get("PATH"));
+        let search_path = environment.get("PATH").or(self.state.environment.get("PATH"));
         let resolve = |name: &OsStr| {
-            let program = self
-                .tools
-                .resolve(name, search_path.unwrap_or_default(), cwd);
+            let program = self.tools.resolve(name, search_path.unwrap_or_default(), cwd);
             program.map_err(|error| Cause::Refused(error.to_string()))
         };
         let mut program = resolve(&argv[0])?;
         let mut argv = argv.to_vec();
         if !self.state.limits.is_empty() {
             let script = format!(r#"{} exec "$0" "$@""#, self.state.limits);
-            argv.splice(
-                ..1,
-                ["sh".into(), "-c".into(), script.into(), program.path.into()],
-            );
+            argv.splice(..1, ["sh".into(), "-c".into(), script.into(), program.path.into()]);
             program = resolve("/bin/sh".as_ref())?;
         }
         Ok(self.engine.execute(&Job {
@@ -214,10 +197,5 @@ impl Shell<'_> {
 
 fn failure(command: &Command, cause: Cause, output: Vec<u8>) -> Failure {
     let program = Invocation::of(command).name().to_owned();
-    Failure {
-        position: command.position,
-        program,
-        cause,
-        output,
-    }
+    Failure { position: command.position, program, cause, output }
 }

@@ -28,10 +28,7 @@ pub enum Cause {
 impl Cause {
     /// Whether `||` and `;` carry on after it.
     pub(super) fn is_recoverable(&self) -> bool {
-        matches!(
-            self,
-            Self::Ended(Status::Exited(_) | Status::Signalled(_)) | Self::Unexpected(_)
-        )
+        matches!(self, Self::Ended(Status::Exited(_) | Status::Signalled(_)) | Self::Unexpected(_))
     }
 }
 

@@ -49,11 +49,7 @@ impl Invocation {
                 invocation.negations.push(Negation::Bang);
             } else if wrapper != "env" {
                 let crash = words.next_if(|word| word == "--crash").is_some();
-                invocation.negations.push(if crash {
-                    Negation::NotCrash
-                } else {
-                    Negation::Not
-                });
+                invocation.negations.push(if crash { Negation::NotCrash } else { Negation::Not });
             } else {
                 while let Some(word) =
                     words.next_if(|word| word == "-i" || word == "-u" || assignment(word).is_some())
@@ -123,10 +119,7 @@ impl Invocation {
 }
 
 fn file_name(program: &OsStr) -> &str {
-    Path::new(program)
-        .file_name()
-        .and_then(OsStr::to_str)
-        .unwrap_or_default()
+    Path::new(program).file_name().and_then(OsStr::to_str).unwrap_or_default()
 }
 
 /// Splits `NAME=VALUE`.

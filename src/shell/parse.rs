@@ -59,11 +59,7 @@ fn command(tokens: &mut Peekable<Lexer>, position: usize) -> Result<Command, Syn
         Token::Pipe => return Err(SyntaxError::NoCommandBefore("|".into())),
         Token::Joint(_, text) => return Err(SyntaxError::NoCommandBefore(text.into())),
     };
-    let mut command = Command {
-        position,
-        words: vec![program],
-        redirects: Vec::new(),
-    };
+    let mut command = Command { position, words: vec![program], redirects: Vec::new() };
     loop {
         match tokens.next_if(|token| matches!(token, Token::Word(_) | Token::Redirect(_))) {
             Some(Token::Word(word)) => command.words.push(word),
@@ -116,10 +112,7 @@ impl Lexer<'_> {
         // lit takes a backslash that opens a word literally.
         text.extend(self.0.next_if_eq(&'\\'));
         let mut is_glob = false;
-        while let Some(c) = self
-            .0
-            .next_if(|&c| !c.is_whitespace() && !";|&<>".contains(c))
-        {
+        while let Some(c) = self.0.next_if(|&c| !c.is_whitespace() && !";|&<>".contains(c)) {
             match c {
                 '\'' | '"' => self.quoted(c, &mut text),
                 '\\' => text.extend(self.0.next()),
@@ -134,19 +127,14 @@ impl Lexer<'_> {
             return self.redirect(text, arrow);
         }
         let glob = is_glob.then(|| verbatim::glob_pattern(&text));
-        Token::Word(Word {
-            text: verbatim::restore(&text),
-            glob,
-        })
+        Token::Word(Word { text: verbatim::restore(&text), glob })
     }
 
     /// The end of the line closes an open quote, as in lit.
     fn quoted(&mut self, quote: char, text: &mut String) {
         while let Some(c) = self.0.next().filter(|&c| c != quote) {
             let escapes = c == '\\' && quote == '"';
-            let escaped = self
-                .0
-                .next_if(|next| escapes && matches!(next, '"' | '\\' | '$'));
+            let escaped = self.0.next_if(|next| escapes && matches!(next, '"' | '\\' | '$'));
             text.push(escaped.unwrap_or(c));
         }
     }
@@ -169,10 +157,7 @@ mod tests {
 
     #[test]
     fn operators_need_no_spaces() {
-        check(
-            "llc<a 2>&1|b&&c>>d||e;f",
-            "llc < a 2>&1 | b && c >> d || e ; f",
-        );
+        check("llc<a 2>&1|b&&c>>d||e;f", "llc < a 2>&1 | b && c >> d || e ; f");
         check("llc -O2>out a2>b", "llc -O2 a2 > out > b");
     }
 
@@ -187,10 +172,7 @@ mod tests {
     fn a_missing_part_is_named() {
         assert_eq!(parse("a |"), Err(SyntaxError::NoCommandAtEnd));
         assert_eq!(parse("a > | b"), Err(SyntaxError::NoTarget(">".into())));
-        assert_eq!(
-            parse("a && | b"),
-            Err(SyntaxError::NoCommandBefore("|".into()))
-        );
+        assert_eq!(parse("a && | b"), Err(SyntaxError::NoCommandBefore("|".into())));
     }
 
     proptest! {

@@ -34,12 +34,8 @@ pub struct Undelivered {
 impl Streams {
     /// Creates the output files, as a shell does before it starts the command.
     pub fn open(redirects: &[Redirect], state: &State) -> Result<Self, Cause> {
-        let mut streams = Self {
-            input: None,
-            stdout: Sink::Pipe,
-            stderr: Sink::Report,
-            files: Vec::new(),
-        };
+        let mut streams =
+            Self { input: None, stdout: Sink::Pipe, stderr: Sink::Report, files: Vec::new() };
         for Redirect { operator, target } in redirects {
             let path = || single_path(target, state);
             match operator.as_str() {
@@ -102,8 +98,7 @@ impl Streams {
                 Sink::Report => rest.reported.extend(bytes),
                 Sink::File(index) => {
                     let (path, file) = &mut self.files[index];
-                    file.write_all(&bytes)
-                        .map_err(|error| unusable(path, error))?;
+                    file.write_all(&bytes).map_err(|error| unusable(path, error))?;
                 }
             }
         }
@@ -114,15 +109,10 @@ impl Streams {
 fn single_path(word: &Word, state: &State) -> Result<PathBuf, Cause> {
     match &word.expand(&state.cwd)[..] {
         [path] => Ok(state.cwd.join(path)),
-        _ => Err(Cause::Refused(format!(
-            "`{word}` in a redirection matches several files"
-        ))),
+        _ => Err(Cause::Refused(format!("`{word}` in a redirection matches several files"))),
     }
 }
 
 fn unusable(path: &Path, error: std::io::Error) -> Cause {
-    Cause::Redirection(format!(
-        "cannot redirect through {}: {error}",
-        path.display()
-    ))
+    Cause::Redirection(format!("cannot redirect through {}: {error}", path.display()))
 }

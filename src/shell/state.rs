@@ -27,10 +27,8 @@ impl Environment {
 
     /// Puts `folder` at the front of `PATH`.
     pub fn search_first(&mut self, folder: &Path) {
-        let folders: Vec<&OsStr> = [folder.as_os_str()]
-            .into_iter()
-            .chain(self.get("PATH"))
-            .collect();
+        let folders: Vec<&OsStr> =
+            [folder.as_os_str()].into_iter().chain(self.get("PATH")).collect();
         self.set("PATH", folders.join(OsStr::new(":")));
     }
 
@@ -39,8 +37,7 @@ impl Environment {
     }
 
     fn position(&self, name: &OsStr) -> Result<usize, usize> {
-        self.0
-            .binary_search_by(|(other, _)| other.as_os_str().cmp(name))
+        self.0.binary_search_by(|(other, _)| other.as_os_str().cmp(name))
     }
 }
 
@@ -57,11 +54,6 @@ pub struct State {
 
 impl State {
     pub fn new(cwd: PathBuf, environment: Environment) -> Self {
-        Self {
-            cwd,
-            environment,
-            directories: Vec::new(),
-            limits: String::new(),
-        }
+        Self { cwd, environment, directories: Vec::new(), limits: String::new() }
     }
 }

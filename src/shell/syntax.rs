@@ -49,18 +49,9 @@ pub struct Redirect {
 impl List {
     /// One command, with its words taken literally.
     pub fn single(argv: impl IntoIterator<Item = OsString>) -> Self {
-        let words = argv
-            .into_iter()
-            .map(|text| Word { text, glob: None })
-            .collect();
-        let commands = vec![Command {
-            position: 0,
-            words,
-            redirects: Vec::new(),
-        }];
-        Self {
-            pipelines: vec![(Joint::Always, Pipeline { commands })],
-        }
+        let words = argv.into_iter().map(|text| Word { text, glob: None }).collect();
+        let commands = vec![Command { position: 0, words, redirects: Vec::new() }];
+        Self { pipelines: vec![(Joint::Always, Pipeline { commands })] }
     }
 
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
@@ -80,17 +71,9 @@ impl Word {
             };
             glob::glob_with(pattern.to_str()?, options).ok()
         });
-        let paths: Vec<OsString> = matches
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(Into::into)
-            .collect();
-        if paths.is_empty() {
-            vec![self.text.clone()]
-        } else {
-            paths
-        }
+        let paths: Vec<OsString> =
+            matches.into_iter().flatten().flatten().map(Into::into).collect();
+        if paths.is_empty() { vec![self.text.clone()] } else { paths }
     }
 }
 

@@ -21,10 +21,7 @@ impl Tools {
         search_path: &OsStr,
         cwd: &Path,
     ) -> Result<Program, ResolveError> {
-        let name = self
-            .overrides
-            .get(name)
-            .map_or(name, |path| path.as_os_str());
+        let name = self.overrides.get(name).map_or(name, |path| path.as_os_str());
         match &self.toolchain {
             Some(toolchain) => toolchain.resolve(name, search_path, cwd),
             None => engine::which(name, search_path, cwd)

@@ -17,19 +17,12 @@ pub struct ConditionError {
 }
 
 pub fn evaluate(condition: &str, features: &Features) -> Result<bool, ConditionError> {
-    let mut parser = Parser {
-        rest: condition.trim_start(),
-        features,
-        depth: 0,
-    };
+    let mut parser = Parser { rest: condition.trim_start(), features, depth: 0 };
     let value = parser.any().and_then(|value| match parser.rest {
         "" => Ok(value),
         _ => Err(parser.expected("`&&`, `||` or the end")),
     });
-    value.map_err(|problem| ConditionError {
-        condition: condition.trim().into(),
-        problem,
-    })
+    value.map_err(|problem| ConditionError { condition: condition.trim().into(), problem })
 }
 
 struct Parser<'a> {
@@ -82,11 +75,7 @@ impl Parser<'_> {
         }
         let value = self.any()?;
         self.depth -= 1;
-        if self.eat(")") {
-            Ok(value != is_negated)
-        } else {
-            Err(self.expected("`)`"))
-        }
+        if self.eat(")") { Ok(value != is_negated) } else { Err(self.expected("`)`")) }
     }
 
     /// A name, in which `{{regex}}` parts may stand.
@@ -99,11 +88,7 @@ impl Parser<'_> {
                 .trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-+=._".contains(c));
             pattern += &regex::escape(&self.rest[..self.rest.len() - after_name.len()]);
             self.rest = after_name;
-            match self
-                .rest
-                .strip_prefix("{{")
-                .and_then(|inner| inner.split_once("}}"))
-            {
+            match self.rest.strip_prefix("{{").and_then(|inner| inner.split_once("}}")) {
                 Some((part, rest)) if !part.is_empty() => {
                     pattern += &format!("(?:{part})");
                     self.rest = rest;
@@ -129,9 +114,7 @@ mod tests {
     use super::*;
 
     fn value(condition: &str) -> Result<bool, String> {
-        let features = ["asserts", "target=x86_64-pc-linux-gnu"]
-            .map(String::from)
-            .into();
+        let features = ["asserts", "target=x86_64-pc-linux-gnu"].map(String::from).into();
         evaluate(condition, &features).map_err(|error| error.problem)
     }
 
@@ -149,10 +132,7 @@ mod tests {
 
     #[test]
     fn errors_say_where() {
-        assert_eq!(
-            value("a b").unwrap_err(),
-            "expected `&&`, `||` or the end before `b`"
-        );
+        assert_eq!(value("a b").unwrap_err(), "expected `&&`, `||` or the end before `b`");
         assert_eq!(value("a &&").unwrap_err(), "expected a feature at its end");
         assert!(value(&"(".repeat(100_000)).unwrap_err().contains("nest"));
     }

@@ -54,10 +54,7 @@ pub struct Waiver {
 
 fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<glob::Pattern>, D::Error> {
     let texts = Vec::<String>::deserialize(deserializer)?;
-    texts
-        .iter()
-        .map(|text| text.parse().map_err(serde::de::Error::custom))
-        .collect()
+    texts.iter().map(|text| text.parse().map_err(serde::de::Error::custom)).collect()
 }
 
 impl Config {
@@ -65,10 +62,7 @@ impl Config {
         let path = root.join(CONFIG_FILE);
         let path = display_path(&path);
         let text = crate::files::read(path)?;
-        Self::parse(&text).map_err(|message| SuiteError::Config {
-            path: path.to_owned(),
-            message,
-        })
+        Self::parse(&text).map_err(|message| SuiteError::Config { path: path.to_owned(), message })
     }
 
     fn parse(text: &[u8]) -> Result<Self, String> {
@@ -90,9 +84,7 @@ impl Config {
         let is_blank =
             |waiver: &&Waiver| waiver.targets.is_empty() || waiver.reason.trim().is_empty();
         if let Some(Waiver { rule, .. }) = config.waivers.iter().find(is_blank) {
-            return Err(format!(
-                "the waiver of `{rule}` needs a target and a reason"
-            ));
+            return Err(format!("the waiver of `{rule}` needs a target and a reason"));
         }
         Ok(config)
     }
@@ -113,9 +105,8 @@ impl Config {
         }
         // In reverse order a name comes before those that it begins with: `%llc_gpu`, then `%llc`.
         let substitutions = self.substitutions.iter().rev();
-        folder.substitutions.splice(
-            ..0,
-            substitutions.map(|(name, value)| Substitution::literal(name, value)),
-        );
+        folder
+            .substitutions
+            .splice(..0, substitutions.map(|(name, value)| Substitution::literal(name, value)));
     }
 }

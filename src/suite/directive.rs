@@ -50,9 +50,7 @@ pub fn scan(text: &[u8]) -> Result<Vec<Directive>, ScriptError> {
     static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let mut builder = AhoCorasick::builder();
         builder.match_kind(aho_corasick::MatchKind::LeftmostFirst);
-        builder
-            .build(KEYWORDS.map(|(spelling, _)| spelling))
-            .expect("a few short words")
+        builder.build(KEYWORDS.map(|(spelling, _)| spelling)).expect("a few short words")
     });
     let mut directives: Vec<Directive> = Vec::new();
     // Indices of the directives that end in a backslash so far.
@@ -63,10 +61,7 @@ pub fn scan(text: &[u8]) -> Result<Vec<Directive>, ScriptError> {
         rest = &rest[found.end()..];
         let body;
         (body, rest) = rest.split_at(rest.find_byte(b'\n').unwrap_or(rest.len()));
-        let body = body
-            .to_str()
-            .map_err(|_| ScriptProblem::NotUtf8.at(line))?
-            .trim_end();
+        let body = body.to_str().map_err(|_| ScriptProblem::NotUtf8.at(line))?.trim_end();
         let keyword = KEYWORDS[found.pattern()].1;
         match keyword {
             Keyword::End if body.is_empty() => break,
@@ -76,22 +71,14 @@ pub fn scan(text: &[u8]) -> Result<Vec<Directive>, ScriptError> {
         let body = number_lines(body, line);
         let is_rival =
             |other: Keyword| other == keyword || (other.is_in_script() && keyword.is_in_script());
-        let index = match open
-            .iter()
-            .position(|&index| is_rival(directives[index].keyword))
-        {
+        let index = match open.iter().position(|&index| is_rival(directives[index].keyword)) {
             Some(slot) if directives[open[slot]].keyword != keyword => break,
             Some(slot) => {
                 directives[open[slot]].continue_with(&body, line);
                 open.remove(slot)
             }
             None => {
-                directives.push(Directive {
-                    keyword,
-                    line,
-                    last_line: line,
-                    text: body,
-                });
+                directives.push(Directive { keyword, line, last_line: line, text: body });
                 directives.len() - 1
             }
         };
@@ -140,18 +127,13 @@ mod tests {
 
     fn texts(test: &str) -> Vec<(usize, String)> {
         let directives = scan(test.as_bytes()).unwrap().into_iter();
-        directives
-            .map(|directive| (directive.line, directive.text))
-            .collect()
+        directives.map(|directive| (directive.line, directive.text)).collect()
     }
 
     #[test]
     fn continued_lines_are_joined_across_other_text() {
         let test = "; RUN: a \\\r\n; XFAIL: x\n\n; RUN:  b %(line-1) RUN: c";
-        assert_eq!(
-            texts(test),
-            [(1, " a   b 3 RUN: c".into()), (2, " x".into())]
-        );
+        assert_eq!(texts(test), [(1, " a   b 3 RUN: c".into()), (2, " x".into())]);
     }
 
     #[test]

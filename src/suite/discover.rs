@@ -50,16 +50,11 @@ pub fn discover(paths: &[PathBuf], setup: &Setup) -> Result<Discovery, SuiteErro
             let path = loader.source_path(&request.path);
             walk(&Request { path, ..request }, &mut found)?;
         }
-        let folders: BTreeSet<&Path> = found
-            .iter()
-            .filter_map(|found| found.path.parent())
-            .collect();
+        let folders: BTreeSet<&Path> =
+            found.iter().filter_map(|found| found.path.parent()).collect();
         loader.load_folders(&folders, &mut discovery.warnings)?;
         let suite = loader.suite();
-        for found in found
-            .into_iter()
-            .filter(|found| !is_excluded(found, &loader))
-        {
+        for found in found.into_iter().filter(|found| !is_excluded(found, &loader)) {
             let folder = loader.folder_of(&found.path);
             match found.what {
                 What::File { named }
@@ -68,36 +63,25 @@ pub fn discover(paths: &[PathBuf], setup: &Setup) -> Result<Discovery, SuiteErro
                     // A file that has gone is reported when it is read.
                     let size = found.path.metadata().map_or(0, |metadata| metadata.len());
                     let (suite, folder) = (suite.clone(), folder.clone());
-                    discovery.tests.push(Test {
-                        path: found.path,
-                        suite,
-                        folder,
-                        size,
-                        named,
-                    });
+                    discovery.tests.push(Test { path: found.path, suite, folder, size, named });
                 }
                 // A checkout's other lit suites, like its own, need a build tree.
                 What::NestedSuite(nested)
                     if (root.kind, nested.kind) != (Kind::Checkout, Kind::Lit) =>
                 {
-                    pending.entry(nested).or_default().push(Request {
-                        path: found.path,
-                        named: false,
-                    });
+                    pending
+                        .entry(nested)
+                        .or_default()
+                        .push(Request { path: found.path, named: false });
                 }
                 _ => {}
             }
         }
     }
-    discovery.tests.sort_by(|a, b| {
-        a.path
-            .as_os_str()
-            .cmp(b.path.as_os_str())
-            .then(b.named.cmp(&a.named))
-    });
     discovery
         .tests
-        .dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
+        .sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then(b.named.cmp(&a.named)));
+    discovery.tests.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
     Ok(discovery)
 }
 
@@ -105,10 +89,7 @@ pub fn discover(paths: &[PathBuf], setup: &Setup) -> Result<Discovery, SuiteErro
 /// been deleted. Both are absolute.
 pub fn test_at(path: &Path, requested: &Path) -> Result<Option<Test>, SuiteError> {
     let parent = path.parent().unwrap_or(path);
-    let root = Root::above(parent).unwrap_or(Root {
-        folder: parent.to_owned(),
-        kind: Kind::Plain,
-    });
+    let root = Root::above(parent).unwrap_or(Root { folder: parent.to_owned(), kind: Kind::Plain });
     let setup = Setup::default();
     let loader = Loader::new(&root, &setup)?;
     let (folder, named) = (loader.folder_of(path).clone(), path == requested);
@@ -127,39 +108,24 @@ pub fn test_at(path: &Path, requested: &Path) -> Result<Option<Test>, SuiteError
 /// Where the tests are if no path is given: at the nearest `atomcheck.toml`, or else in `suites/`.
 pub fn default_folder() -> Option<PathBuf> {
     let cwd = std::env::current_dir().ok()?;
-    let configured = cwd
-        .ancestors()
-        .find(|folder| folder.join(CONFIG_FILE).exists());
-    configured
-        .or(Some(Path::new("suites")).filter(|suites| suites.is_dir()))
-        .map(Path::to_owned)
+    let configured = cwd.ancestors().find(|folder| folder.join(CONFIG_FILE).exists());
+    configured.or(Some(Path::new("suites")).filter(|suites| suites.is_dir())).map(Path::to_owned)
 }
 
 fn requests(paths: &[PathBuf]) -> Result<Vec<Request>, SuiteError> {
-    let cwd = std::env::current_dir().map_err(|cause| SuiteError::Path {
-        path: ".".into(),
-        cause,
-    })?;
-    let request = |path: &Path, named| Request {
-        path: normalize(&cwd.join(path)),
-        named,
-    };
+    let cwd =
+        std::env::current_dir().map_err(|cause| SuiteError::Path { path: ".".into(), cause })?;
+    let request = |path: &Path, named| Request { path: normalize(&cwd.join(path)), named };
     if paths.is_empty() {
         let default = default_folder().ok_or(SuiteError::NothingNamed)?;
         return Ok(vec![request(&default, false)]);
     }
     let mut requests = Vec::new();
     for path in paths {
-        match path
-            .to_str()
-            .filter(|text| text.contains(['*', '?', '[']) && !path.exists())
-        {
+        match path.to_str().filter(|text| text.contains(['*', '?', '[']) && !path.exists()) {
             Some(pattern) => {
-                let matches: Vec<PathBuf> = glob::glob(pattern)
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .collect();
+                let matches: Vec<PathBuf> =
+                    glob::glob(pattern).into_iter().flatten().flatten().collect();
                 if matches.is_empty() {
                     return Err(SuiteError::NoMatch(pattern.into()));
                 }
@@ -189,15 +155,9 @@ fn group_by_suite(requests: Vec<Request>) -> BTreeMap<Root, Vec<Request>> {
     let mut roots: HashMap<PathBuf, Option<Root>> = HashMap::new();
     let (mut loose, mut meeting) = (Vec::new(), None::<PathBuf>);
     for request in requests {
-        let folder = request
-            .path
-            .parent()
-            .filter(|_| !request.path.is_dir())
-            .unwrap_or(&request.path);
-        match roots
-            .entry(folder.to_owned())
-            .or_insert_with(|| Root::above(folder))
-        {
+        let folder =
+            request.path.parent().filter(|_| !request.path.is_dir()).unwrap_or(&request.path);
+        match roots.entry(folder.to_owned()).or_insert_with(|| Root::above(folder)) {
             Some(root) => groups.entry(root.clone()).or_default().push(request),
             None => {
                 let meeting = meeting.get_or_insert_with(|| folder.to_owned());
@@ -206,15 +166,7 @@ fn group_by_suite(requests: Vec<Request>) -> BTreeMap<Root, Vec<Request>> {
             }
         }
     }
-    groups.extend(meeting.map(|folder| {
-        (
-            Root {
-                folder,
-                kind: Kind::Plain,
-            },
-            loose,
-        )
-    }));
+    groups.extend(meeting.map(|folder| (Root { folder, kind: Kind::Plain }, loose)));
     groups
 }
 
@@ -225,16 +177,11 @@ fn walk(request: &Request, found: &mut Vec<Found>) -> Result<(), SuiteError> {
             Ok(entry) => entry,
             Err(error) if error.loop_ancestor().is_some() => continue,
             Err(error) => {
-                let (depth, path) = (
-                    error.depth(),
-                    error.path().unwrap_or(&request.path).to_owned(),
-                );
+                let (depth, path) =
+                    (error.depth(), error.path().unwrap_or(&request.path).to_owned());
                 let cause = error.into_io_error().unwrap_or(ErrorKind::Other.into());
                 if depth == 0 || cause.kind() != ErrorKind::NotFound {
-                    return Err(SuiteError::Path {
-                        path: display_path(&path).to_owned(),
-                        cause,
-                    });
+                    return Err(SuiteError::Path { path: display_path(&path).to_owned(), cause });
                 }
                 // A dangling link is a test that cannot be read, if its name is a test's.
                 found.push(Found {
@@ -246,15 +193,12 @@ fn walk(request: &Request, found: &mut Vec<Found>) -> Result<(), SuiteError> {
             }
         };
         let what = match entry.depth() {
-            depth if entry.file_type().is_file() => What::File {
-                named: request.named && depth == 0,
-            },
+            depth if entry.file_type().is_file() => {
+                What::File { named: request.named && depth == 0 }
+            }
             0 => continue,
             _ if !entry.file_type().is_dir() => continue,
-            _ if ["Output", ".git", ".svn"]
-                .iter()
-                .any(|name| entry.file_name() == *name) =>
-            {
+            _ if ["Output", ".git", ".svn"].iter().any(|name| entry.file_name() == *name) => {
                 entries.skip_current_dir();
                 continue;
             }
@@ -266,27 +210,15 @@ fn walk(request: &Request, found: &mut Vec<Found>) -> Result<(), SuiteError> {
                 What::NestedSuite(root)
             }
         };
-        let folders_below_request = entry
-            .depth()
-            .saturating_sub(usize::from(entry.file_type().is_file()));
-        found.push(Found {
-            path: entry.into_path(),
-            folders_below_request,
-            what,
-        });
+        let folders_below_request =
+            entry.depth().saturating_sub(usize::from(entry.file_type().is_file()));
+        found.push(Found { path: entry.into_path(), folders_below_request, what });
     }
     Ok(())
 }
 
 fn is_excluded(found: &Found, loader: &Loader) -> bool {
-    let folders = found
-        .path
-        .ancestors()
-        .skip(usize::from(matches!(found.what, What::File { .. })));
+    let folders = found.path.ancestors().skip(usize::from(matches!(found.what, What::File { .. })));
     let mut folders = folders.take(found.folders_below_request);
-    folders.any(|folder| {
-        loader
-            .folder_of(folder)
-            .excludes(folder.file_name().unwrap_or_default())
-    })
+    folders.any(|folder| loader.folder_of(folder).excludes(folder.file_name().unwrap_or_default()))
 }

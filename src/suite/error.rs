@@ -78,10 +78,7 @@ pub enum ScriptProblem {
 
 impl ScriptProblem {
     pub(super) fn at(self, line: usize) -> ScriptError {
-        ScriptError {
-            line: Some(line),
-            problem: self,
-        }
+        ScriptError { line: Some(line), problem: self }
     }
 }
 

@@ -52,38 +52,27 @@ impl PrefixFilter {
     /// Whether a FileCheck call with these prefixes is selected.
     pub fn selects(&self, prefixes: &[impl AsRef<str>]) -> bool {
         self.is_everything()
-            || prefixes
-                .iter()
-                .any(|prefix| self.0.iter().any(|glob| glob.matches(prefix.as_ref())))
+            || prefixes.iter().any(|prefix| self.0.iter().any(|glob| glob.matches(prefix.as_ref())))
     }
 }
 
 /// The feeds of `text`, which may be an older or a newer version of `test`. It runs nothing.
 pub fn feeds(test: &Test, text: &[u8]) -> Result<Vec<Feed>, ScriptError> {
     let paths = test.paths(Path::new("/%t"));
-    Ok(feeds_of(
-        &Script::scan(test, text)?.run_lines(&paths)?,
-        &paths.source,
-    ))
+    Ok(feeds_of(&Script::scan(test, text)?.run_lines(&paths)?, &paths.source))
 }
 
 /// The first FileCheck call of `text` that is no feed because its arguments are wrong: the line, and
 /// FileCheck's complaint.
 pub fn misused_filecheck(test: &Test, text: &[u8]) -> Option<(usize, String)> {
-    let run_lines = Script::scan(test, text)
-        .ok()?
-        .run_lines(&test.paths(Path::new("/%t")))
-        .ok()?;
+    let run_lines = Script::scan(test, text).ok()?.run_lines(&test.paths(Path::new("/%t"))).ok()?;
     run_lines.iter().find_map(|run_line| {
         let calls = run_line.commands.commands().map(Invocation::of);
         let calls = calls.filter(|call| call.name() == "FileCheck" && !call.is_negated());
         let mut outputs = calls
             .filter_map(|call| filecheck::Options::parse(&call.argv, None, Path::new("/")).err());
         let complaint = outputs.find(|output| output.status != 0)?.stderr;
-        Some((
-            run_line.line,
-            String::from_utf8_lossy(&complaint).into_owned(),
-        ))
+        Some((run_line.line, String::from_utf8_lossy(&complaint).into_owned()))
     })
 }
 
@@ -103,18 +92,12 @@ pub fn feeds_of(run_lines: &[RunLine], source: &Path) -> Vec<Feed> {
                 else {
                     continue;
                 };
-                let file = options
-                    .input_file
-                    .as_deref()
-                    .or(command.redirected(&["<"]).map(Path::new));
-                let stages = file.map_or(&pipeline.commands[..index], |file| {
-                    writer_of(file, &earlier)
-                });
+                let file =
+                    options.input_file.as_deref().or(command.redirected(&["<"]).map(Path::new));
+                let stages =
+                    file.map_or(&pipeline.commands[..index], |file| writer_of(file, &earlier));
                 feeds.push(Feed {
-                    id: FeedId {
-                        run,
-                        position: command.position,
-                    },
+                    id: FeedId { run, position: command.position },
                     line: run_line.line,
                     last_line: run_line.last_line,
                     producers: see_through_cat(stages, &earlier).map(words).collect(),
@@ -133,10 +116,7 @@ pub fn feeds_of(run_lines: &[RunLine], source: &Path) -> Vec<Feed> {
 fn writer_of<'a>(file: &Path, earlier: &[&'a [Command]]) -> &'a [Command] {
     let writes = |command: &Command| {
         let after = |flag: &str| {
-            command
-                .words
-                .windows(2)
-                .any(|pair| pair[0].text == flag && pair[1].text == file)
+            command.words.windows(2).any(|pair| pair[0].text == flag && pair[1].text == file)
         };
         let joined = OsString::from_iter(["-o=".as_ref(), file.as_os_str()]);
         after("-o")
@@ -145,10 +125,8 @@ fn writer_of<'a>(file: &Path, earlier: &[&'a [Command]]) -> &'a [Command] {
                 .iter()
                 .any(|operator| command.redirected(&[operator]) == Some(file.as_os_str()))
     };
-    let written = earlier
-        .iter()
-        .rev()
-        .find_map(|stages| Some(&stages[..=stages.iter().position(writes)?]));
+    let written =
+        earlier.iter().rev().find_map(|stages| Some(&stages[..=stages.iter().position(writes)?]));
     written.unwrap_or_default()
 }
 
@@ -161,9 +139,7 @@ fn see_through_cat<'a>(
         Some([cat, file]) if cat.text == "cat" => writer_of(file.text.as_ref(), earlier),
         _ => &[],
     };
-    origin
-        .iter()
-        .chain(&stages[usize::from(!origin.is_empty())..])
+    origin.iter().chain(&stages[usize::from(!origin.is_empty())..])
 }
 
 fn words(command: &Command) -> Vec<String> {

@@ -63,16 +63,12 @@ impl Folder {
     }
 
     pub(super) fn excludes(&self, name: &OsStr) -> bool {
-        self.excludes
-            .iter()
-            .any(|excluded| name == excluded.as_str())
+        self.excludes.iter().any(|excluded| name == excluded.as_str())
     }
 
     pub(super) fn takes(&self, file_name: &OsStr) -> bool {
         let name = file_name.as_encoded_bytes();
-        self.suffixes
-            .iter()
-            .any(|suffix| name.ends_with(suffix.as_bytes()))
+        self.suffixes.iter().any(|suffix| name.ends_with(suffix.as_bytes()))
             && !name.starts_with(b".")
             && !self.excludes(file_name)
     }
@@ -86,10 +82,8 @@ fn features(toolchain: Option<&Toolchain>) -> Features {
     );
     if let Some(Toolchain { version, .. }) = toolchain {
         if !version.default_triple.is_empty() {
-            features.extend([
-                "default_triple".into(),
-                format!("target={}", version.default_triple),
-            ]);
+            features
+                .extend(["default_triple".into(), format!("target={}", version.default_triple)]);
         }
         features.extend(version.assertions.then(|| "asserts".into()));
     }
@@ -98,10 +92,7 @@ fn features(toolchain: Option<&Toolchain>) -> Features {
 
 fn environment(bin: Option<&Path>) -> Environment {
     let is_inherited = |name: &str| {
-        INHERITED.contains(&name)
-            || INHERITED_ENDINGS
-                .iter()
-                .any(|ending| name.ends_with(ending))
+        INHERITED.contains(&name) || INHERITED_ENDINGS.iter().any(|ending| name.ends_with(ending))
     };
     let mut environment = Environment::default();
     environment.set("LLVM_DISABLE_CRASH_REPORT", "1");

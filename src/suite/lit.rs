@@ -101,48 +101,25 @@ impl<'a> Lit<'a> {
             .map(Path::to_owned)
             .into_iter()
             .chain(root.ancestors().map(|folder| folder.join("bin")));
-        let of_checkout = root
-            .ancestors()
-            .map(|folder| folder.join("utils/lit/lit.py"));
-        let of_llvm = named_bin
-            .or(toolchain.and_then(Toolchain::bin))
-            .map(|bin| bin.join("lit"));
+        let of_checkout = root.ancestors().map(|folder| folder.join("utils/lit/lit.py"));
+        let of_llvm = named_bin.or(toolchain.and_then(Toolchain::bin)).map(|bin| bin.join("lit"));
         let versioned = (14..=40).rev().map(|major| format!("lit-{major}"));
-        let names = ["lit", "llvm-lit"]
-            .map(String::from)
-            .into_iter()
-            .chain(versioned)
-            .map(PathBuf::from);
+        let names =
+            ["lit", "llvm-lit"].map(String::from).into_iter().chain(versioned).map(PathBuf::from);
         let search_path = std::env::var_os("PATH").unwrap_or_default();
-        let mut candidates = of_build
-            .map(|bin| bin.join("llvm-lit"))
-            .chain(of_checkout)
-            .chain(of_llvm)
-            .chain(names);
+        let mut candidates =
+            of_build.map(|bin| bin.join("llvm-lit")).chain(of_checkout).chain(of_llvm).chain(names);
         match candidates.find_map(|name| engine::which(name.as_os_str(), &search_path, root)) {
-            Some(program) => Ok(Self {
-                program,
-                root,
-                setup,
-                engine,
-            }),
-            None => Err(failure(
-                root,
-                "there is no lit on PATH (`pip install lit`)".into(),
-            )),
+            Some(program) => Ok(Self { program, root, setup, engine }),
+            None => Err(failure(root, "there is no lit on PATH (`pip install lit`)".into())),
         }
     }
 
     /// The suite's configuration, or `base`, and the `lit.local.cfg` of each of `folders` on top of it.
     pub fn evaluate(&self, base: Option<&Base>, folders: &[&Path]) -> Result<Answer, SuiteError> {
-        let question = Question {
-            root: self.root,
-            base,
-            folders,
-            llvm_bin: self.setup.llvm_bin.as_deref(),
-        };
-        self.recall_or_ask(&question)
-            .map_err(|error| failure(self.root, error.to_string()))
+        let question =
+            Question { root: self.root, base, folders, llvm_bin: self.setup.llvm_bin.as_deref() };
+        self.recall_or_ask(&question).map_err(|error| failure(self.root, error.to_string()))
     }
 
     fn recall_or_ask(&self, question: &Question) -> Result<Answer, Box<dyn Error>> {
@@ -156,12 +133,7 @@ impl<'a> Lit<'a> {
         let entry = self.setup.state_dir.as_ref().map(|dir| dir.join(name));
         let key = format!(
             "{PROBE}{:?}",
-            (
-                &self.program,
-                &self.setup.lit_parameters,
-                &environment,
-                std::env::current_dir()?
-            )
+            (&self.program, &self.setup.lit_parameters, &environment, std::env::current_dir()?)
         );
         if let Some(answer) = entry.as_deref().and_then(|entry| recall(entry, &key)) {
             return Ok(answer);
@@ -189,10 +161,7 @@ impl<'a> Lit<'a> {
         environment.insert("PYTHONDONTWRITEBYTECODE".into(), "1".into());
         let mut argv = vec![self.program.clone().into(), scratch.path().into()];
         argv.extend(
-            self.setup
-                .lit_parameters
-                .iter()
-                .map(|parameter| format!("--param={parameter}").into()),
+            self.setup.lit_parameters.iter().map(|parameter| format!("--param={parameter}").into()),
         );
         let output = self.engine.execute(&Job {
             program: &Program::new(&self.program),
@@ -213,10 +182,7 @@ impl<'a> Lit<'a> {
 }
 
 fn failure(root: &Path, message: String) -> SuiteError {
-    SuiteError::Lit {
-        folder: display_path(root).to_owned(),
-        message,
-    }
+    SuiteError::Lit { folder: display_path(root).to_owned(), message }
 }
 
 /// An entry is a seal and then the answer.
@@ -234,8 +200,7 @@ fn seal(key: &str, json: &[u8], answer: &Answer) -> [u8; 32] {
     for input in &answer.inputs {
         // Of a folder only its presence counts: it changes with every file saved in it.
         let stamp = |file: fs::Metadata| {
-            file.is_file()
-                .then(|| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+            file.is_file().then(|| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
         };
         hasher.update(format!("{:?}", input.metadata().ok().map(stamp)).as_bytes());
     }

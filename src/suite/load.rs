@@ -60,9 +60,8 @@ impl<'a> Loader<'a> {
     }
 
     fn from_defaults(root: &'a Root, setup: &'a Setup) -> Result<Self, SuiteError> {
-        let config = (root.kind == Kind::Configured)
-            .then(|| Config::load(&root.folder))
-            .transpose()?;
+        let config =
+            (root.kind == Kind::Configured).then(|| Config::load(&root.folder)).transpose()?;
         let settings = config.clone().unwrap_or_default();
         let request = ToolchainRequest {
             llvm_bin: setup
@@ -73,10 +72,8 @@ impl<'a> Loader<'a> {
             engine: setup.engine_choice,
             search_path: std::env::var_os("PATH").unwrap_or_default(),
         };
-        let toolchain = setup
-            .engine
-            .map(|engine| Toolchain::choose(&request, engine))
-            .transpose()?;
+        let toolchain =
+            setup.engine.map(|engine| Toolchain::choose(&request, engine)).transpose()?;
         let mut top = Folder::new(toolchain.as_ref());
         settings.apply_to(&mut top);
         let name = match root.kind {
@@ -87,35 +84,20 @@ impl<'a> Loader<'a> {
                 ));
                 "LLVM".into()
             }
-            _ => root
-                .folder
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
+            _ => root.folder.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         };
         // A bare name is looked up like any other command.
         let locate = |path: PathBuf| {
-            if path.components().count() > 1 {
-                root.folder.join(path)
-            } else {
-                path
-            }
+            if path.components().count() > 1 { root.folder.join(path) } else { path }
         };
-        let overrides = settings
-            .tools
-            .into_iter()
-            .map(|(name, path)| (name.into(), locate(path)))
-            .collect();
+        let overrides =
+            settings.tools.into_iter().map(|(name, path)| (name.into(), locate(path))).collect();
         let suite = Suite {
             name: settings.name.unwrap_or(name),
             root: root.folder.clone(),
             config,
             compiler: toolchain.as_ref().map(Toolchain::to_string),
-            tools: Tools {
-                toolchain,
-                overrides,
-            },
+            tools: Tools { toolchain, overrides },
             exec_root: None,
         };
         Ok(Self {
@@ -133,12 +115,7 @@ impl<'a> Loader<'a> {
         let evaluated = lit.evaluate(None, &[])?;
         let request = ToolchainRequest {
             llvm_bin: setup.llvm_bin.clone(),
-            search_path: evaluated
-                .top
-                .environment
-                .get("PATH")
-                .unwrap_or_default()
-                .to_owned(),
+            search_path: evaluated.top.environment.get("PATH").unwrap_or_default().to_owned(),
             engine: setup.engine_choice,
             major: None,
         };
@@ -175,18 +152,12 @@ impl<'a> Loader<'a> {
     /// Where the tests are that the user reaches as `path`.
     pub fn source_path(&self, path: &Path) -> PathBuf {
         let relative = path.strip_prefix(&self.root.folder).unwrap_or(path);
-        self.suite
-            .root
-            .components()
-            .chain(relative.components())
-            .collect()
+        self.suite.root.components().chain(relative.components()).collect()
     }
 
     /// The settings of the folder that holds `path`.
     pub fn folder_of(&self, path: &Path) -> &Arc<Folder> {
-        path.parent()
-            .and_then(|folder| self.folders.get(folder.as_os_str()))
-            .unwrap_or(&self.top)
+        path.parent().and_then(|folder| self.folders.get(folder.as_os_str())).unwrap_or(&self.top)
     }
 
     /// Works out the settings of `folders`, and of those between them and the root.
@@ -198,14 +169,12 @@ impl<'a> Loader<'a> {
         let root = self.suite.root.clone();
         let ancestors = folders.iter().flat_map(|folder| folder.ancestors());
         // In this order a folder follows its parent.
-        let folders: BTreeSet<&Path> = ancestors
-            .filter(|folder| folder.starts_with(&root))
-            .collect();
+        let folders: BTreeSet<&Path> =
+            ancestors.filter(|folder| folder.starts_with(&root)).collect();
         let mut local = self.evaluate_local_configs(&folders, warnings)?;
         for folder in folders {
-            let mut settings = local
-                .remove(folder)
-                .map_or_else(|| self.folder_of(folder).clone(), Arc::new);
+            let mut settings =
+                local.remove(folder).map_or_else(|| self.folder_of(folder).clone(), Arc::new);
             if let Some(backend) = self.missing_backend(folder) {
                 Arc::make_mut(&mut settings).unsupported =
                     Some(format!("llc has no {backend} target"));
@@ -217,11 +186,8 @@ impl<'a> Loader<'a> {
 
     fn missing_backend(&self, folder: &Path) -> Option<&'static str> {
         let is_bare_checkout = self.root.kind == Kind::Checkout && self.lit.is_none();
-        let mut backends = folder
-            .strip_prefix(&self.suite.root)
-            .ok()?
-            .iter()
-            .filter_map(targets::of_folder);
+        let mut backends =
+            folder.strip_prefix(&self.suite.root).ok()?.iter().filter_map(targets::of_folder);
         backends.find(|&backend| {
             is_bare_checkout
                 && !targets::built(self.suite.tools.toolchain.as_ref())
@@ -235,17 +201,12 @@ impl<'a> Loader<'a> {
         folders: &BTreeSet<&Path>,
         warnings: &mut Vec<String>,
     ) -> Result<HashMap<PathBuf, Folder>, SuiteError> {
-        let Some(engine) = self
-            .setup
-            .engine
-            .filter(|_| self.root.kind != Kind::Configured)
-        else {
+        let Some(engine) = self.setup.engine.filter(|_| self.root.kind != Kind::Configured) else {
             return Ok(HashMap::new());
         };
         let needs_lit = |folder: &&Path| {
-            let text = LOCAL_CONFIG_FILES
-                .iter()
-                .find_map(|name| std::fs::read(folder.join(name)).ok());
+            let text =
+                LOCAL_CONFIG_FILES.iter().find_map(|name| std::fs::read(folder.join(name)).ok());
             text.is_some_and(|text| {
                 self.lit.is_some()
                     || self.root.kind != Kind::Checkout
@@ -278,13 +239,9 @@ impl<'a> Loader<'a> {
 /// Whether `text` is, word for word, the two lines with which LLVM guards the folder of a backend.
 /// They say what the folder's name does, so the commonest runs need not wait for Python.
 fn is_stock_guard(text: &[u8], folder: &Path) -> bool {
-    folder
-        .file_name()
-        .and_then(targets::of_folder)
-        .is_some_and(|backend| {
-            let guard = format!(
-                "if not \"{backend}\" in config.root.targets:\n    config.unsupported = True"
-            );
-            text.trim_end() == guard.as_bytes()
-        })
+    folder.file_name().and_then(targets::of_folder).is_some_and(|backend| {
+        let guard =
+            format!("if not \"{backend}\" in config.root.targets:\n    config.unsupported = True");
+        text.trim_end() == guard.as_bytes()
+    })
 }

@@ -20,9 +20,7 @@ impl Paths {
     pub(super) fn look_up<'t>(&self, text: &'t str) -> Option<(String, &'t str)> {
         let file_name = |path: &Path| verbatim::protect(path.file_name().unwrap_or_default());
         let stem = || file_name(&self.temporary.with_extension(""));
-        let Some((name, rest)) = text
-            .strip_prefix('{')
-            .and_then(|inner| inner.split_once('}'))
+        let Some((name, rest)) = text.strip_prefix('{').and_then(|inner| inner.split_once('}'))
         else {
             if let Some(rest) = text.strip_prefix("basename_t") {
                 return Some((stem(), rest));
@@ -36,11 +34,7 @@ impl Paths {
             let (letter, rest) = plain.split_at_checked(1)?;
             let path = verbatim::protect(self.by_letter(letter)?);
             return Some((
-                if text.starts_with(':') {
-                    path.trim_start_matches('/').into()
-                } else {
-                    path
-                },
+                if text.starts_with(':') { path.trim_start_matches('/').into() } else { path },
                 rest,
             ));
         };

@@ -36,10 +36,7 @@ impl Root {
         } else {
             return None;
         };
-        Some(Self {
-            folder: folder.to_owned(),
-            kind,
-        })
+        Some(Self { folder: folder.to_owned(), kind })
     }
 
     /// The nearest suite that holds `folder`.

@@ -51,22 +51,12 @@ impl<'a> Script<'a> {
             return Err(ScriptProblem::CarriageReturns.at(1));
         }
         let directives = directive::scan(text)?;
-        if directives
-            .iter()
-            .any(|directive| directive.keyword == Keyword::Run)
-        {
+        if directives.iter().any(|directive| directive.keyword == Keyword::Run) {
             return Ok(Self { test, directives });
         }
         let is_wide = memchr::memmem::find(text, b"R\0U\0N\0:").is_some();
-        let problem = if is_wide {
-            ScriptProblem::WideEncoding
-        } else {
-            ScriptProblem::NoRunLine
-        };
-        Err(ScriptError {
-            line: None,
-            problem,
-        })
+        let problem = if is_wide { ScriptProblem::WideEncoding } else { ScriptProblem::NoRunLine };
+        Err(ScriptError { line: None, problem })
     }
 
     pub fn conditions(&self) -> Result<Conditions, ScriptError> {
@@ -82,17 +72,10 @@ impl<'a> Script<'a> {
         };
         let mut retries = None;
         for directive in self.all(Keyword::AllowRetries) {
-            let number = directive
-                .text
-                .trim()
-                .parse()
-                .ok()
-                .filter(|_| retries.is_none());
+            let number = directive.text.trim().parse().ok().filter(|_| retries.is_none());
             retries = Some(number.ok_or(ScriptProblem::BadRetries.at(directive.line))?);
         }
-        let expects_failure = !self
-            .items(Keyword::ExpectFailure, features, true)?
-            .is_empty();
+        let expects_failure = !self.items(Keyword::ExpectFailure, features, true)?.is_empty();
         Ok(Conditions {
             unsupported,
             lacks_only_assertions: missing == ["asserts"]
@@ -105,10 +88,7 @@ impl<'a> Script<'a> {
 
     /// The text of every command and definition, before any substitution.
     pub fn commands_as_written(&self) -> impl Iterator<Item = &str> {
-        let script = self
-            .directives
-            .iter()
-            .filter(|directive| directive.keyword.is_in_script());
+        let script = self.directives.iter().filter(|directive| directive.keyword.is_in_script());
         script.map(|directive| directive.text.as_str())
     }
 
@@ -123,15 +103,9 @@ impl<'a> Script<'a> {
     /// The whole test as one call of bash, for a lit configuration that asks for an external shell.
     pub fn as_bash(&self, paths: &Paths) -> Result<RunLine, ScriptError> {
         let commands = self.expand(paths)?;
-        let mut script = String::from(if self.test.folder.pipefail {
-            "set -o pipefail"
-        } else {
-            ":"
-        });
-        for (_, command) in commands
-            .iter()
-            .filter(|(_, command)| !command.trim().is_empty())
-        {
+        let mut script =
+            String::from(if self.test.folder.pipefail { "set -o pipefail" } else { ":" });
+        for (_, command) in commands.iter().filter(|(_, command)| !command.trim().is_empty()) {
             script += &format!(" &&\n{{ {command}; }}");
         }
         let bash = List::single(["bash".into(), "-c".into(), verbatim::restore(&script)]);
@@ -163,9 +137,7 @@ impl<'a> Script<'a> {
     }
 
     fn all(&self, keyword: Keyword) -> impl Iterator<Item = &Directive> {
-        self.directives
-            .iter()
-            .filter(move |directive| directive.keyword == keyword)
+        self.directives.iter().filter(move |directive| directive.keyword == keyword)
     }
 
     /// The comma-separated conditions under `keyword` that have the value `wanted`.
@@ -177,12 +149,7 @@ impl<'a> Script<'a> {
     ) -> Result<Vec<&str>, ScriptError> {
         let mut items = Vec::new();
         for directive in self.all(keyword) {
-            for item in directive
-                .text
-                .split(',')
-                .map(str::trim)
-                .filter(|item| !item.is_empty())
-            {
+            for item in directive.text.split(',').map(str::trim).filter(|item| !item.is_empty()) {
                 let value = match item {
                     "*" if keyword == Keyword::ExpectFailure => Ok(true),
                     _ => condition::evaluate(item, features),

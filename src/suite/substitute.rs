@@ -32,11 +32,7 @@ pub struct Substitution {
 
 impl Substitution {
     pub fn literal(text: impl Into<String>, value: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            value: value.into(),
-            ..Self::default()
-        }
+        Self { text: text.into(), value: value.into(), ..Self::default() }
     }
 
     fn apply(&self, line: String) -> Result<String, ScriptProblem> {
@@ -51,21 +47,16 @@ impl Substitution {
         let Some(pattern) = &self.pattern else {
             return Ok(hide_percents(&line.replace(&self.text, &self.value)));
         };
-        let unusable = |cause: String| ScriptProblem::BadPattern {
-            pattern: pattern.clone(),
-            cause,
-        };
-        let regex = self
-            .compiled
-            .get_or_init(|| Regex::new(pattern).map_err(|error| error.to_string()));
+        let unusable =
+            |cause: String| ScriptProblem::BadPattern { pattern: pattern.clone(), cause };
+        let regex =
+            self.compiled.get_or_init(|| Regex::new(pattern).map_err(|error| error.to_string()));
         let regex = regex.as_ref().map_err(|cause| unusable(cause.clone()))?;
         let replaced = match self.uses_groups {
             true => regex.try_replacen(&line, 0, &self.value),
             false => regex.try_replacen(&line, 0, NoExpand(&self.value)),
         };
-        Ok(hide_percents(
-            &replaced.map_err(|error| unusable(error.to_string()))?,
-        ))
+        Ok(hide_percents(&replaced.map_err(|error| unusable(error.to_string()))?))
     }
 }
 
@@ -99,11 +90,7 @@ impl<'a> Substitutions<'a> {
     /// Handles the text of a `DEFINE:` directive.
     pub fn define(&mut self, definition: &str) -> Result<(), ScriptProblem> {
         let (name, value) = split_definition(definition)?;
-        if self
-            .defined
-            .iter()
-            .chain(self.configured.iter())
-            .any(|other| other.text.contains(name))
+        if self.defined.iter().chain(self.configured.iter()).any(|other| other.text.contains(name))
         {
             return Err(ScriptProblem::AlreadyDefined(name.into()));
         }
@@ -117,9 +104,7 @@ impl<'a> Substitutions<'a> {
         let is_named = |other: &&mut Substitution| other.text == name;
         let existing = self.defined.iter_mut().find(is_named);
         let existing = existing.or_else(|| self.configured.to_mut().iter_mut().find(is_named));
-        existing
-            .ok_or_else(|| ScriptProblem::NotDefined(name.into()))?
-            .value = value.into();
+        existing.ok_or_else(|| ScriptProblem::NotDefined(name.into()))?.value = value.into();
         Ok(())
     }
 
@@ -165,17 +150,11 @@ fn hide_percents(line: &str) -> String {
 fn split_definition(definition: &str) -> Result<(&str, &str), ScriptProblem> {
     let is_name = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
     };
-    let (name, value) = definition
-        .split_once('=')
-        .ok_or(ScriptProblem::BadDefinition)?;
+    let (name, value) = definition.split_once('=').ok_or(ScriptProblem::BadDefinition)?;
     let name = name.trim();
-    let inner = name
-        .strip_prefix("%{")
-        .and_then(|name| name.strip_suffix('}'));
+    let inner = name.strip_prefix("%{").and_then(|name| name.strip_suffix('}'));
     if inner.is_some_and(is_name) {
         Ok((name, value.trim()))
     } else {
@@ -214,21 +193,13 @@ fn choose_branches(
                     .ok_or(ScriptProblem::BadConditional("`%{` after `%else`"))?;
                 otherwise = choose_branches(text, features, depth + 1)?;
             }
-            chosen += if condition::evaluate(test, features)? {
-                &then
-            } else {
-                &otherwise
-            };
+            chosen += if condition::evaluate(test, features)? { &then } else { &otherwise };
         } else {
             chosen.push('%');
             *text = &text[1..];
         }
     }
-    if depth > 0 {
-        Err(ScriptProblem::BadConditional("a closing `%}`"))
-    } else {
-        Ok(chosen + text)
-    }
+    if depth > 0 { Err(ScriptProblem::BadConditional("a closing `%}`")) } else { Ok(chosen + text) }
 }
 
 #[cfg(test)]
@@ -258,38 +229,25 @@ mod tests {
             expand(&[], "%s,%/S,%:t.o,%basename_t,%/et").unwrap(),
             "/a b/x.ll,/a b,t/x.ll.tmp.o,x.ll,/t/x.ll.tmp"
         );
-        assert_eq!(
-            expand(&[], "%%s %x %{s:basename} %{y} %é %").unwrap(),
-            "%s %x x.ll %{y} %é %"
-        );
+        assert_eq!(expand(&[], "%%s %x %{s:basename} %{y} %é %").unwrap(), "%s %x x.ll %{y} %é %");
     }
 
     #[test]
     fn a_later_definition_may_use_an_earlier_one() {
-        assert_eq!(
-            expand(&["%{a} = %S", "%{b} = <%{a}>"], "%{b}").unwrap(),
-            "</a b>"
-        );
-        assert_eq!(
-            expand(&["%{b} = <%{a}>", "%{a} = 1"], "%{b}").unwrap(),
-            "<%{a}>"
-        );
+        assert_eq!(expand(&["%{a} = %S", "%{b} = <%{a}>"], "%{b}").unwrap(), "</a b>");
+        assert_eq!(expand(&["%{b} = <%{a}>", "%{a} = 1"], "%{b}").unwrap(), "<%{a}>");
     }
 
     #[test]
     fn conditionals_nest() {
-        assert_eq!(
-            expand(&[], "%if gpu %{a%if !gpu %{b%} %else %{c%}%} d").unwrap(),
-            "ac d"
-        );
+        assert_eq!(expand(&[], "%if gpu %{a%if !gpu %{b%} %else %{c%}%} d").unwrap(), "ac d");
         assert!(expand(&[], "%if gpu %{a").unwrap_err().contains("%}"));
     }
 
     #[test]
     fn runaway_definitions_are_refused() {
-        let doubling: Vec<_> = (1..60)
-            .map(|n| format!("%{{a{n}}} = %{{a{0}}}%{{a{0}}}", n - 1))
-            .collect();
+        let doubling: Vec<_> =
+            (1..60).map(|n| format!("%{{a{n}}} = %{{a{0}}}%{{a{0}}}", n - 1)).collect();
         let doubling: Vec<_> = doubling.iter().map(String::as_str).collect();
         assert!(expand(&doubling, "%{a59}").unwrap_err().contains("MiB"));
     }

@@ -42,19 +42,11 @@ pub fn built(toolchain: Option<&Toolchain>) -> impl Iterator<Item = &'static str
         toolchain
             .is_none_or(|toolchain| toolchain.version.targets.iter().any(|name| name == target))
     };
-    BACKENDS
-        .into_iter()
-        .filter(move |(_, target)| has(target))
-        .map(|(backend, _)| backend)
+    BACKENDS.into_iter().filter(move |(_, target)| has(target)).map(|(backend, _)| backend)
 }
 
 /// The backend that a checkout's folder of this name tests.
 pub fn of_folder(name: &OsStr) -> Option<&'static str> {
-    let mut names = BACKENDS
-        .into_iter()
-        .map(|(backend, _)| (backend, backend))
-        .chain(ALIASES);
-    names
-        .find(|(folder, _)| name.eq_ignore_ascii_case(folder))
-        .map(|(_, backend)| backend)
+    let mut names = BACKENDS.into_iter().map(|(backend, _)| (backend, backend)).chain(ALIASES);
+    names.find(|(folder, _)| name.eq_ignore_ascii_case(folder)).map(|(_, backend)| backend)
 }

@@ -40,18 +40,8 @@ impl Test {
     pub fn standalone(path: PathBuf, tools: Tools) -> Self {
         let root = path.parent().unwrap_or(&path).to_owned();
         let folder = Arc::new(Folder::new(tools.toolchain.as_ref()));
-        let suite = Arc::new(Suite {
-            root,
-            tools,
-            ..Suite::default()
-        });
-        Self {
-            path,
-            suite,
-            folder,
-            size: 0,
-            named: true,
-        }
+        let suite = Arc::new(Suite { root, tools, ..Suite::default() });
+        Self { path, suite, folder, size: 0, named: true }
     }
 
     /// lit's name for it: `SUITE :: relative/path`.
@@ -60,9 +50,7 @@ impl Test {
     }
 
     pub fn path_in_suite(&self) -> &Path {
-        self.path
-            .strip_prefix(&self.suite.root)
-            .unwrap_or(&self.path)
+        self.path.strip_prefix(&self.suite.root).unwrap_or(&self.path)
     }
 
     pub fn display_path(&self) -> &Path {

@@ -27,11 +27,7 @@ pub fn update(runner: &Runner, test: &Test, options: &Options) -> Outcome {
             outcome.fail(Status::Failed, problem);
             Problem::explain_byte_order_mark(&mut outcome.errors, &text);
         }
-        Ok(Draft {
-            text: new,
-            warnings,
-            objections,
-        }) => {
+        Ok(Draft { text: new, warnings, objections }) => {
             outcome.warnings = warnings;
             if !objections.is_empty() {
                 (outcome.status, outcome.errors) = (Status::Refused, objections);
@@ -61,10 +57,9 @@ fn store(test: &Test, old: &[u8], new: &[u8], options: &Options, outcome: &mut O
             outcome.status = Status::Updated;
             outcome.violations = new_violations(test, old, new);
             if links == HardLinks::Detached {
-                outcome.warnings.push(remark(
-                    None,
-                    "the other hard links to this file keep the old text",
-                ));
+                outcome
+                    .warnings
+                    .push(remark(None, "the other hard links to this file keep the old text"));
             }
         }
         Err(error) => outcome.fail(Status::Failed, remark(None, error)),
@@ -77,10 +72,7 @@ fn new_violations(test: &Test, old: &[u8], new: &[u8]) -> Vec<Problem> {
     violations
         .iter()
         .map(|violation| {
-            remark(
-                Some(violation.line),
-                format!("{violation}\n{}", violation.explain()),
-            )
+            remark(Some(violation.line), format!("{violation}\n{}", violation.explain()))
         })
         .collect()
 }

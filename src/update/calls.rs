@@ -27,21 +27,13 @@ impl<'a> Calls<'a> {
             prefixes: feed.prefixes().to_vec(),
         };
         let plain = feeds.iter().map(plain).collect();
-        Ok(Self {
-            test,
-            text,
-            feeds,
-            plain,
-        })
+        Ok(Self { test, text, feeds, plain })
     }
 
     /// `request`, narrowed to the calls that `prefixes` selects and to those tied to them, since a
     /// shared block must suit all its readers. `None` if it selects no call.
     pub fn narrow(&self, request: &Request, prefixes: &PrefixFilter) -> Option<Request> {
-        let request = Request {
-            named: self.test.named,
-            ..request.clone()
-        };
+        let request = Request { named: self.test.named, ..request.clone() };
         if prefixes.is_everything() {
             return Some(request);
         }
@@ -50,10 +42,7 @@ impl<'a> Calls<'a> {
         while let readers @ [_, ..] = &self.other_readers(&selected)[..] {
             selected.extend(readers);
         }
-        (!selected.is_empty()).then_some(Request {
-            only: Some(selected),
-            ..request
-        })
+        (!selected.is_empty()).then_some(Request { only: Some(selected), ..request })
     }
 
     pub fn plan(&self, request: &Request) -> Result<Plan<'_>, PlanError> {
@@ -66,11 +55,7 @@ impl<'a> Calls<'a> {
         let shared: FxHashSet<&String> = group.iter().flat_map(prefixes_of).collect();
         let others = (0..self.feeds.len()).filter(|call| !group.contains(call));
         others
-            .filter(|call| {
-                prefixes_of(call)
-                    .iter()
-                    .any(|prefix| shared.contains(prefix))
-            })
+            .filter(|call| prefixes_of(call).iter().any(|prefix| shared.contains(prefix)))
             .collect()
     }
 

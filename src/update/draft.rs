@@ -85,24 +85,15 @@ impl Job<'_> {
         let captured = self.capture(&calls.ids(&needed))?;
         let mut generated = generate(&plan, &captured);
         if let Some(sides) = self.sides {
-            generated
-                .objections
-                .extend(self.reconcile(sides, &calls, &request, &captured)?);
+            generated.objections.extend(self.reconcile(sides, &calls, &request, &captured)?);
         }
         let changes = self.sides.is_some() || generated.text != self.text;
 
         let mut unknown = verify::unknown_targets(&calls.pair(&captured), self.text);
-        let mut faults = if changes {
-            std::mem::take(&mut unknown)
-        } else {
-            Vec::new()
-        };
+        let mut faults = if changes { std::mem::take(&mut unknown) } else { Vec::new() };
         if self.verifies {
-            let readers = if changes && !request.force {
-                calls.other_readers(&needed)
-            } else {
-                Vec::new()
-            };
+            let readers =
+                if changes && !request.force { calls.other_readers(&needed) } else { Vec::new() };
             let more = self.capture(&calls.ids(&readers))?;
             // Splitting gives the calls more prefixes.
             let split = generated
@@ -137,15 +128,10 @@ impl Job<'_> {
         let is_of_old_text = |warning: &Warning| matches!(warning, Warning::DroppedCheckNot { .. });
         if !generated.warnings.iter().all(is_of_old_text)
             && let Ok(calls) = Calls::of(self.test, &generated.text)
-            && let Some(plan) = calls
-                .plan(request)
-                .ok()
-                .filter(|plan| plan.needed() == needed)
+            && let Some(plan) = calls.plan(request).ok().filter(|plan| plan.needed() == needed)
         {
             generated.warnings.retain(is_of_old_text);
-            generated
-                .warnings
-                .extend(generate(&plan, captured).warnings);
+            generated.warnings.extend(generate(&plan, captured).warnings);
         }
     }
 
@@ -176,25 +162,19 @@ impl Job<'_> {
             return Ok(Vec::new());
         }
         // The tools cannot read merge markers.
-        let copy = self
-            .sides
-            .map(|_| self.temporary_copy())
-            .transpose()
-            .map_err(|error| {
-                Stop::Fail(remark(
-                    None,
-                    format!("cannot write a temporary copy: {error}; check TMPDIR"),
-                ))
-            })?;
+        let copy = self.sides.map(|_| self.temporary_copy()).transpose().map_err(|error| {
+            Stop::Fail(remark(
+                None,
+                format!("cannot write a temporary copy: {error}; check TMPDIR"),
+            ))
+        })?;
         let source = copy.as_ref().map(|(_folder, path)| path.as_path());
         Ok(self.runner.capture(self.test, self.text, wanted, source)?)
     }
 
     fn temporary_copy(&self) -> io::Result<(ScratchDir, PathBuf)> {
         let folder = ScratchDir::new()?;
-        let path = folder
-            .path()
-            .join(self.test.path.file_name().unwrap_or_default());
+        let path = folder.path().join(self.test.path.file_name().unwrap_or_default());
         fs::write(&path, self.text)?;
         Ok((folder, path))
     }
@@ -209,33 +189,21 @@ impl Job<'_> {
         captured: &[Captured],
     ) -> Result<Vec<Objection>, Stop> {
         // The sides may differ in checks that nothing reads, and in their names for FileCheck's variables.
-        let mut request = Request {
-            prune: true,
-            ..request.clone()
-        };
+        let mut request = Request { prune: true, ..request.clone() };
         request.flags.push("--reset-variable-names".into());
         let their_calls = Calls::of(self.test, &sides.theirs)?;
         let ours = self.plan(calls, &request)?;
-        let theirs = their_calls
-            .plan(&request)
-            .ok()
-            .filter(|theirs| theirs.needed() == ours.needed());
-        let (ours, theirs) = (
-            generate(&ours, captured),
-            theirs.map(|theirs| generate(&theirs, captured)),
-        );
+        let theirs =
+            their_calls.plan(&request).ok().filter(|theirs| theirs.needed() == ours.needed());
+        let (ours, theirs) =
+            (generate(&ours, captured), theirs.map(|theirs| generate(&theirs, captured)));
         match theirs {
             Some(mut theirs) if theirs.text == ours.text => {
-                theirs
-                    .objections
-                    .retain(|objection| !ours.objections.contains(objection));
+                theirs.objections.retain(|objection| !ours.objections.contains(objection));
                 Ok(theirs.objections)
             }
             other => Err(sides
-                .blame(
-                    &ours.text,
-                    other.as_ref().map_or(&[], |theirs| &theirs.text),
-                )
+                .blame(&ours.text, other.as_ref().map_or(&[], |theirs| &theirs.text))
                 .into()),
         }
     }
@@ -243,12 +211,7 @@ impl Job<'_> {
     fn in_words(&self, generated: Generated) -> Draft {
         // Whoever calls us in place of a script may match on that script's words.
         let word = |line, ours: String, llvms: Option<String>| {
-            remark(
-                line,
-                llvms
-                    .filter(|_| self.options.request.script.is_some())
-                    .unwrap_or(ours),
-            )
+            remark(line, llvms.filter(|_| self.options.request.script.is_some()).unwrap_or(ours))
         };
         let warning = |it: &Warning| word(it.line(), it.to_string(), it.llvm_wording());
         let objection = |it: &Objection| word(it.line(), it.to_string(), it.llvm_wording());
@@ -279,15 +242,9 @@ impl From<CaptureError> for Stop {
     fn from(error: CaptureError) -> Self {
         match error {
             CaptureError::Script(error) => error.into(),
-            CaptureError::Command {
-                line,
-                command,
-                failure,
-            } => Self::Fail(Problem::Command {
-                line,
-                command,
-                failure,
-            }),
+            CaptureError::Command { line, command, failure } => {
+                Self::Fail(Problem::Command { line, command, failure })
+            }
             CaptureError::Other(message) => Self::Fail(remark(None, message)),
         }
     }

@@ -22,24 +22,14 @@ pub struct Sides {
 impl Sides {
     /// The conflict that makes the two sides regenerate to the different texts `ours` and `theirs`.
     pub fn blame(&self, ours: &[u8], theirs: &[u8]) -> MergeError {
-        let differing = ours
-            .lines()
-            .zip(theirs.lines())
-            .find(|(ours, theirs)| ours != theirs);
-        let differing = differing.map_or(Vec::new(), |(ours, theirs)| {
-            vec![ours.trim(), theirs.trim()]
-        });
+        let differing = ours.lines().zip(theirs.lines()).find(|(ours, theirs)| ours != theirs);
+        let differing =
+            differing.map_or(Vec::new(), |(ours, theirs)| vec![ours.trim(), theirs.trim()]);
         let holds_it = |(_, text): &&(usize, Vec<u8>)| {
             text.lines().any(|line| differing.contains(&line.trim()))
         };
-        let conflict = self
-            .conflicts
-            .iter()
-            .find(holds_it)
-            .or(self.conflicts.first());
-        MergeError::NotOnlyChecks {
-            line: conflict.map_or(1, |(line, _)| *line),
-        }
+        let conflict = self.conflicts.iter().find(holds_it).or(self.conflicts.first());
+        MergeError::NotOnlyChecks { line: conflict.map_or(1, |(line, _)| *line) }
     }
 }
 

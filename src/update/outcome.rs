@@ -19,14 +19,8 @@ pub enum Status {
 }
 
 impl Status {
-    pub const ALL: [Self; 6] = [
-        Self::Updated,
-        Self::Unchanged,
-        Self::Skipped,
-        Self::Stale,
-        Self::Refused,
-        Self::Failed,
-    ];
+    pub const ALL: [Self; 6] =
+        [Self::Updated, Self::Unchanged, Self::Skipped, Self::Stale, Self::Refused, Self::Failed];
 
     pub fn is_failure(self) -> bool {
         self >= Self::Stale
@@ -91,8 +85,5 @@ impl Outcome {
 
 /// A problem that a sentence describes. Further lines of it are shown as details.
 pub(super) fn remark(line: Option<usize>, message: impl fmt::Display) -> Problem {
-    Problem::Other {
-        line,
-        message: message.to_string(),
-    }
+    Problem::Other { line, message: message.to_string() }
 }

@@ -24,9 +24,7 @@ pub fn staleness(
     mut captured: Vec<Captured>,
 ) -> Option<Problem> {
     let calls = Calls::of(test, text).ok()?;
-    let plan = calls
-        .plan(&calls.narrow(&Request::default(), prefixes)?)
-        .ok()?;
+    let plan = calls.plan(&calls.narrow(&Request::default(), prefixes)?).ok()?;
     let needed = calls.ids(&plan.needed());
     captured.retain(|it| needed.contains(&it.id));
     captured.sort_by_key(|it| it.id);
@@ -47,49 +45,27 @@ pub(super) fn first_change(old: &[u8], new: &[u8]) -> Option<Problem> {
         .zip(new.lines_with_terminator())
         .take_while(|(old, new)| old == new)
         .count();
-    let [old_lines, new_lines] = [old, new].map(|text| {
-        text.lines_with_terminator()
-            .skip(same)
-            .take(LOOKAHEAD)
-            .collect::<Vec<_>>()
-    });
+    let [old_lines, new_lines] = [old, new]
+        .map(|text| text.lines_with_terminator().skip(same).take(LOOKAHEAD).collect::<Vec<_>>());
     let operations = similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
-    let change = operations
-        .iter()
-        .find(|operation| operation.tag() != DiffTag::Equal)?;
-    let (removed, added) = (
-        &old_lines[change.old_range()],
-        &new_lines[change.new_range()],
-    );
+    let change = operations.iter().find(|operation| operation.tag() != DiffTag::Equal)?;
+    let (removed, added) = (&old_lines[change.old_range()], &new_lines[change.new_range()]);
 
     let line = same + 1;
     let functions = Expectations::parse(old).functions;
     let is_here = |function: &&Function| {
         function.line + 1 == line
-            || function
-                .checks
-                .iter()
-                .any(|check| (check.line..=check.line + 1).contains(&line))
+            || function.checks.iter().any(|check| (check.line..=check.line + 1).contains(&line))
     };
-    let label = functions
-        .iter()
-        .find(is_here)
-        .map(|function| function.name.to_string());
-    let directive = removed
-        .iter()
-        .chain(added)
-        .find_map(|line| Directive::parse(line));
-    let prefix = directive
-        .filter(|_| label.is_some())
-        .map(|directive| directive.prefix.to_owned());
+    let label = functions.iter().find(is_here).map(|function| function.name.to_string());
+    let directive = removed.iter().chain(added).find_map(|line| Directive::parse(line));
+    let prefix = directive.filter(|_| label.is_some()).map(|directive| directive.prefix.to_owned());
     let failure = Failure {
         line: Some(line),
         prefix: prefix.clone(),
         label,
         message: "the generated checks are stale, first here".into(),
-        rows: rows(removed, Row::Expected)
-            .chain(rows(added, Row::Actual))
-            .collect(),
+        rows: rows(removed, Row::Expected).chain(rows(added, Row::Actual)).collect(),
     };
     Some(Problem::Mismatch {
         line,
@@ -101,10 +77,7 @@ pub(super) fn first_change(old: &[u8], new: &[u8]) -> Option<Problem> {
 
 fn rows<'a>(lines: &'a [&[u8]], row: fn(String) -> Row) -> impl Iterator<Item = Row> + 'a {
     let shown = lines.iter().take(SHOWN).map(move |line| {
-        row(line
-            .trim_end_with(|c| c == '\n' || c == '\r')
-            .to_str_lossy()
-            .into_owned())
+        row(line.trim_end_with(|c| c == '\n' || c == '\r').to_str_lossy().into_owned())
     });
     shown.chain((lines.len() > SHOWN).then_some(Row::Gap))
 }

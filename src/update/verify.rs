@@ -23,30 +23,17 @@ pub fn failures(calls: &[(&Feed, &Captured)], old: &[u8], new: &[u8]) -> Vec<Pro
 }
 
 fn describe(feed: &Feed, failure: Option<&Failure>, old: &[u8], new: &[u8]) -> Problem {
-    let outcome = format!(
-        "with its checks regenerated, the test would fail the RUN line {}",
-        feed.line
-    );
+    let outcome =
+        format!("with its checks regenerated, the test would fail the RUN line {}", feed.line);
     let Some(failure) = failure else {
         return remark(Some(feed.line), outcome);
     };
-    let check = failure
-        .line
-        .and_then(|line| new.lines().nth(line.checked_sub(1)?));
+    let check = failure.line.and_then(|line| new.lines().nth(line.checked_sub(1)?));
     // Only a check that the user wrote has a line in the file as it stays.
-    let mut places = old
-        .lines()
-        .zip(1..)
-        .filter(|(text, _)| Some(text.trim()) == check.map(ByteSlice::trim));
-    let kept_at = places
-        .next()
-        .filter(|_| places.next().is_none())
-        .map(|(_, line)| line);
-    let function = failure
-        .label
-        .iter()
-        .map(|label| format!(" in {label}"))
-        .collect::<String>();
+    let mut places =
+        old.lines().zip(1..).filter(|(text, _)| Some(text.trim()) == check.map(ByteSlice::trim));
+    let kept_at = places.next().filter(|_| places.next().is_none()).map(|(_, line)| line);
+    let function = failure.label.iter().map(|label| format!(" in {label}")).collect::<String>();
     let message = format!(
         "{outcome}{function}: {}\n{}",
         failure.message,
@@ -60,10 +47,8 @@ fn describe(feed: &Feed, failure: Option<&Failure>, old: &[u8], new: &[u8]) -> P
 pub fn unknown_targets(calls: &[(&Feed, &Captured)], test: &[u8]) -> Vec<Problem> {
     const COMPLAINT: &str = "is not a recognized";
     static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!(
-            "'([^'\n]*)' {COMPLAINT} (processor|feature) for this target"
-        ))
-        .expect("valid")
+        Regex::new(&format!("'([^'\n]*)' {COMPLAINT} (processor|feature) for this target"))
+            .expect("valid")
     });
     let mut lines = BTreeMap::new();
     for (feed, captured) in calls {
@@ -73,9 +58,7 @@ pub fn unknown_targets(calls: &[(&Feed, &Captured)], test: &[u8]) -> Vec<Problem
             .flat_map(|text| UNKNOWN.captures_iter(text))
         {
             let (_, [name, kind]) = found.extract();
-            lines
-                .entry((kind.as_bstr(), name.as_bstr()))
-                .or_insert(feed.line);
+            lines.entry((kind.as_bstr(), name.as_bstr())).or_insert(feed.line);
         }
     }
     // A test may be about this very complaint.

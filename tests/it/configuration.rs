@@ -16,15 +16,9 @@ fn every_key_of_our_own_format_has_its_effect() {
         tools = { greet = "bin/tool" }
     "#;
     project
-        .write(
-            "s/atomcheck.toml",
-            format!("\u{feff}{}", config.replace('\n', "\r\n")),
-        )
+        .write("s/atomcheck.toml", format!("\u{feff}{}", config.replace('\n', "\r\n")))
         .script("s/bin/tool", "echo $WORD $(basename $1)")
-        .write(
-            "s/deep/a.case",
-            "REQUIRES: gpu\nRUN: %say_it | FileCheck %s\nCHECK: hello a.case",
-        )
+        .write("s/deep/a.case", "REQUIRES: gpu\nRUN: %say_it | FileCheck %s\nCHECK: hello a.case")
         .write("s/old/b.case", "RUN: false")
         .write("s/Inputs/c.case", "RUN: false")
         .write("s/d.ll", "RUN: false");
@@ -45,15 +39,8 @@ fn every_key_of_our_own_format_has_its_effect() {
 #[test]
 fn an_unknown_key_or_a_later_format_is_an_error() {
     let project = Project::new();
-    project
-        .write("a.ll", "RUN: true")
-        .write("atomcheck.toml", "\nsufixes = []");
-    project
-        .atomcheck("run")
-        .exits(2)
-        .says("atomcheck.toml")
-        .says("line 2")
-        .says("`suffixes`");
+    project.write("a.ll", "RUN: true").write("atomcheck.toml", "\nsufixes = []");
+    project.atomcheck("run").exits(2).says("atomcheck.toml").says("line 2").says("`suffixes`");
     project.write("atomcheck.toml", "version = 2\nnovel = true");
     project.atomcheck("run").exits(2).says("upgrade atomcheck");
 }
@@ -74,11 +61,8 @@ fn init_writes_a_configuration_that_works() {
     // Every setting that it shows commented out is a real one.
     let is_setting =
         |line: &&str| line.starts_with("#[") || line.contains(" = ") && !line.starts_with("# ");
-    let settings: Vec<&str> = written
-        .lines()
-        .filter(is_setting)
-        .map(|line| line.trim_start_matches('#'))
-        .collect();
+    let settings: Vec<&str> =
+        written.lines().filter(is_setting).map(|line| line.trim_start_matches('#')).collect();
     project.write("t/atomcheck.toml", settings.join("\n"));
     project.atomcheck("lint t").exits(0);
 }
@@ -100,11 +84,7 @@ fn a_checkout_needs_only_the_tools() {
         .says("2 passed, 2 unsupported")
         .says("llc has no CSKY target")
         .says("needs a build tree");
-    assert!(
-        project
-            .read("out.json")
-            .contains("LLVM :: CodeGen/AMDGPU/a.ll")
-    );
+    assert!(project.read("out.json").contains("LLVM :: CodeGen/AMDGPU/a.ll"));
 }
 
 /// A build tree whose configuration counts its evaluations in `evaluations`.
@@ -123,13 +103,10 @@ config.test_exec_root = here
 config.available_features.add(open(here + "/feature").read())
 config.substitutions.append((ToolSubst("my-opt").regex, "echo optimised"))
 "#;
-    project
-        .write("build/lit.site.cfg.py", site)
-        .write("build/feature", "fast")
-        .write(
-            "source/a.mlir",
-            "REQUIRES: fast\nRUN: my-opt x-my-opt | FileCheck %s\nCHECK: {{^}}optimised x-my-opt",
-        );
+    project.write("build/lit.site.cfg.py", site).write("build/feature", "fast").write(
+        "source/a.mlir",
+        "REQUIRES: fast\nRUN: my-opt x-my-opt | FileCheck %s\nCHECK: {{^}}optimised x-my-opt",
+    );
     project
 }
 
@@ -140,16 +117,10 @@ fn a_lit_configuration_is_evaluated_once_until_an_input_changes() {
         project.atomcheck("run build --format json").exits(0).json()["tests"][0]["name"],
         "Downstream :: a.mlir"
     );
-    project
-        .atomcheck("run build/a.mlir")
-        .exits(0)
-        .says("1 passed");
+    project.atomcheck("run build/a.mlir").exits(0).says("1 passed");
     assert_eq!(project.read("evaluations"), "x");
     project.write("build/feature", "slow");
-    project
-        .atomcheck("run build")
-        .exits(0)
-        .says("1 unsupported");
+    project.atomcheck("run build").exits(0).says("1 unsupported");
 }
 
 #[test]
@@ -159,14 +130,8 @@ fn local_configurations_and_an_external_shell_are_honoured() {
         .write("source/off/lit.local.cfg", "config.unsupported = True")
         .write("source/off/b.mlir", "RUN: false")
         .write("source/c.mlir", "RUN: A=$(echo 1)\nRUN: test $A = 1");
-    project
-        .atomcheck("run build -Dshell=bash")
-        .exits(0)
-        .says("2 passed, 1 unsupported");
-    project
-        .atomcheck("run build")
-        .exits(1)
-        .says("FAIL: source/c.mlir");
+    project.atomcheck("run build -Dshell=bash").exits(0).says("2 passed, 1 unsupported");
+    project.atomcheck("run build").exits(1).says("FAIL: source/c.mlir");
 }
 
 #[test]
@@ -193,12 +158,6 @@ fn the_configuration_finds_the_tools_unless_the_user_names_an_llvm() {
 #[test]
 fn a_broken_lit_configuration_is_one_error() {
     let project = Project::new();
-    project
-        .write("lit.cfg.py", "config.name = config.no_such_field")
-        .write("a.ll", "; RUN: true");
-    project
-        .atomcheck("run .")
-        .exits(2)
-        .says("no_such_field")
-        .says("atomcheck.toml");
+    project.write("lit.cfg.py", "config.name = config.no_such_field").write("a.ll", "; RUN: true");
+    project.atomcheck("run .").exits(2).says("no_such_field").says("atomcheck.toml");
 }

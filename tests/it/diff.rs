@@ -9,12 +9,7 @@ const ACQUIRE: &str =
     "global_load_dword v0, v0, s[0:1] sc1; s_waitcnt vmcnt(0); buffer_inv sc1; s_endpgm";
 
 fn git(project: &Project, args: &str) {
-    let identity = [
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.invalid",
-    ];
+    let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
     let mut git = project.command("git");
     git.env("GIT_CONFIG_GLOBAL", "/dev/null").args(identity);
     run(git.args(args.split(' '))).exits(0);
@@ -41,21 +36,14 @@ fn function(name: &str, blocks: &[(&str, &str)]) -> String {
     let mut text = format!("define void @{name}() {{\n");
     for (prefix, lines) in blocks {
         text += &format!("; {prefix}-LABEL: {name}:\n");
-        text.extend(
-            lines
-                .split("; ")
-                .map(|line| format!("; {prefix}-NEXT:    {line}\n")),
-        );
+        text.extend(lines.split("; ").map(|line| format!("; {prefix}-NEXT:    {line}\n")));
     }
     text + "  fence acquire\n  ret void\n}\n"
 }
 
 /// `section: change @ function/prefix ...` for each group.
 fn groups(project: &Project, args: &str) -> Vec<String> {
-    let report = project
-        .atomcheck(&format!("diff --format json {args}"))
-        .exits(0)
-        .json();
+    let report = project.atomcheck(&format!("diff --format json {args}")).exits(0).json();
     let word = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
     let describe = |group: &serde_json::Value| {
         let is_ordering =
@@ -65,18 +53,9 @@ fn groups(project: &Project, args: &str) -> Vec<String> {
         let sites: String = sites
             .map(|site| format!(" {}/{}", word(&site["function"]), word(&site["prefix"])))
             .collect();
-        format!(
-            "{}: {} @{sites}",
-            word(&group["section"]),
-            word(&group["change"])
-        )
+        format!("{}: {} @{sites}", word(&group["section"]), word(&group["change"]))
     };
-    report["groups"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(describe)
-        .collect()
+    report["groups"].as_array().unwrap().iter().map(describe).collect()
 }
 
 #[track_caller]
@@ -91,44 +70,25 @@ fn check_files(old: &str, new: &str, expected: &[&str]) {
 fn check_block(old: &str, new: &str, expected: &[&str]) {
     let [old, new] =
         [old, new].map(|block| run_line("gfx942", "A") + &function("f", &[("A", block)]));
-    let expected: Vec<String> = expected
-        .iter()
-        .map(|change| format!("{change} @ f/A"))
-        .collect();
-    check_files(
-        &old,
-        &new,
-        &expected.iter().map(String::as_str).collect::<Vec<_>>(),
-    );
+    let expected: Vec<String> = expected.iter().map(|change| format!("{change} @ f/A")).collect();
+    check_files(&old, &new, &expected.iter().map(String::as_str).collect::<Vec<_>>());
 }
 
 #[test]
 fn each_weakening_is_named() {
     for (from, to, change) in [
         ("buffer_inv sc1; ", "", "lost buffer_inv sc1"),
-        (
-            "buffer_inv sc1",
-            "buffer_inv sc0",
-            "narrowed buffer_inv: sc1 → sc0",
-        ),
+        ("buffer_inv sc1", "buffer_inv sc0", "narrowed buffer_inv: sc1 → sc0"),
         ("s[0:1] sc1", "s[0:1]", "narrowed a load: sc1 → none"),
         ("s_waitcnt vmcnt(0); ", "", "lost s_waitcnt vmcnt(0)"),
-        (
-            "vmcnt(0)",
-            "vmcnt(1)",
-            "loosened s_waitcnt vmcnt(0) → vmcnt(1)",
-        ),
+        ("vmcnt(0)", "vmcnt(1)", "loosened s_waitcnt vmcnt(0) → vmcnt(1)"),
         (
             "s_waitcnt vmcnt(0); buffer_inv sc1",
             "buffer_inv sc1; s_waitcnt vmcnt(0)",
             "moved s_waitcnt vmcnt(0) after buffer_inv",
         ),
     ] {
-        check_block(
-            ACQUIRE,
-            &ACQUIRE.replace(from, to),
-            &[&format!("weaker: {change}")],
-        );
+        check_block(ACQUIRE, &ACQUIRE.replace(from, to), &[&format!("weaker: {change}")]);
     }
     check_block(
         "flat_load_dword v0, v[0:1] glc dlc",
@@ -184,11 +144,7 @@ fn what_only_looks_like_ordering_or_like_renaming_is_neither() {
         "flat_atomic_add v[0:1], v2",
         &["instructions: changed flat_atomic_add: drops v#, drops sc0"],
     );
-    check_block(
-        "v_mov_b32 v0, 1; s_nop 0",
-        "s_nop 0; v_mov_b32 v0, 1",
-        &["cosmetic: moved lines"],
-    );
+    check_block("v_mov_b32 v0, 1; s_nop 0", "s_nop 0; v_mov_b32 v0, 1", &["cosmetic: moved lines"]);
     check_block(
         "v_sub_u32 v0, v1, v2",
         "v_sub_u32 v0, v2, v1",
@@ -215,11 +171,7 @@ fn ir_and_mir_are_grouped_too() {
         &ir.replace("acquire", "monotonic"),
         &["instructions: changed load: acquire → monotonic @ f/CHECK"],
     );
-    check_files(
-        ir,
-        &ir.replace("[[X", "[[TMP1"),
-        &["cosmetic: renamed registers @ f/CHECK"],
-    );
+    check_files(ir, &ir.replace("[[X", "[[TMP1"), &["cosmetic: renamed registers @ f/CHECK"]);
     check_files(
         ir,
         &ir.replace("i32 [[Y]]", "i32 [[X]]"),
@@ -263,10 +215,7 @@ fn hand_written_checks_above_a_function_count_under_their_own_prefix() {
 #[test]
 fn moving_checks_between_prefixes_is_no_change() {
     let runs = run_line("gfx942", "GCN,A") + &run_line("gfx950", "GCN,B");
-    let project = committed(&[(
-        "t.ll",
-        &(runs.clone() + &function("f", &[("GCN", ACQUIRE)])),
-    )]);
+    let project = committed(&[("t.ll", &(runs.clone() + &function("f", &[("GCN", ACQUIRE)])))]);
     let split = runs.clone() + &function("f", &[("A", ACQUIRE), ("B", ACQUIRE)]);
     for text in [
         &split,
@@ -282,10 +231,7 @@ fn moving_checks_between_prefixes_is_no_change() {
     }
 
     let weak = ACQUIRE.replace("buffer_inv sc1; ", "");
-    project.write(
-        "t.ll",
-        runs + &function("f", &[("A", ACQUIRE), ("B", &weak)]),
-    );
+    project.write("t.ll", runs + &function("f", &[("A", ACQUIRE), ("B", &weak)]));
     assert_eq!(groups(&project, ""), ["weaker: lost buffer_inv sc1 @ f/B"]);
     project.atomcheck("diff --exit-code").exits(1);
     project.atomcheck("diff --exit-code --prefix A").exits(0);
@@ -301,14 +247,8 @@ fn coverage_that_comes_and_goes() {
         (format!("{a}{b}"), "lost functions @ f/A f/B"),
         (format!("{a}{b}{f}{g}"), "gained functions @ g/A g/B"),
         (format!("{a}{b}{g}"), "renamed functions @ g/A g/B"),
-        (
-            format!("{a}{b}{only_a}"),
-            "lost all checks of a function @ f/B",
-        ),
-        (
-            format!("{a}{f}"),
-            "lost the RUN line for B @ f/B (header)/B",
-        ),
+        (format!("{a}{b}{only_a}"), "lost all checks of a function @ f/B"),
+        (format!("{a}{f}"), "lost the RUN line for B @ f/B (header)/B"),
         (
             old.replace("gfx950", "gfx90a"),
             "changed a RUN line: -mcpu=gfx950 → -mcpu=gfx90a @ (header)/B",
@@ -328,11 +268,7 @@ fn coverage_that_comes_and_goes() {
 fn files_are_followed_when_added_deleted_and_renamed() {
     let test = |name, block: &str| run_line("gfx942", "A") + &function(name, &[("A", block)]);
     let (gone, moved) = (test("gone", ACQUIRE), test("moved", ACQUIRE));
-    let project = committed(&[
-        ("old/gone.ll", &gone),
-        ("t/a b.ll", &moved),
-        ("t/notes.md", ""),
-    ]);
+    let project = committed(&[("old/gone.ll", &gone), ("t/a b.ll", &moved), ("t/notes.md", "")]);
     std::fs::remove_dir_all(project.path("old")).unwrap();
     std::fs::remove_file(project.path("t/a b.ll")).unwrap();
     project.write("t/c.ll", moved.replace("vmcnt(0)", "vmcnt(2)"));
@@ -363,10 +299,7 @@ fn two_prefixes_are_compared_without_git() {
     let blocks = [("A", "s_endpgm"), ("B", "buffer_inv sc0; s_endpgm")];
     let functions =
         function("f", &blocks) + &function("g", &blocks) + &function("h", &[("GCN", "s_endpgm")]);
-    project.write(
-        "t.ll",
-        run_line("gfx942", "GCN,A") + &run_line("gfx950", "GCN,B") + &functions,
-    );
+    project.write("t.ll", run_line("gfx942", "GCN,A") + &run_line("gfx950", "GCN,B") + &functions);
     assert_eq!(
         groups(&project, "--between A B t.ll"),
         ["stronger: gained buffer_inv sc0 @ f/B g/B"]
@@ -379,10 +312,7 @@ fn two_prefixes_are_compared_without_git() {
         .atomcheck("diff --between A C t.ll")
         .exits(2)
         .says("the prefix C; the tests have A, B, GCN");
-    project
-        .atomcheck("diff t.ll")
-        .exits(2)
-        .says("is not in a git repository");
+    project.atomcheck("diff t.ll").exits(2).says("is not in a git repository");
 }
 
 #[test]
@@ -391,23 +321,14 @@ fn a_mistake_is_never_taken_for_no_change() {
         "t.ll",
         &(run_line("gfx942", "GFX942") + &function("acquire", &[("GFX942", ACQUIRE)])),
     )]);
-    project
-        .atomcheck("diff --prefix 'GFX9*' --function 'acq*'")
-        .exits(0)
-        .says("No change");
+    project.atomcheck("diff --prefix 'GFX9*' --function 'acq*'").exits(0).says("No change");
     for (args, complaint) in [
-        (
-            "--base main",
-            "there is no revision 'main'; there are HEAD, trunk",
-        ),
+        ("--base main", "there is no revision 'main'; there are HEAD, trunk"),
         ("--prefix GFX924", "GFX924; the tests have GFX942"),
         ("--function aquire", "aquire; the tests have acquire"),
         ("u.ll", "u.ll"),
     ] {
-        project
-            .atomcheck(&format!("diff {args}"))
-            .exits(2)
-            .says(complaint);
+        project.atomcheck(&format!("diff {args}")).exits(2).says(complaint);
     }
 }
 
@@ -416,20 +337,13 @@ fn the_text_of_a_test_stays_text() {
     let old = run_line("gfx942", "A") + &function("f", &[("A", "s_endpgm")]);
     let project = committed(&[("t.ll", &old)]);
     project.write("t.ll", old.replace("s_endpgm", "</script><b> ``` \x1b[2J"));
-    project
-        .atomcheck("diff --color always")
-        .exits(0)
-        .never_says("\x1b[2J");
+    project.atomcheck("diff --color always").exits(0).never_says("\x1b[2J");
     project
         .atomcheck("diff --format markdown")
         .exits(0)
         .says("  ````diff\n")
         .says("```` </script><b> ``` ");
-    let page = project
-        .atomcheck("diff --format html")
-        .exits(0)
-        .never_says("<b>")
-        .never_says("://");
+    let page = project.atomcheck("diff --format html").exits(0).never_says("<b>").never_says("://");
     assert_eq!(page.stdout.matches("</script>").count(), 2);
 }
 
@@ -443,9 +357,7 @@ fn one_lost_invalidate_among_hundreds_of_changes_is_on_the_first_screen() {
         if let Some((_, rest)) = line.split_once("void @") {
             name = rest.split('(').next().unwrap();
         }
-        let block = line
-            .strip_prefix("; ")
-            .and_then(|line| line.split_once("-NEXT:"));
+        let block = line.strip_prefix("; ").and_then(|line| line.split_once("-NEXT:"));
         let is_lost = |prefix, text: &str| {
             text.contains("samplecnt")
                 || (name, prefix) == ("agent_acquire_fence", "GFX942-TGSPLIT")
@@ -464,14 +376,9 @@ fn one_lost_invalidate_among_hundreds_of_changes_is_on_the_first_screen() {
 
     let text = project.atomcheck("diff").exits(0).stdout;
     let screen: Vec<&str> = text.lines().take(24).collect();
-    let at = screen
-        .iter()
-        .position(|line| line.contains("1× lost buffer_inv sc1"))
-        .expect(&text);
+    let at = screen.iter().position(|line| line.contains("1× lost buffer_inv sc1")).expect(&text);
     assert!(
-        screen[at..]
-            .iter()
-            .any(|line| line.contains("GFX942-TGSPLIT  agent_acquire_fence")),
+        screen[at..].iter().any(|line| line.contains("GFX942-TGSPLIT  agent_acquire_fence")),
         "{text}"
     );
     assert!(changed.len() > 400 && text.lines().count() < 70, "{text}");
@@ -483,12 +390,7 @@ fn one_lost_invalidate_among_hundreds_of_changes_is_on_the_first_screen() {
         .iter()
         .flat_map(|group| group["sites"].as_array().unwrap());
     let listed: BTreeSet<_> = sites
-        .map(|site| {
-            (
-                site["function"].as_str().unwrap(),
-                site["prefix"].as_str().unwrap(),
-            )
-        })
+        .map(|site| (site["function"].as_str().unwrap(), site["prefix"].as_str().unwrap()))
         .collect();
     assert_eq!(listed, changed);
     let blocks = project.atomcheck("diff --blocks").stdout;
@@ -507,21 +409,12 @@ fn a_changed_block_that_lacks_what_it_never_had_is_named() {
     };
     let project = committed(&[("fence.ll", &without(&whole, &["buffer_inv", "s_waitcnt"]))]);
     project.write("fence.ll", &whole);
-    project
-        .atomcheck("diff")
-        .exits(0)
-        .says("gained buffer_inv sc1")
-        .never_says("memory model");
+    project.atomcheck("diff").exits(0).says("gained buffer_inv sc1").never_says("memory model");
 
     let (head, tail) = whole.split_at(whole.find("@agent_acquire_fence").unwrap());
     let (function, tail) = tail.split_at(tail.find("\n}").unwrap());
-    project.write(
-        "fence.ll",
-        [head, &without(function, &["buffer_inv"]), tail].concat(),
-    );
-    let report = project
-        .atomcheck("diff")
-        .says("Against the memory model in 1 block");
+    project.write("fence.ll", [head, &without(function, &["buffer_inv"]), tail].concat());
+    let report = project.atomcheck("diff").says("Against the memory model in 1 block");
     report
         .says("lacks buffer_inv sc1 after the fence  GFX942-TGSPLIT  agent_acquire_fence")
         .never_says("Weaker");
@@ -540,25 +433,15 @@ fn pending_shows_what_update_would_write_and_writes_nothing() {
         ["coverage: gained checks for a function that had none @ f/A"]
     );
     project.atomcheck("update t.ll").exits(0);
-    project
-        .atomcheck("diff --pending --exit-code t.ll")
-        .exits(0)
-        .says("No change");
+    project.atomcheck("diff --pending --exit-code t.ll").exits(0).says("No change");
 
-    let narrower = project
-        .read("t.ll")
-        .replace("fence acquire", "fence syncscope(\"agent\") acquire");
+    let narrower =
+        project.read("t.ll").replace("fence acquire", "fence syncscope(\"agent\") acquire");
     project.write("t.ll", &narrower);
-    let shown = project
-        .atomcheck("diff --pending --exit-code t.ll")
-        .exits(1);
+    let shown = project.atomcheck("diff --pending --exit-code t.ll").exits(1);
     shown.says("narrowed buffer_inv: sc0 sc1 → sc1");
     assert_eq!(project.read("t.ll"), narrower);
 
     project.write("t.ll", narrower.replace("ret void", "ret i1"));
-    project
-        .atomcheck("diff --pending t.ll")
-        .exits(1)
-        .says("cannot regenerate")
-        .says("t.ll");
+    project.atomcheck("diff --pending t.ll").exits(1).says("cannot regenerate").says("t.ll");
 }

@@ -38,7 +38,8 @@ fn readers_tree() -> Project {
     project
         .write("suites/memory-legalizer/a.ll", &test)
         .write("llvm/test/CodeGen/AMDGPU/memory-legalizer-a.ll", &test)
-        .write("llvm/test/CodeGen/AMDGPU/fence.ll", PUBLISH).write("codegen/a.ll", &test)
+        .write("llvm/test/CodeGen/AMDGPU/fence.ll", PUBLISH)
+        .write("codegen/a.ll", &test)
         .write("publish.ll", PUBLISH)
         .write("bin/.keep", "")
         .write("build/bin/.keep", "");
@@ -54,8 +55,13 @@ fn readers_tree() -> Project {
 
 fn shell(project: &Project, script: &str) -> Ran {
     let ours = Path::new(ATOMCHECK).parent().unwrap().display();
-    let search_path = format!("{}:{ours}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
-    run(project.command("sh").env("HOME", project.path("")).env("PATH", search_path).args(["-exc", script]))
+    let search_path =
+        format!("{}:{ours}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    run(project
+        .command("sh")
+        .env("HOME", project.path(""))
+        .env("PATH", search_path)
+        .args(["-exc", script]))
 }
 
 #[test]
@@ -63,7 +69,8 @@ fn every_shell_block_succeeds() {
     let mut count = 0;
     for (_, page) in pages() {
         for block in blocks(&page, "sh") {
-            let is_ours = |line: &&str| !BUILD_COMMANDS.iter().any(|command| line.starts_with(command));
+            let is_ours =
+                |line: &&str| !BUILD_COMMANDS.iter().any(|command| line.starts_with(command));
             let script: Vec<&str> = block.lines().filter(is_ours).collect();
             count += script.len();
             shell(&readers_tree(), &script.join("\n")).exits(0);
@@ -75,12 +82,16 @@ fn every_shell_block_succeeds() {
 #[test]
 fn every_transcript_is_real_output() {
     let varying = Regex::new(r"LLVM 22\.\S+ \(.*\)|[\d.]+ s\b").unwrap();
-    let transcripts: Vec<String> = pages().iter().flat_map(|(_, page)| blocks(page, "console")).collect();
+    let transcripts: Vec<String> =
+        pages().iter().flat_map(|(_, page)| blocks(page, "console")).collect();
     assert!(!transcripts.is_empty());
     for transcript in transcripts {
         let (command, shown) = transcript.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
         let printed = shell(&readers_tree(), command).stdout;
-        similar_asserts::assert_eq!(varying.replace_all(shown, ""), varying.replace_all(&printed, ""));
+        similar_asserts::assert_eq!(
+            varying.replace_all(shown, ""),
+            varying.replace_all(&printed, "")
+        );
     }
 }
 
@@ -89,13 +100,24 @@ fn every_link_between_pages_leads_somewhere() {
     let link = Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
     for (path, page) in pages() {
         for found in link.captures_iter(&page) {
-            let target = if found[1].is_empty() { path.clone() } else { path.with_file_name(&found[1]) };
+            let target =
+                if found[1].is_empty() { path.clone() } else { path.with_file_name(&found[1]) };
             assert!(target.exists(), "{}: {}", path.display(), &found[0]);
             let Some(anchor) = found.get(2) else { continue };
-            let slug = |line: &str| line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['\'', '`', '.', ','], "");
+            let slug = |line: &str| {
+                line.trim_start_matches(['#', ' '])
+                    .to_lowercase()
+                    .replace(' ', "-")
+                    .replace(['\'', '`', '.', ','], "")
+            };
             let text = fs::read_to_string(target).unwrap();
             let mut headings = text.lines().filter(|line| line.starts_with('#'));
-            assert!(headings.any(|line| slug(line) == anchor.as_str()), "{}: {}", path.display(), &found[0]);
+            assert!(
+                headings.any(|line| slug(line) == anchor.as_str()),
+                "{}: {}",
+                path.display(),
+                &found[0]
+            );
         }
     }
 }

@@ -13,9 +13,7 @@ use crate::support::{ATOMCHECK, Project, Ran, llvm_bin, repository, run};
 /// Runs `atomcheck` as on a machine with nothing but Rust.
 fn without_tools(project: &Project) -> Command {
     let mut command = project.command(ATOMCHECK);
-    command
-        .env("PATH", project.temp_dir())
-        .env_remove("ATOMCHECK_LLVM_BIN");
+    command.env("PATH", project.temp_dir()).env_remove("ATOMCHECK_LLVM_BIN");
     command
 }
 
@@ -31,15 +29,9 @@ fn both(line: &str, input: &Path) -> [Ran; 2] {
     let words = shlex::split(line).unwrap();
     let libraries = embedded::libraries(embedded::MAJOR);
     let mut ours = Command::new(ATOMCHECK);
-    ours.env(
-        Program::LIBRARY_VARIABLE,
-        libraries.first().expect("a libLLVM 22"),
-    );
+    ours.env(Program::LIBRARY_VARIABLE, libraries.first().expect("a libLLVM 22"));
     [ours, Command::new(llvm_bin().join(&words[0]))].map(|mut tool| {
-        run(tool
-            .arg0(&words[0])
-            .args(&words[1..])
-            .stdin(File::open(input).unwrap()))
+        run(tool.arg0(&words[0]).args(&words[1..]).stdin(File::open(input).unwrap()))
     })
 }
 
@@ -54,18 +46,14 @@ fn assert_same(line: &str, input: &Path) {
 fn compare_run_lines(pattern: &str) -> usize {
     let suites = glob::Pattern::escape(repository("suites").to_str().unwrap());
     let mut jobs = Vec::new();
-    for path in glob::glob(&format!("{suites}/{pattern}"))
-        .unwrap()
-        .map(Result::unwrap)
-    {
+    for path in glob::glob(&format!("{suites}/{pattern}")).unwrap().map(Result::unwrap) {
         let text = fs::read_to_string(&path).unwrap();
         let run_lines = text.lines().filter_map(|line| line.strip_prefix("; RUN: "));
         jobs.extend(
             run_lines.map(|line| (line.split_once(" < %s").unwrap().0.to_owned(), path.clone())),
         );
     }
-    jobs.par_iter()
-        .for_each(|(line, path)| assert_same(line, path));
+    jobs.par_iter().for_each(|(line, path)| assert_same(line, path));
     jobs.len()
 }
 
@@ -77,11 +65,9 @@ fn every_run_line_of_the_suites_gives_the_real_output() {
 
 #[test]
 fn every_kind_of_run_line_gives_the_real_output() {
-    for pattern in [
-        "memory-legalizer/local-volatile.ll",
-        "idempotent-rmw/or.ll",
-        "atomic-expand/*f64.ll",
-    ] {
+    for pattern in
+        ["memory-legalizer/local-volatile.ll", "idempotent-rmw/or.ll", "atomic-expand/*f64.ll"]
+    {
         assert!(compare_run_lines(pattern) > 0, "{pattern}");
     }
 }
@@ -116,8 +102,7 @@ fn bad_ir_fails_with_its_line() {
     let project = Project::new();
     project.write("a.ll", "; one\n\ndefine void @f() {\n  nonsense\n}\n");
     for ran in both("llc -mtriple=amdgcn", &project.path("a.ll")) {
-        ran.exits(1)
-            .says("<stdin>:4:3: error: expected instruction opcode");
+        ran.exits(1).says("<stdin>:4:3: error: expected instruction opcode");
     }
 }
 
@@ -128,11 +113,7 @@ fn the_suites_need_no_installed_tool() {
         project.write(test, fs::read(repository("suites").join(test)).unwrap());
     }
     let ran = run(without_tools(&project).arg("run")).exits(0);
-    assert!(
-        ran.stdout.starts_with("embedded LLVM 22."),
-        "{}",
-        ran.stdout
-    );
+    assert!(ran.stdout.starts_with("embedded LLVM 22."), "{}", ran.stdout);
     run(without_tools(&project).args(["update", "--check"])).exits(0);
 }
 
@@ -140,48 +121,30 @@ fn the_suites_need_no_installed_tool() {
 fn it_is_used_only_for_a_pinned_suite_or_on_request() {
     let project = Project::new();
     project.write("a.ll", "; RUN: llc -mtriple=amdgcn < %s\n");
-    run(without_tools(&project).args(["run", "a.ll"]))
-        .exits(2)
-        .says("no llc on PATH");
+    run(without_tools(&project).args(["run", "a.ll"])).exits(2).says("no llc on PATH");
     run(without_tools(&project).args(["run", "--engine", "embedded", "a.ll"]))
         .exits(0)
         .says("embedded LLVM 22");
     project.write("atomcheck.toml", "llvm = 22\n");
-    run(without_tools(&project).env("PATH", llvm_bin()).arg("run"))
-        .exits(0)
-        .never_says("embedded");
+    run(without_tools(&project).env("PATH", llvm_bin()).arg("run")).exits(0).never_says("embedded");
 }
 
 #[test]
 fn a_flag_that_it_cannot_honour_is_named_and_never_passes() {
-    for flag in [
-        "-run-pass=none",
-        "-show-mc-encoding",
-        "-filetype=obj",
-        "-no-such-flag",
-    ] {
+    for flag in ["-run-pass=none", "-show-mc-encoding", "-filetype=obj", "-no-such-flag"] {
         let project = pinned();
-        project.write(
-            "a.ll",
-            format!("; RUN: not llc -mtriple=amdgcn {flag} < %s\n"),
-        );
-        run(without_tools(&project).arg("run"))
-            .exits(1)
-            .says(&format!("cannot honour `{flag}`"));
+        project.write("a.ll", format!("; RUN: not llc -mtriple=amdgcn {flag} < %s\n"));
+        run(without_tools(&project).arg("run")).exits(1).says(&format!("cannot honour `{flag}`"));
     }
 }
 
 #[test]
 fn without_a_usable_library_one_message_says_how_to_get_llvm() {
     let project = pinned();
-    project
-        .write("a.ll", "; RUN: llc < %s\n")
-        .write("b.ll", "; RUN: opt -S < %s\n");
+    project.write("a.ll", "; RUN: llc < %s\n").write("b.ll", "; RUN: opt -S < %s\n");
     project.write("libLLVM.so", "not a library");
-    let ran = run(without_tools(&project)
-        .env("ATOMCHECK_LIBLLVM", "libLLVM.so")
-        .arg("run"))
-    .exits(2);
+    let ran =
+        run(without_tools(&project).env("ATOMCHECK_LIBLLVM", "libLLVM.so").arg("run")).exits(2);
     assert_eq!(ran.stderr.matches("error").count(), 1, "{}", ran.stderr);
     ran.says("need LLVM 22").says("apt-get install llvm-22");
 }

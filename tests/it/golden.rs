@@ -53,10 +53,7 @@ fn only_a_change_of_ordering_makes_a_digest_stale() {
     project.write(DIGEST, digest.replace('\n', "\r\n"));
     project.write(
         "suites/load.ll",
-        test.replace(
-            "(ptr addrspace(1) %p)",
-            "(i32 %unused, ptr addrspace(1) %p)",
-        ),
+        test.replace("(ptr addrspace(1) %p)", "(i32 %unused, ptr addrspace(1) %p)"),
     );
     project.atomcheck("update").exits(0);
     assert_eq!(project.read(DIGEST), digest.replace('\n', "\r\n"));
@@ -83,9 +80,7 @@ fn a_stale_missing_or_orphaned_digest_fails_until_an_update() {
     std::fs::remove_file(project.path(DIGEST)).unwrap();
     fails_until_updated("golden/load.ll.golden is missing");
 
-    project
-        .write("golden/gone/old.ll.golden", &digest)
-        .write("golden/notes.golden", "mine");
+    project.write("golden/gone/old.ll.golden", &digest).write("golden/notes.golden", "mine");
     project.atomcheck("run suites/load.ll").exits(0);
     fails_until_updated("golden/gone/old.ll.golden");
     assert_eq!(project.read("golden/notes.golden"), "mine");

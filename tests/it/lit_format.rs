@@ -80,8 +80,7 @@ fn verdicts_equal_the_real_lits() {
         project.write(format!("t/{index}.test"), script);
     }
     let mut lit = project.command(llvm_bin().join("lit"));
-    lit.arg(repository("xtask/lit"))
-        .args(["-Dtests=t", "-o", "lit.json"]);
+    lit.arg(repository("xtask/lit")).args(["-Dtests=t", "-o", "lit.json"]);
     run(lit.arg(format!("-Dllvm={}", llvm_bin().display()))).exits(1);
     project.atomcheck("run t -o ours.json").exits(1);
 
@@ -91,18 +90,12 @@ fn verdicts_equal_the_real_lits() {
         for (index, (expected, script)) in SCRIPTS.iter().enumerate() {
             let code = &codes[&format!("{index}.test")];
             if code != expected {
-                wrong.push(format!(
-                    "{report} says {code}, not {expected}, for {script:?}"
-                ));
+                wrong.push(format!("{report} says {code}, not {expected}, for {script:?}"));
             }
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert_eq!(
-        project.temp_dir().read_dir().unwrap().count(),
-        0,
-        "temporary files were left"
-    );
+    assert_eq!(project.temp_dir().read_dir().unwrap().count(), 0, "temporary files were left");
 }
 
 #[test]
@@ -113,9 +106,7 @@ fn the_real_lit_passes_our_suites() {
         "xtask/lit",
         "-Dtests=suites",
     ]);
-    run(lit.arg(format!("-Dllvm={}", llvm_bin().display())))
-        .exits(0)
-        .says("Passed");
+    run(lit.arg(format!("-Dllvm={}", llvm_bin().display()))).exits(0).says("Passed");
 }
 
 fn codes(report: &str) -> BTreeMap<String, String> {
@@ -124,10 +115,5 @@ fn codes(report: &str) -> BTreeMap<String, String> {
         let (_, path) = test["name"].as_str().unwrap().split_once(" :: ").unwrap();
         (path.to_owned(), test["code"].as_str().unwrap().to_owned())
     };
-    report["tests"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(entry)
-        .collect()
+    report["tests"].as_array().unwrap().iter().map(entry).collect()
 }

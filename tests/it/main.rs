@@ -3,6 +3,7 @@
 mod audit;
 mod configuration;
 mod diff;
+mod docs;
 mod embedded;
 mod engine;
 mod faults;
@@ -13,4 +14,3 @@ mod lit_format;
 mod run;
 mod support;
 mod update;
-mod docs;

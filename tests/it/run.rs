@@ -54,29 +54,17 @@ fn a_failure_is_one_short_diff_with_its_remedies() {
 fn every_failing_prefix_is_reported() {
     let project = Project::new();
     project.write("a.ll", fences("nt", "sc1"));
-    project
-        .atomcheck("run a.ll")
-        .exits(1)
-        .says("FAIL: a.ll [PLAIN SPLIT]");
+    project.atomcheck("run a.ll").exits(1).says("FAIL: a.ll [PLAIN SPLIT]");
     project.write("b.test", "RUN: echo x > %t\nRUN: FileCheck %s -check-prefix=A < %t\nRUN: FileCheck %s -check-prefix=B < %t\nA: y\nB: z\n");
-    project
-        .atomcheck("run b.test")
-        .exits(1)
-        .says("FAIL: b.test [A B]");
+    project.atomcheck("run b.test").exits(1).says("FAIL: b.test [A B]");
 }
 
 #[test]
 fn prefix_selects_run_lines_and_keeps_their_set_up() {
     let project = Project::new();
     project.write("a.ll", fences(RIGHT, "sc1"));
-    project
-        .atomcheck("run a.ll --prefix 'PL*'")
-        .exits(0)
-        .says("1 RUN line;");
-    project
-        .atomcheck("run a.ll --prefix SPILT")
-        .exits(2)
-        .says("PLAIN, SPLIT");
+    project.atomcheck("run a.ll --prefix 'PL*'").exits(0).says("1 RUN line;");
+    project.atomcheck("run a.ll --prefix SPILT").exits(2).says("PLAIN, SPLIT");
     project.write("b.test", "RUN: echo x > %t\nRUN: FileCheck %s -check-prefix=A < %t\nRUN: FileCheck %s -check-prefix=B < %t\nA: y\nB: x\n");
     project.atomcheck("run b.test --prefix B").exits(0);
 }
@@ -115,22 +103,13 @@ fn bad_files_are_named_and_stop_no_other() {
         .write("good.ll", fences(RIGHT, RIGHT))
         .write("bom.ll", format!("\u{feff}{}", fences(RIGHT, RIGHT)))
         .write("empty.ll", "")
-        .write(
-            "invalid.ll",
-            "; RUN: llc < %s | FileCheck %s\ndefine oops\n",
-        )
+        .write("invalid.ll", "; RUN: llc < %s | FileCheck %s\ndefine oops\n")
         .write(
             "wide.ll",
-            "; RUN: true"
-                .encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect::<Vec<_>>(),
+            "; RUN: true".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
         );
     std::os::unix::fs::symlink("gone", project.path("dangling.ll")).unwrap();
-    std::fs::File::create(project.path("huge.ll"))
-        .unwrap()
-        .set_len(1 << 40)
-        .unwrap();
+    std::fs::File::create(project.path("huge.ll")).unwrap().set_len(1 << 40).unwrap();
     project
         .atomcheck("run .")
         .exits(1)
@@ -150,10 +129,7 @@ fn a_file_saved_differently_still_passes() {
     let text = fences(RIGHT, RIGHT);
     project
         .write("crlf.ll", text.replace('\n', "\r\n"))
-        .write(
-            "tabs.ll",
-            text.replace("    ", "\t").replace("RUN: ", "RUN:\t"),
-        )
+        .write("tabs.ll", text.replace("    ", "\t").replace("RUN: ", "RUN:\t"))
         .write("unended.ll", text.trim_end())
         .write("latin1.ll", [text.as_bytes(), b"; caf\xe9\n"].concat())
         .write("a 'b' 100%s & [c]*/d;e.ll", &text);
@@ -165,14 +141,8 @@ fn finding_no_test_is_a_usage_error() {
     let project = Project::new();
     project.atomcheck("run").exits(2).says("atomcheck init");
     project.atomcheck("run .").exits(2).says("no tests in .");
-    project
-        .atomcheck("run missing.ll")
-        .exits(2)
-        .says("missing.ll");
-    project
-        .atomcheck("run '*.ll'")
-        .exits(2)
-        .says("no file matches");
+    project.atomcheck("run missing.ll").exits(2).says("missing.ll");
+    project.atomcheck("run '*.ll'").exits(2).says("no file matches");
 }
 
 fn numbered(project: &Project, commands: &[&str]) {
@@ -182,28 +152,20 @@ fn numbered(project: &Project, commands: &[&str]) {
 }
 
 fn names(project: &Project, flags: &str) -> Vec<String> {
-    let report = project
-        .atomcheck(&format!("run t --format json {flags}"))
-        .json();
+    let report = project.atomcheck(&format!("run t --format json {flags}")).json();
     let tests = report["tests"].as_array().unwrap().iter();
-    tests
-        .map(|test| test["name"].as_str().unwrap().to_owned())
-        .collect()
+    tests.map(|test| test["name"].as_str().unwrap().to_owned()).collect()
 }
 
 #[test]
 fn shards_hold_every_test_once() {
     let project = Project::new();
     numbered(&project, &[":"; 7]);
-    let mut sharded: Vec<_> = (1..=3)
-        .flat_map(|index| names(&project, &format!("--shard {index}/3")))
-        .collect();
+    let mut sharded: Vec<_> =
+        (1..=3).flat_map(|index| names(&project, &format!("--shard {index}/3"))).collect();
     sharded.sort();
     assert_eq!(sharded, names(&project, ""));
-    assert_eq!(
-        names(&project, "--num-shards 3 --run-shard 2"),
-        ["t :: 1.test", "t :: 4.test"]
-    );
+    assert_eq!(names(&project, "--num-shards 3 --run-shard 2"), ["t :: 1.test", "t :: 4.test"]);
     project.atomcheck("run t --shard 9/9").exits(0);
     project.atomcheck("run t --shard 0/3").exits(2);
 }
@@ -212,10 +174,7 @@ fn shards_hold_every_test_once() {
 fn filters_and_failed_narrow_the_run() {
     let project = Project::new();
     numbered(&project, &[":", "false", "false"]);
-    assert_eq!(
-        names(&project, "--filter '[01].TEST' --filter-out 0"),
-        ["t :: 1.test"]
-    );
+    assert_eq!(names(&project, "--filter '[01].TEST' --filter-out 0"), ["t :: 1.test"]);
     assert_eq!(names(&project, "--failed"), ["t :: 1.test"]);
     numbered(&project, &[":", ":"]);
     project.atomcheck("run t --failed").exits(0);
@@ -251,22 +210,13 @@ fn reports_for_ci_keep_text_as_text() {
         "--xunit-xml-output",
         "a.xml",
     ]);
-    let ran = run(&mut command)
-        .exits(1)
-        .says("::error file=t/a%2C<b>.test,line=2,")
-        .never_says("\x1b");
+    let ran =
+        run(&mut command).exits(1).says("::error file=t/a%2C<b>.test,line=2,").never_says("\x1b");
     let (live, _inert) = ran.stdout.split_once("::stop-commands::").unwrap();
-    assert_eq!(
-        live.lines().count(),
-        2,
-        "the compiler and one annotation: {live}"
-    );
+    assert_eq!(live.lines().count(), 2, "the compiler and one annotation: {live}");
 
     let json: serde_json::Value = serde_json::from_str(&project.read("out/a.json")).unwrap();
-    assert_eq!(
-        [&json["tests"][0]["code"], &json["tests"][1]["code"]],
-        ["FAIL", "UNSUPPORTED"]
-    );
+    assert_eq!([&json["tests"][0]["code"], &json["tests"][1]["code"]], ["FAIL", "UNSUPPORTED"]);
     let read_xml = "import xml.etree.ElementTree as xml\n\
         for case in xml.parse('a.xml').iter('testcase'): print(case.get('name'), case[0].tag)";
     run(project.command("python3").args(["-c", read_xml]))

@@ -51,13 +51,9 @@ fn project_with(name: &str, text: impl AsRef<[u8]>) -> Project {
 /// Updates `name`, and asserts that the result passes and that a second update keeps it.
 #[track_caller]
 fn updated(project: &Project, flags: &str, name: &str) -> String {
-    project
-        .atomcheck(&format!("update {flags} '{name}'"))
-        .exits(0);
+    project.atomcheck(&format!("update {flags} '{name}'")).exits(0);
     project.atomcheck(&format!("run '{name}'")).exits(0);
-    project
-        .atomcheck(&format!("update --check '{name}'"))
-        .exits(0);
+    project.atomcheck(&format!("update --check '{name}'")).exits(0);
     project.read(name)
 }
 
@@ -87,19 +83,14 @@ fn does_not_touch_an_unchanged_file() {
         (metadata.ino(), metadata.modified().unwrap())
     };
     let before = stamp();
-    project
-        .atomcheck("update test.ll")
-        .exits(0)
-        .says("1 unchanged");
+    project.atomcheck("update test.ll").exits(0).says("1 unchanged");
     assert_eq!(stamp(), before);
 }
 
 #[test]
 fn check_names_the_first_stale_line_and_writes_nothing() {
     let project = project_with("test.ll", stale());
-    refused(&project, "--check", "test.ll")
-        .says("test.ll:7")
-        .says("atomcheck update");
+    refused(&project, "--check", "test.ll").says("test.ll:7").says("atomcheck update");
 }
 
 #[test]
@@ -133,8 +124,7 @@ fn bad_input_does_not_stop_the_other_files() {
 
     let ran = project.atomcheck("update .").exits(1);
 
-    ran.says("rejected.ll:2")
-        .says("error: expected value token");
+    ran.says("rejected.ll:2").says("error: expected value token");
     assert_eq!(project.read("rejected.ll"), rejected);
     assert_eq!(project.read("stale.ll"), FRESH);
 }
@@ -143,24 +133,16 @@ fn bad_input_does_not_stop_the_other_files() {
 fn refuses_a_text_that_would_not_pass_unless_forced() {
     let trailer = "; CHECK: no_such_directive\n";
     let project = project_with("test.ll", stale() + trailer);
-    refused(&project, "", "test.ll")
-        .says("test.ll:12")
-        .says("--force");
+    refused(&project, "", "test.ll").says("test.ll:12").says("--force");
 
-    project
-        .atomcheck("update --force test.ll")
-        .exits(0)
-        .says("warning");
+    project.atomcheck("update --force test.ll").exits(0).says("warning");
     assert_eq!(project.read("test.ll"), FRESH.to_owned() + trailer);
 }
 
 #[test]
 fn verifies_other_run_lines_that_read_a_regenerated_prefix() {
     let test = NEW.replace("\n\n", "\n; RUN: echo buffer_inv | FileCheck %s\n\n");
-    let project = project_with(
-        "test.ll",
-        test.replace("  fence", "; CHECK: buffer_inv\n  fence"),
-    );
+    let project = project_with("test.ll", test.replace("  fence", "; CHECK: buffer_inv\n  fence"));
     project.atomcheck("run test.ll").exits(0);
     refused(&project, "", "test.ll").says("line 2");
 }
@@ -169,9 +151,7 @@ fn verifies_other_run_lines_that_read_a_regenerated_prefix() {
 fn a_run_line_that_filecheck_rejects_is_not_passed_over() {
     let mistyped = format!("\n; RUN: {LLC} < %s | FileCheck --check-prefixe=A %s\n\n");
     let project = project_with("test.ll", NEW.replace("\n\n", &mistyped));
-    refused(&project, "", "test.ll")
-        .says("test.ll:2")
-        .says("--check-prefixe=A");
+    refused(&project, "", "test.ll").says("test.ll:2").says("--check-prefixe=A");
 }
 
 #[test]
@@ -196,10 +176,7 @@ fn failed_updates_only_what_the_last_run_failed() {
     project.write("t/passes.ll", &passes_though_stale);
     project.atomcheck("run t").exits(1);
 
-    project
-        .atomcheck("update --failed t")
-        .exits(0)
-        .says("1 updated");
+    project.atomcheck("update --failed t").exits(0).says("1 updated");
 
     assert_eq!(project.read("t/fails.ll"), FRESH);
     assert_eq!(project.read("t/passes.ll"), passes_though_stale);
@@ -208,24 +185,16 @@ fn failed_updates_only_what_the_last_run_failed() {
 #[test]
 fn prefix_regenerates_only_its_run_lines() {
     let project = Project::new();
-    let old = project
-        .pitfall("first-failure-only.ll")
-        .read("first-failure-only.ll");
+    let old = project.pitfall("first-failure-only.ll").read("first-failure-only.ll");
     project.atomcheck("update --prefix 'GFX94*' .").exits(0);
-    assert_eq!(
-        project.read("first-failure-only.ll"),
-        old.replace("sc0", "sc1")
-    );
+    assert_eq!(project.read("first-failure-only.ll"), old.replace("sc0", "sc1"));
 }
 
 #[test]
 fn takes_the_flags_of_llvms_scripts_and_records_them() {
     let project = project_with("test.ll", NEW);
     let text = updated(&project, "--filter buffer_ --version 5", "test.ll");
-    assert!(
-        text.contains(r#"UTC_ARGS: --filter "buffer_" --version 5"#),
-        "{text}"
-    );
+    assert!(text.contains(r#"UTC_ARGS: --filter "buffer_" --version 5"#), "{text}");
     assert!(!text.contains("s_endpgm"), "{text}");
 }
 
@@ -241,17 +210,11 @@ fn json_accounts_for_every_test() {
     let project = project_with("fresh.ll", FRESH);
     project.write("stale.ll", stale()).pitfall("unknown-cpu.ll");
 
-    let json = project
-        .atomcheck("update --check --format json .")
-        .exits(1)
-        .json();
+    let json = project.atomcheck("update --check --format json .").exits(1).json();
 
     let field = |name: &str| -> Vec<_> {
         let tests = json["tests"].as_array().unwrap();
-        tests
-            .iter()
-            .map(|test| test[name].as_str().unwrap())
-            .collect()
+        tests.iter().map(|test| test[name].as_str().unwrap()).collect()
     };
     assert_eq!(field("file"), ["fresh.ll", "stale.ll", "unknown-cpu.ll"]);
     assert_eq!(field("status"), ["unchanged", "stale", "refused"]);
@@ -262,10 +225,7 @@ fn json_accounts_for_every_test() {
 #[test]
 fn a_check_in_any_form_makes_a_test_hand_written() {
     for test in [
-        NEW.replace(
-            "FileCheck %s",
-            "FileCheck --implicit-check-not=buffer_wbl2 %s",
-        ),
+        NEW.replace("FileCheck %s", "FileCheck --implicit-check-not=buffer_wbl2 %s"),
         NEW.replace("ret void", "ret void ; CHECK: s_endpgm"),
         format!("{NEW};; CHECK: s_endpgm\n"),
     ] {
@@ -280,18 +240,12 @@ fn reports_a_violation_of_the_memory_model_when_it_is_new() {
     let project = project_with("t/test.ll", FRESH);
     project.write("t/atomcheck.toml", "audit = true");
     let llc = llvm_bin().join("llc");
-    project.script(
-        "bin/llc",
-        &format!("'{}' \"$@\" | sed /buffer_inv/d", llc.display()),
-    );
+    project.script("bin/llc", &format!("'{}' \"$@\" | sed /buffer_inv/d", llc.display()));
 
     let ran = project.atomcheck("update --llvm-bin bin t").exits(0);
     ran.says("1 new violation").says("acquire");
 
-    project.write(
-        "t/test.ll",
-        project.read("t/test.ll").replace("s_endpgm", "s_nop"),
-    );
+    project.write("t/test.ll", project.read("t/test.ll").replace("s_endpgm", "s_nop"));
     let ran = project.atomcheck("update --llvm-bin bin t").exits(0);
     ran.says("1 updated").never_says("violation");
 }
@@ -300,24 +254,15 @@ fn reports_a_violation_of_the_memory_model_when_it_is_new() {
 fn a_run_after_an_update_starts_no_compiler() {
     let project = project_with("test.ll", NEW);
     project.atomcheck("update .").exits(0);
-    project
-        .atomcheck("run .")
-        .exits(0)
-        .says("0 commands started");
+    project.atomcheck("run .").exits(0).says("0 commands started");
 }
 
 #[test]
 fn an_exact_suite_judges_the_run_lines_that_were_selected() {
     let project = project_with("atomcheck.toml", "");
-    project
-        .pitfall("first-failure-only.ll")
-        .atomcheck("update")
-        .exits(0);
+    project.pitfall("first-failure-only.ll").atomcheck("update").exits(0);
     let fresh = project.read("first-failure-only.ll");
-    project.write(
-        "first-failure-only.ll",
-        fresh.replace("buffer_inv sc1", "buffer_inv"),
-    );
+    project.write("first-failure-only.ll", fresh.replace("buffer_inv sc1", "buffer_inv"));
 
     project.atomcheck("run --prefix GFX90A").exits(0);
     project

@@ -25,10 +25,7 @@ const FORMATS: [Format; 2] = [
         marker: "Printing analysis ",
         passes: &[""],
         function: |line| {
-            line.split_once_str("' for function '")?
-                .1
-                .trim_ascii_end()
-                .strip_suffix(b"':")
+            line.split_once_str("' for function '")?.1.trim_ascii_end().strip_suffix(b"':")
         },
     },
     Format {
@@ -42,20 +39,11 @@ impl Format {
     /// `None` if no report opens this way.
     fn reports<'a>(&self, output: &'a [u8]) -> Option<Vec<Function<'a, Report<'a>>>> {
         let opening = |at: usize| {
-            let pass = self
-                .passes
-                .iter()
-                .find(|pass| output[..at].ends_with(pass.as_bytes()))?;
+            let pass = self.passes.iter().find(|pass| output[..at].ends_with(pass.as_bytes()))?;
             Some(at - pass.len()..at + self.marker.len())
         };
-        let openings: Vec<_> = memmem::find_iter(output, self.marker)
-            .filter_map(opening)
-            .collect();
-        let ends = openings
-            .iter()
-            .skip(1)
-            .map(|next| next.start)
-            .chain([output.len()]);
+        let openings: Vec<_> = memmem::find_iter(output, self.marker).filter_map(opening).collect();
+        let ends = openings.iter().skip(1).map(|next| next.start).chain([output.len()]);
         let reports = openings.iter().zip(ends).filter_map(|(opening, end)| {
             let (heading, rest) = output.get(opening.end..end)?.split_once_str("\n")?;
             let name = (self.function)(heading)?;
@@ -63,9 +51,7 @@ impl Format {
             Some(Function {
                 name: name.into(),
                 start: scan::line_start(output, opening.start),
-                overlooked: !name
-                    .iter()
-                    .all(|&byte| scan::is_word(byte) || b".$-".contains(&byte)),
+                overlooked: !name.iter().all(|&byte| scan::is_word(byte) || b".$-".contains(&byte)),
                 body: Report {
                     name,
                     text: &rest[first_line..],
@@ -89,11 +75,7 @@ pub(crate) struct Report<'a> {
 
 impl Report<'_> {
     fn checked<'t>(&self, scrubbed: &'t [u8]) -> &'t [u8] {
-        if self.widened {
-            scrubbed
-        } else {
-            checked_part(self.name, scrubbed)
-        }
+        if self.widened { scrubbed } else { checked_part(self.name, scrubbed) }
     }
 }
 
@@ -105,10 +87,7 @@ pub(crate) struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     pub fn new(context: Context<'a>) -> Self {
-        Self {
-            context,
-            groups: FxHashMap::default(),
-        }
+        Self { context, groups: FxHashMap::default() }
     }
 
     fn scrubbed(&self, report: &Report) -> Vec<u8> {
@@ -129,11 +108,7 @@ impl<'a> Analysis<'a> {
                 self.write_text(&mut out, &text[copied..at]);
                 let next = self.groups.len() + 1;
                 let group = *self.groups.entry(digits.to_vec()).or_insert(next);
-                let capture = if defined.insert(group) {
-                    ":0x[0-9a-f]+"
-                } else {
-                    ""
-                };
+                let capture = if defined.insert(group) { ":0x[0-9a-f]+" } else { "" };
                 out.extend(format!("[[GRP{group}{capture}]]").bytes());
                 copied = text.len() - rest.len();
             }
@@ -180,10 +155,7 @@ impl<'a> Generator<'a> for Analysis<'a> {
         if shared.checked(&left) == new.checked(&right) {
             Merge::Same
         } else if differ_only_in_comments(&left, &right) {
-            Merge::Widened(Report {
-                widened: true,
-                ..*new
-            })
+            Merge::Widened(Report { widened: true, ..*new })
         } else {
             Merge::Conflict
         }
@@ -191,32 +163,17 @@ impl<'a> Generator<'a> for Analysis<'a> {
 
     fn label_occurs_in(&self, name: &[u8], _report: &Report<'a>, earlier: &[u8]) -> bool {
         memchr::memchr_iter(b'\'', earlier).any(|at| {
-            earlier[at + 1..]
-                .strip_prefix(name)
-                .is_some_and(|after| after.starts_with(b"'"))
+            earlier[at + 1..].strip_prefix(name).is_some_and(|after| after.starts_with(b"'"))
         })
     }
 
     fn write(&mut self, block: &Block<'_, 'a, Report<'a>>, out: &mut Writer) {
-        let tag = Tag {
-            indent: 0,
-            prefix: block.prefix,
-        };
-        let anchor: &[u8] = if block.anchored {
-            b"{{for function|a loop in}} "
-        } else {
-            b""
-        };
+        let tag = Tag { indent: 0, prefix: block.prefix };
+        let anchor: &[u8] = if block.anchored { b"{{for function|a loop in}} " } else { b"" };
         out.check(
             tag,
             "-LABEL: ",
-            &[
-                anchor,
-                b"'",
-                &escape(block.body.name, self.context.repairs),
-                b"'",
-            ]
-            .concat(),
+            &[anchor, b"'", &escape(block.body.name, self.context.repairs), b"'"].concat(),
         );
 
         let patterns = self.generalize(block.body.checked(&self.scrubbed(block.body)));

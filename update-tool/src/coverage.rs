@@ -54,11 +54,8 @@ impl<'c, Body> Change<'c, '_, Body> {
     }
 
     fn runs_without(&self, prefixes: &[usize]) -> Vec<usize> {
-        let lacks_block = |run: &usize| {
-            !self.table.prefixes_of[*run]
-                .iter()
-                .any(|it| prefixes.contains(it))
-        };
+        let lacks_block =
+            |run: &usize| !self.table.prefixes_of[*run].iter().any(|it| prefixes.contains(it));
         (0..self.table.runs.len()).filter(lacks_block).collect()
     }
 
@@ -67,9 +64,7 @@ impl<'c, Body> Change<'c, '_, Body> {
     }
 
     fn is_read_by(&self, index: usize, run: &Run) -> bool {
-        self.source.lines[index]
-            .prefix()
-            .is_some_and(|prefix| run.prefixes.contains(&prefix))
+        self.source.lines[index].prefix().is_some_and(|prefix| run.prefixes.contains(&prefix))
     }
 
     fn old_checks(&self) -> OldChecks<'c> {
@@ -88,9 +83,7 @@ impl<'c, Body> Change<'c, '_, Body> {
                     leftovers::function_of(&self.source.lines[index], row_name).or(same_block);
                 previous = index;
             }
-            old.entry(site.map(|site| &*site.name).or(labelled))
-                .or_default()
-                .push(index);
+            old.entry(site.map(|site| &*site.name).or(labelled)).or_default().push(index);
         }
         old
     }
@@ -104,23 +97,13 @@ impl<'c, Body> Change<'c, '_, Body> {
         findings: &mut Findings,
     ) {
         let row = self.table.row_named(name).map(|row| &self.table.rows[row]);
-        let was_checked = |run: &usize| {
-            old.iter()
-                .any(|&index| self.is_read_by(index, &self.table.runs[*run]))
-        };
-        let (conflicting, silent): (Vec<usize>, Vec<usize>) = runs
-            .iter()
-            .partition(|&&run| row.is_some_and(|row| row.spans[run].is_some()));
+        let was_checked =
+            |run: &usize| old.iter().any(|&index| self.is_read_by(index, &self.table.runs[*run]));
+        let (conflicting, silent): (Vec<usize>, Vec<usize>) =
+            runs.iter().partition(|&&run| row.is_some_and(|row| row.spans[run].is_some()));
         if !conflicting.is_empty() {
-            let runs = conflicting
-                .iter()
-                .map(|&run| self.conflicting_run(run))
-                .collect();
-            let conflict = Conflict {
-                function: scan::lossy(name),
-                line,
-                runs,
-            };
+            let runs = conflicting.iter().map(|&run| self.conflicting_run(run)).collect();
+            let conflict = Conflict { function: scan::lossy(name), line, runs };
             match conflicting.iter().any(was_checked) {
                 true => findings.objections.push(Objection::Conflict(conflict)),
                 false => findings.warnings.push(Warning::Conflict(conflict)),
@@ -153,18 +136,11 @@ impl<'c, Body> Change<'c, '_, Body> {
     }
 
     fn review_nots(&self, function: Option<&[u8]>, checks: &[usize], findings: &mut Findings) {
-        let nots: Vec<usize> = checks
-            .iter()
-            .copied()
-            .filter(|&index| self.is_not(index))
-            .collect();
+        let nots: Vec<usize> = checks.iter().copied().filter(|&index| self.is_not(index)).collect();
         let mut violated_in = FxHashMap::default();
         for (run, about) in self.table.runs.iter().enumerate() {
-            let own: Vec<usize> = nots
-                .iter()
-                .copied()
-                .filter(|&index| self.is_read_by(index, about))
-                .collect();
+            let own: Vec<usize> =
+                nots.iter().copied().filter(|&index| self.is_read_by(index, about)).collect();
             for index in self.violated(function, checks, own, run) {
                 violated_in.entry(index).or_insert(about.feed.line);
             }
@@ -180,11 +156,7 @@ impl<'c, Body> Change<'c, '_, Body> {
                     pattern,
                     run,
                 }),
-                None => findings.warnings.push(Warning::DroppedCheckNot {
-                    line,
-                    prefix,
-                    pattern,
-                }),
+                None => findings.warnings.push(Warning::DroppedCheckNot { line, prefix, pattern }),
             }
         }
     }
@@ -214,15 +186,9 @@ impl<'c, Body> Change<'c, '_, Body> {
                 let output = &output[span.unwrap_or_default()];
                 let mut after_label = Cursor::new(output, 0);
                 after_label.next();
-                (
-                    verify::checks_hold(feed, checks.iter().map(text), output),
-                    after_label.rest(),
-                )
+                (verify::checks_hold(feed, checks.iter().map(text), output), after_label.rest())
             }
-            None => (
-                verify::test_passes(feed, &CheckFile::new(self.source.text), output),
-                output,
-            ),
+            None => (verify::test_passes(feed, &CheckFile::new(self.source.text), output), output),
         };
         nots.retain(|index| {
             !all_hold && !verify::checks_hold(feed, [text(index)].into_iter(), scope)

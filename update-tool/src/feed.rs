@@ -19,9 +19,7 @@ impl Feed {
         let stages = self.producers.iter().rev().map(|argv| Command::new(argv));
         let last = stages.clone().next().unwrap_or(Command(&[]));
         let mut filtered = stages.take_while(|stage| !prints_another_format(stage.tool()));
-        filtered
-            .find(|stage| matches!(stage.tool(), "llc" | "opt"))
-            .unwrap_or(last)
+        filtered.find(|stage| matches!(stage.tool(), "llc" | "opt")).unwrap_or(last)
     }
 }
 

@@ -26,12 +26,9 @@ pub struct Conflict {
 
 impl fmt::Display for Conflict {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let runs = join(&self.runs, |run| {
-            format!("line {} ({})", run.line, run.prefixes.join(","))
-        });
-        let advice = join(&self.runs, |run| {
-            format!("{} to line {}", run.advice, run.line)
-        });
+        let runs =
+            join(&self.runs, |run| format!("line {} ({})", run.line, run.prefixes.join(",")));
+        let advice = join(&self.runs, |run| format!("{} to line {}", run.advice, run.line));
         write!(
             formatter,
             "under the RUN {runs}: RUN lines with the same prefixes now differ. \
@@ -71,11 +68,7 @@ pub enum Warning {
     #[error(
         "{prefix}-NOT: {pattern} still holds, and is dropped with the other old checks; to keep it, put it between UTC_ARGS: --disable and --enable"
     )]
-    DroppedCheckNot {
-        line: usize,
-        prefix: String,
-        pattern: String,
-    },
+    DroppedCheckNot { line: usize, prefix: String, pattern: String },
     #[error(
         "function '{function}' has no checks, as LLVM's script overlooks it; put any check line into it and it gets them all"
     )]
@@ -118,11 +111,7 @@ impl Warning {
 impl Conflict {
     fn llvm_wording(&self) -> String {
         let run = |run: &ConflictingRun| {
-            format!(
-                "RUN #{} (prefixes: {})",
-                run.number,
-                run.prefixes.join(", ")
-            )
+            format!("RUN #{} (prefixes: {})", run.number, run.prefixes.join(", "))
         };
         format!(
             "For function '{}', the following RUN lines will not generate checks due to conflicting output: {}",
@@ -141,21 +130,12 @@ pub enum Objection {
         "function '{function}' would lose its checks under the RUN {}, whose output does not hold it; \
          delete those checks if that is meant", join(.runs, |line| format!("line {line}"))
     )]
-    NotInOutput {
-        function: String,
-        line: usize,
-        runs: Vec<usize>,
-    },
+    NotInOutput { function: String, line: usize, runs: Vec<usize> },
     #[error(
         "the output of the RUN line {run} has what {prefix}-NOT: {pattern} forbids, and the new checks would expect it; \
          mend the compiler, or delete this line if it no longer applies"
     )]
-    ViolatedCheckNot {
-        line: usize,
-        prefix: String,
-        pattern: String,
-        run: usize,
-    },
+    ViolatedCheckNot { line: usize, prefix: String, pattern: String, run: usize },
     #[error(
         "--function names '{name}', which the test does not define{}",
         .near.as_ref().map(|near| format!("; did you mean '{near}'?")).unwrap_or_default()
@@ -190,21 +170,14 @@ pub(crate) struct Findings {
 
 impl Findings {
     pub fn conflicts_mut(&mut self) -> impl Iterator<Item = &mut Conflict> {
-        let warned = self
-            .warnings
-            .iter_mut()
-            .filter_map(|warning| match warning {
-                Warning::Conflict(conflict) => Some(conflict),
-                _ => None,
-            });
-        warned.chain(
-            self.objections
-                .iter_mut()
-                .filter_map(|objection| match objection {
-                    Objection::Conflict(conflict) => Some(conflict),
-                    _ => None,
-                }),
-        )
+        let warned = self.warnings.iter_mut().filter_map(|warning| match warning {
+            Warning::Conflict(conflict) => Some(conflict),
+            _ => None,
+        });
+        warned.chain(self.objections.iter_mut().filter_map(|objection| match objection {
+            Objection::Conflict(conflict) => Some(conflict),
+            _ => None,
+        }))
     }
 }
 
@@ -212,7 +185,5 @@ impl Findings {
 pub(crate) fn nearest<T: AsRef<str>>(name: &str, candidates: impl Iterator<Item = T>) -> Option<T> {
     let scored = candidates.map(|it| (strsim::damerau_levenshtein(name, it.as_ref()), it));
     let close = scored.filter(|(distance, _)| *distance <= name.len().div_ceil(3));
-    close
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, it)| it)
+    close.min_by_key(|(distance, _)| *distance).map(|(_, it)| it)
 }

@@ -19,19 +19,14 @@ pub(crate) struct Footer<'a> {
 
 impl<'a> Footer<'a> {
     pub fn of(source: &Source<'a>) -> Self {
-        let mut footer = Self {
-            lines: source.lines_with(NOTE).collect(),
-            prefixes: Vec::new(),
-        };
+        let mut footer = Self { lines: source.lines_with(NOTE).collect(), prefixes: Vec::new() };
         let Some(&start) = footer.lines.first() else {
             return footer;
         };
         let notes = footer.lines.clone();
         let mut only_blanks_follow = true;
         for (index, line) in source.lines.iter().enumerate().skip(start).rev() {
-            let entry = line
-                .prefix()
-                .filter(|_| line.pattern() == ANYTHING.as_bytes());
+            let entry = line.prefix().filter(|_| line.pattern() == ANYTHING.as_bytes());
             if entry.is_some() || only_blanks_follow && line.text.is_empty() {
                 footer.lines.push(index);
                 footer.prefixes.extend(entry);
@@ -57,9 +52,7 @@ pub(crate) fn write(mut prefixes: Vec<&str>, comment: &str, out: &mut Writer) {
 /// Whether FileCheck would find a check of `prefix` in `text`.
 pub(crate) fn is_used(prefix: &str, text: &[u8]) -> bool {
     memmem::find_iter(text, prefix).any(|at| {
-        let starts_word = !text[..at]
-            .last()
-            .is_some_and(|&byte| scan::is_prefix_byte(byte));
+        let starts_word = !text[..at].last().is_some_and(|&byte| scan::is_prefix_byte(byte));
         let directive_at = |offset| Cursor::new(text, offset).peek().and_then(Directive::parse);
         // A check that starts the line takes the rest of it as its pattern.
         let directive = directive_at(scan::line_start(text, at)).or_else(|| directive_at(at));

@@ -25,33 +25,21 @@ pub struct Generated {
 
 /// Regenerates a test from the `outputs` of the feeds that [`Plan::needed`] lists, in that order.
 pub fn generate(plan: &Plan, outputs: &[&[u8]]) -> Generated {
-    let unix_outputs: Vec<Cow<[u8]>> = outputs
-        .iter()
-        .map(|output| with_unix_line_ends(output))
-        .collect();
+    let unix_outputs: Vec<Cow<[u8]>> =
+        outputs.iter().map(|output| with_unix_line_ends(output)).collect();
     let mut by_feed: Vec<&[u8]> = vec![b""; plan.feeds.len()];
     for (feed, output) in plan.needed().into_iter().zip(&unix_outputs) {
         by_feed[feed] = output;
     }
     let mut draft = best_draft(plan, &by_feed);
     let advice = split::advise(plan, &by_feed, &mut draft.findings);
-    let split = plan
-        .request
-        .split_prefixes
-        .then(|| split::apply(plan, &advice))
-        .flatten();
+    let split = plan.request.split_prefixes.then(|| split::apply(plan, &advice)).flatten();
     if let Some((text, feeds)) = &split {
-        let plan = Plan {
-            source: Source::new(text, feeds),
-            feeds,
-            ..plan.clone()
-        };
+        let plan = Plan { source: Source::new(text, feeds), feeds, ..plan.clone() };
         draft = best_draft(&plan, &by_feed);
         split::advise(&plan, &by_feed, &mut draft.findings);
     }
-    let Draft {
-        text, mut findings, ..
-    } = draft;
+    let Draft { text, mut findings, .. } = draft;
     findings.warnings.sort_by_key(Warning::line);
     findings.objections.sort_by_key(Objection::line);
     Generated {
@@ -74,10 +62,7 @@ fn best_draft(plan: &Plan, outputs: &[&[u8]]) -> Draft {
     let mut repairs = Repairs::default();
     let mut draft = rewrite(plan, outputs, &repairs);
     let optional = plan.parts.iter().flat_map(|part| &part.optional);
-    let unwanted: Vec<usize> = optional
-        .copied()
-        .filter(|feed| draft.idle.contains(feed))
-        .collect();
+    let unwanted: Vec<usize> = optional.copied().filter(|feed| draft.idle.contains(feed)).collect();
     if !unwanted.is_empty() {
         return match without(plan, &unwanted) {
             Some(plan) => best_draft(&plan, outputs),
@@ -107,17 +92,13 @@ fn without<'a>(plan: &Plan<'a>, feeds: &[usize]) -> Option<Plan<'a>> {
     for part in &mut plan.parts {
         part.feeds.retain(|feed| !feeds.contains(feed));
     }
-    plan.parts
-        .retain(|part| !part.feeds.is_empty() || !part.held.is_empty());
+    plan.parts.retain(|part| !part.feeds.is_empty() || !part.held.is_empty());
     (!plan.parts.is_empty()).then_some(plan)
 }
 
 fn unchanged(plan: &Plan, mut draft: Draft) -> Draft {
     draft.text = [plan.source.byte_order_mark, plan.source.text].concat();
     draft.findings.objections.clear();
-    draft
-        .findings
-        .warnings
-        .retain(|warning| matches!(warning, Warning::NoFunctions { .. }));
+    draft.findings.warnings.retain(|warning| matches!(warning, Warning::NoFunctions { .. }));
     draft
 }

@@ -12,16 +12,11 @@ const OPT_OUT: &str = "NOTE: Do not autogenerate";
 
 /// Whether the first line of `text` says that a script wrote its checks.
 pub fn is_generated(text: &[u8]) -> bool {
-    scan::lines(text)
-        .next()
-        .is_some_and(|line| line.contains_str(NOTE))
+    scan::lines(text).next().is_some_and(|line| line.contains_str(NOTE))
 }
 
 pub(crate) fn opts_out(source: &Source) -> bool {
-    source
-        .lines
-        .first()
-        .is_some_and(|line| line.text.contains_str(OPT_OUT))
+    source.lines.first().is_some_and(|line| line.text.contains_str(OPT_OUT))
 }
 
 /// A header line.
@@ -35,19 +30,10 @@ pub(crate) struct Note<'a> {
 impl<'a> Note<'a> {
     pub fn at(source: &Source<'a>, index: usize) -> Option<Self> {
         let text = source.lines.get(index)?.text;
-        let path = text
-            .split_once_str(NOTE)?
-            .1
-            .fields()
-            .next()
-            .unwrap_or_default();
+        let path = text.split_once_str(NOTE)?.1.fields().next().unwrap_or_default();
         let name = path.rsplit_once_str("/").map_or(path, |(_, name)| name);
         let length = name.find(".py").map_or(name.len(), |at| at + ".py".len());
-        Some(Self {
-            index,
-            text,
-            name: scan::lossy(&name[..length]),
-        })
+        Some(Self { index, text, name: scan::lossy(&name[..length]) })
     }
 
     pub fn script(&self) -> Option<Script> {
@@ -63,18 +49,12 @@ pub(crate) fn notes<'a>(source: &Source<'a>) -> Vec<Note<'a>> {
 /// The indices of the old notes that the new ones for `scripts` replace.
 pub(crate) fn replaced(source: &Source, comment: &str, scripts: &[Script]) -> Vec<usize> {
     let start = format!("{comment} {NOTE}");
-    let notes = source
-        .lines_with(NOTE)
-        .filter_map(|index| Note::at(source, index));
-    let mut notes: Vec<Note> = notes
-        .filter(|note| note.text.starts_with_str(&start))
-        .collect();
+    let notes = source.lines_with(NOTE).filter_map(|index| Note::at(source, index));
+    let mut notes: Vec<Note> = notes.filter(|note| note.text.starts_with_str(&start)).collect();
     if scripts == [Script::Mir] {
         // The MIR script leaves every note alone that is not a copy of its own.
-        let own = notes
-            .iter()
-            .find(|note| note.script() == Some(Script::Mir))
-            .map(|note| note.text);
+        let own =
+            notes.iter().find(|note| note.script() == Some(Script::Mir)).map(|note| note.text);
         notes.retain(|note| Some(note.text) == own);
     }
     notes.iter().map(|note| note.index).collect()

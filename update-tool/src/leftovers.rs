@@ -24,12 +24,7 @@ pub(crate) struct StalePrefixes<'a> {
 impl<'a> StalePrefixes<'a> {
     pub fn find(source: &Source<'a>, feeds: &[Feed]) -> Self {
         let mut read: FxHashSet<&[u8]> = source.run_words().collect();
-        read.extend(
-            feeds
-                .iter()
-                .flat_map(|feed| &feed.prefixes)
-                .map(String::as_bytes),
-        );
+        read.extend(feeds.iter().flat_map(|feed| &feed.prefixes).map(String::as_bytes));
         read.extend(PARKING_PREFIXES.map(str::as_bytes));
         let mut found = FxHashMap::default();
         for (index, line) in source.lines.iter().enumerate() {
@@ -54,9 +49,7 @@ impl<'a> StalePrefixes<'a> {
     pub fn prune(&self, source: &Source, removed: &mut [bool]) {
         let mut in_block = false;
         for (line, removed) in source.lines.iter().zip(removed) {
-            let stale = line
-                .prefix()
-                .is_some_and(|prefix| self.found.contains_key(prefix));
+            let stale = line.prefix().is_some_and(|prefix| self.found.contains_key(prefix));
             *removed |= stale || in_block && line.trimmed() == b";";
             in_block = stale;
         }
@@ -79,11 +72,7 @@ pub(crate) fn strays(
     converting: bool,
     is_own: impl Fn(&Line) -> bool,
 ) -> Vec<Stray> {
-    let sites = outline
-        .sites
-        .iter()
-        .enumerate()
-        .filter(|(_, site)| site.checks_at.is_some());
+    let sites = outline.sites.iter().enumerate().filter(|(_, site)| site.checks_at.is_some());
     let by_name: FxHashMap<&[u8], usize> =
         sites.map(|(index, site)| (&*site.name, index)).collect();
     let mut strays = Vec::new();
@@ -107,30 +96,15 @@ pub(crate) fn strays(
                     || line.is_comment()
                     || matches!(line.text, b"---" | b"...") => {}
             _ => {
-                let below = outline
-                    .sites
-                    .binary_search_by_key(&index, |site| site.start)
-                    .ok();
+                let below = outline.sites.binary_search_by_key(&index, |site| site.start).ok();
                 let below =
                     below.filter(|&site| converting && outline.sites[site].checks_at.is_some());
-                strays.extend(
-                    pending
-                        .drain(..)
-                        .filter_map(|(line, label, certain)| match label {
-                            Some(site) if certain || outline.sites[site].start == index => {
-                                Some(Stray {
-                                    line,
-                                    site,
-                                    labelled: true,
-                                })
-                            }
-                            _ => below.map(|site| Stray {
-                                line,
-                                site,
-                                labelled: false,
-                            }),
-                        }),
-                );
+                strays.extend(pending.drain(..).filter_map(|(line, label, certain)| match label {
+                    Some(site) if certain || outline.sites[site].start == index => {
+                        Some(Stray { line, site, labelled: true })
+                    }
+                    _ => below.map(|site| Stray { line, site, labelled: false }),
+                }));
                 labelled = None;
             }
         }
@@ -164,10 +138,6 @@ fn label_subject(mut pattern: &[u8]) -> Option<Cow<'_, [u8]>> {
     match pattern {
         [b'"', rest @ ..] => Some(layout::unquote(&pattern[..rest.find_byte(b'"')? + 2])),
         [b'\'', rest @ ..] => Some(rest.split_once_str("'")?.0.into()),
-        _ => Some(
-            scan::split_while(pattern, |byte| !b":({ ".contains(&byte))
-                .0
-                .into(),
-        ),
+        _ => Some(scan::split_while(pattern, |byte| !b":({ ".contains(&byte)).0.into()),
     }
 }

@@ -53,19 +53,13 @@ pub enum PlanError {
     NoUsableRunLine,
     /// `line` is `None` for the flags of the request.
     #[error("{}{error}", if line.is_some() { "bad UTC_ARGS: " } else { "" })]
-    Flags {
-        line: Option<usize>,
-        error: FlagError,
-    },
+    Flags { line: Option<usize>, error: FlagError },
 }
 
 impl PlanError {
     /// Whether the test is simply not one to update, as opposed to faulty.
     pub fn is_skip(&self) -> bool {
-        !matches!(
-            self,
-            Self::NoRunLine | Self::NoUsableRunLine | Self::Flags { .. }
-        )
+        !matches!(self, Self::NoRunLine | Self::NoUsableRunLine | Self::Flags { .. })
     }
 
     /// The line that it is about, counted from 1.
@@ -105,21 +99,15 @@ impl Format {
             Some("s") => "//",
             _ => ";",
         };
-        Self {
-            comment,
-            is_mir: extension == Some("mir"),
-        }
+        Self { comment, is_mir: extension == Some("mir") }
     }
 }
 
 impl Plan<'_> {
     /// The indices of the feeds whose output [`generate`](crate::generate) needs, ascending.
     pub fn needed(&self) -> Vec<usize> {
-        let mut needed: Vec<usize> = self
-            .parts
-            .iter()
-            .flat_map(|part| part.feeds.clone())
-            .collect();
+        let mut needed: Vec<usize> =
+            self.parts.iter().flat_map(|part| part.feeds.clone()).collect();
         needed.sort_unstable();
         needed
     }
@@ -154,9 +142,7 @@ pub fn plan<'a>(
     }
     let format = Format::of(path);
     let flags_of = |script| timeline(script, &source, &notes, request);
-    let parts = selection::parts(
-        &source, feeds, &declared, converting, format, request, flags_of,
-    )?;
+    let parts = selection::parts(&source, feeds, &declared, converting, format, request, flags_of)?;
     if parts.is_empty() {
         return Err(if converting {
             PlanError::NoUsableRunLine
@@ -164,14 +150,7 @@ pub fn plan<'a>(
             PlanError::NothingGenerated
         });
     }
-    Ok(Plan {
-        source,
-        feeds,
-        parts,
-        request: request.clone(),
-        format,
-        converting,
-    })
+    Ok(Plan { source, feeds, parts, request: request.clone(), format, converting })
 }
 
 /// The scripts that the header or the request names.
@@ -189,13 +168,13 @@ fn declared_scripts(notes: &[Note], request: &Request) -> Result<Vec<Script>, Pl
     }
     match (notes.first(), request.script) {
         (None, _) if given.update_only => Err(PlanError::NotGenerated),
-        (Some(first), None) if first.script().is_none() => Err(PlanError::Foreign {
-            script: first.name.clone(),
-        }),
+        (Some(first), None) if first.script().is_none() => {
+            Err(PlanError::Foreign { script: first.name.clone() })
+        }
         (_, Some(script)) if scripts.contains(&script) => Ok(scripts),
-        (Some(first), Some(_)) if !given.force_update => Err(PlanError::OtherScript {
-            script: first.name.clone(),
-        }),
+        (Some(first), Some(_)) if !given.force_update => {
+            Err(PlanError::OtherScript { script: first.name.clone() })
+        }
         (_, Some(script)) => Ok(vec![script]),
         (_, None) => Ok(scripts),
     }
@@ -209,32 +188,17 @@ fn timeline(
 ) -> Result<Timeline, PlanError> {
     let own_note = notes.iter().find(|note| note.script() == Some(script));
     let note = own_note.or(notes.first().filter(|_| request.script == Some(script)));
-    let mut flags = if note.is_some() {
-        Flags::default()
-    } else {
-        Flags::for_new_test()
-    };
-    flags
-        .apply(script, &request.flags)
-        .map_err(|error| PlanError::Flags { line: None, error })?;
+    let mut flags = if note.is_some() { Flags::default() } else { Flags::for_new_test() };
+    flags.apply(script, &request.flags).map_err(|error| PlanError::Flags { line: None, error })?;
     let apply = |flags: &mut Flags, index: usize| {
         let applied = flags.apply_line(script, source.lines[index].text);
-        applied.map_err(|error| PlanError::Flags {
-            line: Some(index + 1),
-            error,
-        })
+        applied.map_err(|error| PlanError::Flags { line: Some(index + 1), error })
     };
     if let Some(note) = note {
         apply(&mut flags, note.index)?;
     }
-    let mut timeline = Timeline {
-        header: flags.clone(),
-        changes: Vec::new(),
-    };
-    for index in source
-        .lines_with(UTC_ARGS)
-        .filter(|&index| Note::at(source, index).is_none())
-    {
+    let mut timeline = Timeline { header: flags.clone(), changes: Vec::new() };
+    for index in source.lines_with(UTC_ARGS).filter(|&index| Note::at(source, index).is_none()) {
         apply(&mut flags, index)?;
         timeline.changes.push((index, flags.clone()));
     }

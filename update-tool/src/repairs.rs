@@ -39,17 +39,13 @@ impl Repairs {
     fn note(&self, hazard: Hazard) -> bool {
         let repaired = Some(hazard) <= self.up_to;
         if !repaired {
-            self.left
-                .update(|left| Some(left.map_or(hazard, |it| it.min(hazard))));
+            self.left.update(|left| Some(left.map_or(hazard, |it| it.min(hazard))));
         }
         repaired
     }
 
     /// The repairs for another pass, if this one left any hazard.
     pub fn further(&self) -> Option<Self> {
-        Some(Self {
-            up_to: Some(self.left.get()?),
-            ..Self::default()
-        })
+        Some(Self { up_to: Some(self.left.get()?), ..Self::default() })
     }
 }

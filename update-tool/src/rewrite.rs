@@ -37,12 +37,9 @@ fn start<'a>(
     match part.output {
         Output::Ir => section::new(Ir::new(context), context, part, setting),
         Output::Analysis => section::new(Analysis::new(context), context, part, setting),
-        Output::Assembly => section::new(
-            Assembly::new(context, setting.plan.format),
-            context,
-            part,
-            setting,
-        ),
+        Output::Assembly => {
+            section::new(Assembly::new(context, setting.plan.format), context, part, setting)
+        }
         Output::Mir => section::new(Mir::new(context, part.script), context, part, setting),
     }
 }
@@ -54,22 +51,9 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draf
     let old_footer = old_footer(plan);
     let removed = removed_lines(plan, &old_footer, &mut findings);
     let contested = contested_prefixes(plan, &mut findings);
-    let generated = plan
-        .parts
-        .iter()
-        .flat_map(|part| prefixes_of(plan, part))
-        .collect();
-    let setting = Setting {
-        plan,
-        removed: &removed,
-        generated: &generated,
-        contested: &contested,
-    };
-    let runs: Vec<Vec<Run>> = plan
-        .parts
-        .iter()
-        .map(|part| runs_of(plan, part, outputs))
-        .collect();
+    let generated = plan.parts.iter().flat_map(|part| prefixes_of(plan, part)).collect();
+    let setting = Setting { plan, removed: &removed, generated: &generated, contested: &contested };
+    let runs: Vec<Vec<Run>> = plan.parts.iter().map(|part| runs_of(plan, part, outputs)).collect();
     let mut sections: Vec<_> = (plan.parts.iter().zip(&runs))
         .map(|(part, runs)| {
             start(
@@ -99,11 +83,7 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draf
         &mut out,
     );
     findings.objections.extend(unknown_function(plan, &removed));
-    Draft {
-        text: out.finish(),
-        findings,
-        idle,
-    }
+    Draft { text: out.finish(), findings, idle }
 }
 
 /// The header, then the old lines that stay, with the new blocks among them.
@@ -114,25 +94,13 @@ fn write_lines<'a>(
     repairs: &'a Repairs,
 ) -> Writer<'a> {
     let source = &plan.source;
-    let all_prefixes = plan
-        .feeds
-        .iter()
-        .flat_map(|feed| &feed.prefixes)
-        .map(String::as_str);
+    let all_prefixes = plan.feeds.iter().flat_map(|feed| &feed.prefixes).map(String::as_str);
     let mut out = Writer::new(source, all_prefixes.collect(), repairs);
-    for parts in plan
-        .parts
-        .chunk_by(|left, right| left.script == right.script)
-    {
-        out.line(
-            0,
-            &header::note(plan.format.comment, parts[0].script, &parts[0].flags.header),
-        );
+    for parts in plan.parts.chunk_by(|left, right| left.script == right.script) {
+        out.line(0, &header::note(plan.format.comment, parts[0].script, &parts[0].flags.header));
     }
     for index in 0..=source.lines.len() {
-        sections
-            .iter_mut()
-            .for_each(|section| section.write_before(index, &mut out));
+        sections.iter_mut().for_each(|section| section.write_before(index, &mut out));
         if removed.get(index) == Some(&false) {
             match sections.iter_mut().map(|section| section.fate(index)).max() {
                 Some(Fate::Dropped) => {}
@@ -146,32 +114,22 @@ fn write_lines<'a>(
 
 fn prefixes_of<'a>(plan: &'a Plan, part: &'a Part) -> impl Iterator<Item = &'a str> {
     let feeds = part.feeds.iter().chain(&part.held);
-    feeds
-        .flat_map(|&feed| &plan.feeds[feed].prefixes)
-        .map(String::as_str)
+    feeds.flat_map(|&feed| &plan.feeds[feed].prefixes).map(String::as_str)
 }
 
 fn runs_of<'a>(plan: &'a Plan, part: &Part, outputs: &[&'a [u8]]) -> Vec<Run<'a>> {
     let run = |&index: &usize| {
         let feed = &plan.feeds[index];
         let mut seen = FxHashSet::default();
-        let mut prefixes: Vec<&str> = feed
-            .prefixes
-            .iter()
-            .map(String::as_str)
-            .filter(|it| seen.insert(*it))
-            .collect();
+        let mut prefixes: Vec<&str> =
+            feed.prefixes.iter().map(String::as_str).filter(|it| seen.insert(*it)).collect();
         if part.script == Script::Mir {
             // That script alone prefers the prefixes that most RUN lines share, whatever their order.
             prefixes.sort_by_cached_key(|prefix| {
                 Reverse(prefixes_of(plan, part).filter(|it| it == prefix).count())
             });
         }
-        Run {
-            feed,
-            prefixes,
-            output: outputs[index],
-        }
+        Run { feed, prefixes, output: outputs[index] }
     };
     part.feeds.iter().map(run).collect()
 }
@@ -204,10 +162,8 @@ fn removed_lines(plan: &Plan, old_footer: &Footer, findings: &mut Findings) -> V
 fn contested_prefixes<'a>(plan: &'a Plan, findings: &mut Findings) -> Vec<&'a str> {
     let mut contested = Vec::new();
     for (index, part) in plan.parts.iter().enumerate() {
-        let earlier: FxHashSet<&str> = plan.parts[..index]
-            .iter()
-            .flat_map(|it| prefixes_of(plan, it))
-            .collect();
+        let earlier: FxHashSet<&str> =
+            plan.parts[..index].iter().flat_map(|it| prefixes_of(plan, it)).collect();
         contested.extend(prefixes_of(plan, part).filter(|prefix| earlier.contains(prefix)));
     }
     contested.sort_unstable();
@@ -241,23 +197,12 @@ fn footer_prefixes<'a>(
             }
         } else {
             settled.extend(
-                part.feeds
-                    .iter()
-                    .flat_map(|&feed| &plan.feeds[feed].prefixes)
-                    .map(String::as_str),
+                part.feeds.iter().flat_map(|&feed| &plan.feeds[feed].prefixes).map(String::as_str),
             );
-            listed.extend(
-                unused
-                    .into_iter()
-                    .filter(|_| !part.flags.at_end().no_footer),
-            );
+            listed.extend(unused.into_iter().filter(|_| !part.flags.at_end().no_footer));
         }
     }
-    let is_read = |prefix: &str| {
-        plan.source
-            .run_words()
-            .any(|word| word == prefix.as_bytes())
-    };
+    let is_read = |prefix: &str| plan.source.run_words().any(|word| word == prefix.as_bytes());
     let still_needed = |prefix: &&str| {
         !settled.contains(prefix) && is_read(prefix) && !footer::is_used(prefix, text)
     };
@@ -266,17 +211,11 @@ fn footer_prefixes<'a>(
 }
 
 fn unknown_function<'a>(plan: &'a Plan, removed: &[bool]) -> Option<Objection> {
-    let name = plan
-        .parts
-        .iter()
-        .find_map(|part| part.flags.header.function.as_ref())?;
+    let name = plan.parts.iter().find_map(|part| part.flags.header.function.as_ref())?;
     let outline =
         |part: &'a Part| Outline::new(part.layout, &plan.source, &part.flags, removed, &|_| false);
     let sites = plan.parts.iter().flat_map(|part| outline(part).sites);
     let names: Vec<String> = sites.map(|site| scan::lossy(&site.name)).collect();
     let near = findings::nearest(name, names.iter()).cloned();
-    (!names.contains(name)).then(|| Objection::UnknownFunction {
-        name: name.clone(),
-        near,
-    })
+    (!names.contains(name)).then(|| Objection::UnknownFunction { name: name.clone(), near })
 }

@@ -67,11 +67,7 @@ pub(crate) fn parts(
     flags_of: impl Fn(Script) -> Result<Timeline, PlanError>,
 ) -> Result<Vec<Part>, PlanError> {
     let mut timelines = Vec::new();
-    let candidates = if declared.is_empty() {
-        &Script::ALL
-    } else {
-        declared
-    };
+    let candidates = if declared.is_empty() { &Script::ALL } else { declared };
     for &script in candidates {
         timelines.push((script, flags_of(script)?));
     }
@@ -103,11 +99,7 @@ pub(crate) fn parts(
             layout: selector.layout(script, group.iter().map(|choice| &feeds[choice.feed])),
             flags: read.map_or_else(|| flags_of(script), |(_, flags)| Ok(flags.clone()))?,
             feeds: group.iter().map(|choice| choice.feed).collect(),
-            optional: group
-                .iter()
-                .filter(|it| it.optional)
-                .map(|choice| choice.feed)
-                .collect(),
+            optional: group.iter().filter(|it| it.optional).map(|choice| choice.feed).collect(),
             held: Vec::new(),
         });
     }
@@ -120,11 +112,7 @@ pub(crate) fn parts(
 
 fn hold_back(parts: &mut [Part], only: &[usize], source: &Source) {
     let checks_globals = source.lines.iter().any(|line| line.trimmed() == b";.");
-    if checks_globals
-        || parts
-            .iter()
-            .any(|part| part.flags.header.include_generated_funcs)
-    {
+    if checks_globals || parts.iter().any(|part| part.flags.header.include_generated_funcs) {
         return;
     }
     for part in parts {
@@ -137,16 +125,10 @@ impl Selector<'_> {
     fn choices(&self, feeds: &[Feed]) -> Vec<Choice> {
         let declared = self.declared;
         let rank = |script| {
-            declared
-                .iter()
-                .position(|it| *it == script)
-                .unwrap_or(declared.len() + script as usize)
+            declared.iter().position(|it| *it == script).unwrap_or(declared.len() + script as usize)
         };
-        let mut choices: Vec<Choice> = feeds
-            .iter()
-            .enumerate()
-            .filter_map(|(index, feed)| self.select(index, feed))
-            .collect();
+        let mut choices: Vec<Choice> =
+            feeds.iter().enumerate().filter_map(|(index, feed)| self.select(index, feed)).collect();
         choices.sort_by_key(|choice| (rank(choice.script), choice.output as u8));
         choices
     }
@@ -166,30 +148,17 @@ impl Selector<'_> {
             (true, true) => true,
             (false, _) if self.standing_in => false,
             _ if self.converting => true,
-            (true, false) => feed
-                .prefixes
-                .iter()
-                .all(|prefix| self.seem_generated(prefix, output)),
+            (true, false) => feed.prefixes.iter().all(|prefix| self.seem_generated(prefix, output)),
             (false, _) => !self.has_checks(feed),
         };
         let optional = !plain || !declared && !self.converting;
-        taken.then_some(Choice {
-            feed: index,
-            script,
-            output,
-            optional,
-        })
+        taken.then_some(Choice { feed: index, script, output, optional })
     }
 
     /// The llc script knows only functions of IR, and checks nothing in a MIR test without any.
     /// There we use the MIR bodies, unless they have checks of another kind.
     fn layout<'f>(&self, script: Script, mut feeds: impl Iterator<Item = &'f Feed>) -> Layout {
-        let lacks_ir = || {
-            self.source
-                .lines
-                .iter()
-                .all(|line| defined_name(line.text).is_none())
-        };
+        let lacks_ir = || self.source.lines.iter().all(|line| defined_name(line.text).is_none());
         let fits = |feed: &Feed| {
             let is_ours = |prefix: &String| self.seem_generated(prefix, Output::Assembly);
             !prints_mir(feed.command()) && (self.converting || feed.prefixes.iter().all(is_ours))
@@ -207,11 +176,7 @@ impl Selector<'_> {
             [false, true] => true,
             _ => command.has_any(&["disable-output"]),
         };
-        if is_analysis {
-            (Script::Analyze, Output::Analysis)
-        } else {
-            (Script::Opt, Output::Ir)
-        }
+        if is_analysis { (Script::Analyze, Output::Analysis) } else { (Script::Opt, Output::Ir) }
     }
 
     fn for_llc(&self, command: Command, feed: &Feed) -> (Script, Output) {
@@ -240,9 +205,7 @@ impl Selector<'_> {
     /// Whether the checks of `prefix`, if any, have the shape that a generator gives them.
     fn seem_generated(&self, prefix: &str, output: Output) -> bool {
         let lines = &self.source.lines;
-        shape::seems_generated(lines, 0..lines.len(), output, |line| {
-            line.prefix() == Some(prefix)
-        })
+        shape::seems_generated(lines, 0..lines.len(), output, |line| line.prefix() == Some(prefix))
     }
 }
 
@@ -252,16 +215,12 @@ fn prints_mir(command: Command) -> bool {
 
 /// Whether `run_text` has the form that LLVM's `script` reads.
 fn is_plain(run_text: &str, tool: &str, script: Script) -> bool {
-    let conditional = run_text
-        .split_once("%{")
-        .filter(|_| script == Script::Opt && run_text.contains("%if"));
-    let text = conditional
-        .and_then(|(_, rest)| rest.split_once("%}"))
-        .map_or(run_text, |(text, _)| text);
-    let programs: Vec<&str> = text
-        .split('|')
-        .map(|stage| stage.split_whitespace().next().unwrap_or(""))
-        .collect();
+    let conditional =
+        run_text.split_once("%{").filter(|_| script == Script::Opt && run_text.contains("%if"));
+    let text =
+        conditional.and_then(|(_, rest)| rest.split_once("%}")).map_or(run_text, |(text, _)| text);
+    let programs: Vec<&str> =
+        text.split('|').map(|stage| stage.split_whitespace().next().unwrap_or("")).collect();
     match script {
         Script::Opt | Script::Llc => programs.ends_with(&[tool, "FileCheck"]),
         Script::Analyze | Script::Mir => programs.starts_with(&[tool, "FileCheck"]),

@@ -104,13 +104,9 @@ impl<'a, Body> Table<'a, Body> {
         functions: Vec<Function<'a, Body>>,
     ) {
         let mut functions = functions.into_iter().peekable();
-        while let Some(Function {
-            name, start, body, ..
-        }) = functions.next()
-        {
-            let end = functions
-                .peek()
-                .map_or(self.runs[run].output.len(), |next| next.start.max(start));
+        while let Some(Function { name, start, body, .. }) = functions.next() {
+            let end =
+                functions.peek().map_or(self.runs[run].output.len(), |next| next.start.max(start));
             let row = self.row_named(&name).unwrap_or_else(|| self.add_row(name));
             self.rows[row].spans[run].get_or_insert(start..end);
             self.add_body(generator, run, row, body);
@@ -122,10 +118,8 @@ impl<'a, Body> Table<'a, Body> {
 
     fn add_row(&mut self, name: Cow<'a, [u8]>) -> usize {
         self.row_by_name.insert(name.clone(), self.rows.len());
-        let (spans, slots) = (
-            vec![None; self.runs.len()],
-            vec![Slot::Missing; self.prefixes.len()],
-        );
+        let (spans, slots) =
+            (vec![None; self.runs.len()], vec![Slot::Missing; self.prefixes.len()]);
         self.rows.push(Row { name, spans, slots });
         self.rows.len() - 1
     }
@@ -186,9 +180,7 @@ impl<'a, Body> Table<'a, Body> {
                 |row: &usize| self.rows[*row].spans.iter().position(Option::is_some) == Some(run);
             let mut new = (0..self.rows.len()).filter(is_new).peekable();
             for known in std::mem::take(&mut order) {
-                order.extend(std::iter::from_fn(|| {
-                    new.next_if(|&row| start(row) < start(known))
-                }));
+                order.extend(std::iter::from_fn(|| new.next_if(|&row| start(row) < start(known))));
                 order.push(known);
             }
             order.extend(new);
@@ -203,10 +195,7 @@ impl<'a, Body> Table<'a, Body> {
     /// The blocks of a function, in order.
     pub fn choose(&self, row: usize, repairs: &Repairs) -> Vec<Choice> {
         let choices = self.first_fit(row);
-        let prefixes: Vec<usize> = choices
-            .iter()
-            .map(|&choice| self.prefix_of(choice))
-            .collect();
+        let prefixes: Vec<usize> = choices.iter().map(|&choice| self.prefix_of(choice)).collect();
         match self.is_sound(row, &prefixes) || !repairs.wanted() {
             true => choices,
             false => self.one_block_per_run(row),
@@ -216,55 +205,33 @@ impl<'a, Body> Table<'a, Body> {
     /// Whether, given blocks under `prefixes`, no run reads two, or one that it cannot match.
     pub fn is_sound(&self, row: usize, prefixes: &[usize]) -> bool {
         let mut free: Vec<bool> = self.rows[row].spans.iter().map(Option::is_some).collect();
-        let mut readers = prefixes
-            .iter()
-            .flat_map(|&prefix| &self.prefixes[prefix].runs);
+        let mut readers = prefixes.iter().flat_map(|&prefix| &self.prefixes[prefix].runs);
         readers.all(|&run| std::mem::take(&mut free[run]))
     }
 
     /// LLVM's rule: each run takes its first prefix that has a block or can have one.
     fn first_fit(&self, row: usize) -> Vec<Choice> {
         let slots = &self.rows[row].slots;
-        let mut usable: Vec<bool> = slots
-            .iter()
-            .map(|slot| matches!(slot, Slot::Agreed(_)))
-            .collect();
-        for prefixes in self
-            .prefixes_of
-            .iter()
-            .filter(|_| self.only_common_functions)
-        {
-            if prefixes
-                .iter()
-                .any(|&prefix| slots[prefix] == Slot::Missing)
-            {
+        let mut usable: Vec<bool> =
+            slots.iter().map(|slot| matches!(slot, Slot::Agreed(_))).collect();
+        for prefixes in self.prefixes_of.iter().filter(|_| self.only_common_functions) {
+            if prefixes.iter().any(|&prefix| slots[prefix] == Slot::Missing) {
                 prefixes.iter().for_each(|&prefix| usable[prefix] = false);
             }
         }
         let mut taken = vec![false; slots.len()];
-        let choices = self
-            .prefixes_of
-            .iter()
-            .enumerate()
-            .filter_map(|(run, prefixes)| {
-                let position = prefixes.iter().position(|&prefix| usable[prefix])?;
-                (!std::mem::replace(&mut taken[prefixes[position]], true))
-                    .then_some(Choice { run, position })
-            });
+        let choices = self.prefixes_of.iter().enumerate().filter_map(|(run, prefixes)| {
+            let position = prefixes.iter().position(|&prefix| usable[prefix])?;
+            (!std::mem::replace(&mut taken[prefixes[position]], true))
+                .then_some(Choice { run, position })
+        });
         choices.collect()
     }
 
     /// Blocks such that no run reads two, and as few as can be read none.
     pub fn one_block_per_run(&self, row: usize) -> Vec<Choice> {
         let free: Vec<bool> = self.rows[row].spans.iter().map(Option::is_some).collect();
-        let mut search = Search {
-            table: self,
-            row,
-            free,
-            path: Vec::new(),
-            best: None,
-            steps: 0,
-        };
+        let mut search = Search { table: self, row, free, path: Vec::new(), best: None, steps: 0 };
         search.descend(0, 0);
         search.best.map(|(_, choices)| choices).unwrap_or_default()
     }

@@ -156,11 +156,7 @@ impl<'a> Source<'a> {
         {
             last.crlf = before.crlf;
         }
-        Self {
-            text,
-            byte_order_mark: &whole[..whole.len() - text.len()],
-            lines,
-        }
+        Self { text, byte_order_mark: &whole[..whole.len() - text.len()], lines }
     }
 
     /// Whether new lines end in CRLF, as most of the old ones do.
@@ -194,10 +190,6 @@ impl<'a> Source<'a> {
     /// The words of all RUN lines and their definitions, including those that do not run here.
     pub fn run_words(&self) -> impl Iterator<Item = &'a [u8]> {
         let indices = self.lines_with("RUN:").chain(self.lines_with("DEFINE:"));
-        indices.flat_map(|index| {
-            self.lines[index]
-                .text
-                .split(|&byte| !scan::is_prefix_byte(byte))
-        })
+        indices.flat_map(|index| self.lines[index].text.split(|&byte| !scan::is_prefix_byte(byte)))
     }
 }

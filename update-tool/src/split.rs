@@ -37,12 +37,7 @@ pub(crate) fn advise(plan: &Plan, outputs: &[&[u8]], findings: &mut Findings) ->
     if advice.is_empty() {
         return advice;
     }
-    let checks = plan
-        .source
-        .lines
-        .iter()
-        .filter_map(|line| line.prefix())
-        .map(str::as_bytes);
+    let checks = plan.source.lines.iter().filter_map(|line| line.prefix()).map(str::as_bytes);
     let words: FxHashSet<&[u8]> = plan.source.run_words().chain(checks).collect();
     let feeds: Vec<usize> = advice.keys().copied().collect();
     for (position, &index) in feeds.iter().enumerate() {
@@ -58,10 +53,7 @@ pub(crate) fn advise(plan: &Plan, outputs: &[&[u8]], findings: &mut Findings) ->
         };
         advice.insert(index, name);
     }
-    for run in findings
-        .conflicts_mut()
-        .flat_map(|conflict| &mut conflict.runs)
-    {
+    for run in findings.conflicts_mut().flat_map(|conflict| &mut conflict.runs) {
         run.advice.clone_from(&advice[&run.feed]);
     }
     advice
@@ -70,47 +62,29 @@ pub(crate) fn advise(plan: &Plan, outputs: &[&[u8]], findings: &mut Findings) ->
 /// The feed's last prefix, followed by the argument that sets it apart from those that share it.
 fn new_prefix(feed: &Feed, all: &[Feed], is_taken: impl Fn(&str) -> bool) -> String {
     let base = feed.prefixes.last().cloned().unwrap_or_default();
-    let sharers: Vec<Vec<String>> = all
-        .iter()
-        .filter(|it| it.prefixes.contains(&base))
-        .map(traits)
-        .collect();
+    let sharers: Vec<Vec<String>> =
+        all.iter().filter(|it| it.prefixes.contains(&base)).map(traits).collect();
     let rarest = traits(feed)
         .into_iter()
         .map(|own| (sharers.iter().filter(|it| it.contains(&own)).count(), own));
-    let distinct = rarest
-        .filter(|(count, _)| *count < sharers.len())
-        .min_by_key(|(count, _)| *count);
-    let stem = format!(
-        "{base}-{}",
-        distinct.map_or("DEFAULT".into(), |(_, name)| name)
-    );
+    let distinct =
+        rarest.filter(|(count, _)| *count < sharers.len()).min_by_key(|(count, _)| *count);
+    let stem = format!("{base}-{}", distinct.map_or("DEFAULT".into(), |(_, name)| name));
     let numbered = (2..).map(|number| {
         format!(
             "{stem}{}{number}",
-            if stem.ends_with(|it: char| it.is_ascii_digit()) {
-                "_"
-            } else {
-                ""
-            }
+            if stem.ends_with(|it: char| it.is_ascii_digit()) { "_" } else { "" }
         )
     });
     let is_free =
         |name: &String| !is_taken(name) && !RESERVED_ENDINGS.iter().any(|it| name.ends_with(it));
-    [stem.clone()]
-        .into_iter()
-        .chain(numbered)
-        .find(is_free)
-        .unwrap_or_default()
+    [stem.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
 }
 
 /// The options of a feed as pieces of a prefix: `-mattr=+tgsplit` is `TGSPLIT`, `-O0` is `O0`.
 fn traits(feed: &Feed) -> Vec<String> {
-    let options = feed
-        .producers
-        .iter()
-        .flatten()
-        .filter(|word| word.starts_with('-') && !word.contains('/'));
+    let options =
+        feed.producers.iter().flatten().filter(|word| word.starts_with('-') && !word.contains('/'));
     let mut names = Vec::new();
     for option in options.map(|it| it.trim_start_matches('-')) {
         match option.split_once('=') {
@@ -132,11 +106,7 @@ fn traits(feed: &Feed) -> Vec<String> {
             .filter(|it| !it.is_empty());
         pieces.collect::<Vec<_>>().join("-").to_uppercase()
     };
-    names
-        .into_iter()
-        .map(spell)
-        .filter(|name| !name.is_empty())
-        .collect()
+    names.into_iter().map(spell).filter(|name| !name.is_empty()).collect()
 }
 
 /// The test and its feeds with the advice taken, as far as the RUN lines show where it goes.
@@ -167,10 +137,7 @@ fn edit(plan: &Plan, index: usize, prefix: &str) -> Option<(Range<usize>, String
     let lines = &source.lines[source.run_line(feed.line.saturating_sub(1))];
     let whole = lines.first()?.offset..lines.last().map(|line| line.offset + line.text.len())?;
     let run_line = &source.text[whole.clone()];
-    let starts: Vec<usize> = run_line
-        .find_iter("FileCheck")
-        .map(|at| whole.start + at)
-        .collect();
+    let starts: Vec<usize> = run_line.find_iter("FileCheck").map(|at| whole.start + at).collect();
     let calls = starts
         .iter()
         .enumerate()
@@ -178,36 +145,25 @@ fn edit(plan: &Plan, index: usize, prefix: &str) -> Option<(Range<usize>, String
     let alike = |it: &&Feed| it.line == feed.line && it.prefixes == feed.prefixes;
     let last_prefix = feed.prefixes.last()?;
     let mut fitting =
-        calls.filter_map(
-            |call| match last_prefix_option(&source.text[call.clone()]) {
-                Some((option, list)) if list.rsplit(',').next() == Some(last_prefix) => Some((
-                    call.start + option.start..call.start + option.end,
-                    format!("check-prefixes={list},{prefix}"),
-                )),
-                None if !feed.filecheck.iter().any(|it| it.contains("check-prefix")) => {
-                    let after_name = call.start
-                        + scan::split_while(&source.text[call], scan::is_prefix_byte)
-                            .0
-                            .len();
-                    Some((
-                        after_name..after_name,
-                        format!(" --check-prefixes={last_prefix},{prefix}"),
-                    ))
-                }
-                _ => None,
-            },
-        );
+        calls.filter_map(|call| match last_prefix_option(&source.text[call.clone()]) {
+            Some((option, list)) if list.rsplit(',').next() == Some(last_prefix) => Some((
+                call.start + option.start..call.start + option.end,
+                format!("check-prefixes={list},{prefix}"),
+            )),
+            None if !feed.filecheck.iter().any(|it| it.contains("check-prefix")) => {
+                let after_name = call.start
+                    + scan::split_while(&source.text[call], scan::is_prefix_byte).0.len();
+                Some((after_name..after_name, format!(" --check-prefixes={last_prefix},{prefix}")))
+            }
+            _ => None,
+        });
     let nth = plan.feeds[..index].iter().filter(alike).count();
     fitting.nth(nth).or_else(|| {
         // The prefixes come from a substitution, which ends the line if it holds the only call.
         let alone = plan.feeds.iter().filter(|it| it.line == feed.line).count() == 1
             && !run_line.contains_str("%if");
         let has_own = feed.filecheck.iter().any(|it| it.contains("check-prefix"));
-        let list = if has_own {
-            prefix.to_owned()
-        } else {
-            format!("{last_prefix},{prefix}")
-        };
+        let list = if has_own { prefix.to_owned() } else { format!("{last_prefix},{prefix}") };
         alone.then(|| (whole.end..whole.end, format!(" --check-prefixes={list}")))
     })
 }
@@ -217,11 +173,7 @@ fn last_prefix_option(call: &[u8]) -> Option<(Range<usize>, String)> {
     let start = call.rfind("check-prefix")?;
     let (_, after_name) = scan::split_while(&call[start..], scan::is_prefix_byte);
     let (_, value) = scan::split_while(after_name, |byte| byte == b'=' || scan::is_blank(byte));
-    let (written, rest) = scan::split_while(value, |byte| {
-        scan::is_prefix_byte(byte) || b",\"'".contains(&byte)
-    });
-    Some((
-        start..call.len() - rest.len(),
-        scan::lossy(written).replace(['"', '\''], ""),
-    ))
+    let (written, rest) =
+        scan::split_while(value, |byte| scan::is_prefix_byte(byte) || b",\"'".contains(&byte));
+    Some((start..call.len() - rest.len(), scan::lossy(written).replace(['"', '\''], "")))
 }

@@ -7,9 +7,7 @@ use filecheck::{CheckFile, Options};
 use crate::feed::Feed;
 
 fn options(feed: &Feed) -> Options {
-    let argv = ["FileCheck"]
-        .into_iter()
-        .chain(feed.filecheck.iter().map(String::as_str));
+    let argv = ["FileCheck"].into_iter().chain(feed.filecheck.iter().map(String::as_str));
     // Bad arguments fail the test whatever its checks are, and running it will say so.
     let mut options = Options::parse(argv, None, Path::new("")).unwrap_or_default();
     options.check_prefixes.clone_from(&feed.prefixes);

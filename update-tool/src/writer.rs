@@ -11,15 +11,8 @@ use crate::scan;
 use crate::source::{Line, Source};
 
 /// lit and the scripts act on these wherever in a line they stand before a colon.
-const KEYWORDS: [&str; 7] = [
-    "RUN",
-    "XFAIL",
-    "REQUIRES",
-    "UNSUPPORTED",
-    "DEFINE",
-    "ALLOW_RETRIES",
-    "UTC_ARGS",
-];
+const KEYWORDS: [&str; 7] =
+    ["RUN", "XFAIL", "REQUIRES", "UNSUPPORTED", "DEFINE", "ALLOW_RETRIES", "UTC_ARGS"];
 
 /// The start of a block's check lines.
 #[derive(Clone, Copy)]
@@ -40,12 +33,7 @@ impl<'a> Writer<'a> {
     pub fn new(source: &Source, prefixes: Vec<&'a str>, repairs: &'a Repairs) -> Self {
         let mut text = Vec::with_capacity(source.text.len() + source.text.len() / 8);
         text.extend(source.byte_order_mark);
-        Self {
-            text,
-            crlf: source.crlf(),
-            prefixes,
-            repairs,
-        }
+        Self { text, crlf: source.crlf(), prefixes, repairs }
     }
 
     pub fn text(&self) -> &[u8] {
@@ -59,11 +47,7 @@ impl<'a> Writer<'a> {
     /// Copies an old line, with a new indentation if one is given.
     pub fn copy(&mut self, line: &Line, indent: Option<usize>) {
         self.indent(indent.unwrap_or(0));
-        self.text.extend(if indent.is_some() {
-            line.trimmed()
-        } else {
-            line.text
-        });
+        self.text.extend(if indent.is_some() { line.trimmed() } else { line.text });
         self.end_line(line.crlf);
     }
 

@@ -39,9 +39,7 @@ impl Tools {
     pub fn atomcheck(&self, command: &str, cache: &Path) -> Command {
         let mut atomcheck = Command::new(self.our_bin.join("atomcheck"));
         atomcheck.args([command, &format!("-j{}", self.jobs)]);
-        atomcheck
-            .env("ATOMCHECK_CACHE_DIR", cache)
-            .env("ATOMCHECK_LLVM_BIN", &self.llvm_bin);
+        atomcheck.env("ATOMCHECK_CACHE_DIR", cache).env("ATOMCHECK_LLVM_BIN", &self.llvm_bin);
         atomcheck
     }
 
@@ -49,8 +47,7 @@ impl Tools {
     pub fn lit(&self, tests: &Path, selection: &[impl AsRef<Path>]) -> Command {
         let config = Path::new(env!("CARGO_MANIFEST_DIR")).join("lit");
         let mut lit = Command::new(self.llvm_bin.join("lit"));
-        lit.arg(format!("-j{}", self.jobs))
-            .arg(format!("-Dtests={}", tests.display()));
+        lit.arg(format!("-j{}", self.jobs)).arg(format!("-Dtests={}", tests.display()));
         lit.arg(format!("-Dllvm={}", self.llvm_bin.display()));
         lit.args(selection.iter().map(|path| config.join(path)));
         lit
@@ -60,11 +57,7 @@ impl Tools {
 /// Runs lit or `atomcheck run`, which both write lit's JSON for `-o`.
 pub fn verdicts(command: &mut Command) -> Result<Verdicts> {
     let report = tempfile::NamedTempFile::new()?;
-    let output = command
-        .arg("-o")
-        .arg(report.path())
-        .stdout(Stdio::null())
-        .output();
+    let output = command.arg("-o").arg(report.path()).stdout(Stdio::null()).output();
     let output =
         output.with_context(|| format!("cannot start {}", command.get_program().display()))?;
     ensure!(
@@ -77,9 +70,7 @@ pub fn verdicts(command: &mut Command) -> Result<Verdicts> {
         let (_, path) = test["name"].as_str()?.split_once(" :: ")?;
         Some((path.to_owned(), test["code"].as_str()?.to_owned()))
     };
-    let tests = report["tests"]
-        .as_array()
-        .and_then(|tests| tests.iter().map(entry).collect());
+    let tests = report["tests"].as_array().and_then(|tests| tests.iter().map(entry).collect());
     tests.context("the report is not in lit's format")
 }
 
@@ -90,18 +81,12 @@ pub fn shuffled_tests(tests: &Path, folders: &[&str]) -> Vec<PathBuf> {
             .into_iter()
             .filter_entry(|entry| entry.file_name() != "Inputs")
     };
-    let files = folders
-        .iter()
-        .flat_map(walk)
-        .flatten()
-        .map(walkdir::DirEntry::into_path);
+    let files = folders.iter().flat_map(walk).flatten().map(walkdir::DirEntry::into_path);
     let files = files.filter(|path| {
-        path.extension()
-            .is_some_and(|extension| extension == "ll" || extension == "mir")
+        path.extension().is_some_and(|extension| extension == "ll" || extension == "mir")
     });
-    let mut paths: Vec<PathBuf> = files
-        .filter_map(|path| Some(path.strip_prefix(tests).ok()?.to_owned()))
-        .collect();
+    let mut paths: Vec<PathBuf> =
+        files.filter_map(|path| Some(path.strip_prefix(tests).ok()?.to_owned())).collect();
     paths.sort_by_cached_key(|path| *blake3::hash(path.as_os_str().as_encoded_bytes()).as_bytes());
     paths
 }

@@ -69,14 +69,8 @@ impl<'a> Block<'a> {
             }
             expression = Some(parsed);
         }
-        let defines = name
-            .map(|name| define(name, format, line, symbols))
-            .transpose()?;
-        Ok(Self {
-            format,
-            defines,
-            expression,
-        })
+        let defines = name.map(|name| define(name, format, line, symbols)).transpose()?;
+        Ok(Self { format, defines, expression })
     }
 }
 
@@ -95,10 +89,7 @@ fn parse_format(text: &[u8]) -> Result<WrittenFormat, Diagnostic<'_>> {
         return Err(malformed(rest));
     }
     let flags = rest;
-    let mut format = Format {
-        prefixed: eat(&mut rest, "#"),
-        ..Format::default()
-    };
+    let mut format = Format { prefixed: eat(&mut rest, "#"), ..Format::default() };
     if eat(&mut rest, ".") {
         let (digits, after) = split_while(rest, |byte| byte.is_ascii_digit());
         let precision = decimal(digits).filter(|&precision| precision <= MAX_PRECISION);
@@ -113,18 +104,12 @@ fn parse_format(text: &[u8]) -> Result<WrittenFormat, Diagnostic<'_>> {
         rest = trim_start(&rest[1..]);
     }
     if format.prefixed && !format.conversion.is_hex() {
-        return Err(Diagnostic::spaced(
-            flags,
-            "alternate form only supported for hex values",
-        ));
+        return Err(Diagnostic::spaced(flags, "alternate form only supported for hex values"));
     }
     if !rest.is_empty() {
         return Err(malformed(rest));
     }
-    Ok(WrittenFormat {
-        format,
-        has_conversion,
-    })
+    Ok(WrittenFormat { format, has_conversion })
 }
 
 fn define<'a>(
@@ -137,35 +122,20 @@ fn define<'a>(
     let name = read_name(&mut rest)?;
     let rest = trim_start(rest);
     if name.starts_with(b"@") {
-        return Err(Diagnostic::spaced(
-            name,
-            "definition of pseudo numeric variable unsupported",
-        ));
+        return Err(Diagnostic::spaced(name, "definition of pseudo numeric variable unsupported"));
     }
     if symbols.is_text(name) {
         return Err(Diagnostic::spaced(
             name,
-            format!(
-                "string variable with name '{}' already exists",
-                name.as_bstr()
-            ),
+            format!("string variable with name '{}' already exists", name.as_bstr()),
         ));
     }
     if !rest.is_empty() {
-        return Err(Diagnostic::spaced(
-            rest,
-            "unexpected characters after numeric variable name",
-        ));
+        return Err(Diagnostic::spaced(rest, "unexpected characters after numeric variable name"));
     }
     let symbol = symbols.number(name, format, line);
     if symbol.format != format {
-        return Err(Diagnostic::spaced(
-            rest,
-            "format different from previous variable definition",
-        ));
+        return Err(Diagnostic::spaced(rest, "format different from previous variable definition"));
     }
-    Ok(Variable {
-        name,
-        id: symbol.id,
-    })
+    Ok(Variable { name, id: symbol.id })
 }

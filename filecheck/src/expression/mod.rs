@@ -72,14 +72,12 @@ impl<'a> Expression<'a> {
         for step in &self.0 {
             let result = match *step {
                 Step::Constant(ref value) => Ok(value.clone()),
-                Step::Variable(variable) => values
-                    .number(variable)
-                    .cloned()
-                    .ok_or(Some(Fault::Undefined(variable.name))),
-                Step::Line(name) => values
-                    .line
-                    .map(BigInt::from)
-                    .ok_or(Some(Fault::Undefined(name))),
+                Step::Variable(variable) => {
+                    values.number(variable).cloned().ok_or(Some(Fault::Undefined(variable.name)))
+                }
+                Step::Line(name) => {
+                    values.line.map(BigInt::from).ok_or(Some(Fault::Undefined(name)))
+                }
                 Step::Apply(operator) => match (stack.pop().flatten(), stack.pop().flatten()) {
                     (Some(right), Some(left)) => {
                         operator.apply(left, right).ok_or(Some(Fault::Overflow))

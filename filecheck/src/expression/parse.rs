@@ -32,13 +32,7 @@ pub struct Parser<'a, 's> {
 
 impl<'a, 's> Parser<'a, 's> {
     pub fn new(text: &'a [u8], line: Option<usize>, symbols: &'s mut Symbols<'a>) -> Self {
-        Self {
-            rest: text,
-            line,
-            symbols,
-            steps: Vec::new(),
-            depth: 0,
-        }
+        Self { rest: text, line, symbols, steps: Vec::new(), depth: 0 }
     }
 
     pub fn parse(
@@ -51,11 +45,7 @@ impl<'a, 's> Parser<'a, 's> {
             self.legacy_line()?
         } else {
             // What is no operand may have been meant as a constraint.
-            let first = self.operand(if constrained {
-                ""
-            } else {
-                "matching constraint or "
-            })?;
+            let first = self.operand(if constrained { "" } else { "matching constraint or " })?;
             self.chain(first, Some(text), b"")?
         };
         Ok((Expression(self.steps), whole.format))
@@ -93,19 +83,11 @@ impl<'a, 's> Parser<'a, 's> {
         start: Option<&'a [u8]>,
         closers: &[u8],
     ) -> Parsed<'a> {
-        while self
-            .skip_blanks()
-            .is_some_and(|next| !closers.contains(&next))
-        {
+        while self.skip_blanks().is_some_and(|next| !closers.contains(&next)) {
             let start = start.unwrap_or(self.rest);
             let operator = self.operator()?;
             let right = self.operand("")?;
-            left = self.apply(
-                operator,
-                left,
-                right,
-                &start[..start.len() - self.rest.len()],
-            );
+            left = self.apply(operator, left, right, &start[..start.len() - self.rest.len()]);
         }
         Ok(left)
     }
@@ -123,8 +105,7 @@ impl<'a, 's> Parser<'a, 's> {
     }
 
     fn expect_operand(&mut self) -> Result<u8, Diagnostic<'a>> {
-        self.skip_blanks()
-            .ok_or_else(|| self.error("missing operand in expression"))
+        self.skip_blanks().ok_or_else(|| self.error("missing operand in expression"))
     }
 
     fn operand(&mut self, alternative: &str) -> Parsed<'a> {
@@ -174,10 +155,8 @@ impl<'a, 's> Parser<'a, 's> {
         match <[Operand; 2]>::try_from(self.arguments()?) {
             Ok([left, right]) => Ok(self.apply(operator, left, right, self.rest)),
             Err(given) => {
-                let message = format!(
-                    "function '{function}' takes 2 arguments but {} given",
-                    given.len()
-                );
+                let message =
+                    format!("function '{function}' takes 2 arguments but {} given", given.len());
                 Err(Diagnostic::spaced(name, message))
             }
         }
@@ -220,20 +199,11 @@ impl<'a, 's> Parser<'a, 's> {
                     );
                     return Err(Diagnostic::spaced(name, message));
                 }
-                (
-                    Step::Variable(Variable {
-                        name,
-                        id: symbol.id,
-                    }),
-                    symbol.format,
-                )
+                (Step::Variable(Variable { name, id: symbol.id }), symbol.format)
             }
         };
         self.steps.push(step);
-        Ok(Operand {
-            quoted: name,
-            format: Ok(Some(format)),
-        })
+        Ok(Operand { quoted: name, format: Ok(Some(format)) })
     }
 
     fn constant(
@@ -246,10 +216,7 @@ impl<'a, 's> Parser<'a, 's> {
             Diagnostic::spaced(quoted, format!("invalid {alternative}operand format"))
         })?;
         self.steps.push(Step::Constant(value));
-        Ok(Operand {
-            quoted,
-            format: Ok(None),
-        })
+        Ok(Operand { quoted, format: Ok(None) })
     }
 
     fn apply(

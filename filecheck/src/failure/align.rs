@@ -32,13 +32,7 @@ pub struct Aligner<'a, M> {
 
 impl<'a, M: FnMut(usize, usize) -> bool> Aligner<'a, M> {
     pub fn new(adjacent: &'a [bool], actual_len: usize, matches: M) -> Self {
-        Self {
-            adjacent,
-            actual_len,
-            matches,
-            tries: 0,
-            searched: FxHashMap::default(),
-        }
+        Self { adjacent, actual_len, matches, tries: 0, searched: FxHashMap::default() }
     }
 
     /// The actual line of each expected line, if it has one. The list stops where the tries run out.
@@ -110,9 +104,7 @@ impl<'a, M: FnMut(usize, usize) -> bool> Aligner<'a, M> {
             .copied()
             .filter(|&(_, found)| from <= found)
             .unwrap_or((end, end));
-        let found = (from..known)
-            .find(|&line| self.matches(expected, line))
-            .unwrap_or(found);
+        let found = (from..known).find(|&line| self.matches(expected, line)).unwrap_or(found);
         self.searched.insert(expected, (from.min(known), found));
         (found < end).then_some(found)
     }

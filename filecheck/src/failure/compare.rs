@@ -31,10 +31,7 @@ impl<'a> ExpectedLine<'a> {
             !check.is_floating() && check.kind != Kind::Label && !matches!(check.body, Body::End)
         };
         let checks: Vec<_> = checks.iter().filter(has_line).collect();
-        checks
-            .chunk_by(|_, next| next.kind == Kind::Same)
-            .map(|line| Self(line.to_vec()))
-            .collect()
+        checks.chunk_by(|_, next| next.kind == Kind::Same).map(|line| Self(line.to_vec())).collect()
     }
 
     fn is_adjacent(&self) -> bool {
@@ -62,11 +59,7 @@ impl<'a> ExpectedLine<'a> {
     }
 
     fn row(&self) -> Row {
-        let patterns: Vec<_> = self
-            .0
-            .iter()
-            .map(|check| check.text.to_str_lossy())
-            .collect();
+        let patterns: Vec<_> = self.0.iter().map(|check| check.text.to_str_lossy()).collect();
         Row::Expected(patterns.join(" "))
     }
 }
@@ -76,15 +69,10 @@ pub fn rows<'a>(block: &FailedBlock<'a>, event: &Event<'a>, matcher: &Matcher<'a
     let start = block.label.as_ref().map_or(0, |(_, found)| found.start);
     let mut comparison = Comparison::new(input, start..block.rest.end.max(event.range.start));
     match event.check.kind {
-        Kind::Not => comparison
-            .actual
-            .push(comparison.line_of(event.range.start)),
+        Kind::Not => comparison.actual.push(comparison.line_of(event.range.start)),
         Kind::Dag | Kind::Label | Kind::Count(2..) => {
             let first = comparison.line_of(event.range.start) + usize::from(event.range.start > 0);
-            comparison.missing(
-                &ExpectedLine(vec![event.check]),
-                first..comparison.lines.len(),
-            );
+            comparison.missing(&ExpectedLine(vec![event.check]), first..comparison.lines.len());
         }
         _ => comparison.compare_rest(block, event, matcher),
     }
@@ -103,29 +91,18 @@ struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     /// Takes the whole lines that `range` touches.
     fn new(input: &'a [u8], range: Range<usize>) -> Self {
-        let mut start = input[..range.start]
-            .rfind_byte(b'\n')
-            .map_or(0, |newline| newline + 1);
+        let mut start = input[..range.start].rfind_byte(b'\n').map_or(0, |newline| newline + 1);
         let mut lines = Vec::new();
         while start <= range.end && start < input.len() {
-            let end = input[start..]
-                .find_byte(b'\n')
-                .map_or(input.len(), |len| start + len);
+            let end = input[start..].find_byte(b'\n').map_or(input.len(), |len| start + len);
             lines.push(start..end);
             start = end + 1;
         }
-        Self {
-            input,
-            lines,
-            expected: Vec::new(),
-            actual: Vec::new(),
-        }
+        Self { input, lines, expected: Vec::new(), actual: Vec::new() }
     }
 
     fn line_of(&self, offset: usize) -> usize {
-        self.lines
-            .partition_point(|line| line.start <= offset)
-            .saturating_sub(1)
+        self.lines.partition_point(|line| line.start <= offset).saturating_sub(1)
     }
 
     fn compare_rest(&mut self, block: &FailedBlock<'a>, event: &Event<'a>, matcher: &Matcher<'a>) {
@@ -161,11 +138,7 @@ impl<'a> Comparison<'a> {
                 continue;
             };
             let line = first + partner;
-            self.settle(
-                &std::mem::take(&mut unpaired),
-                next..line,
-                expected.is_adjacent(),
-            );
+            self.settle(&std::mem::take(&mut unpaired), next..line, expected.is_adjacent());
             if !expected.matches(&mut exact, lines[partner].clone(), true) {
                 expected.forget(&mut exact);
                 self.expected.push((line, expected.row()));
@@ -198,8 +171,7 @@ impl<'a> Comparison<'a> {
             let text = lines.first()?.start..lines.last()?.end;
             Some(self.line_of(text.start + fuzzy::near_miss(&example, &self.input[text])?))
         });
-        self.expected
-            .push((nearest.unwrap_or(lines.start), expected.row()));
+        self.expected.push((nearest.unwrap_or(lines.start), expected.row()));
         self.actual.extend(nearest);
         nearest.map_or(lines.start, |line| line + 1)
     }
@@ -227,9 +199,7 @@ impl<'a> Comparison<'a> {
 
 fn with_context(mut rows: Vec<Row>) -> Vec<Row> {
     let is_same = |row: &Row| matches!(row, Row::Same(_));
-    let mut runs = rows
-        .chunk_by_mut(|one, other| is_same(one) == is_same(other))
-        .peekable();
+    let mut runs = rows.chunk_by_mut(|one, other| is_same(one) == is_same(other)).peekable();
     let mut kept = Vec::new();
     while let Some(run) = runs.next() {
         let before = if kept.is_empty() { 0 } else { CONTEXT };

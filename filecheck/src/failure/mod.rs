@@ -46,10 +46,7 @@ impl Failure {
             line: diagnostic.at.and_then(|at| line_of(at, sources)),
             prefix: None,
             label: None,
-            message: message
-                .strip_prefix("error: ")
-                .unwrap_or(&message)
-                .to_owned(),
+            message: message.strip_prefix("error: ").unwrap_or(&message).to_owned(),
             rows: Vec::new(),
         }
     }
@@ -59,27 +56,18 @@ impl Failure {
         checker: &Checker<'a>,
         sources: &Sources,
     ) -> Option<Self> {
-        let event = checker.events[block.first_event..]
-            .iter()
-            .find(|event| event.is_error())?;
+        let event = checker.events[block.first_event..].iter().find(|event| event.is_error())?;
         let input = checker.matcher.input();
         let (message, rows) = match &event.outcome {
-            Outcome::Invalid(errors) => (
-                errors.first()?.message.to_str_lossy().into_owned(),
-                Vec::new(),
-            ),
-            _ => (
-                event.message(input),
-                compare::rows(block, event, &checker.matcher),
-            ),
+            Outcome::Invalid(errors) => {
+                (errors.first()?.message.to_str_lossy().into_owned(), Vec::new())
+            }
+            _ => (event.message(input), compare::rows(block, event, &checker.matcher)),
         };
-        let label = block
-            .label
-            .as_ref()
-            .map(|(check, found)| match &input[found.clone()] {
-                [] => function_name(check.text),
-                text => function_name(text),
-            });
+        let label = block.label.as_ref().map(|(check, found)| match &input[found.clone()] {
+            [] => function_name(check.text),
+            text => function_name(text),
+        });
         Some(Self {
             line: line_of(event.check.text, sources),
             prefix: Some(event.check.prefix.to_owned()),
@@ -101,18 +89,13 @@ fn line_of(slice: &[u8], sources: &Sources) -> Option<usize> {
 fn function_name(label: &[u8]) -> String {
     let label = trim(first_line(label));
     let quoted = |text, quote| split_once(text, quote).map_or(text, |(name, _)| name);
-    let name = match (
-        label.strip_prefix(b"name:"),
-        split_once(label, b'@'),
-        split_once(label, b'\''),
-    ) {
-        (Some(name), ..) => trim(name),
-        (_, Some((_, [b'"', rest @ ..])), _) => quoted(rest, b'"'),
-        (_, Some((_, rest)), _) => split_while(rest, |byte| !b"( :{".contains(&byte)).0,
-        (_, _, Some((_, rest))) => quoted(rest, b'\''),
-        _ => label.strip_suffix(b":").unwrap_or(label),
-    };
-    if name.is_empty() { label } else { name }
-        .to_str_lossy()
-        .into_owned()
+    let name =
+        match (label.strip_prefix(b"name:"), split_once(label, b'@'), split_once(label, b'\'')) {
+            (Some(name), ..) => trim(name),
+            (_, Some((_, [b'"', rest @ ..])), _) => quoted(rest, b'"'),
+            (_, Some((_, rest)), _) => split_while(rest, |byte| !b"( :{".contains(&byte)).0,
+            (_, _, Some((_, rest))) => quoted(rest, b'\''),
+            _ => label.strip_suffix(b":").unwrap_or(label),
+        };
+    if name.is_empty() { label } else { name }.to_str_lossy().into_owned()
 }

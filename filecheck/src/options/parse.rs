@@ -90,13 +90,9 @@ impl<'a> Parser<'a> {
 
     fn reject(&mut self, word: &[u8], option: &str) {
         let (word, program) = (word.as_bstr(), self.program.display());
-        self.complain(format!(
-            "Unknown command line argument '{word}'.  Try: '{program} --help'"
-        ));
+        self.complain(format!("Unknown command line argument '{word}'.  Try: '{program} --help'"));
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
-        if let Some(nearest) = SPECS
-            .iter()
-            .min_by_key(|spec| strsim::levenshtein(spec.name, name))
+        if let Some(nearest) = SPECS.iter().min_by_key(|spec| strsim::levenshtein(spec.name, name))
         {
             let equals = if value.is_empty() { "" } else { "=" };
             let suggestion = dashed(&format!("{}{equals}{value}", nearest.name));
@@ -112,19 +108,16 @@ impl<'a> Parser<'a> {
             }
             (Action::Value(_, setting), _) => {
                 let value = value.or_else(|| self.words.next().map(Vec::as_slice));
-                value
-                    .ok_or_else(missing)
-                    .and_then(|value| self.set(setting, value))
+                value.ok_or_else(missing).and_then(|value| self.set(setting, value))
             }
-            (Action::Define, _) => value
-                .ok_or_else(missing)
-                .map(|value| self.options.defines.push(value.into())),
+            (Action::Define, _) => {
+                value.ok_or_else(missing).map(|value| self.options.defines.push(value.into()))
+            }
             (Action::Help, None) => return Err(Output::answer(help::usage())),
             (Action::Version, None) => return Err(Output::answer(help::VERSION)),
-            (Action::Help | Action::Version, Some(value)) => Err(format!(
-                "does not allow a value! '{}' specified.",
-                value.as_bstr()
-            )),
+            (Action::Help | Action::Version, Some(value)) => {
+                Err(format!("does not allow a value! '{}' specified.", value.as_bstr()))
+            }
         };
         if let Err(error) = applied {
             self.complain(format!("for the {} option: {error}", dashed(spec.name)));
@@ -142,9 +135,8 @@ impl<'a> Parser<'a> {
                 reporting.dump_context = reporting.dump_context.max(Some(unsigned(value)?))
             }
             Setting::DumpFilter => {
-                reporting.dump_filter = reporting
-                    .dump_filter
-                    .max(Some(choice(&DUMP_FILTERS, value)?))
+                reporting.dump_filter =
+                    reporting.dump_filter.max(Some(choice(&DUMP_FILTERS, value)?))
             }
             Setting::DumpWhen => {
                 reporting.dump_when = reporting.dump_when.max(Some(choice(&DUMP_WHEN, value)?))
@@ -167,19 +159,14 @@ impl<'a> Parser<'a> {
             return Err(Output::diagnosis(FAILED, self.errors));
         }
         if options.reporting.dump_when() == DumpWhen::Help {
-            return Err(Output::answer(help::dump_legend(
-                options.color == Some(true),
-            )));
+            return Err(Output::answer(help::dump_legend(options.color == Some(true))));
         }
         let unusable = |message: String| Output::diagnosis(UNUSABLE, message);
         if options.check_file.as_os_str().is_empty() {
             return Err(unusable("<check-file> not specified\n".into()));
         }
-        let errors: String = options
-            .defines
-            .iter()
-            .filter_map(|define| define_error(define))
-            .collect();
+        let errors: String =
+            options.defines.iter().filter_map(|define| define_error(define)).collect();
         if !errors.is_empty() {
             return Err(unusable(errors));
         }
@@ -192,9 +179,7 @@ impl<'a> Parser<'a> {
             options.comment_prefixes.clear();
         }
         for prefix in self.check_prefixes {
-            options
-                .check_prefixes
-                .push(new_prefix("check", prefix, &options).map_err(unusable)?);
+            options.check_prefixes.push(new_prefix("check", prefix, &options).map_err(unusable)?);
         }
         for prefix in self.comment_prefixes {
             options
@@ -213,10 +198,9 @@ fn boolean(value: &[u8]) -> Result<bool, String> {
     match value {
         b"" | b"1" | b"true" | b"True" | b"TRUE" => Ok(true),
         b"0" | b"false" | b"False" | b"FALSE" => Ok(false),
-        _ => Err(format!(
-            "'{}' is invalid value for boolean argument! Try 0 or 1",
-            value.as_bstr()
-        )),
+        _ => {
+            Err(format!("'{}' is invalid value for boolean argument! Try 0 or 1", value.as_bstr()))
+        }
     }
 }
 
@@ -241,10 +225,7 @@ fn define_error(define: &[u8]) -> Option<String> {
         Some(0) => "variable name",
         Some(_) => return None,
     };
-    Some(format!(
-        "Missing {missing} in command-line definition '-D{}'\n",
-        define.as_bstr()
-    ))
+    Some(format!("Missing {missing} in command-line definition '-D{}'\n", define.as_bstr()))
 }
 
 fn new_prefix(role: &str, prefix: &[u8], options: &Options) -> Result<String, String> {

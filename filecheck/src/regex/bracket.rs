@@ -38,11 +38,7 @@ fn read_term(rest: &mut &[u8], set: &mut ByteSet) -> Result<(), Error> {
         let (name, after) = split_while(rest, |byte| byte.is_ascii_alphabetic());
         let belongs = class(name).ok_or(Error::Class)?;
         (0..128).filter(belongs).for_each(|byte| set.insert(byte));
-        let fault = if after.is_empty() {
-            Error::Brackets
-        } else {
-            Error::Class
-        };
+        let fault = if after.is_empty() { Error::Brackets } else { Error::Class };
         *rest = after.strip_prefix(b":]").ok_or(fault)?;
     } else if eat(rest, "[=") {
         set.insert(read_element(rest, "=]")?);
@@ -105,9 +101,7 @@ const NAMES: &str = "NUL SOH STX ETX EOT ENQ ACK BEL/alert BS/backspace HT/tab L
     right-brace/right-curly-bracket tilde DEL";
 
 fn named_byte(name: &[u8]) -> Option<u8> {
-    let mut named = (0..128_u8)
-        .filter(|byte| !byte.is_ascii_alphabetic())
-        .zip(NAMES.split(' '));
+    let mut named = (0..128_u8).filter(|byte| !byte.is_ascii_alphabetic()).zip(NAMES.split(' '));
     let (byte, _) =
         named.find(|(_, synonyms)| synonyms.split('/').any(|known| known.as_bytes() == name))?;
     Some(byte)

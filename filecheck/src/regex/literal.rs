@@ -11,18 +11,14 @@ pub fn find_literal(haystack: &[u8], needle: &[u8], ignore_case: bool) -> Option
         return Some(0);
     };
     if ignore_case {
-        let mut starts = memchr::memchr2_iter(
-            first.to_ascii_lowercase(),
-            first.to_ascii_uppercase(),
-            haystack,
-        );
+        let mut starts =
+            memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), haystack);
         return starts.find(|&at| starts_with(&haystack[at..], needle, true));
     }
     let last_bytes = haystack.get(needle.len() - 1..)?;
     for from in (0..NEARBY).step_by(BLOCK) {
-        let Some((firsts, lasts)) = haystack[from..]
-            .first_chunk()
-            .zip(last_bytes[from..].first_chunk())
+        let Some((firsts, lasts)) =
+            haystack[from..].first_chunk().zip(last_bytes[from..].first_chunk())
         else {
             return (from..last_bytes.len())
                 .find(|&at| haystack[at] == first && haystack[at..].starts_with(needle));
@@ -42,10 +38,6 @@ pub fn find_literal(haystack: &[u8], needle: &[u8], ignore_case: bool) -> Option
 pub fn starts_with(text: &[u8], prefix: &[u8], ignore_case: bool) -> bool {
     let front = text.get(..prefix.len());
     front.is_some_and(|front| {
-        if ignore_case {
-            front.eq_ignore_ascii_case(prefix)
-        } else {
-            front == prefix
-        }
+        if ignore_case { front.eq_ignore_ascii_case(prefix) } else { front == prefix }
     })
 }

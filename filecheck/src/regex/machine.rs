@@ -17,11 +17,7 @@ const UNSET: usize = usize::MAX;
 #[derive(Debug)]
 enum Retry {
     /// Go on at `pc` from each of these positions, the last first.
-    From {
-        pc: usize,
-        first: usize,
-        last: usize,
-    },
+    From { pc: usize, first: usize, last: usize },
     /// Undo a write to a slot.
     Restore { slot: usize, value: usize },
 }
@@ -82,11 +78,7 @@ impl Machine {
         self.visited.base = base;
         self.visited.stride = program.code.len();
         self.obeys_backreferences = obeys_backreferences;
-        let loops = if obeys_backreferences {
-            program.code.len()
-        } else {
-            0
-        };
+        let loops = if obeys_backreferences { program.code.len() } else { 0 };
         self.slots.clear();
         self.slots.resize(group_slots(program) + loops, UNSET);
     }
@@ -136,9 +128,9 @@ impl Machine {
                 starts_with(&text[at..], &program.text[start..end], program.ignore_case)
                     .then_some((pc + 1, at + end - start))
             }
-            Inst::One(set) => program.sets[set]
-                .contains(*text.get(at)?)
-                .then_some((pc + 1, at + 1)),
+            Inst::One(set) => {
+                program.sets[set].contains(*text.get(at)?).then_some((pc + 1, at + 1))
+            }
             Inst::Many(set) => {
                 self.may_choose(pc, at).then_some(())?;
                 let set = &program.sets[set];
@@ -147,11 +139,7 @@ impl Machine {
                 } else {
                     self.visited.insert_run(pc, at, text, set)
                 };
-                self.retries.push(Retry::From {
-                    pc: pc + 1,
-                    first: at,
-                    last,
-                });
+                self.retries.push(Retry::From { pc: pc + 1, first: at, last });
                 None
             }
             Inst::Fork(ahead) => self.choose(pc, at, pc + 1, pc + ahead),
@@ -174,9 +162,7 @@ impl Machine {
             }
             Inst::Backreference { group, stand_in } if self.obeys_backreferences => {
                 let captured = text.get(self.slots[2 * group]..self.slots[2 * group + 1])?;
-                text[at..]
-                    .starts_with(captured)
-                    .then_some((pc + 1 + stand_in, at + captured.len()))
+                text[at..].starts_with(captured).then_some((pc + 1 + stand_in, at + captured.len()))
             }
             Inst::Backreference { .. } => Some((pc + 1, at)),
         }
@@ -194,11 +180,7 @@ impl Machine {
         other: usize,
     ) -> Option<(usize, usize)> {
         self.may_choose(pc, at).then(|| {
-            self.retries.push(Retry::From {
-                pc: other,
-                first: at,
-                last: at,
-            });
+            self.retries.push(Retry::From { pc: other, first: at, last: at });
             (preferred, at)
         })
     }
@@ -218,11 +200,7 @@ impl Machine {
                         |&at: &usize| needed.is_none_or(|byte| text.get(at) == Some(&byte));
                     if let Some(at) = (first..last + 1).rfind(possible) {
                         if at > first {
-                            self.retries.push(Retry::From {
-                                pc,
-                                first,
-                                last: at - 1,
-                            });
+                            self.retries.push(Retry::From { pc, first, last: at - 1 });
                         }
                         return Some((pc, at));
                     }

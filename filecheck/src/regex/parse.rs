@@ -12,17 +12,8 @@ impl Program {
     /// Appends `regex` as a unit: its alternatives do not reach into the code around it.
     pub fn regex(&mut self, regex: &[u8]) -> Result<(), Error> {
         let branch = self.label();
-        let level = Level {
-            branch,
-            exits: Vec::new(),
-        };
-        Parser {
-            program: self,
-            rest: regex,
-            level,
-            open: Vec::new(),
-        }
-        .run()
+        let level = Level { branch, exits: Vec::new() };
+        Parser { program: self, rest: regex, level, open: Vec::new() }.run()
     }
 }
 
@@ -100,18 +91,9 @@ impl Parser<'_> {
             self.program.close_group(number);
             return self.repetition(start);
         }
-        let outer = std::mem::replace(
-            &mut self.level,
-            Level {
-                branch: start + 1,
-                exits: Vec::new(),
-            },
-        );
-        self.open.push(OpenGroup {
-            number,
-            start,
-            outer,
-        });
+        let outer =
+            std::mem::replace(&mut self.level, Level { branch: start + 1, exits: Vec::new() });
+        self.open.push(OpenGroup { number, start, outer });
         Ok(())
     }
 
@@ -169,10 +151,7 @@ impl Parser<'_> {
     }
 
     fn at_repetition(&self) -> bool {
-        matches!(
-            self.rest,
-            [b'*' | b'+' | b'?', ..] | [b'{', b'0'..=b'9', ..]
-        )
+        matches!(self.rest, [b'*' | b'+' | b'?', ..] | [b'{', b'0'..=b'9', ..])
     }
 
     /// Applies the operator that follows, if any, to the code from `start` on.
@@ -215,8 +194,6 @@ impl Parser<'_> {
     fn count(&mut self) -> Result<usize, Error> {
         let digits;
         (digits, self.rest) = split_while(self.rest, |byte| byte.is_ascii_digit());
-        decimal(digits)
-            .filter(|&count| count <= MAX_COUNT)
-            .ok_or(Error::Count)
+        decimal(digits).filter(|&count| count <= MAX_COUNT).ok_or(Error::Count)
     }
 }

@@ -81,10 +81,7 @@ impl Program {
         match self.code.last_mut() {
             _ if text.is_empty() => return,
             Some(Inst::Literal { end, .. }) if self.open_literal => *end = self.text.len(),
-            _ => self.code.push(Inst::Literal {
-                start,
-                end: self.text.len(),
-            }),
+            _ => self.code.push(Inst::Literal { start, end: self.text.len() }),
         }
         self.open_literal = true;
     }
@@ -101,14 +98,9 @@ impl Program {
 
     pub fn backreference(&mut self, group: usize) -> Result<(), Error> {
         let find = |slot| self.code.iter().position(|&inst| inst == Inst::Save(slot));
-        let (open, close) = find(2 * group)
-            .zip(find(2 * group + 1))
-            .ok_or(Error::Backreference)?;
+        let (open, close) = find(2 * group).zip(find(2 * group + 1)).ok_or(Error::Backreference)?;
         self.reserve(close - open)?;
-        self.push(Inst::Backreference {
-            group,
-            stand_in: close - open - 1,
-        });
+        self.push(Inst::Backreference { group, stand_in: close - open - 1 });
         self.code.extend_from_within(open + 1..close);
         self.has_backreferences = true;
         Ok(())
@@ -183,8 +175,6 @@ impl Program {
     }
 
     fn reserve(&self, more: usize) -> Result<(), Error> {
-        (self.code.len() + more <= MAX_INSTRUCTIONS)
-            .then_some(())
-            .ok_or(Error::TooLarge)
+        (self.code.len() + more <= MAX_INSTRUCTIONS).then_some(()).ok_or(Error::TooLarge)
     }
 }

@@ -36,9 +36,8 @@ impl Searcher {
                 None => from..text.len() + 1,
             };
             from = starts.end;
-            if let Some(found) = starts
-                .filter(may_start)
-                .find_map(|start| self.match_at(program, text, start))
+            if let Some(found) =
+                starts.filter(may_start).find_map(|start| self.match_at(program, text, start))
             {
                 return Some(found);
             }
@@ -73,19 +72,13 @@ impl Searcher {
         limit: usize,
     ) -> Option<usize> {
         let mut longest = None;
-        _ = self.machine.walk(
-            program,
-            0..program.code.len(),
-            text,
-            start,
-            |end, bounds| {
-                if longest < Some(end) && end <= limit {
-                    longest = Some(end);
-                    bounds.clone_into(&mut self.bounds);
-                }
-                stop_if(end == limit)
-            },
-        );
+        _ = self.machine.walk(program, 0..program.code.len(), text, start, |end, bounds| {
+            if longest < Some(end) && end <= limit {
+                longest = Some(end);
+                bounds.clone_into(&mut self.bounds);
+            }
+            stop_if(end == limit)
+        });
         longest
     }
 
@@ -93,10 +86,8 @@ impl Searcher {
     /// that lets the rest match what is left.
     pub fn capture(&mut self, program: &Program, text: &[u8], span: Range<usize>) {
         // Without forks and loops the greediest path does just that. With back-references LLVM settles for it too.
-        let branches = program
-            .code
-            .iter()
-            .any(|inst| matches!(inst, Inst::Fork(_) | Inst::Loop(_)));
+        let branches =
+            program.code.iter().any(|inst| matches!(inst, Inst::Fork(_) | Inst::Loop(_)));
         if !branches || program.has_backreferences {
             return;
         }
@@ -109,20 +100,16 @@ impl Searcher {
             }
             ends.clear();
             self.machine.reset(program, at, false);
-            _ = self
-                .machine
-                .walk(program, piece[0]..piece[1], text, at, |end, _| {
-                    ends.extend(Some(end).filter(|&end| end <= span.end));
-                    ControlFlow::Continue(())
-                });
+            _ = self.machine.walk(program, piece[0]..piece[1], text, at, |end, _| {
+                ends.extend(Some(end).filter(|&end| end <= span.end));
+                ControlFlow::Continue(())
+            });
             ends.sort_unstable();
             let rest = piece[1]..program.code.len();
             let leaves_a_match = |&&from: &&usize| {
                 let walk = self
                     .machine
-                    .walk(program, rest.clone(), text, from, |end, _| {
-                        stop_if(end == span.end)
-                    });
+                    .walk(program, rest.clone(), text, from, |end, _| stop_if(end == span.end));
                 walk.is_break()
             };
             // One of the ends works, so the shortest needs no trial.
@@ -148,21 +135,13 @@ impl Searcher {
             reachable[pc + 1] |=
                 !matches!(inst, Inst::Literal { .. } | Inst::One(_) | Inst::Jump(_));
         }
-        let bytes = if program.ignore_case {
-            bytes.with_both_cases()
-        } else {
-            bytes
-        };
+        let bytes = if program.ignore_case { bytes.with_both_cases() } else { bytes };
         (!reachable[program.code.len()]).then_some(bytes)
     }
 }
 
 fn stop_if(done: bool) -> ControlFlow<()> {
-    if done {
-        ControlFlow::Break(())
-    } else {
-        ControlFlow::Continue(())
-    }
+    if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
 }
 
 /// The positions in the code that no jump crosses, its two ends included.
@@ -203,14 +182,9 @@ impl Landmark {
             match inst {
                 Inst::Literal { start, end } => {
                     if pc >= skippable_until
-                        && best
-                            .as_ref()
-                            .is_none_or(|best| best.literal.len() < end - start)
+                        && best.as_ref().is_none_or(|best| best.literal.len() < end - start)
                     {
-                        best = Some(Self {
-                            literal: start..end,
-                            on_first_line,
-                        });
+                        best = Some(Self { literal: start..end, on_first_line });
                     }
                     on_first_line &= !program.text[start..end].contains(&b'\n');
                 }

@@ -60,18 +60,10 @@ pub fn annotate<'a>(
     let mut annotations: Vec<Annotation> = Vec::new();
     for (event, guess) in events.iter().zip(guesses) {
         let (check, style, start) = (event.check, style_of(event), event.range.start);
-        let mark = |style, range, note| Annotation {
-            check,
-            label: String::new(),
-            style,
-            range,
-            note,
-        };
+        let mark =
+            |style, range, note| Annotation { check, label: String::new(), style, range, note };
         // These outcomes take back a match, which is already marked if matches are shown.
-        let retracts = matches!(
-            event.outcome,
-            Outcome::WrongLine { .. } | Outcome::Overlaps(_)
-        );
+        let retracts = matches!(event.outcome, Outcome::WrongLine { .. } | Outcome::Overlaps(_));
         if retracts && reporting.shows_matches() {
             let own = annotations
                 .iter_mut()
@@ -82,9 +74,7 @@ pub fn annotate<'a>(
         }
         annotations.push(mark(style, event.range.clone(), None));
         if let Outcome::Invalid(errors) = &event.outcome {
-            let messages = errors
-                .iter()
-                .map(|error| error.message.to_str_lossy().into_owned());
+            let messages = errors.iter().map(|error| error.message.to_str_lossy().into_owned());
             annotations.extend(messages.map(|message| mark(style, start..start, Some(message))));
         }
         if !retracts {

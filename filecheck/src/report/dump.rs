@@ -34,38 +34,21 @@ pub fn print(
     input: &Source,
     annotations: &[Annotation],
 ) {
-    let mut markers: Vec<_> = annotations
-        .iter()
-        .flat_map(|annotation| split_by_line(annotation, input))
-        .collect();
+    let mut markers: Vec<_> =
+        annotations.iter().flat_map(|annotation| split_by_line(annotation, input)).collect();
     markers.sort_by_key(|marker| marker.line);
     let mut lines: Vec<_> = input.text.lines_with_terminator().collect();
-    let widest_label = annotations
-        .iter()
-        .map(|annotation| annotation.label.len())
-        .max();
+    let widest_label = annotations.iter().map(|annotation| annotation.label.len()).max();
     let width = widest_label.unwrap_or(0).max(lines.len().to_string().len()) + 3;
     // The end of the input is on a line of its own, if something points there.
-    lines.resize(
-        lines
-            .len()
-            .max(markers.last().map_or(0, |marker| marker.line)),
-        b"",
-    );
+    lines.resize(lines.len().max(markers.last().map_or(0, |marker| marker.line)), b"");
 
     let mut rest = &markers[..];
     let rows = lines.into_iter().zip(1..).map(|(text, number)| {
         let markers;
-        (markers, rest) = rest.split_at(
-            rest.iter()
-                .take_while(|marker| marker.line == number)
-                .count(),
-        );
-        Row {
-            number,
-            text,
-            markers,
-        }
+        (markers, rest) =
+            rest.split_at(rest.iter().take_while(|marker| marker.line == number).count());
+        Row { number, text, markers }
     });
     let rows: Vec<_> = rows.collect();
     let wanted: Vec<_> = rows
@@ -75,9 +58,7 @@ pub fn print(
         .collect();
     let shown = |row: &Row| {
         let next = wanted.partition_point(|&number| number + reporting.dump_context() < row.number);
-        wanted
-            .get(next)
-            .is_some_and(|&number| number <= row.number + reporting.dump_context())
+        wanted.get(next).is_some_and(|&number| number <= row.number + reporting.dump_context())
     };
 
     painter.text("Input was:\n<<<<<<\n");
@@ -86,8 +67,7 @@ pub fn print(
     for run in rows.chunk_by(|one, other| shown(one) == shown(other)) {
         let height: usize = run.iter().map(|row| 1 + row.markers.len()).sum();
         if shown(&run[0]) || height <= ELLIPSIS {
-            run.iter()
-                .for_each(|row| row.print(painter, width, reporting.shows_matches()));
+            run.iter().for_each(|row| row.print(painter, width, reporting.shows_matches()));
             continue;
         }
         for _ in 0..ELLIPSIS {
@@ -109,17 +89,8 @@ fn split_by_line<'a>(
     let lines = first..=last - usize::from(last > first && end == 1);
     lines.map(move |line| {
         let start = if line == first { start } else { 1 };
-        let end = if line == last {
-            end.max(start + 1)
-        } else {
-            usize::MAX
-        };
-        Marker {
-            annotation,
-            line,
-            columns: start..end,
-            is_first: line == first,
-        }
+        let end = if line == last { end.max(start + 1) } else { usize::MAX };
+        Marker { annotation, line, columns: start..end, is_first: line == first }
     })
 }
 
@@ -138,10 +109,7 @@ impl Row<'_> {
         painter.painted(Color::Black, format!("{:>width$}: ", self.number));
         painter.set(Color::Plain);
         // The newline is shown as a space, so that it can be marked.
-        let text = self
-            .text
-            .iter()
-            .map(|&byte| if byte == b'\n' { b' ' } else { byte });
+        let text = self.text.iter().map(|&byte| if byte == b'\n' { b' ' } else { byte });
         if shows_matches && painter.colored {
             self.highlight_unmatched(painter, text);
         } else {
@@ -155,16 +123,11 @@ impl Row<'_> {
     }
 
     fn highlight_unmatched(&self, painter: &mut Painter, text: impl Iterator<Item = u8>) {
-        let matches = self
-            .markers
-            .iter()
-            .filter(|marker| marker.annotation.style == Style::MATCH);
+        let matches = self.markers.iter().filter(|marker| marker.annotation.style == Style::MATCH);
         let mut was_matched = false;
         painter.set(Color::OnCyan);
         for (byte, column) in text.zip(1..) {
-            let matched = matches
-                .clone()
-                .any(|marker| marker.columns.contains(&column));
+            let matched = matches.clone().any(|marker| marker.columns.contains(&column));
             match (was_matched, matched) {
                 (false, true) => painter.reset(),
                 (true, false) => painter.set(Color::OnCyan),
@@ -178,13 +141,7 @@ impl Row<'_> {
 
 impl Marker<'_> {
     fn print(&self, painter: &mut Painter, width: usize, line_len: usize) {
-        let Annotation {
-            label,
-            style,
-            range,
-            note,
-            ..
-        } = self.annotation;
+        let Annotation { label, style, range, note, .. } = self.annotation;
         let (lead, note) = match note {
             _ if !self.is_first => (b'~', ""),
             // A note with no range of its own would seem to mark one.

@@ -37,12 +37,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn diagnostics(&mut self, diagnostics: &[Diagnostic]) {
-        for Diagnostic {
-            at,
-            message,
-            spaced,
-        } in diagnostics
-        {
+        for Diagnostic { at, message, spaced } in diagnostics {
             match at {
                 Some(at) => self.at_pattern(at, Severity::Error, message),
                 None => self.painter.text(message),
@@ -57,10 +52,8 @@ impl<'a> Report<'a> {
     pub fn events(&mut self, events: &[Event], input: &[u8]) {
         let input = Source::input(self.options, input);
         let when = self.options.reporting.dump_when();
-        let guesses: Vec<_> = events
-            .iter()
-            .map(|event| notes::intended_match(event, &input.text))
-            .collect();
+        let guesses: Vec<_> =
+            events.iter().map(|event| notes::intended_match(event, &input.text)).collect();
         for (event, &guess) in events.iter().zip(&guesses) {
             // Where a dump is possible, successes are left to it.
             if event.is_error() || when == DumpWhen::Never {
@@ -73,26 +66,16 @@ impl<'a> Report<'a> {
             for text in [b"\nInput file: ", input.name, b"\nCheck file: ", check_file] {
                 self.painter.text(text);
             }
-            self.painter
-                .text("\n\n-dump-input=help explains the following input dump.\n\n");
+            self.painter.text("\n\n-dump-input=help explains the following input dump.\n\n");
             let annotations =
                 annotation::annotate(events, &guesses, &self.sources, &self.options.reporting);
-            dump::print(
-                &mut self.painter,
-                &self.options.reporting,
-                &input,
-                &annotations,
-            );
+            dump::print(&mut self.painter, &self.options.reporting, &input, &annotations);
         }
     }
 
     fn event(&mut self, event: &Event, guess: Option<usize>, input: &Source) {
         let (message, start) = (event.message(&input.text), event.range.start);
-        let severity = if event.is_error() {
-            Severity::Error
-        } else {
-            Severity::Remark
-        };
+        let severity = if event.is_error() { Severity::Error } else { Severity::Remark };
         match &event.outcome {
             Outcome::Overlaps(earlier) => return self.note(input, earlier.clone(), &message),
             Outcome::Invalid(errors) => self.diagnostics(errors),
@@ -130,13 +113,7 @@ impl<'a> Report<'a> {
     }
 
     fn note(&mut self, input: &Source, range: Range<usize>, message: &str) {
-        snippet::print(
-            &mut self.painter,
-            input,
-            range,
-            Severity::Note,
-            message.as_bytes(),
-        );
+        snippet::print(&mut self.painter, input, range, Severity::Note, message.as_bytes());
     }
 
     fn point(&mut self, input: &Source, at: usize, message: &str) {

@@ -16,12 +16,10 @@ pub fn variables(event: &Event) -> Vec<(Range<usize>, String)> {
         .substituted
         .iter()
         .map(|(substitution, value)| (start..start, equation(substitution, value)));
-    let captured = event.captured.iter().map(|(name, range)| {
-        (
-            range.clone(),
-            format!("captured var \"{}\"", name.as_bstr()),
-        )
-    });
+    let captured = event
+        .captured
+        .iter()
+        .map(|(name, range)| (range.clone(), format!("captured var \"{}\"", name.as_bstr())));
     substituted.chain(captured).collect()
 }
 
@@ -42,10 +40,7 @@ fn equation(substitution: &Substitution, value: &[u8]) -> String {
     if value.iter().all(|&byte| is_printable(byte) && byte != b'"') {
         format!("with \"{written}\" equal to \"{}\"", value.as_bstr())
     } else {
-        format!(
-            "with \"{written}\" equal to \"{}\" (escaped value)",
-            escape(value)
-        )
+        format!("with \"{written}\" equal to \"{}\" (escaped value)", escape(value))
     }
 }
 

@@ -26,10 +26,8 @@ pub fn print(
     message: &[u8],
 ) {
     let (number, column) = (source.line(range.start), source.column(range.start));
-    painter.painted(
-        Color::Plain,
-        concat([source.name, format!(":{number}:{column}: ").as_bytes()]),
-    );
+    painter
+        .painted(Color::Plain, concat([source.name, format!(":{number}:{column}: ").as_bytes()]));
     match severity {
         Severity::Error => painter.painted(Color::Red, "error: "),
         Severity::Remark => painter.painted(Color::Blue, "remark: "),

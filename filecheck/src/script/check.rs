@@ -57,10 +57,7 @@ pub struct Definition<'a> {
 #[derive(Debug)]
 pub enum Substitution<'a> {
     Text(Variable<'a>),
-    Number {
-        written: &'a [u8],
-        formula: Box<(Expression<'a>, Format)>,
-    },
+    Number { written: &'a [u8], formula: Box<(Expression<'a>, Format)> },
 }
 
 impl<'a> Substitution<'a> {

@@ -20,18 +20,9 @@ pub fn evaluate<'a>(
             Some(block) => define_number(block, symbols, &mut values),
             None => define_text(define, symbols, &mut values).map_err(Rejection::from),
         };
-        errors.extend(
-            defined
-                .err()
-                .into_iter()
-                .flat_map(|rejection| rejection.diagnostics),
-        );
+        errors.extend(defined.err().into_iter().flat_map(|rejection| rejection.diagnostics));
     }
-    if errors.is_empty() {
-        Ok(values)
-    } else {
-        Err(errors.into())
-    }
+    if errors.is_empty() { Ok(values) } else { Err(errors.into()) }
 }
 
 fn define_number<'a>(
@@ -43,11 +34,7 @@ fn define_number<'a>(
     let (variable, expression) = (block.defines.zip(block.expression))
         .ok_or_else(|| Diagnostic::spaced(&text[text.len()..], "missing operand in expression"))?;
     let value = expression.evaluate(values).map_err(|faults| {
-        Vec::from_iter(
-            faults
-                .into_iter()
-                .map(|fault| Diagnostic::unlocated(fault.message())),
-        )
+        Vec::from_iter(faults.into_iter().map(|fault| Diagnostic::unlocated(fault.message())))
     })?;
     values.set(variable, Some(Value::Number(value)));
     Ok(())
@@ -64,11 +51,7 @@ fn define_text<'a>(
     if name.starts_with(b"@") || !rest.is_empty() {
         return Err(Diagnostic::spaced(
             written,
-            concat([
-                b"invalid name in string variable definition '",
-                written,
-                b"'",
-            ]),
+            concat([b"invalid name in string variable definition '", written, b"'"]),
         ));
     }
     if symbols.is_number(name) {

@@ -74,11 +74,7 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn read_implicit(&mut self) -> Result<(), Rejection<'a>> {
         for text in &self.script.options.implicit_check_not {
-            let text = if self.keeps_blanks() {
-                text
-            } else {
-                trim_end(text)
-            };
+            let text = if self.keeps_blanks() { text } else { trim_end(text) };
             let mut check = Check {
                 prefix: "IMPLICIT-CHECK",
                 kind: Kind::Not,
@@ -135,26 +131,13 @@ impl<'a> Parser<'a> {
         directive: Directive<'a>,
         anchored: bool,
     ) -> Result<Check<'a>, Rejection<'a>> {
-        let Directive {
-            prefix,
-            kind,
-            literal,
-            pattern,
-            start,
-            pattern_start,
-        } = directive;
+        let Directive { prefix, kind, literal, pattern, start, pattern_start } = directive;
         let text = if self.keeps_blanks() {
             first_line(&self.index.text[pattern_start..])
         } else {
             pattern
         };
-        let mut check = Check {
-            prefix,
-            kind,
-            literal,
-            text,
-            body: Body::Fixed,
-        };
+        let mut check = Check { prefix, kind, literal, text, body: Body::Fixed };
         self.read_body(&mut check, Some(start))?;
 
         let uses_variables = || {
@@ -179,9 +162,7 @@ impl<'a> Parser<'a> {
         check: &mut Check<'a>,
         start: Option<usize>,
     ) -> Result<(), Rejection<'a>> {
-        let Check {
-            prefix, kind, text, ..
-        } = *check;
+        let Check { prefix, kind, text, .. } = *check;
         let options = self.script.options;
         let full_line = options.match_full_lines && kind != Kind::Not;
         if !text.is_empty()
@@ -210,11 +191,8 @@ impl<'a> Parser<'a> {
             )
             .into()),
             _ => {
-                let (front, back) = if options.strict_whitespace {
-                    ("^", "$")
-                } else {
-                    ("^ *", " *$")
-                };
+                let (front, back) =
+                    if options.strict_whitespace { ("^", "$") } else { ("^ *", " *$") };
                 parts.extend(full_line.then(|| regex(front)));
                 let parsed = PatternParser::new(&mut self.symbols, &mut self.scratch, line, parts)
                     .parse(text);
@@ -222,10 +200,7 @@ impl<'a> Parser<'a> {
                 parsed
             }
         };
-        check.body = Body::Pattern {
-            parts: parts.drain(..).collect(),
-            line,
-        };
+        check.body = Body::Pattern { parts: parts.drain(..).collect(), line };
         parsed
     }
 
@@ -235,13 +210,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn bad_directive(
-    BadDirective {
-        fault,
-        prefix,
-        head,
-    }: BadDirective<'_>,
-) -> Diagnostic<'_> {
+fn bad_directive(BadDirective { fault, prefix, head }: BadDirective<'_>) -> Diagnostic<'_> {
     let end = &head[head.len()..];
     match fault {
         BadHead::Misspelled => {

@@ -35,14 +35,7 @@ impl<'a, 's> PatternParser<'a, 's> {
         line: Option<usize>,
         parts: &'s mut Vec<Part<'a>>,
     ) -> Self {
-        Self {
-            symbols,
-            scratch,
-            line,
-            parts,
-            groups: 0,
-            captured: Vec::new(),
-        }
+        Self { symbols, scratch, line, parts, groups: 0, captured: Vec::new() }
     }
 
     /// Appends the parts of `text`, up to the first error.
@@ -86,12 +79,11 @@ impl<'a, 's> PatternParser<'a, 's> {
     fn open(&mut self, defines: Option<(Variable<'a>, Option<Format>)>) {
         self.groups += 1;
         let group = self.groups as u32;
-        self.parts
-            .push(Part::Open(defines.map(|(variable, format)| Definition {
-                variable,
-                group,
-                format,
-            })));
+        self.parts.push(Part::Open(defines.map(|(variable, format)| Definition {
+            variable,
+            group,
+            format,
+        })));
     }
 
     fn define(&mut self, written: &'a [u8], regex: &'a [u8]) -> Parsed<'a> {
@@ -125,16 +117,12 @@ impl<'a, 's> PatternParser<'a, 's> {
         if !rest.is_empty() {
             return Err(Diagnostic::new(name, "invalid name in string variable use").into());
         }
-        let part = match self
-            .captured
-            .iter()
-            .rfind(|&&(captured, _)| captured == name)
-        {
+        let part = match self.captured.iter().rfind(|&&(captured, _)| captured == name) {
             None => Part::Substitution(Substitution::Text(self.symbols.text(name, false))),
             Some(&(_, group)) if group <= MAX_BACKREFERENCE => Part::Backreference(group),
             Some(_) => {
                 return Err(
-                    Diagnostic::new(name, "Can't back-reference more than 9 variables").into(),
+                    Diagnostic::new(name, "Can't back-reference more than 9 variables").into()
                 );
             }
         };
@@ -143,11 +131,8 @@ impl<'a, 's> PatternParser<'a, 's> {
     }
 
     fn numeric(&mut self, written: &'a [u8], syntax: Syntax) -> Parsed<'a> {
-        let Block {
-            format,
-            defines,
-            expression,
-        } = Block::parse(written, syntax, self.line, self.symbols)?;
+        let Block { format, defines, expression } =
+            Block::parse(written, syntax, self.line, self.symbols)?;
         if let Some(variable) = defines {
             self.open(Some((variable, Some(format))));
         }
@@ -169,10 +154,7 @@ impl<'a, 's> PatternParser<'a, 's> {
 }
 
 pub fn already_numeric(name: &[u8]) -> String {
-    format!(
-        "numeric variable with name '{}' already exists",
-        name.as_bstr()
-    )
+    format!("numeric variable with name '{}' already exists", name.as_bstr())
 }
 
 fn forbid_blanks(name: &[u8]) -> Parsed<'_> {
@@ -189,10 +171,7 @@ fn malformed(text: &[u8]) -> Rejection<'_> {
         (_, Err(Some(stray))) => {
             let diagnostic =
                 Diagnostic::new(&rest[stray..], "missing closing \"]\" for regex variable");
-            Rejection {
-                diagnostics: vec![diagnostic],
-                status: FAILED,
-            }
+            Rejection { diagnostics: vec![diagnostic], status: FAILED }
         }
         _ => Diagnostic::new(text, "Invalid substitution block, no ]] found").into(),
     }

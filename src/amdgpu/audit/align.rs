@@ -46,14 +46,7 @@ pub fn align<'a>(
 ) -> Option<Alignment<'a>> {
     let end = (operations.len(), checker.program.order.len());
     let mut best = FxHashMap::default();
-    best.insert(
-        (0, 0),
-        Move {
-            from: (0, 0),
-            cost: Cost::FREE,
-            placed: None,
-        },
-    );
+    best.insert((0, 0), Move { from: (0, 0), cost: Cost::FREE, placed: None });
     // Of equally good positions the one furthest into the program is tried first, and there the one
     // that has dropped the fewest operations. A sound function is then aligned in one sweep.
     let entry =
@@ -95,11 +88,7 @@ fn moves<'a>(
     if let Some(&index) = checker.program.order.get(passed) {
         let node = &checker.program.nodes[index];
         let mut place = |to, operation, cost: Cost| {
-            offer(
-                to,
-                cost.plus(Cost::of(&checker.breaches(operation, index))),
-                Some(operation),
-            );
+            offer(to, cost.plus(Cost::of(&checker.breaches(operation, index))), Some(operation));
         };
         if let Some(next) = next {
             if next.kind == Kind::Fence {
@@ -115,18 +104,10 @@ fn moves<'a>(
         {
             place((done, passed + 1), last, cost);
         }
-        offer(
-            (done, passed + 1),
-            cost::lone_node(checker, passed, next),
-            None,
-        );
+        offer((done, passed + 1), cost::lone_node(checker, passed, next), None);
     }
     if let Some(next) = next {
-        offer(
-            (done + 1, passed),
-            cost::lone_operation(checker, next),
-            None,
-        );
+        offer((done + 1, passed), cost::lone_operation(checker, next), None);
     }
 }
 
@@ -135,18 +116,12 @@ fn retrace<'a>(
     best: &FxHashMap<Position, Move<'a>>,
     end: Position,
 ) -> Alignment<'a> {
-    let mut alignment = Alignment {
-        cost: best[&end].cost,
-        places: Vec::new(),
-        is_whole: true,
-    };
+    let mut alignment = Alignment { cost: best[&end].cost, places: Vec::new(), is_whole: true };
     let mut position = end;
     while position != (0, 0) {
         let Move { from, cost, placed } = best[&position];
         alignment.is_whole &= cost.lost - best[&from].cost.lost < Cost::LOST.lost;
-        alignment
-            .places
-            .extend(placed.map(|operation| (operation, checker.program.order[from.1])));
+        alignment.places.extend(placed.map(|operation| (operation, checker.program.order[from.1])));
         position = from;
     }
     alignment.places.reverse();

@@ -33,11 +33,7 @@ pub enum Missing {
 
 impl Breach {
     fn new(rule: Rule, missing: Missing) -> Self {
-        Self {
-            rule,
-            missing,
-            is_warning: false,
-        }
+        Self { rule, missing, is_warning: false }
     }
 }
 
@@ -59,20 +55,13 @@ struct Debt {
 impl<'a> Checker<'a> {
     pub fn new(function: &'a Function<'a>, program: &'a Program<'a>, target: &'a Target) -> Self {
         let is_global = |operation: &Operation<'_>| {
-            matches!(
-                operation.space,
-                Space::Global | Space::Constant | Space::Any
-            ) && matches!(operation.kind, Kind::Load | Kind::Store | Kind::Rmw)
+            matches!(operation.space, Space::Global | Space::Constant | Space::Any)
+                && matches!(operation.kind, Kind::Load | Kind::Store | Kind::Rmw)
         };
         let flat_reaches_lds = target.has_global_instructions
             || !function.casts_pointers && !function.operations.iter().any(is_global);
         let simulation = Simulation::run(program, target, flat_reaches_lds);
-        Self {
-            function,
-            program,
-            target,
-            simulation,
-        }
+        Self { function, program, target, simulation }
     }
 
     /// What is wrong if `node` is the access of `operation`, or, for a fence, if it follows it.
@@ -102,9 +91,7 @@ impl<'a> Checker<'a> {
     }
 
     fn rmw_as_load(&self, operation: &Operation<'_>, node: usize, breaches: &mut Vec<Breach>) {
-        let releases = operation
-            .atomic
-            .is_some_and(|atomic| atomic.ordering.releases(Kind::Rmw));
+        let releases = operation.atomic.is_some_and(|atomic| atomic.ordering.releases(Kind::Rmw));
         breaches.push(Breach {
             rule: Rule::RmwBecameLoad,
             missing: Missing::Atomic,
@@ -121,29 +108,19 @@ impl<'a> Checker<'a> {
         let sequence = self.sequence(operation, Space::Any);
         self.release(&sequence, Rule::ReleaseWait, node, breaches);
         self.drained(sequence.wait, Rule::AcquireWait, node, breaches);
-        let debt = Debt {
-            waits: [None; 2],
-            invalidates: sequence.invalidate,
-        };
+        let debt = Debt { waits: [None; 2], invalidates: sequence.invalidate };
         self.settle(debt, [node], Rule::AcquireWait, breaches);
     }
 
     fn access(&self, operation: &Operation<'_>, index: usize, breaches: &mut Vec<Breach>) {
         let node = &self.program.nodes[index];
-        let Some(access) = node
-            .instruction
-            .access()
-            .filter(|access| access.unit != Unit::Scalar)
+        let Some(access) = node.instruction.access().filter(|access| access.unit != Unit::Scalar)
         else {
             return;
         };
         let space = self.space_reached(operation, access.unit);
         let sequence = self.sequence(operation, space);
-        let rule = if operation.kind == Kind::Load {
-            Rule::SeqCstWait
-        } else {
-            Rule::ReleaseWait
-        };
+        let rule = if operation.kind == Kind::Load { Rule::SeqCstWait } else { Rule::ReleaseWait };
         self.release(&sequence, rule, index, breaches);
         if sequence.translate && access.unit != Unit::Buffer {
             self.complete(Work::Translation, Rule::TranslationWait, index, breaches);
@@ -155,15 +132,8 @@ impl<'a> Checker<'a> {
             Work::of(node).filter(|_| sequence.wait.memory).map(counter),
             sequence.wait.lds.then(|| counter(Work::Lds)),
         ];
-        let rule = if operation.atomic.is_some() {
-            Rule::AcquireWait
-        } else {
-            Rule::VolatileWait
-        };
-        let debt = Debt {
-            waits,
-            invalidates: sequence.invalidate,
-        };
+        let rule = if operation.atomic.is_some() { Rule::AcquireWait } else { Rule::VolatileWait };
+        let debt = Debt { waits, invalidates: sequence.invalidate };
         self.settle(debt, node.successors(), rule, breaches);
     }
 
@@ -200,26 +170,17 @@ impl<'a> Checker<'a> {
             // Amendment "fat-pointer": buffer fat pointers have no rows. They are held to those for
             // global memory, which name buffer instructions, but their scope bits only warn.
             let is_warning = rule == Rule::ScopeBits && operation.space == Space::Buffer;
-            breaches.push(Breach {
-                rule,
-                missing: Missing::Bits(sequence.bits),
-                is_warning,
-            });
+            breaches.push(Breach { rule, missing: Missing::Bits(sequence.bits), is_warning });
         }
         // The loop that stands in for an rmw compares the old value, whoever else uses it.
         let loops = || !operation.is_cmpxchg && instruction.mnemonic.contains_str("cmpswap");
-        let has_return_bit = instruction
-            .access()
-            .is_some_and(|access| access.unit != Unit::Lds);
+        let has_return_bit = instruction.access().is_some_and(|access| access.unit != Unit::Lds);
         if operation.kind == Kind::Rmw
             && has_return_bit
             && !instruction.returns()
             && (operation.is_used || loops())
         {
-            breaches.push(Breach::new(
-                Rule::RmwReturns,
-                Missing::Bits(self.target.table.returns),
-            ));
+            breaches.push(Breach::new(Rule::RmwReturns, Missing::Bits(self.target.table.returns)));
         }
     }
 
@@ -286,10 +247,7 @@ impl<'a> Checker<'a> {
         let mut seen = FxHashSet::default();
         while let Some((index, mut debt)) = paths.pop() {
             let node = &self.program.nodes[index];
-            let next_invalidate = debt
-                .invalidates
-                .first()
-                .map(|wanted| self.invalidate(wanted));
+            let next_invalidate = debt.invalidates.first().map(|wanted| self.invalidate(wanted));
             let invalidates =
                 next_invalidate.is_some_and(|wanted| serves(&node.instruction, wanted));
             let is_due = ends_sequence(node);
@@ -301,18 +259,13 @@ impl<'a> Checker<'a> {
             match node.instruction.class {
                 _ if is_due => {
                     if let Some(wanted) = next_invalidate {
-                        report(Breach::new(
-                            Rule::AcquireInvalidate,
-                            Missing::Invalidate(wanted),
-                        ));
+                        report(Breach::new(Rule::AcquireInvalidate, Missing::Invalidate(wanted)));
                     }
                     continue;
                 }
                 _ if invalidates => debt.invalidates = &debt.invalidates[1..],
                 Class::Wait(wait) => {
-                    debt.waits = debt
-                        .waits
-                        .map(|owed| owed.filter(|&c| wait.count(c) != Some(0)));
+                    debt.waits = debt.waits.map(|owed| owed.filter(|&c| wait.count(c) != Some(0)));
                 }
                 Class::Flow(Flow::Label) if !seen.insert((index, debt)) => continue,
                 _ => {}
@@ -361,8 +314,5 @@ fn serves(instruction: &Instruction<'_>, wanted: &str) -> bool {
 fn has_bits(instruction: &Instruction<'_>, wanted: &str) -> bool {
     let wanted: Bits = wanted.as_bytes().fields().filter_map(Bit::parse).collect();
     instruction.cache_bits().reach() >= wanted.reach()
-        && wanted
-            .without(Bits::SCOPE)
-            .without(instruction.bits)
-            .is_empty()
+        && wanted.without(Bits::SCOPE).without(instruction.bits).is_empty()
 }

@@ -29,24 +29,11 @@ pub struct Cost {
 }
 
 impl Cost {
-    pub const FREE: Self = Self {
-        lost: 0,
-        unexplained: 0,
-        broken: 0,
-    };
-    pub const LOST: Self = Self {
-        lost: 2,
-        ..Self::FREE
-    };
+    pub const FREE: Self = Self { lost: 0, unexplained: 0, broken: 0 };
+    pub const LOST: Self = Self { lost: 2, ..Self::FREE };
     /// An rmw that is found as a load is half lost.
-    const HALF_LOST: Self = Self {
-        lost: 1,
-        ..Self::FREE
-    };
-    const UNEXPLAINED: Self = Self {
-        unexplained: 1,
-        ..Self::FREE
-    };
+    const HALF_LOST: Self = Self { lost: 1, ..Self::FREE };
+    const UNEXPLAINED: Self = Self { unexplained: 1, ..Self::FREE };
 
     /// A missing cache operation outweighs any waits, so that a fence is placed beside its own.
     pub fn of(breaches: &[Breach]) -> Self {
@@ -55,10 +42,7 @@ impl Cost {
             Missing::WriteBack(_) | Missing::Invalidate(_) => 8,
             _ => 1,
         };
-        Self {
-            broken: breaches.iter().map(weight).sum(),
-            ..Self::FREE
-        }
+        Self { broken: breaches.iter().map(weight).sum(), ..Self::FREE }
     }
 
     pub fn plus(self, other: Self) -> Self {
@@ -94,9 +78,8 @@ pub fn lone_operation(checker: &Checker<'_>, operation: &Operation<'_>) -> Cost 
 /// The cost of passing over the node at `position` of the program's order, which lies before the
 /// operation `next`.
 pub fn lone_node(checker: &Checker<'_>, position: usize, next: Option<&Operation<'_>>) -> Cost {
-    let mut nodes = checker.program.order[position..]
-        .iter()
-        .map(|&index| &checker.program.nodes[index]);
+    let mut nodes =
+        checker.program.order[position..].iter().map(|&index| &checker.program.nodes[index]);
     let Some(node) = nodes.next() else {
         return Cost::FREE;
     };
@@ -152,10 +135,7 @@ pub fn pairing(checker: &Checker<'_>, operation: &Operation<'_>, node: &Node<'_>
 pub fn may_hold_fence(checker: &Checker<'_>, fence: &Operation<'_>, position: usize) -> bool {
     let broken = |node| Cost::of(&checker.breaches(fence, node)).broken;
     let here = broken(checker.program.order[position]);
-    !fence.is_unconditional
-        || checker
-            .program
-            .always_passes(position, |node| broken(node) <= here)
+    !fence.is_unconditional || checker.program.always_passes(position, |node| broken(node) <= here)
 }
 
 /// The cost of giving a node to an operation that has its place already. A barrier may signal and
@@ -170,17 +150,13 @@ pub fn further_pairing(
     pairing(checker, operation, node).filter(|&cost| cost == Cost::FREE)?;
     let is_arm = operation.is_float
         && operation.space == Space::Generic
-        && node
-            .instruction
-            .access()
-            .is_some_and(|access| access.unit != Unit::Flat);
+        && node.instruction.access().is_some_and(|access| access.unit != Unit::Flat);
     match operation.kind {
         Kind::Barrier => Some(Cost::FREE),
         // How many parts there are is not known, so one that lacks the bits is taken for no part.
-        _ if operation.may_split => checker
-            .breaches(operation, index)
-            .is_empty()
-            .then_some(Cost::FREE),
+        _ if operation.may_split => {
+            checker.breaches(operation, index).is_empty().then_some(Cost::FREE)
+        }
         Kind::Rmw if checker.function.may_gain_atomics => None,
         Kind::Rmw if is_arm => Some(Cost::FREE),
         Kind::Rmw => Some(Cost::UNEXPLAINED),
@@ -190,9 +166,7 @@ pub fn further_pairing(
 
 /// Whether an atomic instruction does floating-point arithmetic: `_fmax`, `_add_f32`, `_bf16`.
 fn is_float(node: &Node<'_>) -> bool {
-    ["_f", "_bf"]
-        .iter()
-        .any(|part| node.instruction.mnemonic.contains_str(part))
+    ["_f", "_bf"].iter().any(|part| node.instruction.mnemonic.contains_str(part))
 }
 
 fn is_private(checker: &Checker<'_>, operation: &Operation<'_>) -> bool {

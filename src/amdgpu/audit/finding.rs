@@ -143,12 +143,7 @@ impl Violation {
     /// The IR operation, the assembly, what is missing and the rule, on several lines.
     pub fn explain(&self) -> String {
         let mut lines = vec![format!("IR        {:>5}  {}", self.line, self.operation)];
-        let width = self
-            .assembly
-            .iter()
-            .map(|quote| quote.text.len())
-            .max()
-            .unwrap_or(0);
+        let width = self.assembly.iter().map(|quote| quote.text.len()).max().unwrap_or(0);
         for (index, Quote { line, text, remark }) in self.assembly.iter().enumerate() {
             let heading = if index == 0 { "assembly" } else { "" };
             lines.push(match remark {
@@ -157,29 +152,16 @@ impl Violation {
             });
         }
         lines.push(format!("missing   {}", self.missing));
-        lines.push(format!(
-            "rule      {}: {}",
-            self.rule,
-            self.rule.statement()
-        ));
-        lines.push(format!(
-            "          (AMDGPUUsage, Memory Model {})",
-            self.section
-        ));
+        lines.push(format!("rule      {}: {}", self.rule, self.rule.statement()));
+        lines.push(format!("          (AMDGPUUsage, Memory Model {})", self.section));
         lines.join("\n")
     }
 }
 
 impl fmt::Display for Violation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Pair {
-            function, prefix, ..
-        } = &self.pair;
-        write!(
-            f,
-            "@{function} under {prefix} lacks {} [{}]",
-            self.missing, self.rule
-        )
+        let Pair { function, prefix, .. } = &self.pair;
+        write!(f, "@{function} under {prefix} lacks {} [{}]", self.missing, self.rule)
     }
 }
 
@@ -198,9 +180,7 @@ fn quote(nodes: &[Node<'_>], fault: &Fault<'_>) -> Vec<Quote> {
     let first = shown.first().copied();
     let place = shown.iter().copied().find(|&index| index >= fault.node);
     let quote = |index: usize| {
-        let Node {
-            line, instruction, ..
-        } = &nodes[index];
+        let Node { line, instruction, .. } = &nodes[index];
         let remark = match fault.operation.kind {
             _ if in_flight == Some(index) && instruction.class == Class::Flow(Flow::Call) => {
                 Some("its stores may be in flight")
@@ -213,16 +193,8 @@ fn quote(nodes: &[Node<'_>], fault: &Fault<'_>) -> Vec<Quote> {
             }
             _ => None,
         };
-        let text = line
-            .text
-            .replace("{{$}}", "")
-            .to_str_lossy()
-            .replace('\t', " ");
-        Quote {
-            line: line.number,
-            text,
-            remark,
-        }
+        let text = line.text.replace("{{$}}", "").to_str_lossy().replace('\t', " ");
+        Quote { line: line.number, text, remark }
     };
     shown.into_iter().map(quote).collect()
 }

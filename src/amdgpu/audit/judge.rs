@@ -31,10 +31,7 @@ pub struct Verdict<'a> {
 
 /// Why the document says nothing about one of the operations, if that is so.
 fn undocumented(function: &Function<'_>, target: &Target) -> Option<Reason> {
-    let mut sequences = function
-        .operations
-        .iter()
-        .map(|op| model::sequence(op, op.space, target));
+    let mut sequences = function.operations.iter().map(|op| model::sequence(op, op.space, target));
     sequences.find_map(Result::err).map(|gap| match gap {
         Undocumented::Scope => Reason::UndocumentedOperation,
         Undocumented::LdsUnderTgsplit => Reason::LdsUnderTgsplit,
@@ -64,10 +61,7 @@ pub fn judge<'a>(checker: &'a Checker<'a>) -> Result<Verdict<'a>, Reason> {
         });
         doubt = doubt.or((found.len() < count).then_some(Reason::Ambiguous));
     }
-    Ok(Verdict {
-        faults: found,
-        doubt,
-    })
+    Ok(Verdict { faults: found, doubt })
 }
 
 /// The faults that do not depend on a guess about the alignment.
@@ -82,15 +76,13 @@ fn confirmed(
         .places
         .windows(2)
         .any(|pair| pair[0].0.may_split && pair[0].0.line == pair[1].0.line);
-    Ok(
-        if !likeliest.is_whole || !checker.function.knows_every_order() {
-            FxHashSet::default()
-        } else if likeliest.cost.unexplained == 0 && !has_split_access {
-            keys(likeliest)
-        } else {
-            keys(&best_alignment(checker, Goal::Kindest)?)
-        },
-    )
+    Ok(if !likeliest.is_whole || !checker.function.knows_every_order() {
+        FxHashSet::default()
+    } else if likeliest.cost.unexplained == 0 && !has_split_access {
+        keys(likeliest)
+    } else {
+        keys(&best_alignment(checker, Goal::Kindest)?)
+    })
 }
 
 /// The nodes that other nontemporal operations have taken.
@@ -110,46 +102,28 @@ fn best_alignment<'a>(checker: &'a Checker<'a>, goal: Goal) -> Result<Alignment<
         if alignment.cost == Cost::FREE {
             return Ok(alignment);
         }
-        best = best
-            .into_iter()
-            .chain([alignment])
-            .min_by_key(|each| each.cost.rank(goal));
+        best = best.into_iter().chain([alignment]).min_by_key(|each| each.cost.rank(goal));
     }
     best.ok_or(Reason::Unmatched)
 }
 
 /// Whether the operation breaks the same rule wherever it is placed, the `taken` nodes aside.
 fn is_inevitable(checker: &Checker<'_>, fault: &Fault<'_>, taken: &FxHashSet<usize>) -> bool {
-    let Fault {
-        operation, breach, ..
-    } = fault;
+    let Fault { operation, breach, .. } = fault;
     let fits = |&&node: &&usize| {
         operation.kind == Kind::Fence
             || pairing(checker, operation, &checker.program.nodes[node]).is_some()
     };
     let breaks = |&node: &usize| {
-        checker
-            .breaches(operation, node)
-            .iter()
-            .any(|each| each.rule == breach.rule)
+        checker.breaches(operation, node).iter().any(|each| each.rule == breach.rule)
     };
-    checker
-        .program
-        .order
-        .iter()
-        .filter(|node| !taken.contains(node))
-        .filter(fits)
-        .all(breaks)
+    checker.program.order.iter().filter(|node| !taken.contains(node)).filter(fits).all(breaks)
 }
 
 fn faults<'a>(checker: &Checker<'_>, alignment: &Alignment<'a>) -> Vec<Fault<'a>> {
     let at_place = |&(operation, node)| {
         let breaches = checker.breaches(operation, node).into_iter();
-        breaches.map(move |breach| Fault {
-            operation,
-            node,
-            breach,
-        })
+        breaches.map(move |breach| Fault { operation, node, breach })
     };
     alignment.places.iter().flat_map(at_place).collect()
 }

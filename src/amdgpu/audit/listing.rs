@@ -13,35 +13,19 @@ use crate::expected::Check;
 /// does not mention may be there all the same, so such a block proves nothing.
 pub fn from_checks<'t>(checks: &[&Check<'t>], is_generated: bool) -> Result<Vec<Line<'t>>, Reason> {
     let [label, first, rest @ ..] = checks else {
-        return Err(if checks.is_empty() {
-            Reason::NoChecks
-        } else {
-            Reason::PartialChecks
-        });
+        return Err(if checks.is_empty() { Reason::NoChecks } else { Reason::PartialChecks });
     };
     let has_no_gaps = label.kind == Kind::Label
         && matches!(first.kind, Kind::Plain | Kind::Next)
-        && rest
-            .iter()
-            .all(|check| matches!(check.kind, Kind::Next | Kind::Empty));
+        && rest.iter().all(|check| matches!(check.kind, Kind::Next | Kind::Empty));
     let has_start = first.kind == Kind::Next || first.pattern.contains_str("%bb.0");
     let has_end = checks.last().is_some_and(|last| is_last_line(last.pattern));
     // A generated block is whole unless `--filter` picked its lines, and then it has neither end.
-    let is_whole = if is_generated {
-        has_start || has_end
-    } else {
-        has_start && has_end
-    };
+    let is_whole = if is_generated { has_start || has_end } else { has_start && has_end };
     if !has_no_gaps || !is_whole {
         return Err(Reason::PartialChecks);
     }
-    Ok(checks[1..]
-        .iter()
-        .map(|check| Line {
-            number: check.line,
-            text: check.pattern,
-        })
-        .collect())
+    Ok(checks[1..].iter().map(|check| Line { number: check.line, text: check.pattern }).collect())
 }
 
 fn is_last_line(pattern: &[u8]) -> bool {
@@ -86,9 +70,7 @@ pub fn from_output(output: &[u8]) -> FxHashMap<&[u8], Vec<Line<'_>>> {
         } else if let Some(symbol) = function_symbol(text) {
             declared = Some(symbol);
         } else if let Some(symbol) = declared
-            && text
-                .strip_prefix(symbol)
-                .is_some_and(|rest| rest.starts_with(b":"))
+            && text.strip_prefix(symbol).is_some_and(|rest| rest.starts_with(b":"))
         {
             let name = symbol.trim_with(|c| c == '"');
             open = Some((name.strip_prefix(b".L").unwrap_or(name), Vec::new()));
@@ -99,10 +81,5 @@ pub fn from_output(output: &[u8]) -> FxHashMap<&[u8], Vec<Line<'_>>> {
 
 /// The symbol of `.type name,@function`.
 fn function_symbol(line: &[u8]) -> Option<&[u8]> {
-    Some(
-        line.strip_prefix(b".type")?
-            .split_once_str(",@function")?
-            .0
-            .trim_ascii(),
-    )
+    Some(line.strip_prefix(b".type")?.split_once_str(",@function")?.0.trim_ascii())
 }

@@ -31,10 +31,7 @@ pub use waiver::{WaiverUse, check_waivers, waiver_uses};
 
 /// Whether the test's suite has `audit = true`.
 pub fn is_gated(test: &Test) -> bool {
-    test.suite
-        .config
-        .as_ref()
-        .is_some_and(|config| config.audit)
+    test.suite.config.as_ref().is_some_and(|config| config.audit)
 }
 
 /// The violations that fail `run`: none unless the test [`is_gated`], and no waived ones.
@@ -42,9 +39,7 @@ pub fn gate(test: &Test, text: &[u8], feeds: &[Feed]) -> Vec<Violation> {
     if !is_gated(test) {
         return Vec::new();
     }
-    Subject::new(test, text, feeds, None)
-        .audit_checks()
-        .violations
+    Subject::new(test, text, feeds, None).audit_checks().violations
 }
 
 /// The violations that [`gate`] finds in `new` and did not find in `old`.
@@ -52,14 +47,8 @@ pub fn newly_violated(test: &Test, old: &[u8], new: &[u8], feeds: &[Feed]) -> Ve
     let mut violations = gate(test, new, feeds);
     if !violations.is_empty() {
         // Lines move and prefixes are regrouped, but the RUN line and the operation stay.
-        let identity = |v: &Violation| {
-            (
-                v.pair.function.clone(),
-                v.pair.run_line,
-                v.operation.clone(),
-                v.rule,
-            )
-        };
+        let identity =
+            |v: &Violation| (v.pair.function.clone(), v.pair.run_line, v.operation.clone(), v.rule);
         let known: rustc_hash::FxHashSet<_> = gate(test, old, feeds).iter().map(identity).collect();
         violations.retain(|violation| !known.contains(&identity(violation)));
     }
@@ -90,9 +79,7 @@ type Listings<'a> = FxHashMap<&'a [u8], Vec<Line<'a>>>;
 impl<'t> Compilation<'t> {
     fn new(feed: &'t Feed, module: &Module<'_>) -> Option<Self> {
         let is = |stage: &[String], tool: &str| {
-            let name = stage
-                .first()
-                .and_then(|program| Path::new(program).file_name()?.to_str());
+            let name = stage.first().and_then(|program| Path::new(program).file_name()?.to_str());
             name.and_then(|name| name.strip_prefix(tool))
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
         };
@@ -101,11 +88,7 @@ impl<'t> Compilation<'t> {
         let is_faithful =
             |stage: &Vec<String>| ["llc", "llvm-as", "cat"].iter().any(|tool| is(stage, tool));
         let is_rewritten = !feed.producers.iter().all(is_faithful);
-        (llc.emits_amdgpu_assembly() && !feed.negated).then_some(Self {
-            feed,
-            llc,
-            is_rewritten,
-        })
+        (llc.emits_amdgpu_assembly() && !feed.negated).then_some(Self { feed, llc, is_rewritten })
     }
 }
 
@@ -113,21 +96,13 @@ impl<'t> Subject<'t> {
     /// `llvm` overrides the suite's version.
     pub fn new(test: &'t Test, text: &'t [u8], feeds: &'t [Feed], llvm: Option<Llvm>) -> Self {
         let module = Module::parse(text);
-        let compilations: Vec<_> = feeds
-            .iter()
-            .filter_map(|feed| Compilation::new(feed, &module))
-            .collect();
-        let defined = if compilations.is_empty() {
-            Vec::new()
-        } else {
-            Expectations::parse(text).functions
-        };
+        let compilations: Vec<_> =
+            feeds.iter().filter_map(|feed| Compilation::new(feed, &module)).collect();
+        let defined =
+            if compilations.is_empty() { Vec::new() } else { Expectations::parse(text).functions };
         let read = |function: expected::Function<'t>| {
             let ir = ir::Function::parse(function.source?, function.line, &module);
-            ir.operations
-                .iter()
-                .any(Operation::is_audited)
-                .then_some((function, ir))
+            ir.operations.iter().any(Operation::is_audited).then_some((function, ir))
         };
         let configured = test.suite.config.as_ref().and_then(|config| config.llvm);
         Self {
@@ -144,8 +119,7 @@ impl<'t> Subject<'t> {
 
     /// Leaves out the functions whose name is not `wanted`.
     pub fn retain(&mut self, wanted: impl Fn(&str) -> bool) {
-        self.functions
-            .retain(|(function, _)| wanted(&function.name));
+        self.functions.retain(|(function, _)| wanted(&function.name));
     }
 
     /// The version of the rules that the test is held to.
@@ -183,11 +157,7 @@ impl<'t> Subject<'t> {
             for compilation in &self.compilations {
                 let checks: Vec<_> = function.expected_by(compilation.feed.prefixes()).collect();
                 let pair = || {
-                    self.pair(
-                        function,
-                        compilation.feed,
-                        checks.first().map(|check| check.prefix),
-                    )
+                    self.pair(function, compilation.feed, checks.first().map(|check| check.prefix))
                 };
                 let mut judge =
                     |lines: &[Line<'_>]| self.judge(ir, compilation, lines, pair, &mut audit);
@@ -201,19 +171,13 @@ impl<'t> Subject<'t> {
                 };
                 match outcome {
                     Ok(()) => audit.judged += 1,
-                    Err(reason) => audit.unjudged.push(Unjudged {
-                        pair: pair(),
-                        reason,
-                    }),
+                    Err(reason) => audit.unjudged.push(Unjudged { pair: pair(), reason }),
                 }
             }
             audit
         };
-        let mut audit = self
-            .functions
-            .par_iter()
-            .map(audit_function)
-            .reduce(Audit::default, Audit::merge);
+        let mut audit =
+            self.functions.par_iter().map(audit_function).reduce(Audit::default, Audit::merge);
         waiver::waive(&mut audit, &self.test.suite);
         audit
     }
@@ -249,11 +213,8 @@ impl<'t> Subject<'t> {
             return Err(Reason::PartialChecks);
         }
         for fault in &verdict.faults {
-            let list = if fault.breach.is_warning {
-                &mut audit.warnings
-            } else {
-                &mut audit.violations
-            };
+            let list =
+                if fault.breach.is_warning { &mut audit.warnings } else { &mut audit.violations };
             list.push(Violation::new(pair(), fault, &checker));
         }
         let has_failed = verdict.faults.iter().any(|fault| !fault.breach.is_warning);

@@ -5,20 +5,13 @@ use crate::amdgpu::model::Rule;
 use crate::suite::{Suite, Waiver};
 
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "a waiver names the rule `{name}`, which does not exist; the rules are {}",
-    rule_names()
-)]
+#[error("a waiver names the rule `{name}`, which does not exist; the rules are {}", rule_names())]
 pub struct UnknownRule {
     name: String,
 }
 
 fn rule_names() -> String {
-    Rule::ALL
-        .iter()
-        .map(|rule| rule.name())
-        .collect::<Vec<_>>()
-        .join(", ")
+    Rule::ALL.iter().map(|rule| rule.name()).collect::<Vec<_>>().join(", ")
 }
 
 fn waivers(suite: &Suite) -> &[Waiver] {
@@ -35,27 +28,18 @@ pub fn check_waivers(suite: &Suite) -> Result<(), UnknownRule> {
     waivers(suite)
         .iter()
         .find(is_unknown)
-        .map_or(Ok(()), |waiver| {
-            Err(UnknownRule {
-                name: waiver.rule.clone(),
-            })
-        })
+        .map_or(Ok(()), |waiver| Err(UnknownRule { name: waiver.rule.clone() }))
 }
 
 /// Moves the violations that `suite` excuses to `audit.waived`.
 pub(super) fn waive(audit: &mut Audit, suite: &Suite) {
     let is_waived = |violation: &mut Violation| {
         let matches = |waiver: &Waiver| {
-            waiver
-                .targets
-                .iter()
-                .any(|target| excuses(&waiver.rule, target, violation))
+            waiver.targets.iter().any(|target| excuses(&waiver.rule, target, violation))
         };
         waivers(suite).iter().any(matches)
     };
-    audit
-        .waived
-        .extend(audit.violations.extract_if(.., is_waived));
+    audit.waived.extend(audit.violations.extract_if(.., is_waived));
 }
 
 /// How one target of one waiver has fared.
@@ -70,22 +54,12 @@ pub struct WaiverUse {
 /// How many of the `waived` violations each waiver of `suite` accounts for, target by target.
 pub fn waiver_uses(suite: &Suite, waived: &[Violation]) -> Vec<WaiverUse> {
     let mut uses = Vec::new();
-    for Waiver {
-        rule,
-        targets,
-        reason,
-    } in waivers(suite)
-    {
-        uses.extend(targets.iter().map(|target| {
-            WaiverUse {
-                rule: rule.clone(),
-                target: target.to_string(),
-                reason: reason.clone(),
-                violations: waived
-                    .iter()
-                    .filter(|violation| excuses(rule, target, violation))
-                    .count(),
-            }
+    for Waiver { rule, targets, reason } in waivers(suite) {
+        uses.extend(targets.iter().map(|target| WaiverUse {
+            rule: rule.clone(),
+            target: target.to_string(),
+            reason: reason.clone(),
+            violations: waived.iter().filter(|violation| excuses(rule, target, violation)).count(),
         }));
     }
     uses

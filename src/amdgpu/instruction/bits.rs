@@ -83,14 +83,8 @@ impl Bits {
     pub const RETURN: Self =
         Self::of(&[Bit::Glc, Bit::Sc0, Bit::AtomicReturn, Bit::AtomicNtReturn]);
     /// The bits that together spell a [`Reach`].
-    pub const SCOPE: Self = Self::of(&[
-        Bit::Sc0,
-        Bit::Sc1,
-        Bit::ScopeCu,
-        Bit::ScopeSe,
-        Bit::ScopeDev,
-        Bit::ScopeSys,
-    ]);
+    pub const SCOPE: Self =
+        Self::of(&[Bit::Sc0, Bit::Sc1, Bit::ScopeCu, Bit::ScopeSe, Bit::ScopeDev, Bit::ScopeSys]);
 
     pub const fn of(bits: &[Bit]) -> Self {
         match bits {
@@ -116,10 +110,7 @@ impl Bits {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Bit> {
-        Bit::ALL
-            .iter()
-            .copied()
-            .filter(move |&bit| self.contains(bit))
+        Bit::ALL.iter().copied().filter(move |&bit| self.contains(bit))
     }
 
     /// The reach that these bits spell on anything but an atomic.
@@ -139,10 +130,7 @@ impl Bits {
 
 impl FromIterator<Bit> for Bits {
     fn from_iter<I: IntoIterator<Item = Bit>>(bits: I) -> Self {
-        Self(
-            bits.into_iter()
-                .fold(0, |set, bit| set | Self::of(&[bit]).0),
-        )
+        Self(bits.into_iter().fold(0, |set, bit| set | Self::of(&[bit]).0))
     }
 }
 

@@ -95,12 +95,7 @@ impl<'a> Instruction<'a> {
             }
             _ => Bits::NONE,
         };
-        Self {
-            mnemonic,
-            class,
-            bits,
-            rest,
-        }
+        Self { mnemonic, class, bits, rest }
     }
 
     /// Whether this is an access, a wait, a cache operation or a barrier.
@@ -119,14 +114,10 @@ impl<'a> Instruction<'a> {
     /// Whether this is a read-modify-write that returns the old value.
     pub fn returns(&self) -> bool {
         match self.access() {
-            Some(Access {
-                kind: AccessKind::Atomic,
-                unit: Unit::Lds,
-            }) => self.mnemonic.contains_str("_rtn"),
-            Some(Access {
-                kind: AccessKind::Atomic,
-                ..
-            }) => self.bits.intersects(Bits::RETURN),
+            Some(Access { kind: AccessKind::Atomic, unit: Unit::Lds }) => {
+                self.mnemonic.contains_str("_rtn")
+            }
+            Some(Access { kind: AccessKind::Atomic, .. }) => self.bits.intersects(Bits::RETURN),
             _ => false,
         }
     }
@@ -134,10 +125,7 @@ impl<'a> Instruction<'a> {
     /// The bits that steer caches: all but the one with which an atomic says "returns".
     pub fn cache_bits(&self) -> Bits {
         match self.access() {
-            Some(Access {
-                kind: AccessKind::Atomic,
-                ..
-            }) => self.bits.without(Bits::RETURN),
+            Some(Access { kind: AccessKind::Atomic, .. }) => self.bits.without(Bits::RETURN),
             _ => self.bits,
         }
     }
@@ -146,20 +134,16 @@ impl<'a> Instruction<'a> {
     pub fn reach(&self) -> Reach {
         match self.access() {
             // An atomic has only sc1 to tell agent from system scope.
-            Some(Access {
-                kind: AccessKind::Atomic,
-                ..
-            }) if self.bits.contains(Bit::Sc1) => Reach::System,
+            Some(Access { kind: AccessKind::Atomic, .. }) if self.bits.contains(Bit::Sc1) => {
+                Reach::System
+            }
             _ => self.cache_bits().reach(),
         }
     }
 
     /// Whether the compiler's comment marks this as a register spill or reload.
     pub fn is_spill(&self) -> bool {
-        let comment = self
-            .rest
-            .find_byte(b';')
-            .map_or(&[][..], |at| &self.rest[at..]);
+        let comment = self.rest.find_byte(b';').map_or(&[][..], |at| &self.rest[at..]);
         comment.contains_str("Spill") || comment.contains_str("Reload")
     }
 
@@ -191,10 +175,7 @@ fn classify(mnemonic: &[u8], rest: &[u8]) -> Class {
     };
     match access_kind(operation) {
         Some(kind) => Class::Access(Access { kind, unit }),
-        None if unit == Unit::Image => Class::Access(Access {
-            kind: AccessKind::Load,
-            unit,
-        }),
+        None if unit == Unit::Image => Class::Access(Access { kind: AccessKind::Load, unit }),
         None => classify_cache_operation(operation),
     }
 }
@@ -220,9 +201,8 @@ fn classify_cache_operation(operation: &[u8]) -> Class {
 
 fn classify_lds(operation: &[u8]) -> Class {
     // These use the LDS hardware but touch no memory that a program can name.
-    const NO_MEMORY: &[&str] = &[
-        "permute", "bpermute", "swizzle", "nop", "gws", "param", "direct", "bvh", "ordered",
-    ];
+    const NO_MEMORY: &[&str] =
+        &["permute", "bpermute", "swizzle", "nop", "gws", "param", "direct", "bvh", "ordered"];
     let kind = if starts_with_any(operation, NO_MEMORY) {
         return Class::Other;
     } else if starts_with_any(operation, &["read", "load"]) {
@@ -232,10 +212,7 @@ fn classify_lds(operation: &[u8]) -> Class {
     } else {
         AccessKind::Atomic
     };
-    Class::Access(Access {
-        kind,
-        unit: Unit::Lds,
-    })
+    Class::Access(Access { kind, unit: Unit::Lds })
 }
 
 fn classify_scalar(operation: &[u8], rest: &[u8]) -> Class {
@@ -243,10 +220,7 @@ fn classify_scalar(operation: &[u8], rest: &[u8]) -> Class {
         return Wait::parse(suffix, rest).map_or(Class::Other, Class::Wait);
     }
     if let Some(kind) = access_kind(operation.strip_prefix(b"buffer_").unwrap_or(operation)) {
-        return Class::Access(Access {
-            kind,
-            unit: Unit::Scalar,
-        });
+        return Class::Access(Access { kind, unit: Unit::Scalar });
     }
     if let Some(operation) = operation.strip_prefix(b"dcache_") {
         return classify_cache_operation(operation);
@@ -263,9 +237,7 @@ fn classify_scalar(operation: &[u8], rest: &[u8]) -> Class {
 }
 
 fn starts_with_any(word: &[u8], starts: &[&str]) -> bool {
-    starts
-        .iter()
-        .any(|start| word.starts_with(start.as_bytes()))
+    starts.iter().any(|start| word.starts_with(start.as_bytes()))
 }
 
 #[cfg(test)]
@@ -308,10 +280,7 @@ mod tests {
             ("buffer_wbl2 sc1", Class::WriteBack),
             ("global_wb scope:SCOPE_SYS", Class::WriteBack),
             ("s_barrier_wait -1", Class::Barrier),
-            (
-                "{{^}}global_atomic_add: ; @global_atomic_add",
-                Class::Flow(Flow::Label),
-            ),
+            ("{{^}}global_atomic_add: ; @global_atomic_add", Class::Flow(Flow::Label)),
             ("s_endpgm{{$}}", Class::Flow(Flow::End)),
             ("ds_bpermute_b32 v0, v0, v1", Class::Other),
             ("s_waitcnt_depctr depctr_vm_vsrc(0)", Class::Other),
@@ -320,18 +289,12 @@ mod tests {
         ] {
             assert_eq!(parse(line).class, class, "{line}");
         }
-        assert_eq!(
-            parse("s_cbranch_execz .LBB0_2 ; far").target(),
-            Some(&b".LBB0_2"[..])
-        );
+        assert_eq!(parse("s_cbranch_execz .LBB0_2 ; far").target(), Some(&b".LBB0_2"[..]));
     }
 
     #[test]
     fn waits_are_split_by_counter() {
-        assert_eq!(
-            waits("s_waitcnt vmcnt(2) & lgkmcnt(0){{$}}"),
-            "vmcnt(2) lgkmcnt(0)"
-        );
+        assert_eq!(waits("s_waitcnt vmcnt(2) & lgkmcnt(0){{$}}"), "vmcnt(2) lgkmcnt(0)");
         assert_eq!(waits("s_waitcnt_vscnt null, 0x0"), "vscnt(0)");
         assert_eq!(waits("s_wait_loadcnt_dscnt 0x301"), "loadcnt(3) dscnt(1)");
         assert_eq!(waits("s_wait_xcnt 0x0 ; encoding: [0x01]"), "xcnt(0)");
@@ -343,14 +306,8 @@ mod tests {
         let atomic = parse("global_atomic_add v0, v0, v1, s[0:1] sc0");
         assert!(atomic.returns());
         assert_eq!(atomic.reach(), Reach::Unit);
-        assert_eq!(
-            parse("global_load_dword v0, v0, s[0:1] sc0").reach(),
-            Reach::Group
-        );
-        assert_eq!(
-            parse("global_atomic_add v0, v1, off sc1").reach(),
-            Reach::System
-        );
+        assert_eq!(parse("global_load_dword v0, v0, s[0:1] sc0").reach(), Reach::Group);
+        assert_eq!(parse("global_atomic_add v0, v1, off sc1").reach(), Reach::System);
         let hinted =
             parse("flat_atomic_add_u32 v0, v[0:1], v2 th:TH_ATOMIC_NT_RETURN scope:SCOPE_DEV");
         assert!(hinted.returns());

@@ -28,9 +28,7 @@ impl Counter {
     /// Every counter, in the order of declaration.
     pub const ALL: [Self; 13] = {
         use Counter::*;
-        [
-            Vm, Vs, Exp, Lgkm, Load, Store, Sample, Bvh, Ds, Km, X, Async, Tensor,
-        ]
+        [Vm, Vs, Exp, Lgkm, Load, Store, Sample, Bvh, Ds, Km, X, Async, Tensor]
     };
 
     /// The name that the assembler uses.
@@ -53,9 +51,7 @@ impl Counter {
     }
 
     fn parse(name: &[u8]) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|counter| counter.name().as_bytes() == name)
+        Self::ALL.into_iter().find(|counter| counter.name().as_bytes() == name)
     }
 }
 
@@ -71,9 +67,7 @@ impl Wait {
 
     /// Each counter that is waited for, with its count.
     pub fn counts(self) -> impl Iterator<Item = (Counter, u8)> {
-        Counter::ALL
-            .into_iter()
-            .filter_map(move |counter| Some((counter, self.count(counter)?)))
+        Counter::ALL.into_iter().filter_map(move |counter| Some((counter, self.count(counter)?)))
     }
 
     /// Reads the instruction `s_wait{suffix}`. Waits that are not for memory give `None`.
@@ -85,10 +79,7 @@ impl Wait {
             }
             return Some(wait);
         }
-        let names = suffix
-            .strip_prefix(b"cnt")
-            .unwrap_or(suffix)
-            .strip_prefix(b"_")?;
+        let names = suffix.strip_prefix(b"cnt").unwrap_or(suffix).strip_prefix(b"_")?;
         let immediate = words::literal(operands).last().and_then(number);
         // A combined wait has the first counter's count in its high byte.
         let [high, low] = immediate.map_or([None; 2], |value| value.to_be_bytes().map(Some));

@@ -15,9 +15,7 @@ fn pattern_length(text: &[u8]) -> Option<usize> {
 /// Splits off the first word, without the anchors around it.
 pub(super) fn split_mnemonic(line: &[u8]) -> (&[u8], &[u8]) {
     let line = line.trim_ascii_start();
-    let line = line
-        .strip_prefix(b"{{^}}")
-        .map_or(line, <[u8]>::trim_ascii_start);
+    let line = line.strip_prefix(b"{{^}}").map_or(line, <[u8]>::trim_ascii_start);
     let mut end = 0;
     while let Some(&byte) = line.get(end) {
         match byte {
@@ -34,10 +32,7 @@ pub(super) fn split_mnemonic(line: &[u8]) -> (&[u8], &[u8]) {
 pub(super) fn first_alternative(word: &[u8]) -> Vec<u8> {
     let (choice, tail) = word.split_at(pattern_length(word).unwrap_or(0));
     let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let first = choice
-        .iter()
-        .skip_while(|byte| !is_name(byte))
-        .take_while(|byte| is_name(byte));
+    let first = choice.iter().skip_while(|byte| !is_name(byte)).take_while(|byte| is_name(byte));
     first.chain(tail).copied().collect()
 }
 

@@ -81,14 +81,9 @@ impl<'a> Function<'a> {
             is_entry_point: (header.iter().flat_map(|line| text::words(line)))
                 .any(|word| ENTRY_POINTS.iter().any(|name| name.as_bytes() == word)),
             block_orders,
-            casts_pointers: statements
-                .iter()
-                .any(|(_, code)| code.contains_str("addrspacecast")),
+            casts_pointers: statements.iter().any(|(_, code)| code.contains_str("addrspacecast")),
             uses_stack: body.operations.iter().any(may_use_stack),
-            may_gain_atomics: body
-                .operations
-                .iter()
-                .any(|operation| operation.kind == Kind::Call)
+            may_gain_atomics: body.operations.iter().any(|operation| operation.kind == Kind::Call)
                 || statements.iter().any(|(_, code)| is_atomic_assembly(code)),
             operations: body.operations,
         }
@@ -96,10 +91,7 @@ impl<'a> Function<'a> {
 
     /// The operations in each order in which their instructions may follow one another.
     pub fn orders(&self) -> impl Iterator<Item = Vec<&Operation<'a>>> {
-        let blocks: Vec<_> = self
-            .operations
-            .chunk_by(|a, b| a.block == b.block)
-            .collect();
+        let blocks: Vec<_> = self.operations.chunk_by(|a, b| a.block == b.block).collect();
         let arrange =
             move |order: &Vec<usize>| order.iter().flat_map(|&block| blocks[block]).collect();
         let only_guess = (!self.knows_every_order()).then(|| self.operations.iter().collect());
@@ -170,10 +162,7 @@ impl<'a> Body<'a> {
         }
         // A block without a label is numbered implicitly, and is here part of the one before it.
         let resolve = |names: &Vec<&[u8]>| {
-            names
-                .iter()
-                .filter_map(|name| labels.get(name).copied())
-                .collect()
+            names.iter().filter_map(|name| labels.get(name).copied()).collect()
         };
         Self {
             operations: read_operations(&instructions, module),
@@ -194,14 +183,10 @@ impl<'a> Body<'a> {
         for (position, &block) in order.iter().enumerate() {
             rank[block] = Some(position);
         }
-        self.operations
-            .retain(|operation| rank[operation.block].is_some());
-        self.operations
-            .sort_by_key(|operation| rank[operation.block]);
+        self.operations.retain(|operation| rank[operation.block].is_some());
+        self.operations.sort_by_key(|operation| rank[operation.block]);
 
-        let always = unavoidable(count, &order, |block| {
-            self.successors[block].iter().copied()
-        });
+        let always = unavoidable(count, &order, |block| self.successors[block].iter().copied());
         for operation in &mut self.operations {
             operation.is_unconditional =
                 !self.may_end_early && rank[operation.block].is_some_and(|rank| always[rank]);
@@ -245,19 +230,14 @@ fn read_operations<'a>(
     instructions: &[(usize, usize, &'a [u8])],
     module: &Module<'a>,
 ) -> Vec<Operation<'a>> {
-    let has_alloca = instructions
-        .iter()
-        .any(|(.., code)| code.contains_str("alloca "));
+    let has_alloca = instructions.iter().any(|(.., code)| code.contains_str("alloca "));
     let mut used = FxHashSet::default();
     let mut operations = Vec::new();
     for &(line, block, code) in instructions.iter().rev() {
         let (result, instruction) = match code.strip_prefix(b"%") {
             Some(rest) => {
                 let (name, rest) = rest.split_at(text::name(rest).len());
-                (
-                    Some(name),
-                    rest.trim_start_with(|c| c == '=' || c.is_ascii_whitespace()),
-                )
+                (Some(name), rest.trim_start_with(|c| c == '=' || c.is_ascii_whitespace()))
             }
             None => (None, code),
         };
@@ -298,9 +278,7 @@ mod tests {
              attributes #0 = { \"target-cpu\"=\"gfx90a\" }",
         );
         assert_eq!(function.cpu, Some("gfx90a"));
-        let [store, cmpxchg] = &function.operations[..] else {
-            panic!("{function:?}")
-        };
+        let [store, cmpxchg] = &function.operations[..] else { panic!("{function:?}") };
         assert_eq!((store.line, store.space), (4, Space::Generic));
         let agent_release = Atomicity {
             ordering: Ordering::Release,
@@ -329,22 +307,12 @@ mod tests {
             "define void @f() {\n br label %a\nb: fence acquire\n ret void\n\
              dead: fence seq_cst\n ret void\na: fence release\n br label %b\n}",
         );
-        assert_eq!(
-            chain
-                .operations
-                .iter()
-                .map(|op| op.line)
-                .collect::<Vec<_>>(),
-            [7, 3]
-        );
+        assert_eq!(chain.operations.iter().map(|op| op.line).collect::<Vec<_>>(), [7, 3]);
         assert_eq!(chain.orders().count(), 1);
         let fork = parse(
             "define void @f(i1 %c) {\n br i1 %c, label %a, label %b\n\
              a: fence release\n ret void\nb: fence acquire\n ret void\n}",
         );
-        assert_eq!(
-            fork.orders().map(|order| order[0].line).collect::<Vec<_>>(),
-            [3, 5]
-        );
+        assert_eq!(fork.orders().map(|order| order[0].line).collect::<Vec<_>>(), [3, 5]);
     }
 }

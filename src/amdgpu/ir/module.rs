@@ -20,18 +20,12 @@ impl<'a> Module<'a> {
             let line = line.trim_ascii_start();
             if let Some(node) = line.strip_prefix(b"!") {
                 let name = text::name(node);
-                module
-                    .metadata
-                    .insert(name, text::code(&node[name.len()..]));
+                module.metadata.insert(name, text::code(&node[name.len()..]));
             } else if let Some(group) = line.strip_prefix(b"attributes #") {
-                module
-                    .attribute_groups
-                    .insert(text::name(group), text::code(group));
+                module.attribute_groups.insert(text::name(group), text::code(group));
             } else if line.starts_with(b"target triple") {
                 let triple = text::between(line, "\"", "\"");
-                module.triple = triple
-                    .and_then(|triple| triple.to_str().ok())
-                    .unwrap_or_default();
+                module.triple = triple.and_then(|triple| triple.to_str().ok()).unwrap_or_default();
             }
         }
         module
@@ -51,17 +45,10 @@ impl<'a> Module<'a> {
         let referenced = |node: &'a [u8]| {
             text::names_after(node, "!").filter_map(|id| self.metadata.get(id).copied())
         };
-        let mut nodes: Vec<_> = std::iter::once(attachment)
-            .chain(referenced(attachment))
-            .collect();
+        let mut nodes: Vec<_> = std::iter::once(attachment).chain(referenced(attachment)).collect();
         nodes.extend(referenced(attachment).flat_map(referenced));
-        let strings: Vec<_> = nodes
-            .iter()
-            .flat_map(|node| node.split_str("\"").skip(1).step_by(2))
-            .collect();
-        strings
-            .chunks_exact(2)
-            .map(|pair| (pair[0], pair[1]))
-            .collect()
+        let strings: Vec<_> =
+            nodes.iter().flat_map(|node| node.split_str("\"").skip(1).step_by(2)).collect();
+        strings.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect()
     }
 }

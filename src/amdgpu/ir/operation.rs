@@ -142,9 +142,7 @@ impl Atomicity {
         let after_keyword = operand.split_once_str("syncscope").map(|(_, after)| after);
         let name = after_keyword.and_then(|after| text::between(after, "\"", "\""));
         let name = name.unwrap_or_default();
-        let stem = name
-            .strip_suffix(b"one-as")
-            .map(|stem| stem.strip_suffix(b"-").unwrap_or(stem));
+        let stem = name.strip_suffix(b"one-as").map(|stem| stem.strip_suffix(b"-").unwrap_or(stem));
         let scope = match stem.unwrap_or(name) {
             b"" | b"system" => Scope::System,
             b"agent" => Scope::Agent,
@@ -153,12 +151,7 @@ impl Atomicity {
             b"wavefront" | b"singlethread" => Scope::Wavefront,
             _ => Scope::Unknown,
         };
-        Self {
-            ordering,
-            on_success,
-            scope,
-            one_address_space: stem.is_some(),
-        }
+        Self { ordering, on_success, scope, one_address_space: stem.is_some() }
     }
 }
 
@@ -169,10 +162,7 @@ impl Space {
             Some(at) => text::words(operand).nth(at + 1),
             None => text::words(operand).rfind(|word| word.ends_with(b"*")),
         };
-        match from_type
-            .and_then(|word| word.strip_prefix(b"addrspace("))
-            .map(text::name)
-        {
+        match from_type.and_then(|word| word.strip_prefix(b"addrspace(")).map(text::name) {
             None | Some(b"0") => Self::Generic,
             Some(b"2") => Self::Region,
             Some(b"3") => Self::Local,
@@ -205,17 +195,10 @@ impl<'a> Operation<'a> {
         let operands = text::operands(instruction);
         let operand = |index| operands.get(index).copied().unwrap_or_default();
         let has_keyword = |keyword: &[u8]| text::words(operand(0)).any(|word| word == keyword);
-        let attachment = |name: &[u8]| {
-            operands
-                .iter()
-                .find_map(|operand| operand.strip_prefix(name))
-        };
-        let type_or_arithmetic = text::words(operand(0))
-            .skip(1)
-            .find(|&word| word != b"volatile");
-        let arithmetic = type_or_arithmetic
-            .filter(|_| opcode == b"atomicrmw")
-            .unwrap_or_default();
+        let attachment =
+            |name: &[u8]| operands.iter().find_map(|operand| operand.strip_prefix(name));
+        let type_or_arithmetic = text::words(operand(0)).skip(1).find(|&word| word != b"volatile");
+        let arithmetic = type_or_arithmetic.filter(|_| opcode == b"atomicrmw").unwrap_or_default();
         let is_atomic = matches!(kind, Kind::Rmw | Kind::Fence) || has_keyword(b"atomic");
         Some(Self {
             space: Space::parse(operand(pointer)),
@@ -227,9 +210,7 @@ impl<'a> Operation<'a> {
             is_cmpxchg: opcode == b"cmpxchg",
             is_float: arithmetic.starts_with(b"f"),
             is_idempotent: is_idempotent(arithmetic, operand(1)),
-            tags: attachment(b"!mmra")
-                .map(|node| module.tags(node))
-                .unwrap_or_default(),
+            tags: attachment(b"!mmra").map(|node| module.tags(node)).unwrap_or_default(),
             ..Self::plain(text, kind)
         })
     }
@@ -270,9 +251,7 @@ impl<'a> Operation<'a> {
         if text::words(instruction).any(|word| word == b"asm") {
             return None;
         }
-        let callee = text::names_after(instruction, "@")
-            .next()
-            .unwrap_or_default();
+        let callee = text::names_after(instruction, "@").next().unwrap_or_default();
         if !callee.starts_with(b"llvm.") {
             return Some(Self::plain(text, Kind::Call));
         }
@@ -294,14 +273,8 @@ impl<'a> Operation<'a> {
             operation.atomic = Some(Atomicity::UNKNOWN);
         } else if mentions(&["load.lds", "load.to.lds"]) {
             // An LDS DMA is a global load. Bit 31 of its last argument makes it volatile.
-            let arguments = instruction
-                .rsplit_once_str(")")
-                .map_or(instruction, |(head, _)| head);
-            let policy = text::words(arguments)
-                .next_back()?
-                .to_str()
-                .ok()?
-                .parse::<i64>();
+            let arguments = instruction.rsplit_once_str(")").map_or(instruction, |(head, _)| head);
+            let policy = text::words(arguments).next_back()?.to_str().ok()?.parse::<i64>();
             operation.volatile = policy.is_ok_and(|policy| policy & 1 << 31 != 0);
             operation.nontemporal = instruction.contains_str("!nontemporal");
         }

@@ -29,30 +29,25 @@ pub fn operands(text: &[u8]) -> Vec<&[u8]> {
     let commas = unquoted(text).filter(|&(_, byte, depth)| byte == b',' && depth == 0);
     let mut start = 0;
     let ends = commas.map(|(at, ..)| at).chain([text.len()]);
-    ends.map(|end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
-        .collect()
+    ends.map(|end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii()).collect()
 }
 
 pub fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
-    text.split(u8::is_ascii_whitespace)
-        .filter(|word| !word.is_empty())
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
 /// The name, bare or quoted, that `text` starts with.
 pub fn name(text: &[u8]) -> &[u8] {
     let length = match text {
         [b'"', rest @ ..] => rest.find_byte(b'"').map(|at| at + 2),
-        _ => text
-            .iter()
-            .position(|byte| !byte.is_ascii_alphanumeric() && !b"_.$-".contains(byte)),
+        _ => text.iter().position(|byte| !byte.is_ascii_alphanumeric() && !b"_.$-".contains(byte)),
     };
     &text[..length.unwrap_or(text.len())]
 }
 
 /// The name after each `sigil` in `text`.
 pub fn names_after<'a>(text: &'a [u8], sigil: &'a str) -> impl Iterator<Item = &'a [u8]> {
-    text.find_iter(sigil)
-        .map(move |at| name(&text[at + sigil.len()..]))
+    text.find_iter(sigil).map(move |at| name(&text[at + sigil.len()..]))
 }
 
 /// What stands between the first `open` and the next `close`.

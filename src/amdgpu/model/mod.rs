@@ -26,11 +26,7 @@ pub enum Llvm {
 impl Llvm {
     /// The known rules that are nearest to a release.
     pub fn nearest(major: u32) -> Self {
-        if major <= Self::V21 as u32 {
-            Self::V21
-        } else {
-            Self::V22
-        }
+        if major <= Self::V21 as u32 { Self::V21 } else { Self::V22 }
     }
 }
 
@@ -102,11 +98,7 @@ pub fn sequence(
 
 /// The row for a scope. Scopes inside one wave have none.
 fn row(scope: Scope, space: Space, target: &Target) -> Result<Option<&'static Row>, Undocumented> {
-    let workgroup = if target.split {
-        Level::SplitGroup
-    } else {
-        Level::Workgroup
-    };
+    let workgroup = if target.split { Level::SplitGroup } else { Level::Workgroup };
     let row = |level| target.table.row(level, target.llvm);
     let row = match scope {
         Scope::Unknown => None,
@@ -126,11 +118,7 @@ fn row(scope: Scope, space: Space, target: &Target) -> Result<Option<&'static Ro
 fn non_atomic(operation: &Operation<'_>, space: Space, target: &Target) -> Sequence {
     let table = target.table;
     let pick = |hint: &Hint| {
-        if operation.kind == Kind::Load {
-            hint.load
-        } else {
-            hint.store
-        }
+        if operation.kind == Kind::Load { hint.load } else { hint.store }
     };
     let mut sequence = Sequence::default();
     // Amendment "constant-hints": the rows list constant memory, but it cannot change, and the
@@ -161,15 +149,9 @@ fn memory_access(
         Kind::Store => row.store,
         _ => row.rmw,
     };
-    let mut sequence = Sequence {
-        bits,
-        ..Sequence::default()
-    };
+    let mut sequence = Sequence { bits, ..Sequence::default() };
     if atomic.ordering.drains(kind) {
-        sequence.drain = Covers {
-            memory: row.waits != Waits::Never,
-            lds: true,
-        };
+        sequence.drain = Covers { memory: row.waits != Waits::Never, lds: true };
     }
     if atomic.ordering.releases(kind) {
         sequence.write_back = row.write_back;
@@ -184,10 +166,7 @@ fn memory_access(
             Waits::OnRelease => atomic.on_success.releases(kind),
             Waits::Always => true,
         };
-        sequence.wait = Covers {
-            memory,
-            lds: generic,
-        };
+        sequence.wait = Covers { memory, lds: generic };
         sequence.invalidate = row.invalidate;
     }
     sequence
@@ -214,24 +193,15 @@ fn fence(operation: &Operation<'_>, atomic: Atomicity, row: &Row, target: &Targe
     };
     // Amendment "tagged-fence": a tagged fence keeps the part for each address space that it names.
     // Some gfx12 rows say "omit all" for LDS, which would leave the fence ordering nothing.
-    let (global, local) = (
-        operation.has_tag(tag, "global"),
-        operation.has_tag(tag, "local"),
-    );
+    let (global, local) = (operation.has_tag(tag, "global"), operation.has_tag(tag, "local"));
     let (memory, lds) = (global || !local, local || !global);
     let mut sequence = Sequence::default();
     if atomic.ordering.releases(Kind::Fence) {
         sequence.write_back = if memory { row.write_back } else { "" };
-        sequence.drain = Covers {
-            memory: memory && row.waits != Waits::Never,
-            lds,
-        };
+        sequence.drain = Covers { memory: memory && row.waits != Waits::Never, lds };
     }
     if atomic.ordering.acquires(Kind::Fence) {
-        sequence.wait = Covers {
-            memory: memory && row.waits == Waits::Always,
-            lds,
-        };
+        sequence.wait = Covers { memory: memory && row.waits == Waits::Always, lds };
         sequence.invalidate = if memory { row.invalidate } else { &[] };
     }
     sequence

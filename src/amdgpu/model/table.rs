@@ -243,8 +243,6 @@ pub const GFX1250: Table = Table {
 impl Table {
     /// The row for a level, if that version of the document has one.
     pub fn row(&self, level: Level, llvm: Llvm) -> Option<&'static Row> {
-        self.rows
-            .iter()
-            .find(|row| row.level == level && row.llvm.contains(&llvm))
+        self.rows.iter().find(|row| row.level == level && row.llvm.contains(&llvm))
     }
 }

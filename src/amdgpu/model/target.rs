@@ -38,19 +38,14 @@ pub struct LlcArguments {
 impl LlcArguments {
     /// Reads llc's arguments. `module_triple` is the one in the IR, which they override.
     pub fn parse(arguments: &[impl AsRef<str>], module_triple: &str) -> Self {
-        let mut parsed = Self {
-            triple: module_triple.to_owned(),
-            ..Self::default()
-        };
+        let mut parsed = Self { triple: module_triple.to_owned(), ..Self::default() };
         let mut arguments = arguments.iter().map(AsRef::as_ref);
         while let Some(argument) = arguments.next() {
             let Some(flag) = argument.strip_prefix('-') else {
                 continue;
             };
             let flag = flag.trim_start_matches('-');
-            let (name, attached) = flag
-                .split_once('=')
-                .map_or((flag, None), |(n, v)| (n, Some(v)));
+            let (name, attached) = flag.split_once('=').map_or((flag, None), |(n, v)| (n, Some(v)));
             let mut value = || attached.or_else(|| arguments.next()).unwrap_or_default();
             match name {
                 "mtriple" => parsed.triple = value().to_owned(),
@@ -74,11 +69,7 @@ impl LlcArguments {
 
     /// Whether the output is AMDGPU assembly, the only thing that the memory model speaks of.
     pub fn emits_amdgpu_assembly(&self) -> bool {
-        let name = if self.architecture.is_empty() {
-            &self.triple
-        } else {
-            &self.architecture
-        };
+        let name = if self.architecture.is_empty() { &self.triple } else { &self.architecture };
         name.starts_with("amdgcn") && !self.emits_no_assembly
     }
 }
@@ -116,12 +107,9 @@ impl Target {
         // The last mention of a feature wins, and llc puts its own after the function's.
         let features = function.features.split(',').chain(llc.features.split(','));
         let has = |name| {
-            let mut mentions = features
-                .clone()
-                .filter(|f| f.trim_start_matches(['+', '-']) == name);
-            mentions
-                .next_back()
-                .is_some_and(|mention| !mention.starts_with('-'))
+            let mut mentions =
+                features.clone().filter(|f| f.trim_start_matches(['+', '-']) == name);
+            mentions.next_back().is_some_and(|mention| !mention.starts_with('-'))
         };
         Some(Self {
             cpu: cpu.to_owned(),
@@ -147,11 +135,7 @@ impl Target {
 
     /// The address space whose rules an atomic in `space` follows.
     pub fn space_of_atomic(&self, space: Space) -> Space {
-        if space == Space::Private && self.table.shared_scratch {
-            Space::Generic
-        } else {
-            space
-        }
+        if space == Space::Private && self.table.shared_scratch { Space::Generic } else { space }
     }
 }
 

@@ -84,9 +84,7 @@ impl Simulation {
     pub fn run(program: &Program<'_>, target: &Target, flat_reaches_lds: bool) -> Self {
         let mut entry = State::default();
         if target.busy_on_entry {
-            let inherited = Work::ALL
-                .into_iter()
-                .filter(|&work| work != Work::WriteBack);
+            let inherited = Work::ALL.into_iter().filter(|&work| work != Work::WriteBack);
             inherited.for_each(|work| entry.start(work, 0));
         }
         let mut states = vec![None; program.nodes.len()];
@@ -160,10 +158,7 @@ impl State {
     }
 
     fn start(&mut self, work: Work, node: usize) {
-        self.pending[work as usize] = Some(Pending {
-            node: node as u32,
-            younger: 0,
-        });
+        self.pending[work as usize] = Some(Pending { node: node as u32, younger: 0 });
     }
 
     fn age(&mut self, started: Work, target: &Target) {
@@ -193,11 +188,7 @@ impl State {
     /// Joins two paths. A tie keeps `known`, so that the iteration ends.
     fn worst(self, mut known: Self) -> Self {
         for (known, new) in known.pending.iter_mut().zip(self.pending) {
-            *known = known
-                .iter()
-                .copied()
-                .chain(new)
-                .min_by_key(|pending| pending.younger);
+            *known = known.iter().copied().chain(new).min_by_key(|pending| pending.younger);
         }
         known.written_back = known.written_back.min(self.written_back);
         known

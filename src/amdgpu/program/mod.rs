@@ -79,11 +79,7 @@ impl<'a> Program<'a> {
         }
         let order = reverse_post_order(nodes.len(), |node| nodes[node].successors());
         let unavoidable = unavoidable(nodes.len(), &order, |node| nodes[node].successors());
-        Ok(Self {
-            nodes,
-            order,
-            unavoidable,
-        })
+        Ok(Self { nodes, order, unavoidable })
     }
 
     /// Whether every path through the branches around `position` passes a node that `is_wanted`.
@@ -117,10 +113,8 @@ impl<'a> Program<'a> {
 
 /// The label in `(.LBB0_2-.Lpost_getpc0)&4294967295`, from which a long branch computes its jump.
 fn long_branch_target<'a>(instruction: &Instruction<'a>) -> Option<&'a [u8]> {
-    let sum = instruction
-        .mnemonic
-        .starts_with(b"s_add_")
-        .then(|| instruction.operands().last())??;
+    let sum =
+        instruction.mnemonic.starts_with(b"s_add_").then(|| instruction.operands().last())??;
     let (label, _) = sum.split_once_str("-.Lpost_")?;
     Some(label.strip_prefix(b"(").unwrap_or(label))
 }
@@ -128,18 +122,13 @@ fn long_branch_target<'a>(instruction: &Instruction<'a>) -> Option<&'a [u8]> {
 /// Whether this is `s_xor exec, exec, ...`, with which a waterfall loop retires lanes.
 fn toggles_exec(instruction: &Instruction<'_>) -> bool {
     instruction.mnemonic.starts_with(b"s_xor_b")
-        && instruction
-            .operands()
-            .next()
-            .is_some_and(|operand| operand.starts_with(b"exec"))
+        && instruction.operands().next().is_some_and(|operand| operand.starts_with(b"exec"))
 }
 
 impl<'a> Node<'a> {
     fn new(line: Line<'a>, instruction: Instruction<'a>, index: usize) -> Self {
-        let stops = matches!(
-            instruction.class,
-            Class::Flow(Flow::Jump | Flow::Indirect | Flow::End)
-        );
+        let stops =
+            matches!(instruction.class, Class::Flow(Flow::Jump | Flow::Indirect | Flow::End));
         let is_shared_access = instruction.access().is_some_and(|access| {
             !matches!(access.unit, Unit::Scratch | Unit::Scalar) && !instruction.is_spill()
         });
@@ -156,14 +145,7 @@ impl<'a> Node<'a> {
     fn boundary(class: Class, index: usize) -> Self {
         let mut instruction = Instruction::parse(b"");
         instruction.class = class;
-        Self::new(
-            Line {
-                number: 0,
-                text: b"",
-            },
-            instruction,
-            index,
-        )
+        Self::new(Line { number: 0, text: b"" }, instruction, index)
     }
 
     pub fn successors(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {

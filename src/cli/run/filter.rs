@@ -60,10 +60,8 @@ impl Filter {
             "--filter and --filter-out leave none of the {}",
             count(found, "test")
         );
-        let lit_shard = self
-            .run_shard
-            .zip(self.num_shards)
-            .map(|(index, count)| Shard::new(index, count));
+        let lit_shard =
+            self.run_shard.zip(self.num_shards).map(|(index, count)| Shard::new(index, count));
         if let Some(Shard { index, count }) = self.shard.or(lit_shard.transpose()?) {
             // By name, which is the same on every machine.
             tests.sort_by_cached_key(Test::name);

@@ -62,18 +62,13 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     }
 
     // Passing under some prefixes says nothing about the others.
-    for result in results
-        .tests()
-        .filter(|result| result.code != Code::Skipped)
-    {
+    for result in results.tests().filter(|result| result.code != Code::Skipped) {
         if is_whole || result.code.is_failure() {
             last_failures.record(&result.test.path, result.code.is_failure());
         }
     }
     if let Err(error) = last_failures.save() {
-        terminal::warn(format_args!(
-            "cannot record the failures for --failed: {error}"
-        ));
+        terminal::warn(format_args!("cannot record the failures for --failed: {error}"));
     }
     args.output.finish(&results, &args.compiler.flags())?;
     for orphan in &orphans {
@@ -97,30 +92,17 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
     runner::for_each_test(tests, |test| {
         let started = Instant::now();
         let outcome = match has_enough_failures.load(Ordering::Relaxed) {
-            true => Some(Outcome::not_run(
-                Code::Skipped,
-                None,
-                "--max-failures was reached",
-            )),
+            true => Some(Outcome::not_run(Code::Skipped, None, "--max-failures was reached")),
             false => verdict::judge(runner, test, &prefixes),
         };
-        let failures = progress.advance(
-            outcome
-                .as_ref()
-                .is_some_and(|outcome| outcome.code.is_failure()),
-        );
-        if args
-            .max_failures
-            .is_some_and(|limit| failures >= limit.get())
-        {
+        let failures =
+            progress.advance(outcome.as_ref().is_some_and(|outcome| outcome.code.is_failure()));
+        if args.max_failures.is_some_and(|limit| failures >= limit.get()) {
             has_enough_failures.store(true, Ordering::Relaxed);
         }
         if let Some(outcome) = outcome {
             let elapsed = started.elapsed();
-            results
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .add(test, outcome, elapsed);
+            results.lock().unwrap_or_else(PoisonError::into_inner).add(test, outcome, elapsed);
         }
     });
     results.into_inner().unwrap_or_else(PoisonError::into_inner)

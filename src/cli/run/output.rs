@@ -66,19 +66,12 @@ enum Format {
 impl Output {
     fn format(&self) -> Format {
         let in_actions = std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
-        self.format.unwrap_or(if in_actions {
-            Format::Github
-        } else {
-            Format::Text
-        })
+        self.format.unwrap_or(if in_actions { Format::Github } else { Format::Text })
     }
 
     /// Names the compiler, and finds out before a long run that a report cannot be written.
     pub fn begin(&self, compiler: &str) -> anyhow::Result<()> {
-        [&self.output, &self.junit]
-            .into_iter()
-            .flatten()
-            .try_for_each(|path| write(path, ""))?;
+        [&self.output, &self.junit].into_iter().flatten().try_for_each(|path| write(path, ""))?;
         match self.format() {
             Format::Text | Format::Github => terminal::print(format_args!("{compiler}\n"))?,
             Format::Json | Format::Junit => terminal::note(compiler),
@@ -100,10 +93,8 @@ impl Output {
             (Code::Unsupported, self.show_all || self.show_unsupported),
             (Code::Skipped, self.show_all),
         ];
-        let listed: Vec<Code> = listed
-            .into_iter()
-            .filter_map(|(code, is_listed)| is_listed.then_some(code))
-            .collect();
+        let listed: Vec<Code> =
+            listed.into_iter().filter_map(|(code, is_listed)| is_listed.then_some(code)).collect();
         let slowest = self.slowest.unwrap_or(0);
         let text = report::text::Report {
             results,

@@ -82,18 +82,9 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         Format::Json => terminal::note(&compiler),
     }
     let orphans = golden::orphans(&tests, &args.selection.paths);
-    tests.retain(|test| {
-        failures
-            .as_ref()
-            .is_none_or(|failures| failures.contains(&test.path))
-    });
+    tests.retain(|test| failures.as_ref().is_none_or(|failures| failures.contains(&test.path)));
 
-    let outcomes = update_all(
-        &args.compiler.runner(&engine)?,
-        &tests,
-        &options,
-        !args.quiet,
-    );
+    let outcomes = update_all(&args.compiler.runner(&engine)?, &tests, &options, !args.quiet);
     let is_selected = |(_, outcome): &(_, Outcome)| outcome.skip != Some(Skip::NotSelected);
     if !outcomes.is_empty() && !outcomes.iter().any(is_selected) {
         return Err(common::no_such_prefix(&tests));
@@ -138,13 +129,7 @@ impl Args {
         let mut selection = self.selection.clone();
         selection.paths = failures.under(&std::env::current_dir()?);
         let tests = selection.tests_with(&self.compiler, engine)?;
-        Ok(tests
-            .into_iter()
-            .map(|test| Test {
-                named: false,
-                ..test
-            })
-            .collect())
+        Ok(tests.into_iter().map(|test| Test { named: false, ..test }).collect())
     }
 
     fn options(&self) -> anyhow::Result<Options> {
@@ -155,11 +140,7 @@ impl Args {
             prune: self.prune,
             ..Request::default()
         };
-        Ok(Options {
-            request,
-            prefixes: self.selection.prefixes(),
-            check: self.check,
-        })
+        Ok(Options { request, prefixes: self.selection.prefixes(), check: self.check })
     }
 }
 
@@ -175,14 +156,9 @@ pub(super) fn update_all<'a>(
     runner::for_each_test(tests, |test| {
         let outcome = update::update(runner, test, options);
         progress.advance(outcome.status.is_failure());
-        outcomes
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push((test, outcome));
+        outcomes.lock().unwrap_or_else(PoisonError::into_inner).push((test, outcome));
     });
-    let mut outcomes = outcomes
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner);
+    let mut outcomes = outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
     outcomes.sort_by_key(|(test, _)| &test.path);
     outcomes
 }

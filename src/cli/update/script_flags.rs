@@ -15,31 +15,19 @@ impl ScriptFlags {
 }
 
 fn long_name(flag: &Flag) -> &'static str {
-    flag.names
-        .iter()
-        .find_map(|name| name.strip_prefix("--"))
-        .unwrap_or_default()
+    flag.names.iter().find_map(|name| name.strip_prefix("--")).unwrap_or_default()
 }
 
 fn argument(flag: &Flag) -> Arg {
-    let short = flag
-        .names
-        .iter()
-        .find_map(|name| name.strip_prefix('-')?.parse::<char>().ok());
-    let argument = Arg::new(long_name(flag))
-        .long(long_name(flag))
-        .short(short)
-        .help(flag.help);
+    let short = flag.names.iter().find_map(|name| name.strip_prefix('-')?.parse::<char>().ok());
+    let argument = Arg::new(long_name(flag)).long(long_name(flag)).short(short).help(flag.help);
     let argument = argument
         .action(ArgAction::Append)
         .help_heading("Flags of LLVM's scripts")
         .hide_short_help(true);
     match flag.takes {
         Takes::Nothing => argument.num_args(0).default_missing_value(""),
-        Takes::OneOrNone => argument
-            .value_name("VALUE")
-            .num_args(0..=1)
-            .default_missing_value(""),
+        Takes::OneOrNone => argument.value_name("VALUE").num_args(0..=1).default_missing_value(""),
         // A greedy list would swallow the paths, and leave the whole suite to be updated.
         Takes::One | Takes::OneOrMore => argument.value_name("VALUE"),
     }
@@ -74,19 +62,13 @@ impl clap::FromArgMatches for ScriptFlags {
                 );
             } else {
                 let word = |value: &String| {
-                    if value.is_empty() {
-                        name.clone()
-                    } else {
-                        format!("{name}={value}")
-                    }
+                    if value.is_empty() { name.clone() } else { format!("{name}={value}") }
                 };
                 given.extend(positions.zip(values.map(|value| vec![word(value)])));
             }
         }
         given.sort();
-        Ok(Self(
-            given.into_iter().flat_map(|(_, words)| words).collect(),
-        ))
+        Ok(Self(given.into_iter().flat_map(|(_, words)| words).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -32,12 +32,8 @@ pub struct PureCommand<'a> {
 }
 
 pub fn pure_command<'a>(job: &Job<'a>, kind: Kind) -> Option<PureCommand<'a>> {
-    let arguments: Option<Vec<&str>> = job
-        .argv
-        .iter()
-        .skip(1)
-        .map(|argument| argument.to_str())
-        .collect();
+    let arguments: Option<Vec<&str>> =
+        job.argv.iter().skip(1).map(|argument| argument.to_str()).collect();
     let mut arguments = arguments?.into_iter();
     let (mut named_input, mut language) = (None, None);
     // Given a file and no `-o`, llc writes beside it.
@@ -53,10 +49,7 @@ pub fn pure_command<'a>(job: &Job<'a>, kind: Kind) -> Option<PureCommand<'a>> {
         };
         match name {
             "o" => {
-                require(matches!(
-                    value.or_else(|| arguments.next())?,
-                    "-" | "/dev/null"
-                ))?;
+                require(matches!(value.or_else(|| arguments.next())?, "-" | "/dev/null"))?;
                 writes_beside_input = false;
             }
             "x" => language = value.or_else(|| arguments.next()),
@@ -76,15 +69,8 @@ pub fn pure_command<'a>(job: &Job<'a>, kind: Kind) -> Option<PureCommand<'a>> {
         Some(language) => language == "mir",
         None => named_input.is_some_and(|name| name.ends_with(".mir")),
     };
-    let language = if is_mir && kind == Kind::Llc {
-        Language::Mir
-    } else {
-        Language::Ir
-    };
-    Some(PureCommand {
-        named_input,
-        language,
-    })
+    let language = if is_mir && kind == Kind::Llc { Language::Mir } else { Language::Ir };
+    Some(PureCommand { named_input, language })
 }
 
 fn require(condition: bool) -> Option<()> {
@@ -93,17 +79,11 @@ fn require(condition: bool) -> Option<()> {
 
 fn split_option(argument: &str) -> Option<(&str, Option<&str>)> {
     let option = argument.strip_prefix('-')?.trim_start_matches('-');
-    Some(
-        option
-            .split_once('=')
-            .map_or((option, None), |(name, value)| (name, Some(value))),
-    )
+    Some(option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))))
 }
 
 fn has_impure_word(text: &str) -> bool {
-    let text = PURE_PHRASES
-        .iter()
-        .fold(text.to_owned(), |text, phrase| text.replace(phrase, " "));
+    let text = PURE_PHRASES.iter().fold(text.to_owned(), |text, phrase| text.replace(phrase, " "));
     let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
     text.contains('/') || words.any(|word| IMPURE_WORDS.contains(&word))
 }
@@ -141,57 +121,26 @@ mod tests {
             merge_stderr: false,
             timeout: None,
         };
-        let pure = pure_command(
-            &job,
-            if argv[0] == "llc" {
-                Kind::Llc
-            } else {
-                Kind::Opt
-            },
-        )?;
+        let pure = pure_command(&job, if argv[0] == "llc" { Kind::Llc } else { Kind::Opt })?;
         Some((pure.named_input.map(str::to_owned), pure.language))
     }
 
     #[test]
     fn finds_the_input_of_usual_commands() {
         for (command, input, language) in [
-            (
-                "llc -mtriple=amdgcn-amd-amdhsa -O0 -mattr=+cumode,-xnack < in",
-                None,
-                Language::Ir,
-            ),
-            (
-                "llc -mtriple x86_64-apple-macosx10.5 -filetype=obj -o - - < in",
-                None,
-                Language::Ir,
-            ),
+            ("llc -mtriple=amdgcn-amd-amdhsa -O0 -mattr=+cumode,-xnack < in", None, Language::Ir),
+            ("llc -mtriple x86_64-apple-macosx10.5 -filetype=obj -o - - < in", None, Language::Ir),
             ("llc -x mir -run-pass=none < in", None, Language::Mir),
-            (
-                "llc -run-pass none -o - /t/a.mir",
-                Some("/t/a.mir"),
-                Language::Mir,
-            ),
-            (
-                "llc -x=ir /t/a.mir -o=/dev/null",
-                Some("/t/a.mir"),
-                Language::Ir,
-            ),
-            (
-                "llc /t/file/a.ll --filetype null",
-                Some("/t/file/a.ll"),
-                Language::Ir,
-            ),
+            ("llc -run-pass none -o - /t/a.mir", Some("/t/a.mir"), Language::Mir),
+            ("llc -x=ir /t/a.mir -o=/dev/null", Some("/t/a.mir"), Language::Ir),
+            ("llc /t/file/a.ll --filetype null", Some("/t/file/a.ll"), Language::Ir),
             (
                 "opt -S /t/a.ll -passes=require<profile-summary>,loop(licm) -disable-output",
                 Some("/t/a.ll"),
                 Language::Ir,
             ),
         ] {
-            assert_eq!(
-                judge(command),
-                Some((input.map(str::to_owned), language)),
-                "{command}"
-            );
+            assert_eq!(judge(command), Some((input.map(str::to_owned), language)), "{command}");
         }
     }
 

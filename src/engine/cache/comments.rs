@@ -26,9 +26,7 @@ pub fn without_comments(text: &[u8], language: Language) -> Option<Vec<u8>> {
     }
     // A carriage return by itself ends a comment too.
     let mut returns = memchr::memchr_iter(b'\r', text);
-    returns
-        .all(|at| text.get(at + 1) == Some(&b'\n'))
-        .then_some(kept)
+    returns.all(|at| text.get(at + 1) == Some(&b'\n')).then_some(kept)
 }
 
 /// Reads IR, and the instructions of MIR, line by line.
@@ -40,9 +38,7 @@ struct Ir {
 
 impl Ir {
     fn matters(&mut self, line: &[u8]) -> Option<bool> {
-        let first = line
-            .iter()
-            .find(|byte| !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
+        let first = line.iter().find(|byte| !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
         if !self.in_string && matches!(first, None | Some(b';')) {
             return Some(false);
         }
@@ -82,9 +78,7 @@ impl Mir {
         let content = line.trim_end_with(|c| c == '\r' || c == '\n');
         let spaces = content.iter().take_while(|byte| **byte == b' ').count();
         // YAML rejects some bytes even in a comment.
-        let printable = content
-            .iter()
-            .all(|byte| matches!(byte, b' '..=b'~' | b'\t'));
+        let printable = content.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\t'));
         match self {
             Self::InCode { ir, .. } if content.is_empty() => Some(ir.in_string),
             Self::InCode { .. } if spaces == content.len() => Some(true),
@@ -105,24 +99,15 @@ impl Mir {
 
     /// The state after a line of plain YAML. `None` if it leaves a quoted scalar open.
     fn after(line: &[u8]) -> Option<Self> {
-        let opens_code = |key: &str| {
-            line.strip_prefix(key.as_bytes())
-                .is_some_and(|rest| rest.trim() == b"|")
-        };
+        let opens_code =
+            |key: &str| line.strip_prefix(key.as_bytes()).is_some_and(|rest| rest.trim() == b"|");
         if opens_code("--- ") || opens_code("body: ") {
-            return Some(Self::InCode {
-                indent: None,
-                ir: Ir::default(),
-            });
+            return Some(Self::InCode { indent: None, ir: Ir::default() });
         }
         if line.trim_end() == b"..." {
             return Some(Self::Outside);
         }
-        let mut rest = if line.trim_start().starts_with(b"#") {
-            b""
-        } else {
-            line
-        };
+        let mut rest = if line.trim_start().starts_with(b"#") { b"" } else { line };
         while let Some(at) = memchr::memchr2(b'\'', b'"', rest) {
             let (quoted, after) = rest[at + 1..].split_once_str(&[rest[at]])?;
             rest = (!quoted.ends_with(b"\\")).then_some(after)?;
@@ -183,11 +168,9 @@ mod tests {
         ] {
             assert!(!alike(Mir, &body(""), &body(lines)), "{lines:?}");
         }
-        for text in [
-            "name: 'a\n...\n# X\n'\n",
-            "name: \"a\\\"\nbody: |\n  ; X\n\"\n",
-            "other: |\n  ; X\n",
-        ] {
+        for text in
+            ["name: 'a\n...\n# X\n'\n", "name: \"a\\\"\nbody: |\n  ; X\n\"\n", "other: |\n  ; X\n"]
+        {
             assert!(!alike(Mir, text, &text.replace('X', "Y")), "{text}");
         }
     }

@@ -34,10 +34,7 @@ impl Input {
         }
         let code = without_comments(text, language);
         let spelled = spell_out(code.as_deref().unwrap_or(text));
-        if FILE_DIRECTIVES
-            .iter()
-            .any(|directive| spelled.contains_str(directive))
-        {
+        if FILE_DIRECTIVES.iter().any(|directive| spelled.contains_str(directive)) {
             return None;
         }
         Some(Self {
@@ -56,9 +53,8 @@ fn spell_out(text: &[u8]) -> Vec<u8> {
     let mut rest = text;
     while let Some((before, after)) = rest.split_once_str("\\") {
         spelled.extend_from_slice(before);
-        let escaped = after
-            .get(..2)
-            .and_then(|hex| u8::from_str_radix(hex.to_str().ok()?, 16).ok());
+        let escaped =
+            after.get(..2).and_then(|hex| u8::from_str_radix(hex.to_str().ok()?, 16).ok());
         spelled.push(escaped.unwrap_or(b'\\'));
         rest = &after[if escaped.is_some() { 2 } else { 0 }..];
     }
@@ -73,24 +69,16 @@ pub struct InputFiles(Slots<(PathBuf, Stamp, Language), Option<Input>>);
 
 impl InputFiles {
     pub fn get(&self, path: &Path, language: Language) -> Option<Input> {
-        let metadata = path
-            .metadata()
-            .ok()
-            .filter(|file| file.is_file() && file.len() <= SIZE_LIMIT)?;
+        let metadata =
+            path.metadata().ok().filter(|file| file.is_file() && file.len() <= SIZE_LIMIT)?;
         let stamp = Stamp::from(&metadata);
         let read = || {
-            Some(Input {
-                stamp: Some(stamp),
-                ..Input::of(&std::fs::read(path).ok()?, language)?
-            })
+            Some(Input { stamp: Some(stamp), ..Input::of(&std::fs::read(path).ok()?, language)? })
         };
         if stamp.unsettled_for().is_some() {
             return read();
         }
-        *self
-            .0
-            .get((path.to_owned(), stamp, language))
-            .get_or_init(read)
+        *self.0.get((path.to_owned(), stamp, language)).get_or_init(read)
     }
 }
 
@@ -100,12 +88,9 @@ mod tests {
 
     #[test]
     fn inline_assembly_cannot_hide_an_include() {
-        for asm in [
-            r#".include \22a.s\22"#,
-            r".INCBIN a",
-            r"\2Einc\62in a",
-            r".irp x,bin\0A.inc\5Cx a",
-        ] {
+        for asm in
+            [r#".include \22a.s\22"#, r".INCBIN a", r"\2Einc\62in a", r".irp x,bin\0A.inc\5Cx a"]
+        {
             assert_eq!(
                 Input::of(format!("module asm \"{asm}\"\n").as_bytes(), Language::Ir),
                 None,

@@ -45,11 +45,7 @@ struct Question<'a> {
 
 impl Cache {
     pub fn new(store: Option<Store>) -> Self {
-        Self {
-            store,
-            input_files: InputFiles::default(),
-            in_flight: Slots::default(),
-        }
+        Self { store, input_files: InputFiles::default(), in_flight: Slots::default() }
     }
 
     /// The output of `job`, from `run` unless it is known.
@@ -71,9 +67,7 @@ impl Cache {
         if !shared {
             self.in_flight.forget(&flight);
         }
-        let mut output = Arc::unwrap_or_clone(slot)
-            .into_inner()
-            .expect("the slot was just filled");
+        let mut output = Arc::unwrap_or_clone(slot).into_inner().expect("the slot was just filled");
         output.cached |= shared;
         output
     }
@@ -135,11 +129,7 @@ impl Cache {
         {
             return;
         }
-        let diagnostics = if job.merge_stderr {
-            &output.stdout
-        } else {
-            &output.stderr
-        };
+        let diagnostics = if job.merge_stderr { &output.stdout } else { &output.stderr };
         let ignores_layout = output.status.success() && !question.is_cited_in(diagnostics);
         let key = question.commentless_key().filter(|_| ignores_layout);
         store.put(&key.unwrap_or_else(|| question.exact_key()), output);
@@ -158,9 +148,7 @@ impl Question<'_> {
     /// Whether a diagnostic gives a line of the input, which comments move.
     fn is_cited_in(&self, diagnostics: &[u8]) -> bool {
         [self.input_name, "YAML"].iter().any(|name| {
-            let mut ends = diagnostics
-                .find_iter(name)
-                .map(|at| &diagnostics[at + name.len()..]);
+            let mut ends = diagnostics.find_iter(name).map(|at| &diagnostics[at + name.len()..]);
             ends.any(|rest| matches!(rest, [b':', b'0'..=b'9', ..]))
         })
     }

@@ -33,27 +33,17 @@ pub struct Usage {
 
 impl Store {
     pub fn new(cache_dir: &Path, limit: u64) -> Self {
-        Self {
-            root: cache_dir.join("outputs"),
-            limit,
-        }
+        Self { root: cache_dir.join("outputs"), limit }
     }
 
     pub(in crate::engine) fn get(&self, key: &Digest) -> Option<Output> {
         let mut file = File::open(self.path(key)).ok()?;
-        let metadata = file
-            .metadata()
-            .ok()
-            .filter(|metadata| metadata.len() <= self.limit / SHARDS)?;
+        let metadata =
+            file.metadata().ok().filter(|metadata| metadata.len() <= self.limit / SHARDS)?;
         let mut entry = vec![0; usize::try_from(metadata.len()).ok()?];
         file.read_exact(&mut entry).ok()?;
         let output = decode(key, &entry)?;
-        if metadata
-            .modified()
-            .ok()?
-            .elapsed()
-            .is_ok_and(|age| age > RENEW_AFTER)
-        {
+        if metadata.modified().ok()?.elapsed().is_ok_and(|age| age > RENEW_AFTER) {
             let _ = file.set_modified(SystemTime::now());
         }
         Some(output)
@@ -70,21 +60,15 @@ impl Store {
         let _ = write_atomically(shard, &path, &entry);
         // The key draws the lot, so that a shard is measured once per 1/64 of its share written to
         // it, by whichever processes, with no count to keep between them.
-        let lot = key
-            .as_bytes()
-            .last_chunk()
-            .copied()
-            .map_or(0, u64::from_le_bytes);
+        let lot = key.as_bytes().last_chunk().copied().map_or(0, u64::from_le_bytes);
         if lot % (share / 64).max(1) < (entry.len() as u64).next_multiple_of(BLOCK) {
             trim(shard, share / 4 * 3);
         }
     }
 
     pub fn usage(&self) -> Usage {
-        let sizes = self
-            .shards()
-            .flat_map(|shard| entries(&shard))
-            .map(|(_, entry)| size_on_disk(&entry));
+        let sizes =
+            self.shards().flat_map(|shard| entries(&shard)).map(|(_, entry)| size_on_disk(&entry));
         sizes.fold(Usage::default(), |sum, size| Usage {
             entries: sum.entries + 1,
             bytes: sum.bytes + size,
@@ -151,20 +135,8 @@ fn encode(key: &Digest, output: &Output) -> Option<Vec<u8>> {
     let [stdout, stderr] =
         [&output.stdout, &output.stderr].map(|bytes| lz4_flex::compress_prepend_size(bytes));
     let length = u32::try_from(stdout.len()).ok()?;
-    let body = [
-        &code.to_le_bytes()[..],
-        &length.to_le_bytes(),
-        &stdout,
-        &stderr,
-    ]
-    .concat();
-    Some(
-        [
-            &blake3::keyed_hash(key.as_bytes(), &body).as_bytes()[..],
-            &body,
-        ]
-        .concat(),
-    )
+    let body = [&code.to_le_bytes()[..], &length.to_le_bytes(), &stdout, &stderr].concat();
+    Some([&blake3::keyed_hash(key.as_bytes(), &body).as_bytes()[..], &body].concat())
 }
 
 fn decode(key: &Digest, entry: &[u8]) -> Option<Output> {
@@ -220,14 +192,8 @@ mod tests {
         let last_week = SystemTime::now() - Duration::from_secs(7 * 24 * 3600);
         for key in &keys {
             store.put(key, &output(b"text"));
-            File::open(store.path(key))
-                .unwrap()
-                .set_modified(last_week)
-                .unwrap();
-            assert!(
-                store.get(&keys[0]).is_some(),
-                "the entry in use was evicted"
-            );
+            File::open(store.path(key)).unwrap().set_modified(last_week).unwrap();
+            assert!(store.get(&keys[0]).is_some(), "the entry in use was evicted");
             assert!(store.usage().bytes <= limit);
         }
         assert!(store.usage().entries > 64);

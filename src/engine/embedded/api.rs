@@ -140,20 +140,13 @@ const BACKENDS: [&str; 25] = [
 impl Api {
     /// Registers every backend that the library was built with. The C API's function for that is inline.
     pub fn initialise_backends(&self) {
-        for part in [
-            "TargetInfo",
-            "Target",
-            "TargetMC",
-            "AsmPrinter",
-            "AsmParser",
-        ] {
+        for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
             for backend in BACKENDS {
                 let symbol = format!("LLVMInitialize{backend}{part}");
                 // SAFETY: these functions take and return nothing, and the parts are in LLVM's order.
                 unsafe {
-                    if let Ok(initialise) = self
-                        .library
-                        .get::<unsafe extern "C" fn()>(symbol.as_bytes())
+                    if let Ok(initialise) =
+                        self.library.get::<unsafe extern "C" fn()>(symbol.as_bytes())
                     {
                         initialise();
                     }

@@ -25,13 +25,8 @@ const NEED_THE_DRIVER: [&str; 9] = [
 ];
 
 /// Options from which opt builds its knowledge of library calls. The C API has only the defaults.
-const LIBRARY_CALL_OPTIONS: [&str; 5] = [
-    "exception-model",
-    "float-abi",
-    "meabi",
-    "target-abi",
-    "vector-library",
-];
+const LIBRARY_CALL_OPTIONS: [&str; 5] =
+    ["exception-model", "float-abi", "meabi", "target-abi", "vector-library"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
@@ -41,9 +36,7 @@ pub enum Tool {
 
 impl Tool {
     pub fn named(name: &OsStr) -> Option<Self> {
-        [Self::Llc, Self::Opt]
-            .into_iter()
-            .find(|tool| name == tool.name())
+        [Self::Llc, Self::Opt].into_iter().find(|tool| name == tool.name())
     }
 
     pub fn name(self) -> &'static str {
@@ -74,20 +67,14 @@ pub struct Command {
 
 impl Command {
     pub fn parse(tool: Tool, arguments: &[OsString]) -> Result<Self, Error> {
-        let words = arguments
-            .iter()
-            .map(|word| word.to_str().ok_or_else(|| refuse(word.display())));
+        let words =
+            arguments.iter().map(|word| word.to_str().ok_or_else(|| refuse(word.display())));
         let mut words = words.collect::<Result<Vec<_>, _>>()?.into_iter();
-        let mut command = Self {
-            opt_level: 2,
-            ..Self::default()
-        };
+        let mut command = Self { opt_level: 2, ..Self::default() };
         let mut inputs = Vec::new();
         while let Some(word) = words.next() {
             if word.starts_with('-') && word != STANDARD_STREAM {
-                command
-                    .add_option(tool, word, &mut words)
-                    .ok_or_else(|| refuse(word))?;
+                command.add_option(tool, word, &mut words).ok_or_else(|| refuse(word))?;
             } else {
                 inputs.push(word);
             }
@@ -109,9 +96,8 @@ impl Command {
         rest: &mut impl Iterator<Item = &'a str>,
     ) -> Option<()> {
         let option = word.strip_prefix("--").unwrap_or(&word[1..]);
-        let (name, attached) = option
-            .split_once('=')
-            .map_or((option, None), |(name, value)| (name, Some(value)));
+        let (name, attached) =
+            option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value)));
         let mut value = || attached.or_else(|| rest.next());
         match (tool, name) {
             (_, "version") => self.version = true,
@@ -123,9 +109,7 @@ impl Command {
                 let value = value().filter(|value| !matches!(*value, "help" | "native"))?;
                 match name {
                     "mcpu" => self.cpu = value.to_owned(),
-                    "mattr" => self
-                        .attributes
-                        .extend(value.split(',').map(str::to_lowercase)),
+                    "mattr" => self.attributes.extend(value.split(',').map(str::to_lowercase)),
                     _ => {}
                 }
                 self.library_options.push(format!("-{name}={value}"));
@@ -195,10 +179,7 @@ mod tests {
     use super::*;
 
     fn parse(tool: Tool, line: &str) -> Result<Command, Error> {
-        Command::parse(
-            tool,
-            &line.split(' ').map(OsString::from).collect::<Vec<_>>(),
-        )
+        Command::parse(tool, &line.split(' ').map(OsString::from).collect::<Vec<_>>())
     }
 
     #[test]
@@ -226,11 +207,7 @@ mod tests {
             (Tool::Llc, "a.ll", "without `-o`"),
             (Tool::Opt, "-passes=dce", "without `-S`"),
             (Tool::Opt, "-S -O2 -passes=dce", "`-passes=dce`"),
-            (
-                Tool::Opt,
-                "-S -vector-library=SVML",
-                "`-vector-library=SVML`",
-            ),
+            (Tool::Opt, "-S -vector-library=SVML", "`-vector-library=SVML`"),
         ] {
             let message = parse(tool, line).unwrap_err().to_string();
             assert!(message.contains(named), "{line}: {message}");

@@ -39,12 +39,7 @@ impl Header {
     /// `source` with `layout` as its last data layout, which is the one that counts. No line moves.
     pub fn with_layout(&self, source: &[u8], layout: &str) -> Vec<u8> {
         let (header, body) = source.split_at(self.end);
-        [
-            header,
-            format!(" target datalayout = \"{layout}\" ").as_bytes(),
-            body,
-        ]
-        .concat()
+        [header, format!(" target datalayout = \"{layout}\" ").as_bytes(), body].concat()
     }
 }
 

@@ -20,9 +20,8 @@ pub fn libraries(major: u32) -> Vec<PathBuf> {
     }
     let mut found: Vec<PathBuf> = Vec::new();
     for directory in rust_directories().chain(system_directories()) {
-        let matches = glob::glob(&format!("{directory}/libLLVM.so.{MAJOR}.*"))
-            .into_iter()
-            .flatten();
+        let matches =
+            glob::glob(&format!("{directory}/libLLVM.so.{MAJOR}.*")).into_iter().flatten();
         for library in matches.filter_map(|path| path.ok()?.canonicalize().ok()) {
             if !found.contains(&library) {
                 found.push(library);
@@ -31,9 +30,7 @@ pub fn libraries(major: u32) -> Vec<PathBuf> {
     }
     // These may carry a release candidate.
     found.sort_by_key(|library| {
-        ["-nightly", "-beta"]
-            .iter()
-            .any(|channel| library.to_string_lossy().contains(channel))
+        ["-nightly", "-beta"].iter().any(|channel| library.to_string_lossy().contains(channel))
     });
     found
 }
@@ -50,14 +47,9 @@ fn rust_directories() -> impl Iterator<Item = String> {
 }
 
 fn system_directories() -> impl Iterator<Item = String> {
-    [
-        "/usr/lib/*-linux-*",
-        "/usr/lib*",
-        "/usr/lib*/llvm*/lib*",
-        "/usr/local/lib",
-    ]
-    .into_iter()
-    .map(String::from)
+    ["/usr/lib/*-linux-*", "/usr/lib*", "/usr/lib*/llvm*/lib*", "/usr/local/lib"]
+        .into_iter()
+        .map(String::from)
 }
 
 fn literal(path: &Path) -> String {

@@ -45,11 +45,7 @@ impl Llvm {
             (api.register_codegen_flags)(&mut 0);
             (api.create_context)()
         };
-        Ok(Box::leak(Box::new(Self {
-            api,
-            context,
-            failed: Cell::new(false),
-        })))
+        Ok(Box::leak(Box::new(Self { api, context, failed: Cell::new(false) })))
     }
 
     /// The answer to `--version`, in llc's format.
@@ -84,15 +80,7 @@ impl Llvm {
         // SAFETY: `argv` holds two strings that are never freed; the null arguments are optional.
         unsafe {
             let errors = (self.api.null_stream)();
-            (self.api.parse_options)(
-                2,
-                argv.as_ptr(),
-                "".into(),
-                errors,
-                null_mut(),
-                null(),
-                false,
-            )
+            (self.api.parse_options)(2, argv.as_ptr(), "".into(), errors, null_mut(), null(), false)
         }
     }
 
@@ -126,9 +114,7 @@ impl Llvm {
         let handle = outcome.value_or_error;
         if outcome.is_error() {
             // SAFETY: an error handle of the C API is the payload of a C++ error.
-            return Err(Error::Llvm(unsafe {
-                text((self.api.error_message)(handle))
-            }));
+            return Err(Error::Llvm(unsafe { text((self.api.error_message)(handle)) }));
         }
         Ok(Machine { llvm: self, handle })
     }
@@ -204,11 +190,7 @@ impl Machine<'_> {
     }
 
     pub fn write_assembly(&self, module: &Module, path: &str) -> Result<(), Error> {
-        let Llvm {
-            api,
-            context,
-            failed,
-        } = self.llvm;
+        let Llvm { api, context, failed } = self.llvm;
         // SAFETY: the `Llvm` that `report` is given is never freed.
         checked(|message| unsafe {
             (api.set_diagnostic_handler)(
@@ -225,11 +207,7 @@ impl Machine<'_> {
                 message,
             )
         })?;
-        if failed.get() {
-            Err(Error::Diagnosed)
-        } else {
-            Ok(())
-        }
+        if failed.get() { Err(Error::Diagnosed) } else { Ok(()) }
     }
 }
 
@@ -247,10 +225,7 @@ extern "C" fn report(diagnostic: Handle, llvm: Handle) {
             SEVERITY_NOTE => "note",
             _ => return,
         };
-        let line = format!(
-            "{severity}: {}\n",
-            text((api.diagnostic_description)(diagnostic))
-        );
+        let line = format!("{severity}: {}\n", text((api.diagnostic_description)(diagnostic)));
         (api.write)((api.standard_error)(), line.as_ptr(), line.len());
     }
 }
@@ -275,7 +250,5 @@ fn c_string(text: &str) -> CString {
 /// `string` must point to a NUL-terminated string.
 unsafe fn text(string: *const c_char) -> String {
     // SAFETY: the caller's promise.
-    unsafe { CStr::from_ptr(string) }
-        .to_string_lossy()
-        .into_owned()
+    unsafe { CStr::from_ptr(string) }.to_string_lossy().into_owned()
 }

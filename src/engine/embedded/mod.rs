@@ -39,10 +39,7 @@ pub enum Error {
     #[error("cannot load libLLVM: {0}")]
     Library(#[from] libloading::Error),
     #[error("cannot read {}: {source}", path.display())]
-    Input {
-        path: PathBuf,
-        source: std::io::Error,
-    },
+    Input { path: PathBuf, source: std::io::Error },
     /// What the real tool would fail on too, in LLVM's words.
     #[error("{0}")]
     Llvm(String),
@@ -108,10 +105,7 @@ fn optimise(llvm: &Llvm, command: &Command, source: &[u8]) -> Result<(), Error> 
 }
 
 fn triple(llvm: &Llvm, command: &Command, header: &Header) -> Option<String> {
-    let given = command
-        .triple
-        .as_deref()
-        .map(|triple| llvm.normalise(triple));
+    let given = command.triple.as_deref().map(|triple| llvm.normalise(triple));
     given.or_else(|| header.triple.clone())
 }
 
@@ -145,10 +139,7 @@ fn read_input(path: &str) -> Result<Vec<u8>, Error> {
         STANDARD_STREAM => std::io::stdin().read_to_end(&mut source),
         _ => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut source)),
     };
-    read.map_err(|source| Error::Input {
-        path: path.into(),
-        source,
-    })?;
+    read.map_err(|source| Error::Input { path: path.into(), source })?;
     let bitcode_magics: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
     if bitcode_magics.iter().any(|magic| source.starts_with(magic)) {
         return Err(Error::Refused("bitcode input".to_owned()));

@@ -11,12 +11,7 @@ pub fn resident_bytes(root: Pid) -> u64 {
     while let Some(pid) = pending.pop() {
         total += anonymous_kib(&pid).unwrap_or(0) << 10;
         let children = fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"));
-        pending.extend(
-            children
-                .unwrap_or_default()
-                .split_whitespace()
-                .map(str::to_owned),
-        );
+        pending.extend(children.unwrap_or_default().split_whitespace().map(str::to_owned));
     }
     total
 }

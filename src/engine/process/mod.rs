@@ -31,10 +31,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self {
-            output: 256 << 20,
-            memory: 4 << 30,
-        }
+        Self { output: 256 << 20, memory: 4 << 30 }
     }
 }
 
@@ -74,12 +71,7 @@ pub(super) fn supervise(
             stream.shrink_to_fit();
         }
     }
-    Ok(Output {
-        status,
-        stdout,
-        stderr,
-        cached: false,
-    })
+    Ok(Output { status, stdout, stderr, cached: false })
 }
 
 /// Returns the reason to stop the job, or `None` once it has ended by itself.

@@ -13,11 +13,7 @@ use crate::engine::job::{Job, Output, Program, Status};
 pub fn run(job: &Job<'_>, limits: Limits) -> io::Result<Output> {
     let (streams, [stdin, stdout, stderr]) = Streams::open(job)?;
     // The command is dropped at the end of the statement, and our copies of the child's ends with it.
-    let mut child = command(job)
-        .stdin(stdin)
-        .stdout(stdout)
-        .stderr(stderr)
-        .spawn()?;
+    let mut child = command(job).stdin(stdin).stdout(stdout).stderr(stderr).spawn()?;
     supervise(&mut child, streams, job, limits)
 }
 
@@ -27,9 +23,7 @@ pub fn command(job: &Job<'_>) -> Command {
     if let Some((name, arguments)) = job.argv.split_first() {
         command.arg0(name).args(arguments);
     }
-    command
-        .env_clear()
-        .envs(job.env.iter().map(|(name, value)| (name, value)));
+    command.env_clear().envs(job.env.iter().map(|(name, value)| (name, value)));
     if let Some(library) = &job.program.library {
         command.env(Program::LIBRARY_VARIABLE, library);
     }

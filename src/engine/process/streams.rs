@@ -59,14 +59,7 @@ impl<'a> Streams<'a> {
         } else {
             Capture::open()?
         };
-        Ok((
-            Self {
-                input,
-                outputs: [out, err],
-                flow: Flow::Silent,
-            },
-            [stdin, stdout, stderr],
-        ))
+        Ok((Self { input, outputs: [out, err], flow: Flow::Silent }, [stdin, stdout, stderr]))
     }
 
     pub(super) fn are_closed(&self) -> bool {
@@ -74,10 +67,7 @@ impl<'a> Streams<'a> {
     }
 
     pub(super) fn received(&self) -> u64 {
-        self.outputs
-            .iter()
-            .map(|output| output.bytes.len() as u64)
-            .sum()
+        self.outputs.iter().map(|output| output.bytes.len() as u64).sum()
     }
 
     /// Waits up to `patience` for a stream or `also` to become ready, and moves what can be moved.
@@ -95,11 +85,7 @@ impl<'a> Streams<'a> {
         let readers = self.outputs.iter().flat_map(|output| &output.pipe);
         let mut waiting: Vec<_> = readers.map(|pipe| PollFd::new(pipe, events)).collect();
         waiting.extend(also.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
-        waiting.extend(
-            self.input
-                .iter()
-                .map(|(pipe, _)| PollFd::new(pipe, PollFlags::OUT)),
-        );
+        waiting.extend(self.input.iter().map(|(pipe, _)| PollFd::new(pipe, PollFlags::OUT)));
         let timeout = Timespec::try_from(patience).map_err(io::Error::other)?;
         match rustix::event::poll(&mut waiting, Some(&timeout)) {
             Ok(_) | Err(rustix::io::Errno::INTR) => {}
@@ -150,13 +136,7 @@ impl Capture {
     fn open() -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&reader, true)?;
-        Ok((
-            Self {
-                pipe: Some(reader),
-                bytes: Vec::new(),
-            },
-            writer.into(),
-        ))
+        Ok((Self { pipe: Some(reader), bytes: Vec::new() }, writer.into()))
     }
 
     fn drain(&mut self, room: u64) -> io::Result<()> {

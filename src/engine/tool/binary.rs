@@ -60,10 +60,7 @@ fn ask_loader(loader: &OsStr, job: &Job<'_>) -> Option<Vec<PathBuf>> {
         ..*job
     };
     let output = process::run_plainly(&listing, Limits::default()).ok()?;
-    output
-        .status
-        .success()
-        .then(|| parse_listing(&output.stdout))?
+    output.status.success().then(|| parse_listing(&output.stdout))?
 }
 
 /// `None` if a library is missing, or is found relative to the working directory.
@@ -71,9 +68,7 @@ fn parse_listing(listing: &[u8]) -> Option<Vec<PathBuf>> {
     let mut libraries = Vec::new();
     for line in listing.lines() {
         let (entry, _address) = line.trim().rsplit_once_str(" (0x")?;
-        let path = entry
-            .split_once_str(" => ")
-            .map_or(entry, |(_name, path)| path);
+        let path = entry.split_once_str(" => ").map_or(entry, |(_name, path)| path);
         if path.starts_with(b"/") {
             libraries.push(OsStr::from_bytes(path).into());
         } else if !path.starts_with(b"linux-") {
@@ -95,9 +90,6 @@ mod tests {
         let expected = ["/my build (2)/libLLVM.so", "/lib64/ld-linux-x86-64.so.2"];
         assert_eq!(parse_listing(listing).unwrap(), expected.map(PathBuf::from));
         assert_eq!(parse_listing(b"\tlibLLVM.so => not found\n"), None);
-        assert_eq!(
-            parse_listing(b"\tlibLLVM.so => lib/libLLVM.so (0x7f2)\n"),
-            None
-        );
+        assert_eq!(parse_listing(b"\tlibLLVM.so => lib/libLLVM.so (0x7f2)\n"), None);
     }
 }

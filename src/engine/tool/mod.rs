@@ -56,31 +56,19 @@ impl Build {
         let stamp = Stamp::of(path).ok()?;
         let signature = library.is_none().then(|| kind.signature());
         let mut files = vec![(path.clone(), stamp)];
-        for path in binary::libraries(job, signature)?
-            .into_iter()
-            .chain(library.clone())
-        {
+        for path in binary::libraries(job, signature)?.into_iter().chain(library.clone()) {
             let stamp = Stamp::of(&path).ok()?;
             files.push((path, stamp));
         }
         // After this, any further write changes a stamp.
-        if let Some(delay) = files
-            .iter()
-            .filter_map(|(_, stamp)| stamp.unsettled_for())
-            .max()
-        {
+        if let Some(delay) = files.iter().filter_map(|(_, stamp)| stamp.unsettled_for()).max() {
             std::thread::sleep(delay);
         }
-        Some(Self {
-            digest: digest_of(&files),
-            files,
-        })
+        Some(Self { digest: digest_of(&files), files })
     }
 
     pub fn is_current(&self) -> bool {
-        self.files
-            .iter()
-            .all(|(path, stamp)| Stamp::of(path).is_ok_and(|now| now == *stamp))
+        self.files.iter().all(|(path, stamp)| Stamp::of(path).is_ok_and(|now| now == *stamp))
     }
 }
 
@@ -102,15 +90,9 @@ impl Tools {
     pub fn recognise(&self, job: &Job<'_>) -> Option<Tool> {
         let kind = Kind::of(job)?;
         let stamp = Stamp::of(&job.program.path).ok()?;
-        let identity = (
-            job.program.clone(),
-            stamp,
-            job.loader_variables().cloned().collect(),
-        );
+        let identity = (job.program.clone(), stamp, job.loader_variables().cloned().collect());
         let slot = self.0.get(identity.clone());
-        let build = slot
-            .get_or_init(|| Build::inspect(job, kind).map(Arc::new))
-            .clone()?;
+        let build = slot.get_or_init(|| Build::inspect(job, kind).map(Arc::new)).clone()?;
         if !build.is_current() {
             self.0.forget(&identity);
             return None;

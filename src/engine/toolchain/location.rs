@@ -19,33 +19,20 @@ impl Location {
     /// The tools in a directory that the user named. Links are not followed: it may be a deliberate mix.
     pub fn in_directory(bin: &Path, major: Option<u32>) -> Option<Self> {
         let at = |suffix| {
-            Some(Self {
-                bin: bin.to_owned(),
-                suffix,
-            })
-            .filter(|at| is_executable(&at.llc()))
+            Some(Self { bin: bin.to_owned(), suffix }).filter(|at| is_executable(&at.llc()))
         };
         let only_version = || {
-            let names = bin
-                .read_dir()
-                .ok()?
-                .flatten()
-                .map(|entry| entry.file_name());
+            let names = bin.read_dir().ok()?.flatten().map(|entry| entry.file_name());
             let mut suffixes: Vec<_> = names.filter_map(|name| llc_suffix(&name)).collect();
             suffixes.pop().filter(|_| suffixes.is_empty())
         };
-        at(String::new())
-            .or_else(|| at(format!("-{}", major?)))
-            .or_else(|| at(only_version()?))
+        at(String::new()).or_else(|| at(format!("-{}", major?))).or_else(|| at(only_version()?))
     }
 
     /// The installation that an llc on PATH belongs to.
     pub fn around(llc: &Path) -> Option<Self> {
         let beside = |llc: &Path| {
-            Some(Self {
-                bin: llc.parent()?.to_owned(),
-                suffix: llc_suffix(llc.file_name()?)?,
-            })
+            Some(Self { bin: llc.parent()?.to_owned(), suffix: llc_suffix(llc.file_name()?)? })
         };
         beside(&llc.canonicalize().ok()?).or_else(|| beside(llc))
     }

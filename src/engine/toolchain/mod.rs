@@ -64,11 +64,7 @@ pub enum ToolchainError {
         llc.display(),
         stderr.lines().next().map(|line| format!(": {line}")).unwrap_or_default()
     )]
-    Broken {
-        llc: PathBuf,
-        status: Status,
-        stderr: String,
-    },
+    Broken { llc: PathBuf, status: Status, stderr: String },
     #[error(
         "--engine embedded contradicts --llvm-bin (or ATOMCHECK_LLVM_BIN, or `llvm-bin` in atomcheck.toml); drop one of them"
     )]
@@ -168,16 +164,9 @@ impl Toolchain {
         let output = engine.ask_version(&llc);
         if !output.status.success() {
             let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-            return Err(ToolchainError::Broken {
-                llc: llc.path,
-                status: output.status,
-                stderr,
-            });
+            return Err(ToolchainError::Broken { llc: llc.path, status: output.status, stderr });
         }
-        Ok(Self {
-            version: Version::parse(&String::from_utf8_lossy(&output.stdout)),
-            source,
-        })
+        Ok(Self { version: Version::parse(&String::from_utf8_lossy(&output.stdout)), source })
     }
 
     /// The directory to put first on the tests' PATH. The embedded engine has none.
@@ -229,17 +218,8 @@ impl Source {
 
 impl fmt::Display for Toolchain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = if self.bin().is_none() {
-            "embedded "
-        } else {
-            ""
-        };
-        write!(
-            f,
-            "{kind}LLVM {} ({})",
-            self.version.number,
-            self.source.origin().display()
-        )
+        let kind = if self.bin().is_none() { "embedded " } else { "" };
+        write!(f, "{kind}LLVM {} ({})", self.version.number, self.source.origin().display())
     }
 }
 
@@ -250,14 +230,7 @@ fn on_path(name: &str, request: &ToolchainRequest) -> Option<Location> {
 
 /// This program, paired with each libLLVM that may be of the given version.
 fn embedded_programs(major: u32) -> Vec<Program> {
-    let with_library = |library| {
-        Some(Program {
-            path: std::env::current_exe().ok()?,
-            library: Some(library),
-        })
-    };
-    embedded::libraries(major)
-        .into_iter()
-        .filter_map(with_library)
-        .collect()
+    let with_library =
+        |library| Some(Program { path: std::env::current_exe().ok()?, library: Some(library) });
+    embedded::libraries(major).into_iter().filter_map(with_library).collect()
 }

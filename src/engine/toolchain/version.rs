@@ -13,13 +13,9 @@ pub struct Version {
 impl Version {
     pub(super) fn parse(text: &str) -> Self {
         let word_after = |label| text.split_once(label)?.1.split_whitespace().next();
-        let targets = text
-            .split_once("Registered Targets:")
-            .map_or("", |(_, list)| list);
+        let targets = text.split_once("Registered Targets:").map_or("", |(_, list)| list);
         Self {
-            number: word_after("LLVM version ")
-                .unwrap_or("of unknown version")
-                .to_owned(),
+            number: word_after("LLVM version ").unwrap_or("of unknown version").to_owned(),
             default_triple: text
                 .lines()
                 .find_map(|line| line.trim().strip_prefix("Default target: "))

@@ -53,16 +53,12 @@ impl WarmStarts {
         let request = encode(job.argv)?;
         // Static initialisers may read the environment, so each one gets its own servers.
         let identity = digest_of(&(tool.build.digest, &job.argv[0], job.env));
-        let mut server = self
-            .take_idle(identity)
-            .or_else(|| self.start_server(job, tool))?;
+        let mut server = self.take_idle(identity).or_else(|| self.start_server(job, tool))?;
         let output = server.run(job, &request, limits);
         if server.is_ready {
             self.keep_idle(identity, server);
         }
-        output
-            .ok()
-            .filter(|output| !matches!(output.status, Status::Signalled(_)))
+        output.ok().filter(|output| !matches!(output.status, Status::Signalled(_)))
     }
 
     /// A tool's first job starts plainly: a server costs a little more, and there may be no second.
@@ -75,17 +71,13 @@ impl WarmStarts {
 
     fn take_idle(&self, identity: Digest) -> Option<Server> {
         let mut idle = lock(&self.idle);
-        let at = idle
-            .iter()
-            .rposition(|(started_as, _)| *started_as == identity)?;
+        let at = idle.iter().rposition(|(started_as, _)| *started_as == identity)?;
         Some(idle.remove(at).1)
     }
 
     fn keep_idle(&self, identity: Digest, server: Server) {
         let cpus = || std::thread::available_parallelism().map_or(1, usize::from);
-        let limit = *self
-            .idle_limit
-            .get_or_init(|| IDLE_SERVERS_PER_CPU * cpus());
+        let limit = *self.idle_limit.get_or_init(|| IDLE_SERVERS_PER_CPU * cpus());
         let mut idle = lock(&self.idle);
         idle.push((identity, server));
         let surplus = (idle.len() > limit).then(|| idle.remove(0));
@@ -96,11 +88,8 @@ impl WarmStarts {
 
     fn start_server(&self, job: &Job<'_>, tool: &Tool) -> Option<Server> {
         let library = self.library.get_or_init(library_in_memory).as_ref().ok()?;
-        let path = PathBuf::from(format!(
-            "/proc/{}/fd/{}",
-            std::process::id(),
-            library.as_raw_fd()
-        ));
+        let path =
+            PathBuf::from(format!("/proc/{}/fd/{}", std::process::id(), library.as_raw_fd()));
         let server = Server::start(job, &path).ok();
         if server.is_none() {
             lock(&self.fit).insert(tool.build.digest, false);
@@ -119,10 +108,7 @@ impl Drop for WarmStarts {
 }
 
 fn library_in_memory() -> io::Result<File> {
-    let mut file = File::from(rustix::fs::memfd_create(
-        "atomcheck-preload",
-        MemfdFlags::CLOEXEC,
-    )?);
+    let mut file = File::from(rustix::fs::memfd_create("atomcheck-preload", MemfdFlags::CLOEXEC)?);
     file.write_all(LIBRARY)?;
     Ok(file)
 }
@@ -130,20 +116,11 @@ fn library_in_memory() -> io::Result<File> {
 /// Not a job that steers the loader or the allocator, as a server does, nor one that loads a plugin.
 fn suits(job: &Job<'_>) -> bool {
     let loads_plugin = |argument: &OsString| {
-        let name = argument
-            .to_str()
-            .and_then(|argument| argument.split('=').next());
-        matches!(
-            name.map(|name| name.trim_start_matches('-')),
-            Some("load" | "load-pass-plugin")
-        )
+        let name = argument.to_str().and_then(|argument| argument.split('=').next());
+        matches!(name.map(|name| name.trim_start_matches('-')), Some("load" | "load-pass-plugin"))
     };
-    job.loader_variables()
-        .all(|(name, _)| name == "LD_LIBRARY_PATH")
-        && !job
-            .env
-            .iter()
-            .any(|(name, _)| name.as_encoded_bytes().starts_with(b"MALLOC_"))
+    job.loader_variables().all(|(name, _)| name == "LD_LIBRARY_PATH")
+        && !job.env.iter().any(|(name, _)| name.as_encoded_bytes().starts_with(b"MALLOC_"))
         && !job.argv.iter().any(loads_plugin)
 }
 

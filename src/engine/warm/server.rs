@@ -65,14 +65,8 @@ impl Server {
         let process = command.spawn()?;
         // It holds the server's end of the socket, which would hide the server's death.
         drop(command);
-        let server = Self {
-            process,
-            socket,
-            is_ready: true,
-        };
-        let patience = job
-            .timeout
-            .map_or(PATIENCE, |timeout| timeout.min(PATIENCE));
+        let server = Self { process, socket, is_ready: true };
+        let patience = job.timeout.map_or(PATIENCE, |timeout| timeout.min(PATIENCE));
         let (report, _) = server.await_report(patience, interrupt::requested)?;
         if report != protocol::READY || server.has_acted_before_main(&printed)? {
             return Err(ErrorKind::Unsupported.into());
@@ -85,9 +79,7 @@ impl Server {
         let proc = Path::new("/proc").join(self.process.id().to_string());
         let opened_by_tool = |entry: fs::DirEntry| {
             let ours = fs::read_link(Path::new("/proc/self/fd").join(entry.file_name())).ok();
-            !["0", "1", "2"]
-                .iter()
-                .any(|stream| entry.file_name() == *stream)
+            !["0", "1", "2"].iter().any(|stream| entry.file_name() == *stream)
                 && fs::read_link(entry.path()).ok() != ours
         };
         Ok(rustix::io::ioctl_fionread(printed)? > 0
@@ -109,31 +101,14 @@ impl Server {
             Mode::empty(),
         )?;
         self.is_ready = false;
-        self.send(
-            request,
-            [
-                ends[0].as_fd(),
-                ends[1].as_fd(),
-                ends[2].as_fd(),
-                directory.as_fd(),
-            ],
-        )?;
+        self.send(request, [ends[0].as_fd(), ends[1].as_fd(), ends[2].as_fd(), directory.as_fd()])?;
         drop(ends);
         // Not even an interrupt cuts this short: without the id, the job could not be stopped.
         let (report, pid) = self.await_report(PATIENCE, || false)?;
         let pid = Pid::from_raw(pid)
             .filter(|_| report == protocol::STARTED)
             .ok_or(ErrorKind::InvalidData)?;
-        process::supervise(
-            &mut WarmChild {
-                server: self,
-                pid,
-                end: None,
-            },
-            streams,
-            job,
-            limits,
-        )
+        process::supervise(&mut WarmChild { server: self, pid, end: None }, streams, job, limits)
     }
 
     fn send(
@@ -145,12 +120,7 @@ impl Server {
             [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(REQUEST_DESCRIPTORS))];
         let mut attached = SendAncillaryBuffer::new(&mut space);
         attached.push(SendAncillaryMessage::ScmRights(&descriptors));
-        net::sendmsg(
-            &self.socket,
-            &[IoSlice::new(request)],
-            &mut attached,
-            SendFlags::NOSIGNAL,
-        )?;
+        net::sendmsg(&self.socket, &[IoSlice::new(request)], &mut attached, SendFlags::NOSIGNAL)?;
         Ok(())
     }
 

@@ -51,11 +51,7 @@ impl<'t> Comparer<'t> {
         let [mut old, mut new] = [old, new].map(|checks| -> Vec<Line> {
             checks
                 .iter()
-                .map(|check| Line {
-                    check,
-                    row: 0,
-                    form: self.form(check.pattern, dialect),
-                })
+                .map(|check| Line { check, row: 0, form: self.form(check.pattern, dialect) })
                 .collect()
         });
         let indices = Alignment::from_ends(&old, &new, |line| (line.role(), line.check.pattern))
@@ -67,16 +63,11 @@ impl<'t> Comparer<'t> {
             o.into_iter().for_each(|index| old[index].row = row);
             n.into_iter().for_each(|index| new[index].row = row);
         }
-        let rows: Vec<_> = indices
-            .iter()
-            .map(|&(o, n)| (o.map(|o| &old[o]), n.map(|n| &new[n])))
-            .collect();
+        let rows: Vec<_> =
+            indices.iter().map(|&(o, n)| (o.map(|o| &old[o]), n.map(|n| &new[n]))).collect();
 
-        let mut findings = if dialect.is_ssa() {
-            Vec::new()
-        } else {
-            ordering::compare(&old, &new, synchronises)
-        };
+        let mut findings =
+            if dialect.is_ssa() { Vec::new() } else { ordering::compare(&old, &new, synchronises) };
         compare_instructions(&rows, &mut findings);
         compare_in_place(&rows, dialect, &mut findings);
         if findings.is_empty() {
@@ -130,14 +121,7 @@ impl<'t> Line<'_, 't> {
     }
 
     fn opcode_key(&self) -> (Kind, &str) {
-        (
-            self.role(),
-            if self.role() == Kind::Label {
-                "label"
-            } else {
-                &self.form.opcode
-            },
-        )
+        (self.role(), if self.role() == Kind::Label { "label" } else { &self.form.opcode })
     }
 
     /// Whether the comparison of ordering has said all there is to say of this line.
@@ -151,25 +135,11 @@ impl<'t> Line<'_, 't> {
     /// The words of the shape, without the cache bits, which are a matter of ordering.
     fn words(&self) -> Vec<&str> {
         let bits = Instruction::parse(self.check.pattern).cache_bits();
-        let bits = if self.role() == Kind::Plain {
-            bits
-        } else {
-            Default::default()
-        };
-        let separators: &[char] = if self.form.dialect == Dialect::Ir {
-            &[' ', ',', '(', ')']
-        } else {
-            &[' ', ',']
-        };
-        let words = self
-            .form
-            .shape
-            .text
-            .split(separators)
-            .filter(|word| !word.is_empty());
-        words
-            .filter(|&word| bits.iter().all(|bit| bit.name() != word))
-            .collect()
+        let bits = if self.role() == Kind::Plain { bits } else { Default::default() };
+        let separators: &[char] =
+            if self.form.dialect == Dialect::Ir { &[' ', ',', '(', ')'] } else { &[' ', ','] };
+        let words = self.form.shape.text.split(separators).filter(|word| !word.is_empty());
+        words.filter(|&word| bits.iter().all(|bit| bit.name() != word)).collect()
     }
 
     /// The change when this line is `verb`: lost or gained.
@@ -177,24 +147,14 @@ impl<'t> Line<'_, 't> {
         let Form { shape, opcode, .. } = &*self.form;
         match self.role() {
             Kind::Not => {
-                let rank = if verb == "lost" {
-                    Rank::CoverageLost
-                } else {
-                    Rank::CoverageGained
-                };
-                Change::new(
-                    rank,
-                    verb,
-                    format!("CHECK-NOT: {}", self.check.pattern.as_bstr()),
-                )
+                let rank = if verb == "lost" { Rank::CoverageLost } else { Rank::CoverageGained };
+                Change::new(rank, verb, format!("CHECK-NOT: {}", self.check.pattern.as_bstr()))
             }
             _ if shape.is_remark() => Change::new(Rank::Cosmetic, "changed", "compiler comments"),
             Kind::Plain => instruction_change(verb, shape.operation().to_owned(), opcode),
             kind => instruction_change(
                 verb,
-                format!("{} {}", directive(kind), shape.text)
-                    .trim_end()
-                    .to_owned(),
+                format!("{} {}", directive(kind), shape.text).trim_end().to_owned(),
                 opcode,
             ),
         }
@@ -203,18 +163,13 @@ impl<'t> Line<'_, 't> {
 
 /// The first difference between blocks that say the same in other words.
 fn respelling(rows: &[LineRow]) -> Option<Finding> {
-    let (old, new) = rows
-        .iter()
-        .find(|(old, new)| old.map(Line::text_key) != new.map(Line::text_key))?;
+    let (old, new) =
+        rows.iter().find(|(old, new)| old.map(Line::text_key) != new.map(Line::text_key))?;
     let change = match new.or(*old)?.is_counted_wait() {
         true => Change::new(Rank::Cosmetic, "rearranged", "waits"),
         false => Change::new(Rank::Cosmetic, "respelled", "lines"),
     };
-    Some(Finding {
-        change,
-        old: old.map(|line| line.row),
-        new: new.map(|line| line.row),
-    })
+    Some(Finding { change, old: old.map(|line| line.row), new: new.map(|line| line.row) })
 }
 
 /// `CHECK-NEXT:`.
@@ -223,10 +178,7 @@ pub fn directive(kind: Kind) -> String {
 }
 
 fn instruction_change(verb: &'static str, subject: String, opcode: &str) -> Change {
-    Change {
-        family: Some(opcode.to_owned()),
-        ..Change::new(Rank::Instruction, verb, subject)
-    }
+    Change { family: Some(opcode.to_owned()), ..Change::new(Rank::Instruction, verb, subject) }
 }
 
 /// Finds the lines that moved, were edited, or came or went, beyond those already in `findings`.
@@ -239,13 +191,10 @@ fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
         .flat_map(|finding| [finding.old, finding.new])
         .flatten()
         .collect();
-    let is_reordered = findings
-        .iter()
-        .any(|finding| finding.change.verb == "moved");
+    let is_reordered = findings.iter().any(|finding| finding.change.verb == "moved");
     let open = |line: &&Line| !settled.contains(&line.row) && !line.is_counted_wait();
-    let differing = rows
-        .iter()
-        .filter(|(old, new)| old.map(Line::shape_key) != new.map(Line::shape_key));
+    let differing =
+        rows.iter().filter(|(old, new)| old.map(Line::shape_key) != new.map(Line::shape_key));
     let mut rest = Unpaired::new(
         differing.clone().filter_map(|row| row.0).filter(open),
         differing.filter_map(|row| row.1).filter(open),
@@ -260,11 +209,7 @@ fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
 
     for (old, new) in rest.take(Line::shape_key) {
         if !(is_reordered && new.form.is_landmark) {
-            report(
-                Change::new(Rank::Cosmetic, "moved", "lines"),
-                Some(old),
-                Some(new),
-            );
+            report(Change::new(Rank::Cosmetic, "moved", "lines"), Some(old), Some(new));
         }
     }
     let mut edited = rest.take(|line| line.row);
@@ -310,30 +255,21 @@ fn compare_in_place(rows: &[LineRow], dialect: Dialect, findings: &mut Vec<Findi
         _ => FxHashSet::default(),
     };
     for (old, new) in kept() {
-        let mut report = |change| {
-            findings.push(Finding {
-                change,
-                old: Some(old.row),
-                new: Some(new.row),
-            })
-        };
+        let mut report =
+            |change| findings.push(Finding { change, old: Some(old.row), new: Some(new.row) });
         if is_renamed(&(old, new)) {
-            report(
-                if rewired.contains(&old.row) && !new.form.shape.is_remark() {
-                    instruction_change(
-                        "changed",
-                        format!("{}: other operands", new.form.opcode),
-                        &new.form.opcode,
-                    )
-                } else {
-                    Change::new(Rank::Cosmetic, "renamed", "registers")
-                },
-            );
+            report(if rewired.contains(&old.row) && !new.form.shape.is_remark() {
+                instruction_change(
+                    "changed",
+                    format!("{}: other operands", new.form.opcode),
+                    &new.form.opcode,
+                )
+            } else {
+                Change::new(Rank::Cosmetic, "renamed", "registers")
+            });
         }
-        let follows_the_same = old
-            .row
-            .checked_sub(1)
-            .is_some_and(|above| rows[above].0.zip(rows[above].1).is_some());
+        let follows_the_same =
+            old.row.checked_sub(1).is_some_and(|above| rows[above].0.zip(rows[above].1).is_some());
         if old.check.kind != new.check.kind && follows_the_same {
             let (rank, verb) = match old.check.kind {
                 Kind::Next => (Rank::CoverageLost, "relaxed"),
@@ -404,10 +340,7 @@ mod tests {
         });
         let [old, new] = [&old, &new].map(|checks| checks.iter().collect::<Vec<_>>());
         let (_, findings) = Comparer::default().compare(&old, &new, true);
-        findings
-            .iter()
-            .map(|finding| finding.change.section())
-            .collect()
+        findings.iter().map(|finding| finding.change.section()).collect()
     }
 
     proptest::proptest! {

@@ -28,9 +28,7 @@ pub fn compare<'t>(
         |version: Option<&'t Version>| version.map_or(&[][..], |version| &version.configurations);
     let mut runs = matching::configurations(configurations(old), configurations(new));
     runs.retain(|&(old, new)| {
-        old.into_iter()
-            .chain(new)
-            .any(|run| filter.prefixes.selects(&run.prefixes))
+        old.into_iter().chain(new).any(|run| filter.prefixes.selects(&run.prefixes))
     });
     let (old_functions, new_functions) = rayon::join(|| functions(old), || functions(new));
 
@@ -49,9 +47,7 @@ pub fn compare<'t>(
         }
     }
     let mut report = comparison.report;
-    report.breaches = new
-        .map(|new| model::breaches(new, &report))
-        .unwrap_or_default();
+    report.breaches = new.map(|new| model::breaches(new, &report)).unwrap_or_default();
     report
 }
 
@@ -67,34 +63,22 @@ pub fn between<'t>(
         readers.min_by_key(|run| (run.name != prefix, run.prefixes.len()))
     };
     let (old, new) = (reading(old)?, reading(new)?);
-    if ![old, new]
-        .iter()
-        .any(|run| filter.prefixes.selects(&run.prefixes))
-    {
+    if ![old, new].iter().any(|run| filter.prefixes.selects(&run.prefixes)) {
         return None;
     }
-    let mut comparison = Comparison::new(
-        (Some(test), Some(test)),
-        vec![(Some(old), Some(new))],
-        filter,
-    );
+    let mut comparison =
+        Comparison::new((Some(test), Some(test)), vec![(Some(old), Some(new))], filter);
     for function in &functions(Some(test)) {
         comparison.compare_function((Some(function), Some(function)));
     }
-    Some(FileReport {
-        regrouped: 0,
-        ..comparison.report
-    })
+    Some(FileReport { regrouped: 0, ..comparison.report })
 }
 
 fn functions(version: Option<&Version>) -> Vec<Function<'_>> {
     let Some(version) = version else {
         return Vec::new();
     };
-    let Expectations {
-        mut functions,
-        outside,
-    } = Expectations::parse(&version.text);
+    let Expectations { mut functions, outside } = Expectations::parse(&version.text);
     functions.push(Function {
         name: Cow::Borrowed(report::Function::FILE_SCOPE),
         line: usize::MAX,
@@ -122,10 +106,7 @@ impl<'t, 'f> Comparison<'t, 'f> {
         filter: &'f Filter,
     ) -> Self {
         let mut report = FileReport::default();
-        report.file.path = versions
-            .1
-            .or(versions.0)
-            .map_or("", |version| &version.path);
+        report.file.path = versions.1.or(versions.0).map_or("", |version| &version.path);
         for run in runs.iter().filter_map(|(old, new)| new.or(*old)) {
             if !report.file.prefixes.contains(&run.name.as_str()) {
                 report.file.prefixes.push(&run.name);
@@ -143,10 +124,10 @@ impl<'t, 'f> Comparison<'t, 'f> {
     }
 
     fn start_function(&mut self, name: &str) {
-        self.report.file.functions.push(report::Function {
-            name: name.to_owned(),
-            ..Default::default()
-        });
+        self.report
+            .file
+            .functions
+            .push(report::Function { name: name.to_owned(), ..Default::default() });
         self.compared.clear();
         self.input_is_read = false;
     }
@@ -176,11 +157,7 @@ impl<'t, 'f> Comparison<'t, 'f> {
             let [old, new] = [&old, &new].map(|checks| checks.pick(|own| own == prefix));
             if !same(&old, &new) {
                 self.report.record_whole(
-                    Change::new(
-                        Rank::CoverageAltered,
-                        "changed",
-                        "checks that no RUN line reads",
-                    ),
+                    Change::new(Rank::CoverageAltered, "changed", "checks that no RUN line reads"),
                     &old,
                     &new,
                 );
@@ -190,14 +167,9 @@ impl<'t, 'f> Comparison<'t, 'f> {
 
     /// The prefixes that label a block, though no RUN line of either version reads them.
     fn unread_prefixes(&self, (old, new): Pair<'_, Function<'t>>) -> Vec<&'t str> {
-        let checks = old
-            .into_iter()
-            .chain(new)
-            .flat_map(|function| &function.checks);
-        let mut unread: Vec<&str> = checks
-            .filter(|check| check.kind == Kind::Label)
-            .map(|check| check.prefix)
-            .collect();
+        let checks = old.into_iter().chain(new).flat_map(|function| &function.checks);
+        let mut unread: Vec<&str> =
+            checks.filter(|check| check.kind == Kind::Label).map(|check| check.prefix).collect();
         unread.retain(|prefix| {
             !is_read(self.versions.0, prefix) && !is_read(self.versions.1, prefix)
         });
@@ -215,11 +187,8 @@ impl<'t, 'f> Comparison<'t, 'f> {
         new: &[&Check<'t>],
     ) {
         if same(old, new) {
-            self.report.regrouped += usize::from(
-                old.iter()
-                    .zip(new)
-                    .any(|(old, new)| old.prefix != new.prefix),
-            );
+            self.report.regrouped +=
+                usize::from(old.iter().zip(new).any(|(old, new)| old.prefix != new.prefix));
             return;
         }
         let lines = |checks: &[&Check]| checks.iter().map(|check| check.line).collect();
@@ -258,20 +227,13 @@ impl<'t, 'f> Comparison<'t, 'f> {
             if is_lost { pair.1 } else { pair.0 }
         }
         let is_lost = new.is_empty();
-        let (rank, verb) = if is_lost {
-            (Rank::CoverageLost, "lost")
-        } else {
-            (Rank::CoverageGained, "gained")
-        };
+        let (rank, verb) =
+            if is_lost { (Rank::CoverageLost, "lost") } else { (Rank::CoverageGained, "gained") };
         let other_version = side(self.versions, is_lost);
         let subject = match side(runs, is_lost) {
             _ if other_version.is_none() => "a test file".to_owned(),
             // Checks that other RUN lines go on reading have not changed.
-            None if old
-                .iter()
-                .chain(new)
-                .all(|check| is_read(other_version, check.prefix)) =>
-            {
+            None if old.iter().chain(new).all(|check| is_read(other_version, check.prefix)) => {
                 return;
             }
             None => header::run_subject(runs),
@@ -286,8 +248,7 @@ impl<'t, 'f> Comparison<'t, 'f> {
             Some(_) if is_lost => "all checks of a function".to_owned(),
             Some(_) => "checks for a function that had none".to_owned(),
         };
-        self.report
-            .record_whole(Change::new(rank, verb, subject), old, new);
+        self.report.record_whole(Change::new(rank, verb, subject), old, new);
     }
 }
 
@@ -306,10 +267,7 @@ fn account_for_rename(old_name: &str, new_name: &str, rows: &[Row], findings: &m
 
 fn same(old: &[&Check], new: &[&Check]) -> bool {
     old.len() == new.len()
-        && old
-            .iter()
-            .zip(new)
-            .all(|(old, new)| old.kind == new.kind && old.pattern == new.pattern)
+        && old.iter().zip(new).all(|(old, new)| old.kind == new.kind && old.pattern == new.pattern)
 }
 
 fn is_read(version: Option<&Version>, prefix: &str) -> bool {

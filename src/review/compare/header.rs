@@ -30,22 +30,13 @@ pub fn compare_runs<'t>(runs: &[Pair<'t, Configuration>]) -> Vec<(Change, Row<'t
             (Some(_), None) => Change::new(Rank::CoverageLost, "lost", run_subject(runs)),
             (None, _) => Change::new(Rank::CoverageGained, "gained", run_subject(runs)),
         };
-        Some((
-            change,
-            Row {
-                old: runs.0.map(as_line),
-                new: runs.1.map(as_line),
-            },
-        ))
+        Some((change, Row { old: runs.0.map(as_line), new: runs.1.map(as_line) }))
     };
     runs.iter().filter_map(compare).collect()
 }
 
 pub fn run_subject((old, new): Pair<Configuration>) -> String {
-    format!(
-        "the RUN line for {}",
-        new.or(old).map_or("", |run| &run.name)
-    )
+    format!("the RUN line for {}", new.or(old).map_or("", |run| &run.name))
 }
 
 /// A new `XFAIL:`, `UNSUPPORTED:` or `REQUIRES:` can switch a whole test off.
@@ -61,28 +52,17 @@ pub fn compare_conditions<'t>(
     rest.take(|check| (check.prefix, check.pattern));
 
     let subject = |check: &Check| format!("{}: {}", check.prefix, check.pattern.as_bstr());
-    let side = |&check: &Check<'t>| {
-        Some(Check {
-            prefix: EVERY_PREFIX,
-            ..check
-        })
-    };
+    let side = |&check: &Check<'t>| Some(Check { prefix: EVERY_PREFIX, ..check });
     let gained = rest.new.into_iter().map(|check| {
         (
             Change::new(Rank::CoverageLost, "gained", subject(check)),
-            Row {
-                old: None,
-                new: side(check),
-            },
+            Row { old: None, new: side(check) },
         )
     });
     let lost = rest.old.into_iter().map(|check| {
         (
             Change::new(Rank::CoverageGained, "lost", subject(check)),
-            Row {
-                old: side(check),
-                new: None,
-            },
+            Row { old: side(check), new: None },
         )
     });
     gained.chain(lost).collect()
@@ -90,21 +70,13 @@ pub fn compare_conditions<'t>(
 
 pub fn compare_paths<'t>(old: &'t Version, new: &'t Version) -> Option<(Change, Row<'t>)> {
     (old.path != new.path).then(|| {
-        let change = Change::new(
-            Rank::CoverageAltered,
-            "renamed",
-            format!("{} → {}", old.path, new.path),
-        );
+        let change =
+            Change::new(Rank::CoverageAltered, "renamed", format!("{} → {}", old.path, new.path));
         let [old, new] = [old, new].map(|version| Some(line(1, EVERY_PREFIX, &version.path)));
         (change, Row { old, new })
     })
 }
 
 fn line<'t>(number: usize, prefix: &'t str, text: &'t str) -> Check<'t> {
-    Check {
-        line: number,
-        prefix,
-        kind: Kind::Plain,
-        pattern: text.as_bytes(),
-    }
+    Check { line: number, prefix, kind: Kind::Plain, pattern: text.as_bytes() }
 }

@@ -13,25 +13,19 @@ pub type Pair<'a, T> = (Option<&'a T>, Option<&'a T>);
 fn with_rest<'a, T>(pairs: Vec<(&'a T, &'a T)>, rest: Unpaired<&'a T>) -> Vec<Pair<'a, T>> {
     let both = pairs.into_iter().map(|(old, new)| (Some(old), Some(new)));
     let lost = rest.old.into_iter().map(|old| (Some(old), None));
-    both.chain(rest.new.into_iter().map(|new| (None, Some(new))))
-        .chain(lost)
-        .collect()
+    both.chain(rest.new.into_iter().map(|new| (None, Some(new)))).chain(lost).collect()
 }
 
 /// A deleted and an added file are one if they have most of their function names in common.
 pub fn files(tests: &[Versions]) -> Vec<Pair<'_, Version>> {
-    let mut pairs: Vec<Pair<Version>> = tests
-        .iter()
-        .map(|test| (test.old.as_ref(), test.new.as_ref()))
-        .collect();
+    let mut pairs: Vec<Pair<Version>> =
+        tests.iter().map(|test| (test.old.as_ref(), test.new.as_ref())).collect();
     let mut deleted: FxHashMap<String, Vec<(usize, usize)>> = FxHashMap::default();
     for (index, pair) in pairs.iter().enumerate() {
         if let (Some(old), None) = pair {
             let names = function_names(old);
             let size = names.len();
-            names
-                .into_iter()
-                .for_each(|name| deleted.entry(name).or_default().push((index, size)));
+            names.into_iter().for_each(|name| deleted.entry(name).or_default().push((index, size)));
         }
     }
     for index in 0..pairs.len() {
@@ -61,10 +55,7 @@ pub fn files(tests: &[Versions]) -> Vec<Pair<'_, Version>> {
 
 fn function_names(version: &Version) -> FxHashSet<String> {
     let functions = Expectations::parse(&version.text).functions;
-    functions
-        .into_iter()
-        .map(|function| function.name.into_owned())
-        .collect()
+    functions.into_iter().map(|function| function.name.into_owned()).collect()
 }
 
 /// A RUN line is known by its command, or else by its prefixes.
@@ -88,12 +79,9 @@ pub fn functions<'a, 't>(
 ) -> Vec<Pair<'a, Function<'t>>> {
     let mut rest = Unpaired::new(old, new);
     let mut pairs = rest.take(|function| &function.name);
-    pairs.extend(rest.take(|function| {
-        function
-            .source
-            .map(|_| body(function))
-            .ok_or(&function.name)
-    }));
+    pairs.extend(
+        rest.take(|function| function.source.map(|_| body(function)).ok_or(&function.name)),
+    );
     let mut pairs = with_rest(pairs, rest);
     pairs.sort_by_key(|(old, new)| (new.is_none(), new.or(*old).map(|function| function.line)));
     pairs
@@ -102,10 +90,7 @@ pub fn functions<'a, 't>(
 /// The function's input, without its name.
 pub fn body(function: &Function) -> Vec<u8> {
     let mut code = function.code();
-    let header = code
-        .next()
-        .filter(|line| !line.starts_with(b"name:"))
-        .unwrap_or_default();
+    let header = code.next().filter(|line| !line.starts_with(b"name:")).unwrap_or_default();
     let (result, rest) = header.split_once_str("@").unwrap_or((header, b""));
     let mut body = [result, &rest.replacen(&*function.name, "", 1)].concat();
     code.for_each(|line| body.extend(line.iter().chain(b"\n")));

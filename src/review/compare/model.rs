@@ -19,10 +19,7 @@ pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
     changes.sort_by_key(|&(change, _)| change);
     let mut by_function: FxHashMap<&str, Vec<&Site>> = FxHashMap::default();
     for site in changes.into_iter().flat_map(|(_, sites)| sites) {
-        by_function
-            .entry(&report.file.functions[site.function].name)
-            .or_default()
-            .push(site);
+        by_function.entry(&report.file.functions[site.function].name).or_default().push(site);
     }
     if by_function.is_empty() {
         return Vec::new();
@@ -33,14 +30,8 @@ pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
     let violations = subject.audit_checks().violations.into_iter();
     let breaches = violations.filter_map(|violation| {
         let sites = by_function.get(violation.pair.function.as_str())?;
-        let &&site = sites
-            .iter()
-            .find(|site| site.prefix == violation.pair.prefix)?;
-        Some(Breach {
-            site,
-            llvm,
-            violation,
-        })
+        let &&site = sites.iter().find(|site| site.prefix == violation.pair.prefix)?;
+        Some(Breach { site, llvm, violation })
     });
     breaches.collect()
 }

@@ -34,21 +34,12 @@ type Pair<'a, 't> = (&'a Anchor<'t>, &'a Anchor<'t>);
 pub fn compare(old: &[Line], new: &[Line], synchronises: bool) -> Vec<Finding> {
     let ((old_anchors, old_waits), (new_anchors, new_waits)) = (read(old), read(new));
     let alignment = align(&old_anchors, &new_anchors);
-    let mut comparison = Comparison {
-        aligned: alignment.pairs().collect(),
-        findings: Vec::new(),
-    };
+    let mut comparison = Comparison { aligned: alignment.pairs().collect(), findings: Vec::new() };
     comparison.compare_anchors(alignment.unpaired());
 
     let mut waits = Unpaired::new(old_waits, new_waits);
-    waits
-        .old
-        .iter_mut()
-        .for_each(|wait| wait.gap = comparison.old_gap(wait.row));
-    waits
-        .new
-        .iter_mut()
-        .for_each(|wait| wait.gap = comparison.new_gap(wait.row));
+    waits.old.iter_mut().for_each(|wait| wait.gap = comparison.old_gap(wait.row));
+    waits.new.iter_mut().for_each(|wait| wait.gap = comparison.new_gap(wait.row));
     waits.take(|wait| (wait.gap, wait.counter, wait.count, wait.row));
     waits.take(|wait| (wait.gap, wait.counter, wait.count));
     if !waits.old.is_empty() || !waits.new.is_empty() {
@@ -164,9 +155,7 @@ impl<'a, 't> Comparison<'a, 't> {
 
     /// The anchor that matters most among those between two gaps.
     fn crossed(&self, from: usize, to: usize) -> Option<&'a Anchor<'t>> {
-        let between = self.aligned[from.min(to)..from.max(to)]
-            .iter()
-            .map(|&(_, new)| new);
+        let between = self.aligned[from.min(to)..from.max(to)].iter().map(|&(_, new)| new);
         between
             .rev()
             .max_by_key(|anchor| (anchor.is_fence(), anchor.matters(), anchor.kind().is_some()))
@@ -180,13 +169,8 @@ impl<'a, 't> Comparison<'a, 't> {
         let mut moved = rest.take(Anchor::exact);
         moved.extend(rest.take(Anchor::name));
         for &(old, new) in self.aligned.iter().chain(&moved) {
-            let finding = |change| Finding {
-                change,
-                old: Some(old.row),
-                new: Some(new.row),
-            };
-            self.findings
-                .extend(alterations(old, new).into_iter().map(finding));
+            let finding = |change| Finding { change, old: Some(old.row), new: Some(new.row) };
+            self.findings.extend(alterations(old, new).into_iter().map(finding));
         }
         for (old, new) in moved {
             if let Some(change) = self.reordering(old, new) {
@@ -194,23 +178,11 @@ impl<'a, 't> Comparison<'a, 't> {
             }
         }
         for old in rest.old.into_iter().filter(|anchor| anchor.matters()) {
-            let rank = if old.is_atomic() {
-                Rank::AtomicLost
-            } else {
-                Rank::CacheWeaker
-            };
-            self.report(
-                Change::new(rank, "lost", spelling(&old.instruction)),
-                Some(old.row),
-                None,
-            );
+            let rank = if old.is_atomic() { Rank::AtomicLost } else { Rank::CacheWeaker };
+            self.report(Change::new(rank, "lost", spelling(&old.instruction)), Some(old.row), None);
         }
         for new in rest.new.into_iter().filter(|anchor| anchor.matters()) {
-            let rank = if new.is_fence() {
-                Rank::CacheStronger
-            } else {
-                Rank::OrderingAltered
-            };
+            let rank = if new.is_fence() { Rank::CacheStronger } else { Rank::OrderingAltered };
             self.report(
                 Change::new(rank, "gained", spelling(&new.instruction)),
                 None,
@@ -221,27 +193,14 @@ impl<'a, 't> Comparison<'a, 't> {
 
     fn reordering(&self, old: &Anchor, new: &Anchor) -> Option<Change> {
         let (from, to) = (self.old_gap(old.row), self.new_gap(new.row));
-        let crossed = self
-            .crossed(from, to)
-            .filter(|crossed| crossed.matters() || new.matters())?;
-        let (first, second) = if from < to {
-            (crossed, new)
-        } else {
-            (new, crossed)
-        };
+        let crossed =
+            self.crossed(from, to).filter(|crossed| crossed.matters() || new.matters())?;
+        let (first, second) = if from < to { (crossed, new) } else { (new, crossed) };
         let leaves_its_side =
             |fence: &Anchor, access: &Anchor| fence.is_fence() && access.kind().is_some();
         let is_weaker = leaves_its_side(first, second) || leaves_its_side(second, first);
-        let rank = if is_weaker {
-            Rank::OrderWeaker
-        } else {
-            Rank::OrderingAltered
-        };
-        Some(Change::new(
-            rank,
-            "moved",
-            format!("{} before {}", first.noun(), second.noun()),
-        ))
+        let rank = if is_weaker { Rank::OrderWeaker } else { Rank::OrderingAltered };
+        Some(Change::new(rank, "moved", format!("{} before {}", first.noun(), second.noun())))
     }
 
     fn compare_waits(&mut self, mut rest: Unpaired<Wait>, for_ordering: bool) {
@@ -281,19 +240,11 @@ impl<'a, 't> Comparison<'a, 't> {
                     (false, _) => (Rank::OrderWeaker, "before"),
                 };
                 let detail = format!(" {side} {}", crossed.noun());
-                self.report(
-                    change(rank, "moved", old, detail),
-                    Some(old.row),
-                    Some(new.row),
-                );
+                self.report(change(rank, "moved", old, detail), Some(old.row), Some(new.row));
             }
         }
         for old in rest.old {
-            self.report(
-                change(Rank::WaitWeaker, "lost", old, String::new()),
-                Some(old.row),
-                None,
-            );
+            self.report(change(Rank::WaitWeaker, "lost", old, String::new()), Some(old.row), None);
         }
         for new in rest.new {
             self.report(
@@ -344,11 +295,7 @@ fn alterations(old: &Anchor, new: &Anchor) -> Vec<Change> {
         scope => scope.to_string(),
     };
     let rescoped = |rank, verb| {
-        Change::new(
-            rank,
-            verb,
-            format!("{}: {} → {}", new.noun(), scope(before), scope(after)),
-        )
+        Change::new(rank, verb, format!("{}: {} → {}", new.noun(), scope(before), scope(after)))
     };
     match new.instruction.reach().cmp(&old.instruction.reach()) {
         std::cmp::Ordering::Less => changes.push(rescoped(Rank::CacheWeaker, "narrowed")),
@@ -362,11 +309,7 @@ fn alterations(old: &Anchor, new: &Anchor) -> Vec<Change> {
         changes.extend(bits.without(Bits::SCOPE).iter().map(|bit| {
             // The rest are hints on what to keep in a cache.
             let is_coherence = matches!(bit, Bit::Glc | Bit::Dlc | Bit::Scc);
-            let rank = if is_coherence {
-                rank
-            } else {
-                Rank::OrderingAltered
-            };
+            let rank = if is_coherence { rank } else { Rank::OrderingAltered };
             Change::new(rank, verb, format!("{} on {}", bit.name(), new.noun()))
         }));
     }

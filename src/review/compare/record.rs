@@ -16,18 +16,11 @@ pub struct Finding {
 impl Finding {
     /// A finding in whichever sides `row`, the one at `index`, has.
     pub fn of_row(change: Change, row: &Row, index: usize) -> Self {
-        Self {
-            change,
-            old: row.old.map(|_| index),
-            new: row.new.map(|_| index),
-        }
+        Self { change, old: row.old.map(|_| index), new: row.new.map(|_| index) }
     }
 
     pub fn checks<'t>(&self, rows: &[Row<'t>]) -> (Option<Check<'t>>, Option<Check<'t>>) {
-        (
-            self.old.and_then(|row| rows[row].old),
-            self.new.and_then(|row| rows[row].new),
-        )
+        (self.old.and_then(|row| rows[row].old), self.new.and_then(|row| rows[row].new))
     }
 }
 
@@ -63,24 +56,15 @@ impl<'t> FileReport<'t> {
                 continue;
             };
             let sites = self.sites.entry(finding.change).or_default();
-            let mut in_function = sites
-                .iter_mut()
-                .rev()
-                .take_while(|site| site.function == function);
+            let mut in_function =
+                sites.iter_mut().rev().take_while(|site| site.function == function);
             match in_function.find(|site| site.prefix == prefix) {
                 // Another RUN line meets the same lines again through a shared prefix.
                 Some(site) if site.diff != diff => {}
                 Some(site) => site.occurrences += 1,
                 None => {
                     let rows = (finding.old, finding.new);
-                    sites.push(Site {
-                        file: 0,
-                        function,
-                        prefix,
-                        diff,
-                        rows,
-                        occurrences: 1,
-                    });
+                    sites.push(Site { file: 0, function, prefix, diff, rows, occurrences: 1 });
                     is_used = true;
                 }
             }

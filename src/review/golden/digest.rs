@@ -17,18 +17,12 @@ use crate::suite::Feed;
 pub fn of(text: &[u8], feeds: &[Feed]) -> String {
     let mut configurations: Vec<Configuration> = Vec::new();
     for configuration in Configuration::all(feeds) {
-        if configurations
-            .iter()
-            .all(|known| known.prefixes != configuration.prefixes)
-        {
+        if configurations.iter().all(|known| known.prefixes != configuration.prefixes) {
             configurations.push(configuration);
         }
     }
     let functions = Expectations::parse(text).functions;
-    functions
-        .par_iter()
-        .map(|function| of_function(function, &configurations))
-        .collect()
+    functions.par_iter().map(|function| of_function(function, &configurations)).collect()
 }
 
 fn of_function(function: &Function, configurations: &[Configuration]) -> String {
@@ -45,65 +39,42 @@ fn of_function(function: &Function, configurations: &[Configuration]) -> String 
             None => lines.push((vec![&configuration.name], sequence)),
         }
     }
-    let mut digest = if lines.is_empty() {
-        String::new()
-    } else {
-        format!("\n@{}\n", function.name)
-    };
+    let mut digest =
+        if lines.is_empty() { String::new() } else { format!("\n@{}\n", function.name) };
     for (names, sequence) in lines {
         let names = if names.len() == configurations.len() && names.len() > 2 {
             "(all)".to_owned()
         } else {
             names.join(" ")
         };
-        digest += &format!(
-            "  {names}: {}\n",
-            if sequence.is_empty() { "-" } else { &sequence }
-        );
+        digest += &format!("  {names}: {}\n", if sequence.is_empty() { "-" } else { &sequence });
     }
     digest
 }
 
 fn sequence(checks: &[&Check]) -> Vec<String> {
     let dialect = Dialect::of(checks.iter().copied());
-    let lines = checks
-        .iter()
-        .filter(|check| !matches!(check.kind, Kind::Label | Kind::Not));
+    let lines = checks.iter().filter(|check| !matches!(check.kind, Kind::Label | Kind::Not));
     let describe = match dialect {
         Dialect::Ir => ir_operation,
         Dialect::Mir => mir_operation,
         Dialect::Assembly
-            if checks
-                .iter()
-                .flat_map(|check| steps(check))
-                .all(|step| !step.is_ordering()) =>
+            if checks.iter().flat_map(|check| steps(check)).all(|step| !step.is_ordering()) =>
         {
             foreign_operation
         }
         Dialect::Amdgpu | Dialect::Assembly => return amdgpu_sequence(checks),
     };
-    lines
-        .filter_map(|check| describe(&Shape::of(check.pattern, dialect)))
-        .collect()
+    lines.filter_map(|check| describe(&Shape::of(check.pattern, dialect))).collect()
 }
 
 /// Waits in a row are one item, sorted by counter, whichever instructions they are written with.
 fn amdgpu_sequence(checks: &[&Check]) -> Vec<String> {
-    let instructions: Vec<Instruction> = checks
-        .iter()
-        .flat_map(|check| steps(check))
-        .filter(Instruction::is_ordering)
-        .collect();
+    let instructions: Vec<Instruction> =
+        checks.iter().flat_map(|check| steps(check)).filter(Instruction::is_ordering).collect();
     let is_wait = |instruction: &Instruction| matches!(instruction.class, Class::Wait(_));
     let runs = instructions.chunk_by(|a, b| is_wait(a) && is_wait(b));
-    runs.map(|run| {
-        if is_wait(&run[0]) {
-            waits(run)
-        } else {
-            spelling(&run[0])
-        }
-    })
-    .collect()
+    runs.map(|run| if is_wait(&run[0]) { waits(run) } else { spelling(&run[0]) }).collect()
 }
 
 /// `wait vm lgkm(1)`: a count of 0 goes without saying.
@@ -115,16 +86,10 @@ fn waits(run: &[Instruction]) -> String {
         }
     }
     counts.sort_unstable();
-    counts
-        .into_iter()
-        .fold("wait".to_owned(), |mut item, (counter, count)| {
-            item.extend([" ", counter.name().trim_end_matches("cnt")]);
-            if count > 0 {
-                format!("{item}({count})")
-            } else {
-                item
-            }
-        })
+    counts.into_iter().fold("wait".to_owned(), |mut item, (counter, count)| {
+        item.extend([" ", counter.name().trim_end_matches("cnt")]);
+        if count > 0 { format!("{item}({count})") } else { item }
+    })
 }
 
 /// `atomicrmw fadd addrspace(1) syncscope("agent") seq_cst`.
@@ -137,13 +102,9 @@ fn ir_operation(shape: &Shape) -> Option<String> {
     let words = QUALIFIER.find_iter(&shape.text).map(|word| word.as_str());
     match opcode {
         "atomicrmw" => Some(words.collect::<Vec<_>>().join(" ")),
-        "load" | "store" | "cmpxchg" | "fence" => Some(
-            [opcode]
-                .into_iter()
-                .chain(words)
-                .collect::<Vec<_>>()
-                .join(" "),
-        ),
+        "load" | "store" | "cmpxchg" | "fence" => {
+            Some([opcode].into_iter().chain(words).collect::<Vec<_>>().join(" "))
+        }
         _ => (opcode.contains("atomic") && opcode.starts_with('@') || opcode.contains(".barrier"))
             .then(|| opcode.to_owned()),
     }
@@ -155,23 +116,13 @@ fn mir_operation(shape: &Shape) -> Option<String> {
     let (operands, memory) = shape
         .text
         .split_once(" :: ")
-        .map_or((shape.text.as_str(), false), |(operands, _)| {
-            (operands, true)
-        });
+        .map_or((shape.text.as_str(), false), |(operands, _)| (operands, true));
     let lower = opcode.to_ascii_lowercase();
     let class = Instruction::parse(lower.as_bytes());
     let orders =
         memory || class.is_ordering() || lower.starts_with("s_waitcnt") || lower.contains("fence");
-    let immediates = operands
-        .split([' ', ','])
-        .filter(|word| word.parse::<i64>().is_ok());
-    orders.then(|| {
-        [opcode]
-            .into_iter()
-            .chain(immediates)
-            .collect::<Vec<_>>()
-            .join(" ")
-    })
+    let immediates = operands.split([' ', ',']).filter(|word| word.parse::<i64>().is_ok());
+    orders.then(|| [opcode].into_iter().chain(immediates).collect::<Vec<_>>().join(" "))
 }
 
 /// Another target's instruction that has an address among its operands, or is a fence.

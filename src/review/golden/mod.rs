@@ -24,11 +24,7 @@ pub enum Problem {
     #[error("the golden digest {} is missing; `atomcheck update` writes it", .0.display())]
     Missing(PathBuf),
     #[error("the golden digest {}:{line} is stale{}; `atomcheck update` rewrites it", .path.display(), at(.function))]
-    Stale {
-        path: PathBuf,
-        line: usize,
-        function: Option<String>,
-    },
+    Stale { path: PathBuf, line: usize, function: Option<String> },
     #[error("the golden digest {} has format {version}, and this atomcheck knows {FORMAT_VERSION}; upgrade atomcheck", .path.display())]
     Newer { path: PathBuf, version: u32 },
     #[error(transparent)]
@@ -36,25 +32,16 @@ pub enum Problem {
 }
 
 fn at(function: &Option<String>) -> String {
-    function
-        .iter()
-        .map(|name| format!(", first in {name}"))
-        .collect()
+    function.iter().map(|name| format!(", first in {name}")).collect()
 }
 
 /// Where the digest of `test` is kept, if its suite asks for one.
 pub fn path(test: &Test) -> Option<PathBuf> {
-    Some(
-        folder(&test.suite)?
-            .join(test.path_in_suite())
-            .with_added_extension(EXTENSION),
-    )
+    Some(folder(&test.suite)?.join(test.path_in_suite()).with_added_extension(EXTENSION))
 }
 
 fn folder(suite: &Suite) -> Option<PathBuf> {
-    Some(suite::normalize(
-        &suite.root.join(suite.config.as_ref()?.golden.as_ref()?),
-    ))
+    Some(suite::normalize(&suite.root.join(suite.config.as_ref()?.golden.as_ref()?)))
 }
 
 /// The digest of `text`, a version of `test`.
@@ -85,14 +72,9 @@ pub fn check(test: &Test, text: &[u8]) -> Result<(), Problem> {
     if lines(&fresh).eq(lines(&stored)) {
         return Ok(());
     }
-    let line = 1 + lines(&fresh)
-        .zip(lines(&stored))
-        .take_while(|(fresh, stored)| fresh == stored)
-        .count();
-    let function = lines(&fresh)
-        .take(line)
-        .filter_map(|line| line.strip_prefix(b"@"))
-        .last();
+    let line =
+        1 + lines(&fresh).zip(lines(&stored)).take_while(|(fresh, stored)| fresh == stored).count();
+    let function = lines(&fresh).take(line).filter_map(|line| line.strip_prefix(b"@")).last();
     Err(Problem::Stale {
         path,
         line,
@@ -105,28 +87,18 @@ pub fn orphans(tests: &[Test], requested: &[PathBuf]) -> Vec<PathBuf> {
     let mut suites: Vec<&Suite> = tests.iter().map(|test| &*test.suite).collect();
     suites.sort_by_key(|suite| &suite.root);
     suites.dedup_by_key(|suite| suite.root.clone());
-    let absolute = requested
-        .iter()
-        .filter_map(|path| std::path::absolute(path).ok());
+    let absolute = requested.iter().filter_map(|path| std::path::absolute(path).ok());
     let scopes: Vec<PathBuf> = absolute.map(|path| suite::normalize(&path)).collect();
 
     let mut orphans = Vec::new();
-    for (suite, folder) in suites
-        .into_iter()
-        .filter_map(|suite| Some((suite, folder(suite)?)))
-    {
-        let entries = WalkDir::new(&folder)
-            .sort_by_file_name()
-            .into_iter()
-            .flatten();
+    for (suite, folder) in suites.into_iter().filter_map(|suite| Some((suite, folder(suite)?))) {
+        let entries = WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
         for path in entries
             .map(walkdir::DirEntry::into_path)
             .filter(|path| path.extension().is_some_and(|own| own == EXTENSION))
         {
-            let test = suite
-                .root
-                .join(path.strip_prefix(&folder).unwrap_or(&path))
-                .with_extension("");
+            let test =
+                suite.root.join(path.strip_prefix(&folder).unwrap_or(&path)).with_extension("");
             let is_requested =
                 scopes.is_empty() || scopes.iter().any(|scope| test.starts_with(scope));
             if is_requested && test.try_exists().is_ok_and(|exists| !exists) && is_digest(&path) {
@@ -149,8 +121,5 @@ fn format_version(digest: &[u8]) -> Option<u32> {
 
 /// A checkout may have given the file other line ends, and an editor a byte-order mark.
 fn lines(digest: &[u8]) -> impl Iterator<Item = &[u8]> {
-    digest
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(digest)
-        .lines()
+    digest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(digest).lines()
 }

@@ -22,11 +22,7 @@ pub struct Title {
 impl Title {
     /// What to call it if it is an exception.
     pub fn rarity(&self) -> &'static str {
-        if self.occurrences == 1 {
-            "only once"
-        } else {
-            "rare"
-        }
+        if self.occurrences == 1 { "only once" } else { "rare" }
     }
 }
 
@@ -56,12 +52,7 @@ impl<'t> Draft<'t> {
     }
 
     fn of(group: &Group<'t>) -> Self {
-        let Change {
-            rank,
-            verb,
-            ref subject,
-            ..
-        } = group.change;
+        let Change { rank, verb, ref subject, .. } = group.change;
         let title = Title {
             occurrences: group.occurrences(),
             verb,
@@ -83,10 +74,7 @@ fn by_family<'t>(groups: &[Group<'t>]) -> Vec<Draft<'t>> {
     let mut families: FxHashMap<(&str, &str), Vec<&Group>> = FxHashMap::default();
     for group in groups {
         match &group.change.family {
-            Some(family) => families
-                .entry((group.change.verb, family))
-                .or_default()
-                .push(group),
+            Some(family) => families.entry((group.change.verb, family)).or_default().push(group),
             None => drafts.push(Draft::of(group)),
         }
     }
@@ -100,30 +88,17 @@ fn by_family<'t>(groups: &[Group<'t>]) -> Vec<Draft<'t>> {
             summed.extend(members.into_iter().map(Draft::of));
             continue;
         }
-        let mut draft = Draft {
-            is_rare: false,
-            ..Draft::of(members[0])
-        };
-        draft.titles[0].subject = format!(
-            "{}, in {} forms",
-            printable(family.as_bytes()),
-            grouped(members.len())
-        );
+        let mut draft = Draft { is_rare: false, ..Draft::of(members[0]) };
+        draft.titles[0].subject =
+            format!("{}, in {} forms", printable(family.as_bytes()), grouped(members.len()));
         draft.titles[0].occurrences = members.iter().map(|group| group.occurrences()).sum();
-        draft.sites = members
-            .iter()
-            .flat_map(|group| group.sites.iter().copied())
-            .collect();
+        draft.sites = members.iter().flat_map(|group| group.sites.iter().copied()).collect();
         draft.sites.sort_by_key(Site::block);
         draft.sites.dedup_by_key(|site| site.block());
         summed.push(draft);
     }
     summed.sort_by_cached_key(|draft| {
-        let exception = if draft.is_rare {
-            draft.sites.len()
-        } else {
-            usize::MAX
-        };
+        let exception = if draft.is_rare { draft.sites.len() } else { usize::MAX };
         (
             exception,
             Reverse(draft.sites.len()),
@@ -141,13 +116,9 @@ fn together(drafts: Vec<Draft<'_>>) -> Vec<Draft<'_>> {
     let mut joined: Vec<Draft> = Vec::new();
     let mut by_blocks: FxHashMap<Vec<_>, usize> = FxHashMap::default();
     for draft in drafts {
-        let index = by_blocks
-            .entry(draft.sites.iter().map(Site::block).collect())
-            .or_insert(joined.len());
-        match joined
-            .get_mut(*index)
-            .filter(|entry| entry.titles.len() < MAX_TITLES)
-        {
+        let index =
+            by_blocks.entry(draft.sites.iter().map(Site::block).collect()).or_insert(joined.len());
+        match joined.get_mut(*index).filter(|entry| entry.titles.len() < MAX_TITLES) {
             Some(entry) => entry.titles.extend(draft.titles),
             None => {
                 *index = joined.len();

@@ -49,11 +49,7 @@ impl Example {
         };
         let candidates: Vec<usize> = (0..rows.len()).filter(is_shown).collect();
         let mut shown = Vec::new();
-        for at in focus
-            .iter()
-            .flatten()
-            .filter_map(|row| candidates.binary_search(row).ok())
-        {
+        for at in focus.iter().flatten().filter_map(|row| candidates.binary_search(row).ok()) {
             let reach = if ordering { REACH } else { CONTEXT };
             shown.extend(
                 &candidates[at.saturating_sub(reach)..candidates.len().min(at + reach + 1)],
@@ -64,11 +60,7 @@ impl Example {
         let is_changed = |&index: &usize| {
             focus.contains(&Some(index)) || rows[index].old.is_none() || rows[index].new.is_none()
         };
-        let first = shown
-            .iter()
-            .position(is_changed)
-            .unwrap_or(0)
-            .saturating_sub(CONTEXT);
+        let first = shown.iter().position(is_changed).unwrap_or(0).saturating_sub(CONTEXT);
         let end = shown
             .iter()
             .rposition(is_changed)
@@ -78,27 +70,17 @@ impl Example {
 
     /// The whole block of `site`.
     pub fn whole(report: &Report, site: &Site) -> Self {
-        Self::of_rows(
-            report,
-            site,
-            &(0..report.rows(site).len()).collect::<Vec<_>>(),
-        )
+        Self::of_rows(report, site, &(0..report.rows(site).len()).collect::<Vec<_>>())
     }
 
     fn of_rows(report: &Report, site: &Site, shown: &[usize]) -> Self {
         let (function, rows) = (report.function(site), report.rows(site));
-        let mut lines: Vec<Line> = shown
-            .iter()
-            .flat_map(|&index| lines(&rows[index]))
-            .collect();
+        let mut lines: Vec<Line> = shown.iter().flat_map(|&index| lines(&rows[index])).collect();
         for hunk in lines.split_mut(|line| line.sign == ' ') {
             hunk.sort_by_key(|line| line.sign == '+');
         }
-        let input = if function.synchronisation.len() <= 2 {
-            &function.synchronisation[..]
-        } else {
-            &[]
-        };
+        let input =
+            if function.synchronisation.len() <= 2 { &function.synchronisation[..] } else { &[] };
         Self {
             prefix: site.prefix.to_owned(),
             function: function.name.clone(),
@@ -134,30 +116,18 @@ pub fn texts(row: &Row) -> [Option<String>; 2] {
 
 /// Text that cannot steer a terminal.
 pub fn printable(text: &[u8]) -> String {
-    text.chars()
-        .map(|c| if c.is_control() { ' ' } else { c })
-        .collect()
+    text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 
 fn lines(row: &Row) -> Vec<Line> {
-    let whole = |sign, text| Line {
-        sign,
-        words: vec![(text, false)],
-    };
+    let whole = |sign, text| Line { sign, words: vec![(text, false)] };
     match texts(row) {
         [Some(old), Some(new)] if old != new => {
             let (old, new) = (words(&old), words(&new));
-            let mut lines = ['-', '+'].map(|sign| Line {
-                sign,
-                words: Vec::new(),
-            });
+            let mut lines = ['-', '+'].map(|sign| Line { sign, words: Vec::new() });
             for (o, n) in Alignment::new(&old, &new).by(|&word| word).rows() {
-                lines[0]
-                    .words
-                    .extend(o.map(|index| (old[index].to_owned(), n.is_none())));
-                lines[1]
-                    .words
-                    .extend(n.map(|index| (new[index].to_owned(), o.is_none())));
+                lines[0].words.extend(o.map(|index| (old[index].to_owned(), n.is_none())));
+                lines[1].words.extend(n.map(|index| (new[index].to_owned(), o.is_none())));
             }
             lines.into()
         }
@@ -173,8 +143,6 @@ fn lines(row: &Row) -> Vec<Line> {
 /// Words and the separators between them.
 fn words(text: &str) -> Vec<&str> {
     let is_separator = |byte: &u8| b" ,".contains(byte);
-    let words = text
-        .as_bytes()
-        .chunk_by(|a, b| is_separator(a) == is_separator(b));
+    let words = text.as_bytes().chunk_by(|a, b| is_separator(a) == is_separator(b));
     words.filter_map(|word| word.to_str().ok()).collect()
 }

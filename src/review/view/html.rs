@@ -45,39 +45,24 @@ struct Lines(FxHashMap<String, usize>);
 
 pub fn html(report: &Report, options: &Options) -> serde_json::Result<String> {
     let mut lines = Lines::default();
-    let files = report
-        .files
-        .iter()
-        .map(|file| file_data(file, &mut lines))
-        .collect();
+    let files = report.files.iter().map(|file| file_data(file, &mut lines)).collect();
     let breaches = report.breaches.iter().map(|breaches| {
         let subject = breaches[0].violation.missing.replace('`', "");
         let sites = breaches.iter().map(|breach| &breach.site);
         GroupData::new(report, Section::Broken, "lacks", subject, sites)
     });
-    let groups = report.groups.iter().map(
-        |Group {
-             change,
-             sites,
-             is_rare,
-         }| GroupData {
-            rare: *is_rare,
-            ..GroupData::new(
-                report,
-                change.section(),
-                change.verb,
-                change.subject.to_string(),
-                sites.iter(),
-            )
-        },
-    );
+    let groups = report.groups.iter().map(|Group { change, sites, is_rare }| GroupData {
+        rare: *is_rare,
+        ..GroupData::new(
+            report,
+            change.section(),
+            change.verb,
+            change.subject.to_string(),
+            sites.iter(),
+        )
+    });
     let groups = breaches.chain(groups).collect();
-    let data = Data {
-        headline: headline(report, options),
-        lines: lines.in_order(),
-        files,
-        groups,
-    };
+    let data = Data { headline: headline(report, options), lines: lines.in_order(), files, groups };
     // With no `<` left in it, the data cannot end its element.
     let data = serde_json::to_string(&data)?.replace('<', "\\u003c");
     Ok(format!(
@@ -101,12 +86,7 @@ fn file_data<'r>(file: &'r File, lines: &mut Lines) -> FileData<'r> {
         diffs: file
             .diffs
             .iter()
-            .map(|diff| {
-                diff.rows
-                    .iter()
-                    .flat_map(|row| lines.indices(row))
-                    .collect()
-            })
+            .map(|diff| diff.rows.iter().flat_map(|row| lines.indices(row)).collect())
             .collect(),
     }
 }
@@ -120,14 +100,7 @@ impl<'r> GroupData<'r> {
         sites: impl Iterator<Item = &'r Site<'r>>,
     ) -> Self {
         let sites = sites.map(|site| {
-            (
-                site.file,
-                site.function,
-                site.prefix,
-                site.diff,
-                site.row(),
-                report.line(site),
-            )
+            (site.file, site.function, site.prefix, site.diff, site.row(), report.line(site))
         });
         Self {
             section,
@@ -150,9 +123,7 @@ impl Lines {
 
     fn in_order(self) -> Vec<String> {
         let mut lines = vec![String::new(); self.0.len() + 1];
-        self.0
-            .into_iter()
-            .for_each(|(text, index)| lines[index] = text);
+        self.0.into_iter().for_each(|(text, index)| lines[index] = text);
         lines
     }
 }

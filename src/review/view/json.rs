@@ -53,11 +53,6 @@ pub fn json<'r>(report: &'r Report) -> impl Serialize + use<'r> {
         regrouped_blocks: report.regrouped,
         prefixes: report.prefixes(),
         groups: report.groups.iter().map(group).collect(),
-        violations: report
-            .breaches
-            .iter()
-            .flatten()
-            .map(|breach| &breach.violation)
-            .collect(),
+        violations: report.breaches.iter().flatten().map(|breach| &breach.violation).collect(),
     }
 }

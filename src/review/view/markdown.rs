@@ -15,19 +15,10 @@ pub fn markdown(report: &Report, options: &Options) -> String {
     page += &table(&outline);
     let is_limited = !(options.all || options.sites || options.blocks);
     for each in &outline.parts {
-        let room = if is_limited {
-            MAX_LENGTH.saturating_sub(page.len())
-        } else {
-            usize::MAX
-        };
+        let room = if is_limited { MAX_LENGTH.saturating_sub(page.len()) } else { usize::MAX };
         page += &part(each, room);
     }
-    page.extend(
-        outline
-            .notes
-            .iter()
-            .map(|note| format!("\n{}\n", escape(note))),
-    );
+    page.extend(outline.notes.iter().map(|note| format!("\n{}\n", escape(note))));
     page.extend(outline.blocks.iter().map(|block| example(block, "")));
     page
 }
@@ -40,13 +31,7 @@ fn table(outline: &Outline) -> String {
         "\n| Prefix | Functions changed | In ordering | Weaker |\n|---|--:|--:|--:|\n".to_owned();
     for summary in &outline.prefixes {
         let numbers = [summary.functions, summary.ordering, summary.weaker];
-        let cells = numbers.map(|number| {
-            if number == 0 {
-                String::new()
-            } else {
-                grouped(number)
-            }
-        });
+        let cells = numbers.map(|number| if number == 0 { String::new() } else { grouped(number) });
         table += &format!("| {} | {} |\n", escape(summary.prefix), cells.join(" | "));
     }
     if outline.folded_prefixes > 0 {
@@ -61,32 +46,17 @@ fn part(part: &Part, room: usize) -> String {
     for (index, each) in part.entries.iter().enumerate() {
         let leaves_heading =
             index > 0 && part.entries[index - 1].is_under_heading && !each.is_under_heading;
-        let item = if leaves_heading {
-            "\nElsewhere:\n\n"
-        } else {
-            ""
-        }
-        .to_owned()
-            + &entry(each);
+        let item = if leaves_heading { "\nElsewhere:\n\n" } else { "" }.to_owned() + &entry(each);
         if list.len() + item.len() > room {
-            let more = part.entries[index..]
-                .iter()
-                .map(|entry| entry.titles.len())
-                .sum();
-            list += &format!(
-                "- {} did not fit: run `atomcheck diff`\n",
-                count(more, "more change")
-            );
+            let more = part.entries[index..].iter().map(|entry| entry.titles.len()).sum();
+            list +=
+                &format!("- {} did not fit: run `atomcheck diff`\n", count(more, "more change"));
             break;
         }
         list += &item;
     }
     list.extend(part.folded.iter().map(|folded| format!("- {folded}\n")));
-    let title = format!(
-        "{} in {}",
-        part.section.title(),
-        count(part.blocks, "block")
-    );
+    let title = format!("{} in {}", part.section.title(), count(part.blocks, "block"));
     if part.section.is_detail() {
         format!("\n<details><summary>{title}</summary>\n\n{list}\n</details>\n")
     } else {
@@ -96,58 +66,32 @@ fn part(part: &Part, room: usize) -> String {
 
 fn entry(entry: &Entry) -> String {
     let titles = entry.titles.iter().map(|title| {
-        format!(
-            "{}× **{}** {}",
-            grouped(title.occurrences),
-            title.verb,
-            code(&title.subject)
-        )
+        format!("{}× **{}** {}", grouped(title.occurrences), title.verb, code(&title.subject))
     });
-    let mut item: String = entry
-        .heading
-        .iter()
-        .map(|heading| format!("\nIn {}:\n\n", escape(heading)))
-        .collect();
+    let mut item: String =
+        entry.heading.iter().map(|heading| format!("\nIn {}:\n\n", escape(heading))).collect();
     item += &format!("- {}", titles.collect::<Vec<_>>().join(", "));
-    item += if entry.is_rare {
-        " ⚠️ **rare**\n"
-    } else {
-        "\n"
-    };
+    item += if entry.is_rare { " ⚠️ **rare**\n" } else { "\n" };
     for place in &entry.places {
-        item += &format!(
-            "  - {}\n",
-            self::place([&place.prefixes, &place.functions, &place.files])
-        );
+        item +=
+            &format!("  - {}\n", self::place([&place.prefixes, &place.functions, &place.files]));
     }
     item.extend(entry.example.iter().map(|shown| example(shown, "  ")));
     item
 }
 
 fn place(parts: [&String; 3]) -> String {
-    let parts = parts
-        .iter()
-        .filter(|part| !part.is_empty())
-        .map(|part| escape(part));
+    let parts = parts.iter().filter(|part| !part.is_empty()).map(|part| escape(part));
     parts.collect::<Vec<_>>().join(" · ")
 }
 
 fn example(example: &Example, indent: &str) -> String {
-    let mut lines = vec![format!(
-        "@@ {} · {} · {} @@",
-        example.prefix, example.function, example.location
-    )];
+    let mut lines =
+        vec![format!("@@ {} · {} · {} @@", example.prefix, example.function, example.location)];
     lines.extend(example.input.iter().map(|input| format!("# {input}")));
-    lines.extend(
-        example
-            .lines
-            .iter()
-            .map(|line| format!("{} {}", line.sign, line.text())),
-    );
-    let body: String = lines
-        .iter()
-        .map(|line| format!("{indent}{}\n", line.replace('\n', " ")))
-        .collect();
+    lines.extend(example.lines.iter().map(|line| format!("{} {}", line.sign, line.text())));
+    let body: String =
+        lines.iter().map(|line| format!("{indent}{}\n", line.replace('\n', " "))).collect();
     let fence = "`".repeat(longest_backticks(&body).max(2) + 1);
     format!("\n{indent}{fence}diff\n{body}{indent}{fence}\n")
 }

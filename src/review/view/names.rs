@@ -29,10 +29,7 @@ pub fn describe(chosen: &BTreeSet<&str>, all: &BTreeSet<&str>) -> String {
             .map(|words| (words.len(), format!(" with {}", alternatives(&words))));
         let without = cover(&others, &names)
             .map(|words| (words.len(), format!(" without {}", alternatives(&words))));
-        with.into_iter()
-            .chain(without)
-            .min()
-            .map(|(_, condition)| condition)
+        with.into_iter().chain(without).min().map(|(_, condition)| condition)
     };
     match (glob.as_str(), condition) {
         ("*", Some(condition)) => format!("names{condition} ({number})"),
@@ -41,10 +38,7 @@ pub fn describe(chosen: &BTreeSet<&str>, all: &BTreeSet<&str>) -> String {
             None => format!("{functions}, such as {}", names[0]),
         },
         (_, Some(condition)) => format!("{glob}{condition} ({number})"),
-        (_, None) => format!(
-            "{glob} ({number} of {})",
-            grouped(names.len() + others.len())
-        ),
+        (_, None) => format!("{glob} ({number} of {})", grouped(names.len() + others.len())),
     }
 }
 
@@ -53,9 +47,7 @@ fn narrow(names: &[&str], others: &mut Vec<&str>) -> String {
     let first = names[0];
     let breaks = || first.match_indices(is_separator).map(|(at, _)| at);
     let mut heads = breaks().rev().map(|at| &first[..=at]);
-    let head = heads
-        .find(|head| names.iter().all(|name| name.starts_with(head)))
-        .unwrap_or("");
+    let head = heads.find(|head| names.iter().all(|name| name.starts_with(head))).unwrap_or("");
     let mut tails = breaks().map(|at| &first[at..]);
     let tail = tails
         .find(|tail| names.iter().all(|name| name[head.len()..].ends_with(tail)))
@@ -91,14 +83,9 @@ fn typical<'n>(names: &[&'n str], others: &[&str]) -> Option<&'n str> {
     let percent = |uses: usize, among: &[&str]| uses * 100 / among.len().max(1);
     let lead = |&(phrase, uses): &(&str, usize)| {
         let other_uses = elsewhere.get(phrase).copied().unwrap_or(0);
-        (
-            percent(uses, names).saturating_sub(percent(other_uses, others)),
-            uses,
-        )
+        (percent(uses, names).saturating_sub(percent(other_uses, others)), uses)
     };
-    let common = uses(names)
-        .into_iter()
-        .filter(|&(_, uses)| percent(uses, names) >= 75);
+    let common = uses(names).into_iter().filter(|&(_, uses)| percent(uses, names) >= 75);
     common.max_by_key(lead).map(|(phrase, _)| phrase)
 }
 
@@ -107,8 +94,7 @@ fn uses<'n>(names: &[&'n str]) -> BTreeMap<&'n str, usize> {
     let mut uses = BTreeMap::new();
     for name in names {
         let own: BTreeSet<&str> = phrases(name).filter(|phrase| phrase.len() > 2).collect();
-        own.into_iter()
-            .for_each(|phrase| *uses.entry(phrase).or_default() += 1);
+        own.into_iter().for_each(|phrase| *uses.entry(phrase).or_default() += 1);
     }
     uses
 }
@@ -118,9 +104,7 @@ fn cover<'n>(names: &[&'n str], others: &[&str]) -> Option<Vec<&'n str>> {
     let forbidden: BTreeSet<&str> = others.iter().flat_map(|name| phrases(name)).collect();
     let (mut left, mut chosen) = (names.to_vec(), Vec::new());
     while !left.is_empty() && chosen.len() < MAX_ALTERNATIVES {
-        let allowed = uses(&left)
-            .into_iter()
-            .filter(|(phrase, _)| !forbidden.contains(phrase));
+        let allowed = uses(&left).into_iter().filter(|(phrase, _)| !forbidden.contains(phrase));
         let (best, _) = allowed.max_by_key(|&(phrase, uses)| (uses, Reverse(phrase.len())))?;
         left.retain(|name| phrases(name).all(|phrase| phrase != best));
         chosen.push(best);
@@ -140,15 +124,9 @@ fn phrases(name: &str) -> impl Iterator<Item = &str> {
             .iter()
             .any(|word| at >= 3 && name.as_bytes()[at - 3..].starts_with(word.as_bytes()))
     };
-    let breaks = name
-        .match_indices(is_separator)
-        .map(|(at, _)| at)
-        .filter(|&at| !joins(at));
-    let starts: Vec<usize> = [0]
-        .into_iter()
-        .chain(breaks.map(|at| at + 1))
-        .chain([name.len() + 1])
-        .collect();
+    let breaks = name.match_indices(is_separator).map(|(at, _)| at).filter(|&at| !joins(at));
+    let starts: Vec<usize> =
+        [0].into_iter().chain(breaks.map(|at| at + 1)).chain([name.len() + 1]).collect();
     let spans = (0..starts.len()).flat_map(|first| [(first, first + 1), (first, first + 2)]);
     spans
         .filter_map(move |(first, end)| Some(&name[starts[first]..*starts.get(end)? - 1]))
@@ -181,19 +159,13 @@ mod tests {
         }
         let all: BTreeSet<&str> = names.iter().map(String::as_str).collect();
         let those = |wanted: &dyn Fn(&str) -> bool| {
-            describe(
-                &all.iter().copied().filter(|name| wanted(name)).collect(),
-                &all,
-            )
+            describe(&all.iter().copied().filter(|name| wanted(name)).collect(), &all)
         };
 
         assert_eq!(those(&|_| true), "all 48 functions");
         assert_eq!(those(&|name| name.ends_with("load")), "flat_*_load (16)");
         assert_eq!(those(&|name| name.contains("one_as")), "flat_*one_as* (24)");
-        assert_eq!(
-            those(&|name| !name.contains("one_as")),
-            "flat_* without one_as (24)"
-        );
+        assert_eq!(those(&|name| !name.contains("one_as")), "flat_* without one_as (24)");
         assert_eq!(
             those(&|name| name.contains("ret")
                 && (name.contains("acq_rel") || name.contains("seq_cst"))),

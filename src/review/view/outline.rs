@@ -50,24 +50,14 @@ impl<'t> Outline<'t> {
         let mut prefixes = report.prefixes();
         // A line that counts one or two more would take as much room as they do.
         let folds = !options.all && prefixes.len() > MAX_PREFIXES + 2;
-        let folded_prefixes = if folds {
-            prefixes.len() - MAX_PREFIXES
-        } else {
-            0
-        };
+        let folded_prefixes = if folds { prefixes.len() - MAX_PREFIXES } else { 0 };
         if folds {
             prefixes
                 .sort_by_key(|prefix| Reverse((prefix.weaker, prefix.ordering, prefix.functions)));
             prefixes.truncate(MAX_PREFIXES);
         }
-        let mut outliner = Outliner {
-            report,
-            options,
-            shown: Vec::new(),
-        };
-        let sections = report
-            .groups
-            .chunk_by(|a, b| a.change.section() == b.change.section());
+        let mut outliner = Outliner { report, options, shown: Vec::new() };
+        let sections = report.groups.chunk_by(|a, b| a.change.section() == b.change.section());
         let parts = sections
             .filter(|groups| options.all || groups[0].change.section() != Section::Cosmetic);
         Self {
@@ -79,11 +69,7 @@ impl<'t> Outline<'t> {
                 .chain(parts.map(|groups| outliner.part(groups)))
                 .collect(),
             notes: notes(report, options),
-            blocks: if options.blocks {
-                blocks(report)
-            } else {
-                Vec::new()
-            },
+            blocks: if options.blocks { blocks(report) } else { Vec::new() },
         }
     }
 }
@@ -105,11 +91,7 @@ pub fn headline(report: &Report, options: &Options) -> String {
         count(report.changed, "block"),
         options.comparison,
         count(functions.len(), "function"),
-        if report.has_ordering && !is_ordering {
-            ", no change to memory ordering"
-        } else {
-            ""
-        }
+        if report.has_ordering && !is_ordering { ", no change to memory ordering" } else { "" }
     )
 }
 
@@ -121,11 +103,7 @@ fn breaches(report: &Report, options: &Options) -> Option<Part> {
         let sites: Vec<Site> = breaches.iter().map(|breach| breach.site).collect();
         let subject = breaches[0].violation.missing.replace('`', "");
         Entry {
-            titles: vec![Title {
-                occurrences: sites.len(),
-                verb: "lacks",
-                subject,
-            }],
+            titles: vec![Title { occurrences: sites.len(), verb: "lacks", subject }],
             places: if options.sites {
                 places::each(report, &sites)
             } else {
@@ -148,9 +126,7 @@ fn breaches(report: &Report, options: &Options) -> Option<Part> {
         section: Section::Broken,
         blocks: count_blocks(report.breaches.iter().flatten().map(|breach| &breach.site)),
         entries,
-        folded: Some(format!(
-            "{more}by the rules of LLVM {llvm}; `atomcheck audit` explains them"
-        )),
+        folded: Some(format!("{more}by the rules of LLVM {llvm}; `atomcheck audit` explains them")),
     })
 }
 
@@ -176,17 +152,10 @@ fn notes(report: &Report, options: &Options) -> Vec<String> {
 }
 
 fn blocks(report: &Report) -> Vec<Example> {
-    let mut sites: Vec<&Site> = report
-        .groups
-        .iter()
-        .flat_map(|group| &group.sites)
-        .collect();
+    let mut sites: Vec<&Site> = report.groups.iter().flat_map(|group| &group.sites).collect();
     sites.sort_by_key(|site| (site.file, site.diff));
     sites.dedup_by_key(|site| (site.file, site.diff));
-    sites
-        .into_iter()
-        .map(|site| Example::whole(report, site))
-        .collect()
+    sites.into_iter().map(|site| Example::whole(report, site)).collect()
 }
 
 /// How many entries a section lists, how many of each rank get an example, and how many places.
@@ -247,10 +216,8 @@ impl<'t> Outliner<'_, 't> {
             }
         }
         let more: usize = folded.iter().map(|draft| draft.titles.len()).sum();
-        let folded_blocks = count(
-            count_blocks(folded.iter().flat_map(|draft| &draft.sites)),
-            "block",
-        );
+        let folded_blocks =
+            count(count_blocks(folded.iter().flat_map(|draft| &draft.sites)), "block");
         Part {
             section,
             blocks: count_blocks(groups.iter().flat_map(|group| &group.sites)),
@@ -262,31 +229,21 @@ impl<'t> Outliner<'_, 't> {
 
     /// The site with the least else going on, if the change deserves an example and has none yet.
     fn example(&mut self, draft: &Draft, section: Section, limit: usize) -> Option<Example> {
-        let in_file = draft
-            .sites
-            .chunk_by(|a, b| a.file == b.file)
-            .rev()
-            .max_by_key(|sites| sites.len())?;
+        let in_file =
+            draft.sites.chunk_by(|a, b| a.file == b.file).rev().max_by_key(|sites| sites.len())?;
         let kind = (draft.rank, draft.is_rare);
         if !self.options.all {
             let peers = self.shown.iter().filter(|shown| shown.kind == kind);
             let is_grave = draft.is_rare || section == Section::Weaker && !draft.is_data_wait;
             let has_a_like = !is_grave
-                && peers
-                    .clone()
-                    .any(|shown| shown.file == in_file[0].file || draft.is_data_wait);
+                && peers.clone().any(|shown| shown.file == in_file[0].file || draft.is_data_wait);
             let is_shown = |site: &Site| self.shown.iter().any(|shown| shown.holds(site));
             if peers.count() >= limit || has_a_like || in_file.iter().any(is_shown) {
                 return None;
             }
         }
-        let noise = |site: &&Site| {
-            self.report
-                .rows(site)
-                .iter()
-                .filter(|row| row.is_changed())
-                .count()
-        };
+        let noise =
+            |site: &&Site| self.report.rows(site).iter().filter(|row| row.is_changed()).count();
         let site = in_file.iter().min_by_key(noise)?;
         let example = Example::around(self.report, site, section.is_ordering());
         self.shown.push(Shown {

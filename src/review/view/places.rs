@@ -51,18 +51,10 @@ pub fn each(report: &Report, sites: &[Site]) -> Vec<Place> {
 fn place(report: &Report, sites: &[Site]) -> Place {
     let indices: BTreeSet<usize> = sites.iter().map(|site| site.file).collect();
     let files = || indices.iter().map(|&index| &report.files[index]);
-    let chosen = sites
-        .iter()
-        .map(|site| report.function(site).name.as_str())
-        .collect();
-    let functions = files()
-        .flat_map(|file| &file.functions)
-        .filter(|function| function.is_real());
+    let chosen = sites.iter().map(|site| report.function(site).name.as_str()).collect();
+    let functions = files().flat_map(|file| &file.functions).filter(|function| function.is_real());
     Place {
-        prefixes: prefixes(
-            sites,
-            files().flat_map(|file| file.prefixes.iter().copied()),
-        ),
+        prefixes: prefixes(sites, files().flat_map(|file| file.prefixes.iter().copied())),
         functions: names::describe(
             &chosen,
             &functions.map(|function| function.name.as_str()).collect(),
@@ -77,10 +69,7 @@ fn place(report: &Report, sites: &[Site]) -> Place {
 
 /// `path` without the start that all files of the report have in common.
 fn short_path(report: &Report, path: &str) -> String {
-    let mut starts = path
-        .match_indices(['/', '-', '_'])
-        .rev()
-        .map(|(at, _)| &path[..=at]);
+    let mut starts = path.match_indices(['/', '-', '_']).rev().map(|(at, _)| &path[..=at]);
     match starts.find(|start| report.files.iter().all(|file| file.path.starts_with(start))) {
         Some(folder) if folder.ends_with('/') => path[folder.len()..].to_owned(),
         Some(start) => format!("…{}", &path[start.len()..]),
@@ -92,9 +81,8 @@ fn short_path(report: &Report, path: &str) -> String {
 fn prefixes<'t>(sites: &[Site<'t>], known: impl Iterator<Item = &'t str>) -> String {
     let mut unnamed: BTreeSet<&str> = sites.iter().map(|site| site.prefix).collect();
     let mut seen = BTreeSet::new();
-    let (mut present, absent): (Vec<&str>, Vec<&str>) = known
-        .filter(|&prefix| seen.insert(prefix))
-        .partition(|prefix| unnamed.remove(prefix));
+    let (mut present, absent): (Vec<&str>, Vec<&str>) =
+        known.filter(|&prefix| seen.insert(prefix)).partition(|prefix| unnamed.remove(prefix));
     present.extend(unnamed);
     if present.len() == 1 || present.concat().len() <= 18 && present.len() <= 3 {
         return present.join(" ");
@@ -141,9 +129,7 @@ pub fn common_ground<'s, 't: 's>(
 ) -> String {
     let functions: BTreeSet<(usize, usize)> =
         sites.map(|site| (site.file, site.function)).collect();
-    let path = functions
-        .first()
-        .map_or("", |&(file, _)| report.files[file].path);
+    let path = functions.first().map_or("", |&(file, _)| report.files[file].path);
     let inputs = functions.iter().map(|&(file, function)| {
         match report.files[file].functions[function].synchronisation[..] {
             [only] => only.fields().collect(),
@@ -152,10 +138,7 @@ pub fn common_ground<'s, 't: 's>(
     });
     let inputs: Vec<Vec<&[u8]>> = inputs.collect();
     let mut common = inputs.first().cloned().unwrap_or_default();
-    for word in common
-        .iter_mut()
-        .filter(|word| !inputs.iter().all(|input| input.contains(word)))
-    {
+    for word in common.iter_mut().filter(|word| !inputs.iter().all(|input| input.contains(word))) {
         *word = "…".as_bytes();
     }
     common.dedup();

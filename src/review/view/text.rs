@@ -27,17 +27,11 @@ pub fn text(report: &Report, options: &Options) -> impl Display {
     fmt::from_fn(move |f| {
         writeln!(f, "{HEADING}{}{HEADING:#}", outline.headline)?;
         table(f, &outline)?;
-        outline
-            .parts
-            .iter()
-            .try_for_each(|each| part(f, each, unfolded))?;
+        outline.parts.iter().try_for_each(|each| part(f, each, unfolded))?;
         if !outline.notes.is_empty() && !outline.prefixes.is_empty() {
             writeln!(f)?;
         }
-        outline
-            .notes
-            .iter()
-            .try_for_each(|note| writeln!(f, "{note}"))?;
+        outline.notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
         for block in &outline.blocks {
             writeln!(f)?;
             example(f, block, "")?;
@@ -56,41 +50,21 @@ pub fn text(report: &Report, options: &Options) -> impl Display {
 /// The table takes two columns where it can, to leave the first screen to the changes.
 fn table(f: &mut Formatter, outline: &Outline) -> fmt::Result {
     let prefixes = &outline.prefixes;
-    let Some(width) = prefixes
-        .iter()
-        .map(|summary| summary.prefix.len().max(6))
-        .max()
-    else {
+    let Some(width) = prefixes.iter().map(|summary| summary.prefix.len().max(6)).max() else {
         return Ok(());
     };
     let has_ordering = prefixes.iter().any(|summary| summary.ordering > 0);
-    let columns = if prefixes.len() > 4 && (width <= 22 || !has_ordering) {
-        2
-    } else {
-        1
-    };
+    let columns = if prefixes.len() > 4 && (width <= 22 || !has_ordering) { 2 } else { 1 };
     let height = prefixes.len().div_ceil(columns);
 
     let ordering = if has_ordering { " ordering weaker" } else { "" };
     let heading = format!("{:width$} functions{ordering}", "prefix");
-    writeln!(
-        f,
-        "\n  {FAINT}{}{FAINT:#}",
-        vec![heading; columns].join("    ")
-    )?;
+    writeln!(f, "\n  {FAINT}{}{FAINT:#}", vec![heading; columns].join("    "))?;
     let number = |number| {
-        if number == 0 {
-            "-".to_owned()
-        } else {
-            grouped(number)
-        }
+        if number == 0 { "-".to_owned() } else { grouped(number) }
     };
     let cell = |summary: &PrefixSummary| {
-        let style = if summary.weaker > 0 {
-            BAD
-        } else {
-            Style::new()
-        };
+        let style = if summary.weaker > 0 { BAD } else { Style::new() };
         let ordering = format!(
             " {:>8} {style}{:>6}{style:#}",
             number(summary.ordering),
@@ -104,20 +78,11 @@ fn table(f: &mut Formatter, outline: &Outline) -> fmt::Result {
         )
     };
     for row in 0..height {
-        let cells: Vec<String> = prefixes
-            .iter()
-            .skip(row)
-            .step_by(height)
-            .map(cell)
-            .collect();
+        let cells: Vec<String> = prefixes.iter().skip(row).step_by(height).map(cell).collect();
         writeln!(f, "  {}", cells.join("    "))?;
     }
     if outline.folded_prefixes > 0 {
-        writeln!(
-            f,
-            "  {FAINT}and {}{FAINT:#}",
-            count(outline.folded_prefixes, "more prefix")
-        )?;
+        writeln!(f, "  {FAINT}and {}{FAINT:#}", count(outline.folded_prefixes, "more prefix"))?;
     }
     Ok(())
 }
@@ -129,12 +94,7 @@ fn part(f: &mut Formatter, part: &Part, unfolded: bool) -> fmt::Result {
         Section::Stronger => GOOD,
         _ => HEADING,
     };
-    writeln!(
-        f,
-        "\n{style}{}{style:#} in {}",
-        part.section.title(),
-        count(part.blocks, "block")
-    )?;
+    writeln!(f, "\n{style}{}{style:#} in {}", part.section.title(), count(part.blocks, "block"))?;
     let columns = Columns::of(part, style, if unfolded { usize::MAX } else { MAX_SUBJECT });
     for (index, entry) in part.entries.iter().enumerate() {
         let is_apart = |above: &Entry| {
@@ -151,9 +111,7 @@ fn part(f: &mut Formatter, part: &Part, unfolded: bool) -> fmt::Result {
             .try_for_each(|heading| writeln!(f, "  {FAINT}in{FAINT:#} {heading}"))?;
         columns.entry(f, entry)?;
     }
-    part.folded
-        .iter()
-        .try_for_each(|folded| writeln!(f, "        {FAINT}{folded}{FAINT:#}"))
+    part.folded.iter().try_for_each(|folded| writeln!(f, "        {FAINT}{folded}{FAINT:#}"))
 }
 
 /// Lays out the changes of a section as a table: how often, what, under which prefixes, and where.
@@ -166,19 +124,12 @@ struct Columns {
 
 impl Columns {
     fn of(part: &Part, style: Style, max_subject: usize) -> Self {
-        let titles = part
-            .entries
-            .iter()
-            .flat_map(|entry| &entry.titles)
-            .map(title_width);
+        let titles = part.entries.iter().flat_map(|entry| &entry.titles).map(title_width);
         let places = part.entries.iter().flat_map(|entry| &entry.places);
         Self {
             style,
             max_subject,
-            title: titles
-                .filter(|&width| width <= MAX_TITLE_COLUMN)
-                .max()
-                .unwrap_or(0),
+            title: titles.filter(|&width| width <= MAX_TITLE_COLUMN).max().unwrap_or(0),
             prefixes: places
                 .map(|place| place.prefixes.chars().count())
                 .filter(|&width| width <= 24)
@@ -192,11 +143,7 @@ impl Columns {
             self.title(f, title)?;
             let fits = title_width(title) <= self.title;
             let padding = " ".repeat(self.title.saturating_sub(title_width(title)) + 2);
-            let host = if entry.is_rare {
-                entry.titles.len() - 1
-            } else {
-                0
-            };
+            let host = if entry.is_rare { entry.titles.len() - 1 } else { 0 };
             let mut places = entry.places.iter().filter(|_| index == host);
             if entry.is_rare {
                 writeln!(f, "{padding}{WARNING}◀ {}{WARNING:#}", title.rarity())?;
@@ -207,20 +154,11 @@ impl Columns {
             } else {
                 writeln!(f)?;
             }
-            let lead = " ".repeat(
-                INDENT.len()
-                    + if fits && !entry.is_rare {
-                        self.title
-                    } else {
-                        0
-                    },
-            );
+            let lead =
+                " ".repeat(INDENT.len() + if fits && !entry.is_rare { self.title } else { 0 });
             places.try_for_each(|place| self.place(f, &lead, place))?;
         }
-        entry
-            .example
-            .iter()
-            .try_for_each(|shown| example(f, shown, INDENT))
+        entry.example.iter().try_for_each(|shown| example(f, shown, INDENT))
     }
 
     fn title(&self, f: &mut Formatter, title: &Title) -> fmt::Result {
@@ -237,13 +175,7 @@ impl Columns {
     }
 
     fn place(&self, f: &mut Formatter, lead: &str, place: &Place) -> fmt::Result {
-        write!(
-            f,
-            "{lead}{:width$}  {}",
-            place.prefixes,
-            place.functions,
-            width = self.prefixes
-        )?;
+        write!(f, "{lead}{:width$}  {}", place.prefixes, place.functions, width = self.prefixes)?;
         if place.files.is_empty() {
             writeln!(f)
         } else {
@@ -257,19 +189,9 @@ fn title_width(title: &Title) -> usize {
 }
 
 fn example(f: &mut Formatter, example: &Example, indent: &str) -> fmt::Result {
-    let Example {
-        prefix,
-        function,
-        location,
-        ..
-    } = example;
-    writeln!(
-        f,
-        "{indent}{FAINT}┌{FAINT:#} {prefix}  {function}  {FAINT}{location}{FAINT:#}"
-    )?;
-    let edited = example
-        .edited
-        .then_some("the function itself was edited too");
+    let Example { prefix, function, location, .. } = example;
+    writeln!(f, "{indent}{FAINT}┌{FAINT:#} {prefix}  {function}  {FAINT}{location}{FAINT:#}")?;
+    let edited = example.edited.then_some("the function itself was edited too");
     for remark in example.input.iter().map(String::as_str).chain(edited) {
         writeln!(f, "{indent}{FAINT}│ ; {remark}{FAINT:#}")?;
     }
@@ -279,11 +201,7 @@ fn example(f: &mut Formatter, example: &Example, indent: &str) -> fmt::Result {
             '+' => ADDED,
             _ => Style::new(),
         };
-        write!(
-            f,
-            "{indent}{FAINT}│{FAINT:#} {style}{} {style:#}",
-            line.sign
-        )?;
+        write!(f, "{indent}{FAINT}│{FAINT:#} {style}{} {style:#}", line.sign)?;
         for words in line.words.chunk_by(|a, b| a.1 == b.1) {
             let style = if words[0].1 { style.invert() } else { style };
             let text: String = words.iter().map(|(word, _)| word.as_str()).collect();

@@ -50,40 +50,22 @@ fn compare(call: &Call, args: &Args, old: &Path, new: &Path) -> Result<String, S
         };
         return in_old.union(&in_new).map(compare_entry).collect();
     }
-    let [old_text, new_text] = [old, new].map(|path| {
-        call.read(path.as_os_str())
-            .map(|text| normalize(args, &text))
-    });
+    let [old_text, new_text] =
+        [old, new].map(|path| call.read(path.as_os_str()).map(|text| normalize(args, &text)));
     let (old_text, new_text) = (old_text?, new_text?);
     if old_text == new_text {
         return Ok(String::new());
     }
     let (old_text, new_text) = (old_text.to_str_lossy(), new_text.to_str_lossy());
     // Past the deadline the hunks only get coarser.
-    let lines = TextDiff::configure()
-        .timeout(Duration::from_secs(1))
-        .diff_lines(&old_text, &new_text);
-    let hunks = lines
-        .unified_diff()
-        .context_radius(args.context)
-        .to_string();
-    Ok(format!(
-        "--- {}\n+++ {}\n{hunks}",
-        old.display(),
-        new.display()
-    ))
+    let lines =
+        TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&old_text, &new_text);
+    let hunks = lines.unified_diff().context_radius(args.context).to_string();
+    Ok(format!("--- {}\n+++ {}\n{hunks}", old.display(), new.display()))
 }
 
 fn entries(call: &Call, folder: &Path) -> Option<BTreeSet<OsString>> {
-    Some(
-        call.cwd
-            .join(folder)
-            .read_dir()
-            .ok()?
-            .flatten()
-            .map(|entry| entry.file_name())
-            .collect(),
-    )
+    Some(call.cwd.join(folder).read_dir().ok()?.flatten().map(|entry| entry.file_name()).collect())
 }
 
 /// `text` without the differences that the flags waive. lit applies none to binary files.
@@ -98,15 +80,9 @@ fn normalize(args: &Args, text: &[u8]) -> Vec<u8> {
             .is_some_and(|found| found.start() == 0)
     };
     let mut normal = Vec::with_capacity(text.len());
-    for line in text
-        .lines_with_terminator()
-        .filter(|line| !is_ignored(line))
-    {
+    for line in text.lines_with_terminator().filter(|line| !is_ignored(line)) {
         if args.ignore_all_space || args.ignore_space_change {
-            normal.extend(bstr::join(
-                if args.ignore_all_space { "" } else { " " },
-                line.fields(),
-            ));
+            normal.extend(bstr::join(if args.ignore_all_space { "" } else { " " }, line.fields()));
             normal.push(b'\n');
         } else if args.strip_trailing_cr {
             normal.extend(line.replace("\r\n", "\n"));

@@ -56,9 +56,5 @@ fn for_each(
         Some(format!("{}: {error}", path.display()))
     };
     let errors: Vec<String> = paths.iter().filter_map(attempt).collect();
-    if errors.is_empty() {
-        Ok(Vec::new())
-    } else {
-        Err(errors.join("\n"))
-    }
+    if errors.is_empty() { Ok(Vec::new()) } else { Err(errors.join("\n")) }
 }

@@ -55,13 +55,9 @@ pub fn find(invocation: &Invocation, is_alone: bool) -> Result<Option<Builtin>, 
         _ => return Ok(None),
     };
     if !is_alone {
-        Err(Cause::Refused(format!(
-            "`{name}` cannot be part of a pipeline"
-        )))
+        Err(Cause::Refused(format!("`{name}` cannot be part of a pipeline")))
     } else if invocation.changes_environment() {
-        Err(Cause::Refused(format!(
-            "`env` and `not --crash` cannot call `{name}`"
-        )))
+        Err(Cause::Refused(format!("`env` and `not --crash` cannot call `{name}`")))
     } else {
         Ok(Some(must_stand_alone))
     }
@@ -81,27 +77,18 @@ impl Builtin {
                 run(args, state).map_err(|reason| Cause::Refused(format!("{name}: {reason}")))?;
                 Ok(Vec::new())
             }
-            Self::Utility(run) => run(&Call {
-                args,
-                stdin,
-                cwd: &state.cwd,
-            }),
+            Self::Utility(run) => run(&Call { args, stdin, cwd: &state.cwd }),
             Self::PrintEnvironment => Ok(text::list(&invocation.environment(&state.environment))),
         };
         Ok(match result {
             // What `diff` prints is a difference.
-            Ok(stdout) if name == "diff" && !stdout.is_empty() => Output {
-                stdout,
-                ..Status::Exited(1).into()
-            },
-            Ok(stdout) => Output {
-                stdout,
-                ..Status::Exited(0).into()
-            },
-            Err(message) => Output {
-                stderr: format!("{name}: {message}\n").into(),
-                ..Status::Exited(1).into()
-            },
+            Ok(stdout) if name == "diff" && !stdout.is_empty() => {
+                Output { stdout, ..Status::Exited(1).into() }
+            }
+            Ok(stdout) => Output { stdout, ..Status::Exited(0).into() },
+            Err(message) => {
+                Output { stderr: format!("{name}: {message}\n").into(), ..Status::Exited(1).into() }
+            }
         })
     }
 }
@@ -115,19 +102,13 @@ impl<'a> Call<'a> {
             Stdin::Bytes(bytes) => return Ok(bytes.into()),
             Stdin::Nothing => return Ok(Cow::default()),
         };
-        crate::files::read(path)
-            .map(Cow::Owned)
-            .map_err(|error| error.to_string())
+        crate::files::read(path).map(Cow::Owned).map_err(|error| error.to_string())
     }
 
     fn parse<T: clap::Parser>(&self) -> Result<T, String> {
-        let command = T::command()
-            .no_binary_name(true)
-            .disable_help_flag(true)
-            .args_override_self(true);
-        let matches = command
-            .try_get_matches_from(self.args)
-            .map_err(|error| error.to_string())?;
+        let command =
+            T::command().no_binary_name(true).disable_help_flag(true).args_override_self(true);
+        let matches = command.try_get_matches_from(self.args).map_err(|error| error.to_string())?;
         T::from_arg_matches(&matches).map_err(|error| error.to_string())
     }
 }

@@ -39,9 +39,7 @@ pub fn export(args: &[OsString], state: &mut State) -> Result<(), String> {
 
 pub fn umask(args: &[OsString], state: &mut State) -> Result<(), String> {
     let mask = match args {
-        [mask] => mask
-            .to_str()
-            .and_then(|mask| u32::from_str_radix(mask, 8).ok()),
+        [mask] => mask.to_str().and_then(|mask| u32::from_str_radix(mask, 8).ok()),
         _ => None,
     };
     state.limits += &format!("umask {:o} && ", mask.ok_or("takes one octal mask")?);

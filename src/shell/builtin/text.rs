@@ -21,11 +21,7 @@ pub fn cat(call: &Call) -> Result<Vec<u8>, String> {
     for file in &args.files {
         output.extend_from_slice(&call.read(file)?);
     }
-    Ok(if args.show_nonprinting {
-        caret_notation(&output)
-    } else {
-        output
-    })
+    Ok(if args.show_nonprinting { caret_notation(&output) } else { output })
 }
 
 fn caret_notation(text: &[u8]) -> Vec<u8> {
@@ -57,11 +53,7 @@ pub fn count(call: &Call) -> Result<Vec<u8>, String> {
 }
 
 pub fn echo(call: &Call) -> Result<Vec<u8>, String> {
-    let flag_count = call
-        .args
-        .iter()
-        .take_while(|word| *word == "-e" || *word == "-n")
-        .count();
+    let flag_count = call.args.iter().take_while(|word| *word == "-e" || *word == "-n").count();
     let (flags, words) = call.args.split_at(flag_count);
     let mut text = words.join(" ".as_ref()).into_encoded_bytes();
     if flags.contains(&"-e".into()) {
@@ -88,22 +80,14 @@ fn unescape(text: &[u8]) -> Vec<u8> {
             (letter, _) => "abtnvfr".find(letter).map(|index| 7 + index as u32),
         };
         let code = code.or(u32::from_str_radix(&escape, 8).ok());
-        code.and_then(char::from_u32)
-            .map(String::from)
-            .unwrap_or_default()
+        code.and_then(char::from_u32).map(String::from).unwrap_or_default()
     };
     ESCAPE.replace_all(text, replace).into_owned()
 }
 
 pub fn list(environment: &Environment) -> Vec<u8> {
     let line = |(name, value): &(OsString, OsString)| {
-        [
-            name.as_encoded_bytes(),
-            b"=",
-            value.as_encoded_bytes(),
-            b"\n",
-        ]
-        .concat()
+        [name.as_encoded_bytes(), b"=", value.as_encoded_bytes(), b"\n"].concat()
     };
     environment.variables().iter().flat_map(line).collect()
 }

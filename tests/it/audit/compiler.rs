@@ -13,21 +13,11 @@ use crate::support::Project;
 fn live_judges_a_test_without_checks() {
     let project = Project::new();
     project.write("t.ll", WRITE_BACK_BUG);
-    project
-        .atomcheck("audit t.ll")
-        .exits(0)
-        .says("1 not judged")
-        .says("try --live");
-    let report = project
-        .atomcheck("audit t.ll --live --format json")
-        .exits(1)
-        .json();
+    project.atomcheck("audit t.ll").exits(0).says("1 not judged").says("try --live");
+    let report = project.atomcheck("audit t.ll --live --format json").exits(1).json();
     assert_eq!(column(&report, "violations", "rule"), ["write-back-wait"]);
     assert_eq!(column(&report, "violations", "prefix"), ["GFX942"]);
-    project
-        .atomcheck("audit t.ll --llc '-mcpu=gfx942 -O0'")
-        .exits(0)
-        .says("judged 1 of 1");
+    project.atomcheck("audit t.ll --llc '-mcpu=gfx942 -O0'").exits(0).says("judged 1 of 1");
 }
 
 #[test]
@@ -40,11 +30,7 @@ fn a_compiler_that_fails_or_ignores_the_processor_passes_nothing() {
         .says("not a recognized processor")
         .says("judged 0 of 1");
     project.write("t.ll", WRITE_BACK_BUG.replace("ret void", "ret"));
-    project
-        .atomcheck("audit t.ll --live")
-        .exits(2)
-        .says("t.ll")
-        .says("judged 0 of 1");
+    project.atomcheck("audit t.ll --live").exits(2).says("t.ll").says("judged 0 of 1");
 }
 
 /// llc 22 finds nothing in flight on the first turn, and drops the wait for all of them.
@@ -71,9 +57,7 @@ exit:
         .exits(1)
         .says("release-wait")
         .says("storecnt");
-    project
-        .atomcheck("audit t.ll --llc '-mcpu=gfx1200 -O0'")
-        .exits(0);
+    project.atomcheck("audit t.ll --llc '-mcpu=gfx1200 -O0'").exits(0);
 }
 
 /// One instruction, with `#` where its number goes.
@@ -101,9 +85,7 @@ fn instruction() -> impl Strategy<Value = String> {
     let ordering = select(&["monotonic", "acquire", "release", "acq_rel", "seq_cst"][..]);
     (form, pointer, scope, ordering).prop_map(|(form, pointer, scope, ordering)| {
         let scope = format!("syncscope(\"{scope}\")");
-        form.replace("PTR", pointer)
-            .replace("SCOPE", &scope)
-            .replace("ORDERING", ordering)
+        form.replace("PTR", pointer).replace("SCOPE", &scope).replace("ORDERING", ordering)
     })
 }
 
@@ -140,21 +122,14 @@ fn random_functions_with_several_atomics_raise_no_false_alarm() {
         "gfx1200",
         "gfx1250 -O0",
     ];
-    let flags = targets
-        .map(|target| format!("--llc '-mcpu={target}'"))
-        .join(" ");
+    let flags = targets.map(|target| format!("--llc '-mcpu={target}'")).join(" ");
     let project = Project::new();
     let report = project
         .write("t.ll", ir)
         .atomcheck(&format!("audit t.ll --format json {flags}"))
         .exits(0)
         .json();
-    let (judged, not_judged) = (
-        report["judged"].as_u64().unwrap(),
-        report["not_judged"].as_u64().unwrap(),
-    );
-    assert!(
-        judged > 200 && not_judged * 20 < judged,
-        "judged {judged}, not judged {not_judged}"
-    );
+    let (judged, not_judged) =
+        (report["judged"].as_u64().unwrap(), report["not_judged"].as_u64().unwrap());
+    assert!(judged > 200 && not_judged * 20 < judged, "judged {judged}, not judged {not_judged}");
 }

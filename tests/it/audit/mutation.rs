@@ -66,24 +66,16 @@ fn all_are_caught(mutate: impl Fn(&Block<'_>, usize) -> Option<Mutant>) -> usize
                 let lines: Vec<_> = patterns
                     .map(|line| (str::from_utf8(line).unwrap(), Instruction::parse(line)))
                     .collect();
-                let mutants: Vec<_> = (0..lines.len())
-                    .filter_map(|at| mutate(&lines, at))
-                    .collect();
+                let mutants: Vec<_> =
+                    (0..lines.len()).filter_map(|at| mutate(&lines, at)).collect();
                 blocks.push((function.name.to_string(), block, mutants));
             }
         }
         let known = findings(&text);
-        for round in 0..blocks
-            .iter()
-            .map(|(.., mutants)| mutants.len())
-            .max()
-            .unwrap()
-        {
+        for round in 0..blocks.iter().map(|(.., mutants)| mutants.len()).max().unwrap() {
             let mut lines: Vec<String> = text.lines().map(String::from).collect();
-            let mutated: Vec<_> = blocks
-                .iter()
-                .filter(|(.., mutants)| round < mutants.len())
-                .collect();
+            let mutated: Vec<_> =
+                blocks.iter().filter(|(.., mutants)| round < mutants.len()).collect();
             for (_, block, mutants) in &mutated {
                 for (at, line) in &mutants[round] {
                     lines[block.checks[*at].line - 1] = format!("; {}-NEXT: {line}", block.prefix);
@@ -110,10 +102,7 @@ fn all_are_caught(mutate: impl Fn(&Block<'_>, usize) -> Option<Mutant>) -> usize
 
 /// The function, prefix and rule of each violation in `text`.
 fn findings(text: &str) -> HashSet<[String; 3]> {
-    let report = Project::new()
-        .write("t.ll", text)
-        .atomcheck("audit --format json t.ll")
-        .json();
+    let report = Project::new().write("t.ll", text).atomcheck("audit --format json t.ll").json();
     let [functions, prefixes, rules] =
         ["function", "prefix", "rule"].map(|field| column(&report, "violations", field));
     functions
@@ -144,10 +133,7 @@ fn narrowed_invalidates_and_write_backs() {
 fn waits_swapped_with_their_invalidate() {
     let swap = |block: &Block<'_>, at: usize| match block[at..] {
         [(wait, first), (invalidate, second), ..]
-            if matches!(
-                (first.class, second.class),
-                (Class::Wait(_), Class::Invalidate)
-            ) =>
+            if matches!((first.class, second.class), (Class::Wait(_), Class::Invalidate)) =>
         {
             Some(vec![(at, invalidate.into()), (at + 1, wait.into())])
         }
@@ -166,12 +152,7 @@ fn deleted_waits_between_a_cache_operation_and_its_access() {
             _ => return None,
         };
         let matters = waits.iter().any(|&index| waits_for_memory(&block[index].1));
-        matters.then(|| {
-            waits
-                .iter()
-                .map(|&index| (index, "s_nop 0".into()))
-                .collect()
-        })
+        matters.then(|| waits.iter().map(|&index| (index, "s_nop 0".into())).collect())
     };
     assert!(all_are_caught(delete) > 2000);
 }
@@ -180,9 +161,7 @@ fn deleted_waits_between_a_cache_operation_and_its_access() {
 fn accesses_without_one_of_their_cache_bits() {
     let drop_bit = |block: &Block<'_>, at: usize| {
         let (line, instruction) = block[at];
-        let bit = instruction
-            .access()
-            .and(instruction.cache_bits().iter().last())?;
+        let bit = instruction.access().and(instruction.cache_bits().iter().last())?;
         Some(vec![(at, line.replace(&format!(" {}", bit.name()), ""))])
     };
     assert!(all_are_caught(drop_bit) > 500);

@@ -10,20 +10,13 @@ fn verdict_on(text: &str, flags: &str) -> String {
         .atomcheck(&format!("audit --format json {flags} t.ll"))
         .json();
     let mut words = column(&report, "violations", "rule");
-    words.extend(
-        column(&report, "warnings", "rule")
-            .iter()
-            .map(|rule| format!("warning:{rule}")),
-    );
+    words.extend(column(&report, "warnings", "rule").iter().map(|rule| format!("warning:{rule}")));
     words.extend(
         column(&report, "not_judged_pairs", "reason")
             .iter()
             .map(|reason| format!("unjudged:{reason}")),
     );
-    assert_eq!(
-        report["judged"].as_u64().unwrap() + report["not_judged"].as_u64().unwrap(),
-        1
-    );
+    assert_eq!(report["judged"].as_u64().unwrap() + report["not_judged"].as_u64().unwrap(), 1);
     words.join(" ")
 }
 
@@ -31,11 +24,7 @@ fn verdict_on(text: &str, flags: &str) -> String {
 #[track_caller]
 fn check(llc: &str, ir: &str, cases: &[(&str, &str)]) {
     for (assembly, expected) in cases {
-        assert_eq!(
-            verdict_on(&test_file(llc, ir, assembly), ""),
-            *expected,
-            "for {assembly}"
-        );
+        assert_eq!(verdict_on(&test_file(llc, ir, assembly), ""), *expected, "for {assembly}");
     }
 }
 
@@ -51,26 +40,11 @@ fn an_acquire_has_its_bits_waits_and_invalidates() {
         "-mcpu=gfx942",
         ACQUIRE_LOAD,
         &[
-            (
-                "global_load_dword sc1 | s_waitcnt vmcnt(0) | buffer_inv sc1",
-                "",
-            ),
-            (
-                "global_load_dword sc0 sc1 | s_waitcnt vmcnt(0) | buffer_inv sc0 sc1",
-                "",
-            ),
-            (
-                "global_load_dword sc0 | s_waitcnt vmcnt(0) | buffer_inv sc1",
-                "scope-bits",
-            ),
-            (
-                "global_load_dword sc1 | s_waitcnt vmcnt(1) | buffer_inv sc1",
-                "acquire-wait",
-            ),
-            (
-                "global_load_dword sc1 | s_waitcnt vmcnt(0) | buffer_inv sc0",
-                "acquire-invalidate",
-            ),
+            ("global_load_dword sc1 | s_waitcnt vmcnt(0) | buffer_inv sc1", ""),
+            ("global_load_dword sc0 sc1 | s_waitcnt vmcnt(0) | buffer_inv sc0 sc1", ""),
+            ("global_load_dword sc0 | s_waitcnt vmcnt(0) | buffer_inv sc1", "scope-bits"),
+            ("global_load_dword sc1 | s_waitcnt vmcnt(1) | buffer_inv sc1", "acquire-wait"),
+            ("global_load_dword sc1 | s_waitcnt vmcnt(0) | buffer_inv sc0", "acquire-invalidate"),
         ],
     );
     check(
@@ -103,14 +77,8 @@ fn a_release_needs_a_wait_only_for_what_is_in_flight() {
         "-mcpu=gfx1010",
         &format!("{PLAIN_STORE} | {RELEASE_STORE}"),
         &[
-            (
-                "global_store_dword | s_waitcnt_vscnt null, 0x0 | global_store_dword",
-                "",
-            ),
-            (
-                "global_store_dword | s_waitcnt vmcnt(0) | global_store_dword",
-                "release-wait",
-            ),
+            ("global_store_dword | s_waitcnt_vscnt null, 0x0 | global_store_dword", ""),
+            ("global_store_dword | s_waitcnt vmcnt(0) | global_store_dword", "release-wait"),
             (
                 "global_store_dword | scratch_store_dword ; Folded Spill | s_waitcnt_vscnt null, 0x1 | global_store_dword",
                 "",
@@ -153,16 +121,8 @@ fn a_missing_write_back_wait_does_not_hide_a_missing_drain() {
 fn an_rmw_stays_an_rmw() {
     let load = "global_load_dword glc | s_waitcnt vmcnt(0) | buffer_wbinvl1_vol";
     let rmw = |ordering| format!("%v = atomicrmw or ptr addrspace(1) %g, i32 0 {ordering}");
-    check(
-        "-mcpu=gfx900",
-        &rmw("release"),
-        &[(load, "rmw-became-load")],
-    );
-    check(
-        "-mcpu=gfx900",
-        &rmw("seq_cst"),
-        &[(load, "rmw-became-load")],
-    );
+    check("-mcpu=gfx900", &rmw("release"), &[(load, "rmw-became-load")]);
+    check("-mcpu=gfx900", &rmw("seq_cst"), &[(load, "rmw-became-load")]);
     check(
         "-mcpu=gfx900",
         &rmw("acquire"),
@@ -248,17 +208,10 @@ fn the_rules_have_versions() {
 #[test]
 fn a_function_may_choose_its_own_target() {
     let load = ACQUIRE_LOAD.replace("agent", "workgroup");
-    let text = test_file(
-        "-mcpu=gfx900",
-        &load,
-        "global_load_dword glc | s_waitcnt vmcnt(0)",
-    );
+    let text = test_file("-mcpu=gfx900", &load, "global_load_dword glc | s_waitcnt vmcnt(0)");
     assert_eq!(verdict_on(&text, ""), "");
     let group = r#"attributes #0 = { "target-cpu"="gfx90a" "target-features"="+tgsplit" }"#;
-    assert_eq!(
-        verdict_on(&(text.replace("%c) {", "%c) #0 {") + group), ""),
-        "acquire-invalidate"
-    );
+    assert_eq!(verdict_on(&(text.replace("%c) {", "%c) #0 {") + group), ""), "acquire-invalidate");
 }
 
 #[test]
@@ -268,19 +221,13 @@ fn volatile_nontemporal_and_replayed_accesses() {
         "store volatile i32 1, ptr addrspace(1) %g",
         &[
             ("global_store_b32 dlc | s_waitcnt_vscnt null, 0x0", ""),
-            (
-                "global_store_b32 | s_waitcnt vmcnt(0)",
-                "volatile-bits volatile-wait",
-            ),
+            ("global_store_b32 | s_waitcnt vmcnt(0)", "volatile-bits volatile-wait"),
         ],
     );
     check(
         "-mcpu=gfx942",
         "store i32 1, ptr addrspace(1) %g, !nontemporal !0",
-        &[
-            ("global_store_dword nt", ""),
-            ("global_store_dword", "nontemporal-bits"),
-        ],
+        &[("global_store_dword nt", ""), ("global_store_dword", "nontemporal-bits")],
     );
     check(
         "-mcpu=gfx1250",
@@ -317,11 +264,7 @@ fn the_arms_of_a_branch_may_be_laid_out_either_way() {
 
 #[test]
 fn what_cannot_be_judged_is_not_passed() {
-    check(
-        "-mcpu=gfx1300",
-        ACQUIRE_LOAD,
-        &[("v_nop", "unjudged:unknown-processor")],
-    );
+    check("-mcpu=gfx1300", ACQUIRE_LOAD, &[("v_nop", "unjudged:unknown-processor")]);
     check(
         "-mcpu=gfx900",
         &ACQUIRE_LOAD.replace("agent", "galaxy"),
@@ -352,8 +295,5 @@ fn what_cannot_be_judged_is_not_passed() {
         verdict_on(&text.replace("FileCheck", "FileCheck --check-prefix=X"), ""),
         "unjudged:no-checks"
     );
-    assert_eq!(
-        verdict_on(&text.replace("RUN: ", "RUN: opt -O2 %s | "), ""),
-        "unjudged:rewritten"
-    );
+    assert_eq!(verdict_on(&text.replace("RUN: ", "RUN: opt -O2 %s | "), ""), "unjudged:rewritten");
 }

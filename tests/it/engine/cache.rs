@@ -25,13 +25,8 @@ fn llvm(project: &Project, command: &str) -> Output {
 
 /// Overwrites a file in place, as a build that keeps sizes and dates would.
 fn overwrite_keeping_size_and_date(project: &Project, from: &str, to: &str) {
-    let facts = || {
-        project
-            .path(to)
-            .metadata()
-            .map(|file| (file.len(), file.modified().unwrap()))
-            .unwrap()
-    };
+    let facts =
+        || project.path(to).metadata().map(|file| (file.len(), file.modified().unwrap())).unwrap();
     let before = facts();
     let copy = r#"touch -r "$2" "$1" && cp -p "$1" "$2""#;
     run(project.command("sh").args(["-c", copy, "sh", from, to])).exits(0);
@@ -44,21 +39,9 @@ fn check_comments_are_not_part_of_the_key_and_code_is() {
     for (file, text, command) in [
         ("a.ll", FUNCTION, "llc -mtriple=x86_64 < a.ll"),
         ("a.ll", FUNCTION, "llc -mtriple=x86_64 a.ll -o -"),
-        (
-            "a.ll",
-            FUNCTION,
-            "opt -passes=print<cost-model> -disable-output < a.ll 2>&1",
-        ),
-        (
-            "a.mir",
-            MIR,
-            "llc -mtriple=x86_64 -run-pass=none -o - a.mir",
-        ),
-        (
-            "a.mir",
-            MIR,
-            "llc -mtriple=x86_64 -run-pass=none -x mir < a.mir",
-        ),
+        ("a.ll", FUNCTION, "opt -passes=print<cost-model> -disable-output < a.ll 2>&1"),
+        ("a.mir", MIR, "llc -mtriple=x86_64 -run-pass=none -o - a.mir"),
+        ("a.mir", MIR, "llc -mtriple=x86_64 -run-pass=none -x mir < a.mir"),
     ] {
         let first = llvm(project.write(file, text), command);
         assert!(first.status.success() && !first.cached, "{command}");
@@ -67,10 +50,7 @@ fn check_comments_are_not_part_of_the_key_and_code_is() {
         let updated = note.to_owned() + &text.replace("41\n", "41\n    ; CHECK: 41\n");
         assert_eq!(
             llvm(project.write(file, updated), command),
-            Output {
-                cached: true,
-                ..first
-            },
+            Output { cached: true, ..first },
             "{command}"
         );
 
@@ -83,10 +63,7 @@ fn check_comments_are_not_part_of_the_key_and_code_is() {
 fn a_semicolon_in_a_string_is_no_comment() {
     let project = Project::new();
     for word in ["one", "two"] {
-        project.write(
-            "a.ll",
-            format!("@s = constant [7 x i8] c\"\n; {word}\n\"\n"),
-        );
+        project.write("a.ll", format!("@s = constant [7 x i8] c\"\n; {word}\n\"\n"));
         assert!(stdout(&llvm(&project, "opt -S < a.ll")).contains(word));
     }
 }
@@ -98,10 +75,7 @@ fn a_diagnostic_keeps_its_line_number() {
         project.write("a.ll", format!("{comments}nonsense\n"));
         for is_hit in [false, true] {
             let output = llvm(&project, "llc < a.ll 2>&1");
-            assert!(
-                stdout(&output).contains(place) && output.cached == is_hit,
-                "{output:?}"
-            );
+            assert!(stdout(&output).contains(place) && output.cached == is_hit, "{output:?}");
         }
     }
 }
@@ -143,10 +117,7 @@ fn a_rebuilt_tool_or_library_of_the_same_size_and_date_is_noticed() {
     fs::rename(project.path("bin/llc"), project.path("new-llc")).unwrap();
     fake_library(&project, "new.so", 2);
     let call = Call::new(&project, &fake_llc(&project, "-s"), "llc -build");
-    run(project
-        .command("strip")
-        .args(["new-llc", "new.so", "bin/libfake.so"]))
-    .exits(0);
+    run(project.command("strip").args(["new-llc", "new.so", "bin/libfake.so"])).exits(0);
     let one_long_run = engine(Some(project.cache_dir()), false);
     let builds_are = |expected| {
         assert_eq!(stdout(&call.on(&one_long_run)), expected);
@@ -178,19 +149,14 @@ fn a_wrapper_always_runs() {
     std::os::unix::fs::symlink("/bin/sh", project.path("compiled/llc")).unwrap();
     for bin in ["script", "compiled"] {
         let call = Call::new(&project, &project.path(bin), "llc -c 'echo $$'");
-        assert_ne!(
-            cached(&project, &call).stdout,
-            cached(&project, &call).stdout
-        );
+        assert_ne!(cached(&project, &call).stdout, cached(&project, &call).stdout);
     }
 }
 
 #[test]
 fn a_changed_side_file_is_read_again() {
     let project = Project::new();
-    project
-        .write("a.ll", FUNCTION)
-        .write("asm.ll", "module asm \".include \\22side\\22\"\n");
+    project.write("a.ll", FUNCTION).write("asm.ll", "module asm \".include \\22side\\22\"\n");
     let bpf = "define void @f() !dbg !3 {\n  ret void, !dbg !5\n}\n!llvm.dbg.cu = !{!0}\n!llvm.module.flags = !{!2}\n\
                !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1, emissionKind: FullDebug)\n\
                !1 = !DIFile(filename: \"side\", directory: \".\")\n!2 = !{i32 2, !\"Debug Info Version\", i32 3}\n\
@@ -201,10 +167,7 @@ fn a_changed_side_file_is_read_again() {
         ("llc -mtriple=x86_64 < asm.ll", "WORD:\n"),
         ("llc -mtriple=bpfel < bpf.ll", "WORD\n"),
         ("opt -S @side < a.ll", "-mtriple=x86_64-WORD-linux"),
-        (
-            "opt -S -passes=forceattrs -forceattrs-csv-path=side < a.ll",
-            "f,key=WORD",
-        ),
+        ("opt -S -passes=forceattrs -forceattrs-csv-path=side < a.ll", "f,key=WORD"),
     ] {
         for word in ["first", "second"] {
             let output = llvm(project.write("side", side.replace("WORD", word)), command);
@@ -218,23 +181,10 @@ fn a_file_that_a_job_writes_is_written_again() {
     let project = Project::new();
     let bin = fake_llc(project.write("a.ll", FUNCTION), "");
     for (call, written) in [
-        (
-            Call::new(&project, llvm_bin(), "llc -o out.s < a.ll"),
-            "out.s",
-        ),
+        (Call::new(&project, llvm_bin(), "llc -o out.s < a.ll"), "out.s"),
         (Call::new(&project, llvm_bin(), "llc a.ll"), "a.s"),
-        (
-            Call::new(
-                &project,
-                llvm_bin(),
-                "opt -passes=dot-cfg -disable-output a.ll",
-            ),
-            ".f.dot",
-        ),
-        (
-            Call::new(&project, &bin, "llc -shell -unheard-of=log").env("SCRIPT", ": > log"),
-            "log",
-        ),
+        (Call::new(&project, llvm_bin(), "opt -passes=dot-cfg -disable-output a.ll"), ".f.dot"),
+        (Call::new(&project, &bin, "llc -shell -unheard-of=log").env("SCRIPT", ": > log"), "log"),
     ] {
         for _ in 0..2 {
             cached(&project, &call);
@@ -249,14 +199,8 @@ fn an_input_that_is_edited_during_the_job_is_not_remembered() {
     let edit_once = "[ -e edited ] || { echo new > a.ll; : > edited; }; cat";
     let call =
         Call::new(&project, &fake_llc(&project, ""), "llc -shell < a.ll").env("SCRIPT", edit_once);
-    assert_eq!(
-        stdout(&cached(project.write("a.ll", "old\n"), &call)),
-        "new\n"
-    );
-    assert_eq!(
-        stdout(&cached(project.write("a.ll", "old\n"), &call)),
-        "old\n"
-    );
+    assert_eq!(stdout(&cached(project.write("a.ll", "old\n"), &call)), "new\n");
+    assert_eq!(stdout(&cached(project.write("a.ll", "old\n"), &call)), "old\n");
 }
 
 #[test]
@@ -278,9 +222,7 @@ fn only_a_repeatable_end_is_remembered() {
 fn a_truncated_entry_is_a_miss_and_is_mended() {
     let project = Project::new();
     let first = llvm(project.write("a.ll", FUNCTION), "llc < a.ll");
-    let files = walkdir::WalkDir::new(project.cache_dir())
-        .into_iter()
-        .flatten();
+    let files = walkdir::WalkDir::new(project.cache_dir()).into_iter().flatten();
     for entry in files.filter(|entry| entry.file_type().is_file()) {
         let file = File::options().write(true).open(entry.path()).unwrap();
         file.set_len(file.metadata().unwrap().len() - 1).unwrap();
@@ -302,11 +244,8 @@ fn runs_at_once_share_a_cache_that_is_being_cleared() {
     let one_run = || {
         let engine = engine(Some(project.cache_dir()), true);
         for number in (0..20).chain(0..20) {
-            let call = Call::new(
-                &project,
-                llvm_bin(),
-                &format!("opt -S -mtriple=x86_64-v{number}-linux"),
-            );
+            let call =
+                Call::new(&project, llvm_bin(), &format!("opt -S -mtriple=x86_64-v{number}-linux"));
             assert!(stdout(&call.on(&engine)).contains(&format!("-v{number}-")));
         }
     };
@@ -329,10 +268,7 @@ fn identical_jobs_in_flight_run_once() {
             .map(|thread| thread.join().unwrap())
     });
     assert!(outputs.iter().all(|output| *output == outputs[0]));
-    assert_eq!(
-        (engine.counters().started, engine.counters().cached),
-        (1, 3)
-    );
+    assert_eq!((engine.counters().started, engine.counters().cached), (1, 3));
 }
 
 #[test]
@@ -347,10 +283,7 @@ fn the_cache_command_shows_and_clears_only_what_is_ours() {
         .exits(0)
         .says("1 output,")
         .says(project.cache_dir().to_str().unwrap());
-    project
-        .atomcheck("cache clear")
-        .exits(0)
-        .says("removed 1 output");
+    project.atomcheck("cache clear").exits(0).says("removed 1 output");
     assert!(!llvm(&project, "opt -S").cached && Path::exists(&foreign));
 }
 
@@ -367,16 +300,11 @@ fn whatever_lines_are_inserted_a_hit_is_what_the_compiler_would_say() {
     let [caching, real] =
         [Some(project.cache_dir()), None].map(|cache_dir| engine(cache_dir, true));
     let edits = proptest::collection::vec((any::<Index>(), select(TRICKY_LINES)), 0..4);
-    for (text, command) in [
-        (FUNCTION, "opt -S"),
-        (MIR, "llc -mtriple=x86_64 -run-pass=none -x mir"),
-    ] {
+    for (text, command) in
+        [(FUNCTION, "opt -S"), (MIR, "llc -mtriple=x86_64 -run-pass=none -x mir")]
+    {
         let call = Call::new(&project, llvm_bin(), command);
-        let config = Config {
-            cases: 300,
-            failure_persistence: None,
-            ..Config::default()
-        };
+        let config = Config { cases: 300, failure_persistence: None, ..Config::default() };
         let mut runner =
             TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::default()));
         let agrees = |edits: Vec<(Index, &str)>| {
@@ -385,21 +313,10 @@ fn whatever_lines_are_inserted_a_hit_is_what_the_compiler_would_say() {
                 lines.insert(at.index(lines.len() + 1), line);
             }
             let input = lines.join("\n") + "\n";
-            let job = Job {
-                stdin: Stdin::Bytes(input.as_bytes()),
-                ..call.job()
-            };
+            let job = Job { stdin: Stdin::Bytes(input.as_bytes()), ..call.job() };
             let answer = caching.execute(&job);
             if answer.cached {
-                prop_assert_eq!(
-                    answer,
-                    Output {
-                        cached: true,
-                        ..real.execute(&job)
-                    },
-                    "{}",
-                    input
-                );
+                prop_assert_eq!(answer, Output { cached: true, ..real.execute(&job) }, "{}", input);
             }
             Ok(())
         };

@@ -28,12 +28,7 @@ fn a_hang_times_out() {
     either_way(|engine, call| {
         let timeout = Duration::from_millis(300);
         assert_eq!(
-            Call {
-                timeout,
-                ..call("llc -spin")
-            }
-            .on(engine)
-            .status,
+            Call { timeout, ..call("llc -spin") }.on(engine).status,
             Status::TimedOut(timeout)
         );
     });
@@ -51,10 +46,7 @@ fn a_flood_is_cut_off() {
 #[test]
 fn growing_memory_is_stopped_also_in_a_child() {
     either_way(|engine, call| {
-        for call in [
-            call("llc -grow"),
-            call("llc -shell").env("SCRIPT", "bin/llc -grow; exit"),
-        ] {
+        for call in [call("llc -grow"), call("llc -shell").env("SCRIPT", "bin/llc -grow; exit")] {
             assert_eq!(call.on(engine).status, Status::TooMuchMemory(200 << 20));
         }
     });
@@ -63,9 +55,7 @@ fn growing_memory_is_stopped_also_in_a_child() {
 #[test]
 fn left_over_children_are_killed_and_not_waited_for() {
     either_way(|engine, call| {
-        let output = call("llc -shell")
-            .env("SCRIPT", "sleep 1000 & echo $!")
-            .on(engine);
+        let output = call("llc -shell").env("SCRIPT", "sleep 1000 & echo $!").on(engine);
         assert!(output.status.success());
         assert_ends(stdout(&output));
     });
@@ -75,20 +65,12 @@ fn left_over_children_are_killed_and_not_waited_for() {
 fn input_may_be_closed_or_echoed_at_any_size() {
     let input = b"0123456789abcde\n".repeat(100_000);
     either_way(|engine, call| {
-        for (script, expected) in [
-            ("head -c3", &input[..3]),
-            ("exec <&-; echo x", b"x\n"),
-            ("cat", &input),
-        ] {
+        for (script, expected) in
+            [("head -c3", &input[..3]), ("exec <&-; echo x", b"x\n"), ("cat", &input)]
+        {
             let call = call("llc -shell").env("SCRIPT", script);
-            let output = engine.execute(&Job {
-                stdin: Stdin::Bytes(&input),
-                ..call.job()
-            });
-            assert!(
-                output.status.success() && output.stdout == expected,
-                "{script}"
-            );
+            let output = engine.execute(&Job { stdin: Stdin::Bytes(&input), ..call.job() });
+            assert!(output.status.success() && output.stdout == expected, "{script}");
         }
     });
 }
@@ -96,11 +78,7 @@ fn input_may_be_closed_or_echoed_at_any_size() {
 #[test]
 fn a_command_that_closes_its_streams_is_still_waited_for() {
     let project = Project::new();
-    let call = Call::new(
-        &project,
-        Path::new("/bin"),
-        "sh -c 'exec >&- 2>&-; sleep 0.1; exit 3'",
-    );
+    let call = Call::new(&project, Path::new("/bin"), "sh -c 'exec >&- 2>&-; sleep 0.1; exit 3'");
     assert_eq!(call.on(&engine(None, false)).status, Status::Exited(3));
 }
 
@@ -108,17 +86,10 @@ fn a_command_that_closes_its_streams_is_still_waited_for() {
 fn a_command_that_cannot_start_says_why() {
     let project = Project::new();
     project.write("llc", "not executable");
-    for (command, cause) in [
-        ("llc", "Permission denied"),
-        ("opt", "No such file"),
-        ("llc < gone.ll", "gone.ll"),
-    ] {
-        let status = Call::new(&project, &project.path(""), command)
-            .on(&engine(None, true))
-            .status;
-        assert!(
-            matches!(&status, Status::CouldNotStart(why) if why.contains(cause)),
-            "{status}"
-        );
+    for (command, cause) in
+        [("llc", "Permission denied"), ("opt", "No such file"), ("llc < gone.ll", "gone.ll")]
+    {
+        let status = Call::new(&project, &project.path(""), command).on(&engine(None, true)).status;
+        assert!(matches!(&status, Status::CouldNotStart(why) if why.contains(cause)), "{status}");
     }
 }

@@ -71,10 +71,7 @@ fn engine(cache_dir: Option<PathBuf>, warm_start: bool) -> Engine {
     Engine::new(Settings {
         cache_dir,
         warm_start,
-        limits: Limits {
-            output: 8 << 20,
-            memory: 200 << 20,
-        },
+        limits: Limits { output: 8 << 20, memory: 200 << 20 },
     })
 }
 
@@ -88,23 +85,13 @@ fn fake_llc(project: &Project, flags: &str) -> PathBuf {
     let source = repository("tests/it/engine/fake_llc.c");
     let link =
         "-w -pthread -rdynamic -o bin/llc -Lbin -lfake -Wl,--enable-new-dtags,-rpath,$ORIGIN";
-    run(project
-        .command("cc")
-        .arg(source)
-        .args(link.split(' '))
-        .args(flags.split_whitespace()))
-    .exits(0);
+    run(project.command("cc").arg(source).args(link.split(' ')).args(flags.split_whitespace()))
+        .exits(0);
     project.path("bin")
 }
 
 fn fake_library(project: &Project, path: &str, build: u32) {
     let source = format!("{path}.c");
-    project.write(
-        &source,
-        format!("int library_build(void) {{ return {build}; }}"),
-    );
-    run(project
-        .command("cc")
-        .args(["-shared", "-fPIC", "-o", path, &source]))
-    .exits(0);
+    project.write(&source, format!("int library_build(void) {{ return {build}; }}"));
+    run(project.command("cc").args(["-shared", "-fPIC", "-o", path, &source])).exits(0);
 }

@@ -47,11 +47,7 @@ fn resolve(request: &ToolchainRequest, tool: &str) -> Result<PathBuf, String> {
     let toolchain =
         Toolchain::choose(request, &engine(None, false)).map_err(|error| error.to_string())?;
     let program = toolchain.resolve(tool.as_ref(), &request.search_path, "/".as_ref());
-    Ok(program
-        .map_err(|error| error.to_string())?
-        .path
-        .canonicalize()
-        .unwrap())
+    Ok(program.map_err(|error| error.to_string())?.path.canonicalize().unwrap())
 }
 
 #[test]
@@ -61,41 +57,14 @@ fn tools_come_from_the_chosen_installation() {
         (None, None, &["usr/bin"][..], "opt", "usr/bin/opt"),
         (None, None, &["build", "usr/bin"], "opt", "usr/bin/opt"),
         (None, Some(14), &["usr/bin"], "llc", "usr/bin/llc"),
-        (
-            None,
-            Some(22),
-            &["usr/bin"],
-            "opt",
-            "usr/lib/llvm-22/bin/opt",
-        ),
-        (
-            None,
-            Some(22),
-            &["conda/bin", "usr/bin"],
-            "opt",
-            "conda/bin/opt-22",
-        ),
-        (
-            Some("conda/bin"),
-            None,
-            &["usr/bin"],
-            "llc",
-            "conda/bin/llc-22",
-        ),
-        (
-            Some("conda/bin"),
-            None,
-            &["usr/bin"],
-            "split-file",
-            "conda/libexec/llvm/split-file",
-        ),
+        (None, Some(22), &["usr/bin"], "opt", "usr/lib/llvm-22/bin/opt"),
+        (None, Some(22), &["conda/bin", "usr/bin"], "opt", "conda/bin/opt-22"),
+        (Some("conda/bin"), None, &["usr/bin"], "llc", "conda/bin/llc-22"),
+        (Some("conda/bin"), None, &["usr/bin"], "split-file", "conda/libexec/llvm/split-file"),
         (Some("build"), Some(22), &["usr/bin"], "llc", "build/llc"),
     ] {
         let expected = project.path(expected).canonicalize().unwrap();
-        assert_eq!(
-            resolve(&request(&project, llvm_bin, major, path), tool),
-            Ok(expected)
-        );
+        assert_eq!(resolve(&request(&project, llvm_bin, major, path), tool), Ok(expected));
     }
 }
 
@@ -104,30 +73,10 @@ fn a_choice_that_cannot_be_honoured_is_an_error_with_a_way_out() {
     let project = machine();
     project.script("broken/llc", "echo 'libLLVM.so: cannot open' >&2; exit 127");
     for (llvm_bin, major, path, words) in [
-        (
-            Some("usr"),
-            None,
-            &["usr/bin"][..],
-            ["there is no llc in", "--llvm-bin"],
-        ),
-        (
-            Some("build"),
-            None,
-            &["usr/bin"],
-            ["there is no opt in", "build or install it"],
-        ),
-        (
-            Some("broken"),
-            None,
-            &["usr/bin"],
-            ["libLLVM.so: cannot open", "rebuild"],
-        ),
-        (
-            None,
-            Some(21),
-            &["usr/bin"],
-            ["llc is LLVM 14.0.6", "apt-get install llvm-21"],
-        ),
+        (Some("usr"), None, &["usr/bin"][..], ["there is no llc in", "--llvm-bin"]),
+        (Some("build"), None, &["usr/bin"], ["there is no opt in", "build or install it"]),
+        (Some("broken"), None, &["usr/bin"], ["libLLVM.so: cannot open", "rebuild"]),
+        (None, Some(21), &["usr/bin"], ["llc is LLVM 14.0.6", "apt-get install llvm-21"]),
         (None, None, &["nowhere"], ["no llc on PATH", "conda-forge"]),
     ] {
         let message = resolve(&request(&project, llvm_bin, major, path), "opt").unwrap_err();
@@ -137,28 +86,16 @@ fn a_choice_that_cannot_be_honoured_is_an_error_with_a_way_out() {
 
 #[test]
 fn the_real_llc_is_described() {
-    let request = ToolchainRequest {
-        llvm_bin: Some(llvm_bin().into()),
-        ..Default::default()
-    };
+    let request = ToolchainRequest { llvm_bin: Some(llvm_bin().into()), ..Default::default() };
     let toolchain = Toolchain::choose(&request, &engine(None, false)).unwrap();
     assert!(toolchain.to_string().starts_with("LLVM 22."));
-    assert!(
-        toolchain
-            .version
-            .targets
-            .iter()
-            .any(|target| target == "amdgcn")
-    );
+    assert!(toolchain.version.targets.iter().any(|target| target == "amdgcn"));
 }
 
 #[test]
 fn the_version_is_remembered_until_the_tool_changes() {
     let project = Project::new();
-    let request = ToolchainRequest {
-        llvm_bin: Some(project.path("bin")),
-        ..Default::default()
-    };
+    let request = ToolchainRequest { llvm_bin: Some(project.path("bin")), ..Default::default() };
     for flags in ["-DBUILD=1", "-DBUILD=2"] {
         fake_llc(&project, flags);
         for _ in 0..2 {

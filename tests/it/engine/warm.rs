@@ -30,9 +30,7 @@ fn real_tools_give_the_same_bytes_and_status() {
     };
     // Large enough for LLVM to map it, and for its output to fill a pipe.
     project.write("large.ll", (0..200).map(function).collect::<String>());
-    project
-        .write("a.ll", function(8))
-        .write("bad.ll", "define nonsense\n");
+    project.write("a.ll", function(8)).write("bad.ll", "define nonsense\n");
     let warm = engine(None, true);
     for command in [
         "llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -O0 < a.ll",
@@ -53,11 +51,7 @@ fn real_tools_give_the_same_bytes_and_status() {
     ] {
         is_as_if_plain(&Call::new(&project, llvm_bin(), command), &warm);
     }
-    assert_eq!(
-        warm.counters().warm,
-        warm.counters().started - 2,
-        "all but each tool's first job"
-    );
+    assert_eq!(warm.counters().warm, warm.counters().started - 2, "all but each tool's first job");
 }
 
 #[test]
@@ -110,10 +104,7 @@ fn a_tool_that_cannot_be_trusted_starts_plainly() {
         "-static bin/libfake.so.c",
     ] {
         let warm = engine(None, true);
-        is_as_if_plain(
-            &Call::new(&project, &fake_llc(&project, flags), "llc -observe"),
-            &warm,
-        );
+        is_as_if_plain(&Call::new(&project, &fake_llc(&project, flags), "llc -observe"), &warm);
         assert_eq!(warm.counters().warm, 0, "{flags}");
     }
 }
@@ -159,11 +150,7 @@ fn a_server_is_kept_until_it_dies_or_the_engine_ends() {
     let server = stdout(&call.on(&warm)).trim().to_owned();
     assert_ne!(server, std::process::id().to_string());
     assert_eq!(stdout(&call.on(&warm)).trim(), server);
-    kill_process(
-        Pid::from_raw(server.parse().unwrap()).unwrap(),
-        Signal::KILL,
-    )
-    .unwrap();
+    kill_process(Pid::from_raw(server.parse().unwrap()).unwrap(), Signal::KILL).unwrap();
     assert!(call.on(&warm).status.success());
     let next_server = stdout(&call.on(&warm)).to_owned();
     drop(warm);
@@ -175,10 +162,9 @@ fn an_interrupt_ends_warm_jobs_and_their_servers() {
     let project = Project::new();
     let bin = fake_llc(&project, "");
     let hang = "echo $$ $PPID $(cut -d' ' -f4 /proc/$PPID/stat) > $0.pids; exec sleep 600";
-    project.script("t/hang", hang).write(
-        "t/a.test",
-        "RUN: llc -pid > %t\nRUN: env SCRIPT='exec %S/hang' llc -shell > %t",
-    );
+    project
+        .script("t/hang", hang)
+        .write("t/a.test", "RUN: llc -pid > %t\nRUN: env SCRIPT='exec %S/hang' llc -shell > %t");
     let mut command = project.command(ATOMCHECK);
     let child = command
         .args(["run", "t", "--llvm-bin"])
@@ -187,16 +173,10 @@ fn an_interrupt_ends_warm_jobs_and_their_servers() {
         .stderr(Stdio::piped());
     let child = child.spawn().unwrap();
     wait_until("the job's start", || {
-        project
-            .path("t/hang.pids")
-            .metadata()
-            .is_ok_and(|file| file.len() > 0)
+        project.path("t/hang.pids").metadata().is_ok_and(|file| file.len() > 0)
     });
     let pids = project.read("t/hang.pids");
-    assert!(
-        !pids.ends_with(&format!(" {}\n", child.id())),
-        "the job started plainly"
-    );
+    assert!(!pids.ends_with(&format!(" {}\n", child.id())), "the job started plainly");
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     Ran::from(child.wait_with_output().unwrap()).exits(130);
     pids.split_whitespace().for_each(assert_ends);

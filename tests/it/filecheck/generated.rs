@@ -8,10 +8,7 @@ use proptest::test_runner::RngSeed;
 use super::Case;
 
 fn config() -> ProptestConfig {
-    let mut config = ProptestConfig {
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    };
+    let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
     if config.rng_seed == RngSeed::Random {
         config.rng_seed = RngSeed::Fixed(22);
     }
@@ -33,10 +30,7 @@ fn joined(
 
 fn regex() -> impl Strategy<Value = String> {
     let repeat = one_of("∅ ∅ ∅ * + ? {2} {0,2} {1,3} {2,}");
-    let atom = (
-        one_of(r"a a b c ␣ . [ab] [^a] [a-c] [[:space:]] \. B"),
-        repeat.clone(),
-    );
+    let atom = (one_of(r"a a b c ␣ . [ab] [^a] [a-c] [[:space:]] \. B"), repeat.clone());
     let leaf = atom.prop_map(|(atom, repeat)| atom + &repeat);
     let piece = leaf.prop_recursive(2, 6, 2, move |piece| {
         let branch = joined(piece, 1..3).boxed();
@@ -49,13 +43,11 @@ fn regex() -> impl Strategy<Value = String> {
     });
     let piece = prop_oneof![8 => piece, 1 => one_of("^ $ (^|a) (b|$) (^a)* (a$)?")];
     // A closing brace would run into the `}}`.
-    joined(piece, 1..3).prop_map(|regex| {
-        if regex.ends_with('}') {
-            format!("({regex})")
-        } else {
-            regex
-        }
-    })
+    joined(piece, 1..3).prop_map(
+        |regex| {
+            if regex.ends_with('}') { format!("({regex})") } else { regex }
+        },
+    )
 }
 
 /// Regexes and captures, which compete for the same few letters.
@@ -97,11 +89,7 @@ fn directive() -> impl Strategy<Value = String> {
         1 => number.prop_map(|(format, expression)| format!("[[#{format}{expression}]]")),
     ];
     let kind = one_of("∅ ∅ ∅ -NEXT -SAME -NOT -DAG -DAG -DAG -COUNT-2 {LITERAL}");
-    let line = (
-        one_of("CHECK CHECK ;␣\tCHECK B COM:␣CHECK"),
-        kind,
-        joined(piece, 0..3),
-    );
+    let line = (one_of("CHECK CHECK ;␣\tCHECK B COM:␣CHECK"), kind, joined(piece, 0..3));
     prop_oneof![
         8 => line.prop_map(|(prefix, kind, pattern)| format!("{prefix}{kind}: a{pattern}\n")),
         1 => one_of("CHECK-LABEL:␣c\n CHECK-LABEL:{{b+}}\r\n CHECK-EMPTY:\n not␣a␣CHECK\n"),
@@ -118,10 +106,8 @@ fn options() -> impl Strategy<Value = String> {
 
 /// Tries each pattern on its own text, with every match and capture reported.
 fn blocks_agree(blocks: &[(String, String)], options: &str) {
-    let checks: String = blocks
-        .iter()
-        .map(|(pattern, _)| format!("CHECK-LABEL: =\nCHECK: {pattern}\n"))
-        .collect();
+    let checks: String =
+        blocks.iter().map(|(pattern, _)| format!("CHECK-LABEL: =\nCHECK: {pattern}\n")).collect();
     let input: String = blocks.iter().map(|(_, text)| format!("={text}")).collect();
     Case::new(&checks, input).agrees(&format!("checks -v -dump-input=never {options}"));
 }

@@ -21,10 +21,7 @@ impl Case {
     fn new(checks: impl AsRef<[u8]>, input: impl AsRef<[u8]>) -> Self {
         let project = Project::new();
         project.write("checks", checks).write("input", input);
-        Self {
-            project,
-            filecheck_opts: "",
-        }
+        Self { project, filecheck_opts: "" }
     }
 
     fn output(&self, program: &Path, args: &str) -> Output {
@@ -33,10 +30,7 @@ impl Case {
             .arg0("FileCheck")
             .args(shlex::split(args).unwrap())
             .env("FILECHECK_OPTS", self.filecheck_opts);
-        command
-            .stdin(File::open(self.project.path("input")).unwrap())
-            .output()
-            .unwrap()
+        command.stdin(File::open(self.project.path("input")).unwrap()).output().unwrap()
     }
 
     fn ours(&self, args: &str) -> Ran {
@@ -45,11 +39,7 @@ impl Case {
 
     #[track_caller]
     fn agrees(&self, args: &str) -> Ran {
-        let show = |Output {
-                        status,
-                        stdout,
-                        stderr,
-                    }: &Output| {
+        let show = |Output { status, stdout, stderr }: &Output| {
             let escaped = |text: &[u8]| text.escape_ascii().to_string().replace("\\n", "\n");
             format!("{status}\n{}{}", escaped(stdout), escaped(stderr))
         };
@@ -77,12 +67,9 @@ fn options_take_every_spelling() {
     ] {
         case.agrees(args).exits(0);
     }
-    Case {
-        filecheck_opts: "-check-prefix=\"B\" -vv",
-        ..case
-    }
-    .agrees("checks -dump-input=never")
-    .exits(0);
+    Case { filecheck_opts: "-check-prefix=\"B\" -vv", ..case }
+        .agrees("checks -dump-input=never")
+        .exits(0);
 }
 
 #[test]
@@ -133,75 +120,47 @@ fn lines_longer_than_any_buffer_are_read_whole() {
     let blanks = " \t".repeat(150_000);
     let checks =
         format!("{blanks}\r\nnone\r\n{blanks}CHECK: a{blanks}b\r\nCHECK-NEXT: line [[@LINE]]");
-    let case = Case::new(
-        checks,
-        format!("{}a{blanks}b\r\nline 4", "\r\n".repeat(70_000)),
-    );
+    let case = Case::new(checks, format!("{}a{blanks}b\r\nline 4", "\r\n".repeat(70_000)));
     case.agrees("checks -v -dump-input=never").exits(0);
 }
 
 #[test]
 fn an_implicit_pattern_needs_no_directive() {
     let case = Case::new("only prose\n", "x\n");
-    case.agrees("checks -implicit-check-not=y -vv -dump-input=never")
-        .exits(0);
-    case.agrees("checks -implicit-check-not=y -check-prefix=CHECK")
-        .exits(2);
+    case.agrees("checks -implicit-check-not=y -vv -dump-input=never").exits(0);
+    case.agrees("checks -implicit-check-not=y -check-prefix=CHECK").exits(2);
 }
 
 #[test]
 fn patterns_that_llvm_cannot_compile_never_match() {
-    let case = Case::new(
-        "CHECK-NOT: {{{}}1\nCHECK-NOT: [[EMPTY]]\nCHECK: {{{}}x\n",
-        "{1 {x\n",
-    );
-    case.agrees("checks -DEMPTY= -implicit-check-not=y{{ -vv")
-        .exits(0);
+    let case = Case::new("CHECK-NOT: {{{}}1\nCHECK-NOT: [[EMPTY]]\nCHECK: {{{}}x\n", "{1 {x\n");
+    case.agrees("checks -DEMPTY= -implicit-check-not=y{{ -vv").exits(0);
 }
 
 #[test]
 fn numbers_have_no_fixed_width() {
     let checks = "CHECK: [[#%x,N:]]\nCHECK: [[#%d,sub(0,mul(N,N))]]\n";
     let input = "ffffffffffffffffff\n-22300745198530623141526273539682622215553025\n";
-    Case::new(checks, input)
-        .agrees("checks -v -dump-input=never")
-        .exits(0);
+    Case::new(checks, input).agrees("checks -v -dump-input=never").exits(0);
 }
 
 /// Each of these takes a backtracking or a recursive matcher for ever, or off its stack.
 #[test]
 fn hostile_patterns_are_decided() {
     let line = "a".repeat(100_000);
-    for pattern in [
-        "{{(a*)*(b|c)}}",
-        "{{(a|aa)+[bc]}}",
-        "{{.*}}a{{.*}}a{{.*}}a{{[bc]}}",
-    ] {
-        Case::new(format!("CHECK-NOT: {pattern}\n"), &line)
-            .ours("checks")
-            .exits(0);
+    for pattern in ["{{(a*)*(b|c)}}", "{{(a|aa)+[bc]}}", "{{.*}}a{{.*}}a{{.*}}a{{[bc]}}"] {
+        Case::new(format!("CHECK-NOT: {pattern}\n"), &line).ours("checks").exits(0);
     }
-    Case::new("CHECK: [[X:(a|b)*]]{{a?$}}\n", &line)
-        .ours("checks")
-        .exits(0);
-    Case::new("CHECK: [[X:(a*)*]][[X]]\n", "a")
-        .ours("checks")
-        .exits(0);
+    Case::new("CHECK: [[X:(a|b)*]]{{a?$}}\n", &line).ours("checks").exits(0);
+    Case::new("CHECK: [[X:(a*)*]][[X]]\n", "a").ours("checks").exits(0);
     let nested = |depth| format!("{}1{}", "(".repeat(depth), ")".repeat(depth));
-    Case::new(format!("CHECK: {{{{{}}}}}\n", nested(5000)), "1")
-        .ours("checks")
-        .exits(0);
-    Case::new(format!("CHECK: [[#{}0]]\n", "0+".repeat(50_000)), "0")
-        .ours("checks")
-        .exits(0);
+    Case::new(format!("CHECK: {{{{{}}}}}\n", nested(5000)), "1").ours("checks").exits(0);
+    Case::new(format!("CHECK: [[#{}0]]\n", "0+".repeat(50_000)), "0").ours("checks").exits(0);
     Case::new(format!("CHECK: [[#{}]]\n", nested(5000)), "1")
         .ours("checks")
         .exits(2)
         .says("nested more than");
-    Case::new("CHECK: {{(((a{255}){255}){255})}}\n", "a")
-        .ours("checks")
-        .exits(2)
-        .says("too large");
+    Case::new("CHECK: {{(((a{255}){255}){255})}}\n", "a").ours("checks").exits(2).says("too large");
 }
 
 #[test]
@@ -209,12 +168,6 @@ fn atomcheck_filecheck_is_the_same_program() {
     let case = Case::new("CHECK: y\n", "x\n");
     let args = ["filecheck", "--color", "checks", "-input-file", "input"];
     let ran = run(case.project.command(ATOMCHECK).args(args)).exits(1);
-    assert_eq!(
-        ran.stderr,
-        case.agrees("--color checks -input-file input").stderr
-    );
-    case.project
-        .atomcheck("filecheck --help")
-        .exits(0)
-        .says("--implicit-check-not=PATTERN");
+    assert_eq!(ran.stderr, case.agrees("--color checks -input-file input").stderr);
+    case.project.atomcheck("filecheck --help").exits(0).says("--implicit-check-not=PATTERN");
 }

@@ -13,10 +13,8 @@ use crate::support::{ATOMCHECK, Project, llvm_bin, run};
 /// Puts an `llc` in `bin/` that does `action` before it compiles.
 fn wrap_llc(project: &Project, action: &str) {
     let llc = llvm_bin().join("llc");
-    let body = format!(
-        "[ \"$1\" = --version ] || {{ {action}; }}\nexec '{}' \"$@\"",
-        llc.display()
-    );
+    let body =
+        format!("[ \"$1\" = --version ] || {{ {action}; }}\nexec '{}' \"$@\"", llc.display());
     project.script("bin/llc", &body);
 }
 
@@ -42,10 +40,7 @@ fn says_that_a_hard_link_keeps_the_old_text() {
     let project = project_with("test.ll", stale());
     fs::hard_link(project.path("test.ll"), project.path("snapshot")).unwrap();
 
-    project
-        .atomcheck("update test.ll")
-        .exits(0)
-        .says("hard link");
+    project.atomcheck("update test.ll").exits(0).says("hard link");
 
     assert_eq!(project.read("test.ll"), FRESH);
     assert_eq!(project.read("snapshot"), stale());
@@ -54,18 +49,9 @@ fn says_that_a_hard_link_keeps_the_old_text() {
 #[test]
 fn an_edit_saved_during_the_run_wins() {
     let project = project_with("t/test.ll", stale());
-    wrap_llc(
-        &project,
-        &format!(
-            "echo '; saved' >> '{}'",
-            project.path("t/test.ll").display()
-        ),
-    );
+    wrap_llc(&project, &format!("echo '; saved' >> '{}'", project.path("t/test.ll").display()));
 
-    project
-        .atomcheck("update --force --llvm-bin bin t")
-        .exits(1)
-        .says("update again");
+    project.atomcheck("update --force --llvm-bin bin t").exits(1).says("update again");
 
     assert_eq!(project.read("t/test.ll"), stale() + "; saved\n");
     assert_eq!(files_in(&project, "t"), 1);
@@ -91,10 +77,7 @@ fn a_compiler_that_prints_nothing_does_not_erase_the_checks() {
 fn update_with_little_space(project: &Project, on_overflow: &str) -> crate::support::Ran {
     let script = format!("trap {on_overflow} XFSZ; ulimit -c 0; ulimit -f 16; exec \"$0\" \"$@\"");
     let arguments = ["update", "--no-cache", "--no-warm-start", "t"];
-    run(project
-        .command("sh")
-        .args(["-c", &script, ATOMCHECK])
-        .args(arguments))
+    run(project.command("sh").args(["-c", &script, ATOMCHECK]).args(arguments))
 }
 
 fn large_stale_test() -> String {
@@ -106,10 +89,7 @@ fn a_full_disk_leaves_the_old_text() {
     let project = project_with("t/large.ll", large_stale_test());
     project.write("t/small.ll", stale());
 
-    update_with_little_space(&project, "''")
-        .exits(1)
-        .says("large.ll")
-        .says("cannot write");
+    update_with_little_space(&project, "''").exits(1).says("large.ll").says("cannot write");
 
     assert_eq!(project.read("t/large.ll"), large_stale_test());
     assert_eq!(project.read("t/small.ll"), FRESH);
@@ -123,10 +103,7 @@ fn a_death_in_the_middle_of_a_write_leaves_the_old_text() {
     assert_eq!(update_with_little_space(&project, "-").status, None);
 
     assert_eq!(project.read("t/large.ll"), large_stale_test());
-    project
-        .atomcheck("update t")
-        .exits(0)
-        .says("1 test: 1 updated");
+    project.atomcheck("update t").exits(0).says("1 test: 1 updated");
 }
 
 #[test]
@@ -136,22 +113,13 @@ fn a_kill_leaves_every_file_old_or_new() {
     for name in &names {
         project.write(name, stale());
     }
-    let fresh = || {
-        names
-            .iter()
-            .filter(|name| project.read(name) == FRESH)
-            .count()
-    };
+    let fresh = || names.iter().filter(|name| project.read(name) == FRESH).count();
 
     // Each round is killed as soon as it is seen to have written something.
     for _ in 0..5 {
         let before = fresh();
         let mut command = project.command(ATOMCHECK);
-        let mut child = command
-            .args(["update", "t"])
-            .stdout(Stdio::null())
-            .spawn()
-            .unwrap();
+        let mut child = command.args(["update", "t"]).stdout(Stdio::null()).spawn().unwrap();
         while fresh() == before && child.try_wait().unwrap().is_none() {
             std::thread::yield_now();
         }
@@ -182,9 +150,7 @@ fn a_read_only_file_is_left_alone() {
         command.uid(NOBODY).gid(NOBODY);
     }
 
-    run(command.args(["update", "--no-cache", "t"]))
-        .exits(1)
-        .says("read-only");
+    run(command.args(["update", "--no-cache", "t"])).exits(1).says("read-only");
 
     assert_eq!(project.read("t/test.ll"), stale());
 }

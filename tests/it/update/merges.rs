@@ -8,10 +8,7 @@ use crate::support::Project;
 /// `FRESH`, with `line` replaced by a conflict.
 fn conflict(line: &str, ours: &str, theirs: &str) -> String {
     assert!(FRESH.contains(line));
-    FRESH.replace(
-        line,
-        &format!("<<<<<<< ours\n{ours}=======\n{theirs}>>>>>>> theirs\n"),
-    )
+    FRESH.replace(line, &format!("<<<<<<< ours\n{ours}=======\n{theirs}>>>>>>> theirs\n"))
 }
 
 #[test]
@@ -20,10 +17,7 @@ fn a_conflict_between_check_lines_is_regenerated() {
     project.pitfall("merge-markers.ll");
     refused(&project, "--check", "merge-markers.ll");
     let text = updated(&project, "", "merge-markers.ll");
-    assert!(
-        text.contains("%bb.0:\n; CHECK-NEXT:    buffer_inv sc1\n; CHECK-NEXT:"),
-        "{text}"
-    );
+    assert!(text.contains("%bb.0:\n; CHECK-NEXT:    buffer_inv sc1\n; CHECK-NEXT:"), "{text}");
 }
 
 #[test]
@@ -44,10 +38,7 @@ fn sides_may_name_their_variables_differently() {
 fn checks_under_a_prefix_that_one_side_renamed_do_not_count() {
     let line = "; CHECK-NEXT:    buffer_inv sc1\n";
     let test = conflict(line, line, "; OLD-NEXT:    buffer_inv sc0\n");
-    assert_eq!(
-        updated(&project_with("test.ll", test), "", "test.ll"),
-        FRESH
-    );
+    assert_eq!(updated(&project_with("test.ll", test), "", "test.ll"), FRESH);
 }
 
 #[test]
@@ -55,16 +46,8 @@ fn any_other_conflict_is_refused_even_with_force() {
     let older_header = HEADER.replace("version 6", "version 5");
     for test in [
         conflict("  ret void\n", "  ret void\n", "  unreachable\n"),
-        conflict(
-            "  ret void\n",
-            "; our remark\n  ret void\n",
-            "; their remark\n  ret void\n",
-        ),
-        conflict(
-            "}\n",
-            "}\n; CHECK: .amdhsa_kernel\n",
-            "}\n; CHECK: .end_amdhsa_kernel\n",
-        ),
+        conflict("  ret void\n", "; our remark\n  ret void\n", "; their remark\n  ret void\n"),
+        conflict("}\n", "}\n; CHECK: .amdhsa_kernel\n", "}\n; CHECK: .end_amdhsa_kernel\n"),
         conflict(HEADER, HEADER, &older_header),
         FRESH.replace("  ret", "<<<<<<< ours\n  ret"),
     ] {

@@ -25,9 +25,7 @@ fn assert_has(text: &str, parts: &[&str]) {
 #[test]
 fn a_conflict_may_not_cost_a_function_its_checks() {
     let name = "conflict-loses-checks.ll";
-    refuse(name, "")
-        .says("differs_with_tgsplit")
-        .says("--split-prefixes");
+    refuse(name, "").says("differs_with_tgsplit").says("--split-prefixes");
     let text = update(name, "--split-prefixes");
     assert_eq!(text.matches("-LABEL: differs_with_tgsplit:").count(), 2);
 }
@@ -36,10 +34,7 @@ fn a_conflict_may_not_cost_a_function_its_checks() {
 fn force_writes_llvms_result_in_spite_of_lost_checks() {
     let project = Project::new();
     project.pitfall("conflict-loses-checks.ll");
-    project
-        .atomcheck("update --force .")
-        .exits(0)
-        .says("differs_with_tgsplit");
+    project.atomcheck("update --force .").exits(0).says("differs_with_tgsplit");
     assert!(!project.read("conflict-loses-checks.ll").contains("-LABEL:"));
 }
 
@@ -50,12 +45,7 @@ fn a_conflict_in_a_function_that_never_had_checks_is_a_warning() {
         let ran = project.pitfall(name).atomcheck("update .").exits(0);
         ran.says("warning").says("differs").says("--split-prefixes");
         assert_eq!(project.read(name).matches("-LABEL:").count(), 1);
-        assert_eq!(
-            updated(&project, "--split-prefixes", name)
-                .matches("-LABEL:")
-                .count(),
-            3
-        );
+        assert_eq!(updated(&project, "--split-prefixes", name).matches("-LABEL:").count(), 3);
     }
 }
 
@@ -67,17 +57,13 @@ fn a_function_below_the_footer_is_kept_and_checked() {
 
 #[test]
 fn a_violated_check_not_is_not_blessed() {
-    refuse("drops-check-not.ll", "")
-        .says(":4")
-        .says("buffer_inv");
+    refuse("drops-check-not.ll", "").says(":4").says("buffer_inv");
 }
 
 #[test]
 fn the_code_of_a_fallback_cpu_is_not_blessed() {
     refuse("unknown-cpu.ll", "").says("gfx924");
-    let in_attribute = NEW
-        .replace("-mcpu=gfx942", "")
-        .replace("()", r#"() "target-cpu"="gfx924""#);
+    let in_attribute = NEW.replace("-mcpu=gfx942", "").replace("()", r#"() "target-cpu"="gfx924""#);
     refused(&project_with("test.ll", in_attribute), "", "test.ll").says("gfx924");
     for redirection in ["2>&1", "2>/dev/null"] {
         let test = NEW.replace("gfx942 < %s", &format!("gfx924 < %s {redirection}"));
@@ -103,10 +89,7 @@ fn no_run_line_is_a_plain_error() {
 
 #[test]
 fn stop_after_gets_mir_checks() {
-    assert_has(
-        &update("stop-after.ll", ""),
-        &["CHECK-LABEL: name: agent_acquire", "BUFFER_INV"],
-    );
+    assert_has(&update("stop-after.ll", ""), &["CHECK-LABEL: name: agent_acquire", "BUFFER_INV"]);
 }
 
 #[test]
@@ -135,25 +118,14 @@ fn lone_carriage_returns_are_named() {
 
 #[test]
 fn every_function_is_checked() {
-    assert_eq!(
-        update("quoted-name.ll", "").matches("CHECK-LABEL").count(),
-        4
-    );
-    assert_eq!(
-        update("mir-no-separator.mir", "")
-            .matches("CHECK-LABEL")
-            .count(),
-        2
-    );
+    assert_eq!(update("quoted-name.ll", "").matches("CHECK-LABEL").count(), 4);
+    assert_eq!(update("mir-no-separator.mir", "").matches("CHECK-LABEL").count(), 2);
 }
 
 #[test]
 fn run_lines_mean_what_they_mean_to_run() {
     assert_has(&update("define-subst.ll", ""), &["buffer_inv sc1"]);
-    assert_has(
-        &update("if-run-line.ll", ""),
-        &["GFX90A-LABEL", "GFX942-LABEL"],
-    );
+    assert_has(&update("if-run-line.ll", ""), &["GFX90A-LABEL", "GFX942-LABEL"]);
 
     let pipe = format!("{LLC} -mcpu=gfx942 < %s | FileCheck %s");
     for run_line in [
@@ -163,10 +135,7 @@ fn run_lines_mean_what_they_mean_to_run() {
         format!("env LC_ALL=C {LLC} '-mcpu=gfx942' < %s | \\\n; RUN: FileCheck %s"),
     ] {
         let project = project_with("a test.ll", NEW.replace(&pipe, &run_line));
-        assert_eq!(
-            updated(&project, "", "a test.ll"),
-            FRESH.replace(&pipe, &run_line)
-        );
+        assert_eq!(updated(&project, "", "a test.ll"), FRESH.replace(&pipe, &run_line));
     }
 }
 
@@ -182,10 +151,7 @@ fn a_run_line_gets_one_block() {
 
 #[test]
 fn checks_above_a_function_are_replaced() {
-    assert_eq!(
-        update("checks-above.ll", "").matches("CHECK-LABEL").count(),
-        1
-    );
+    assert_eq!(update("checks-above.ll", "").matches("CHECK-LABEL").count(), 1);
 }
 
 #[test]
@@ -196,10 +162,7 @@ fn only_a_label_that_matches_an_operand_is_anchored() {
 
 #[test]
 fn strings_in_ir_are_left_alone() {
-    assert_eq!(
-        update("ir-dot-string.ll", "").matches("// %.tag").count(),
-        2
-    );
+    assert_eq!(update("ir-dot-string.ll", "").matches("// %.tag").count(), 2);
 }
 
 #[test]
@@ -211,17 +174,9 @@ fn llvms_weak_but_passing_checks_are_kept() {
 #[test]
 fn a_block_that_no_run_line_reads_is_kept_until_pruned() {
     let project = Project::new();
-    let ran = project
-        .pitfall("stale-prefix.ll")
-        .atomcheck("update stale-prefix.ll");
-    ran.exits(0)
-        .says("stale-prefix.ll:5: warning")
-        .says("GFX940")
-        .says("--prune");
-    assert_has(
-        &project.read("stale-prefix.ll"),
-        &["GFX940-LABEL", "GFX942-LABEL"],
-    );
+    let ran = project.pitfall("stale-prefix.ll").atomcheck("update stale-prefix.ll");
+    ran.exits(0).says("stale-prefix.ll:5: warning").says("GFX940").says("--prune");
+    assert_has(&project.read("stale-prefix.ll"), &["GFX940-LABEL", "GFX942-LABEL"]);
     assert!(!updated(&project, "--prune", "stale-prefix.ll").contains("GFX940"));
 }
 
@@ -229,47 +184,25 @@ fn a_block_that_no_run_line_reads_is_kept_until_pruned() {
 fn prune_keeps_the_block_of_a_run_line_that_is_off_here() {
     let off =
         format!("\n; RUN: %if false %{{ {LLC} < %s | FileCheck --check-prefix=OFF %s %}}\n\n");
-    let test = FRESH
-        .replace("\n\n", &off)
-        .replace("  fence", "; OFF-LABEL: acquire:\n  fence");
+    let test = FRESH.replace("\n\n", &off).replace("  fence", "; OFF-LABEL: acquire:\n  fence");
     let project = project_with("test.ll", test);
-    assert_has(
-        &updated(&project, "--prune", "test.ll"),
-        &["OFF-LABEL: acquire:"],
-    );
+    assert_has(&updated(&project, "--prune", "test.ll"), &["OFF-LABEL: acquire:"]);
 }
 
 #[test]
 fn a_test_that_passes_on_a_substring_is_stale() {
     let project = Project::new();
-    project
-        .pitfall("substring-scope.ll")
-        .atomcheck("run .")
-        .exits(0);
+    project.pitfall("substring-scope.ll").atomcheck("run .").exits(0);
     refused(&project, "--check", "substring-scope.ll");
-    project
-        .write("atomcheck.toml", "")
-        .atomcheck("run .")
-        .exits(1);
-    project
-        .write("atomcheck.toml", "exact = false")
-        .atomcheck("run .")
-        .exits(0);
+    project.write("atomcheck.toml", "").atomcheck("run .").exits(1);
+    project.write("atomcheck.toml", "exact = false").atomcheck("run .").exits(0);
 }
 
 #[test]
 fn whatever_the_compiler_prints_matches_itself() {
     let asm = r#"call void asm sideeffect "; [[x]] {{y}} [[#z]]", ""()"#;
     let test = NEW.replace(r#"fence syncscope("agent") acquire"#, asm);
-    assert_has(
-        &updated(&project_with("llc.ll", &test), "", "llc.ll"),
-        &["y"],
-    );
-    let test = test
-        .replace(&format!("{LLC} -mcpu=gfx942"), "opt -S")
-        .replace("\"; ", "\"");
-    assert_has(
-        &updated(&project_with("opt.ll", &test), "", "opt.ll"),
-        &["CHECK-NEXT:    call"],
-    );
+    assert_has(&updated(&project_with("llc.ll", &test), "", "llc.ll"), &["y"]);
+    let test = test.replace(&format!("{LLC} -mcpu=gfx942"), "opt -S").replace("\"; ", "\"");
+    assert_has(&updated(&project_with("opt.ll", &test), "", "opt.ll"), &["CHECK-NEXT:    call"]);
 }

@@ -34,10 +34,7 @@ fn is_silent_when_all_is_well() {
 fn uses_the_binary_that_it_is_given() {
     let project = project_with("test.ll", NEW);
     let llc = llvm_bin().join("llc");
-    project.script(
-        "my-llc",
-        &format!("'{}' \"$@\" | sed s/sc1/mine/", llc.display()),
-    );
+    project.script("my-llc", &format!("'{}' \"$@\" | sed s/sc1/mine/", llc.display()));
 
     stand_in(&project, LLC_SCRIPT, "--llc-binary ./my-llc test.ll").exits(0);
 
@@ -57,14 +54,10 @@ fn implies_force_and_warns_in_llvms_words() {
 #[test]
 fn skips_the_tests_of_another_script() {
     let project = project_with("test.ll", stale());
-    for script in [
-        "update_test_checks.py",
-        "update_mir_test_checks.py",
-        "update_analyze_test_checks.py",
-    ] {
-        stand_in(&project, script, "test.ll")
-            .exits(0)
-            .says("WARNING: Skipping test");
+    for script in
+        ["update_test_checks.py", "update_mir_test_checks.py", "update_analyze_test_checks.py"]
+    {
+        stand_in(&project, script, "test.ll").exits(0).says("WARNING: Skipping test");
     }
     assert_eq!(project.read("test.ll"), stale());
 }
@@ -76,8 +69,7 @@ fn goes_on_after_a_missing_or_broken_test() {
 
     let ran = stand_in(&project, LLC_SCRIPT, "missing.ll broken.ll test.ll").exits(1);
 
-    ran.says("'missing.ll' was not found")
-        .says("Failed to update test broken.ll");
+    ran.says("'missing.ll' was not found").says("Failed to update test broken.ll");
     assert_eq!(project.read("test.ll"), FRESH);
 }
 
@@ -85,7 +77,5 @@ fn goes_on_after_a_missing_or_broken_test() {
 fn an_unknown_flag_is_bad_usage() {
     let project = project_with("test.ll", NEW);
     stand_in(&project, LLC_SCRIPT, "--no-such-flag test.ll").exits(2);
-    stand_in(&project, LLC_SCRIPT, "--help")
-        .exits(0)
-        .says("--llc-binary");
+    stand_in(&project, LLC_SCRIPT, "--help").exits(0).says("--llc-binary");
 }

@@ -28,16 +28,8 @@ impl<'a> Title<'a> {
 
     /// For a `label` that is `symbol`, perhaps after something such as `_` or `.L`.
     pub fn of(label: &Label<'a>, symbol: &'a [u8]) -> Self {
-        let anchor = if label.symbol == symbol {
-            Self::LINE_START
-        } else {
-            "{{^[._lL]*}}"
-        };
-        Self {
-            symbol,
-            separator: ":",
-            anchor,
-        }
+        let anchor = if label.symbol == symbol { Self::LINE_START } else { "{{^[._lL]*}}" };
+        Self { symbol, separator: ":", anchor }
     }
 }
 
@@ -52,21 +44,11 @@ pub(super) struct Found<'a> {
 impl<'a> Found<'a> {
     /// The body is still empty, and starts at `next`.
     fn headed(name: &'a [u8], title: Title<'a>, start: usize, next: usize) -> Self {
-        Self {
-            name: unquote(name),
-            title,
-            start,
-            body: next..next,
-        }
+        Self { name: unquote(name), title, start, body: next..next }
     }
 
     fn labelled(label: &Label<'a>, symbol: &'a [u8], start: usize, next: usize) -> Self {
-        Self::headed(
-            label.ir_name().unwrap_or(symbol),
-            Title::of(label, symbol),
-            start,
-            next,
-        )
+        Self::headed(label.ir_name().unwrap_or(symbol), Title::of(label, symbol), start, next)
     }
 }
 
@@ -132,37 +114,24 @@ fn heading<'a>(mut cursor: Cursor<'a>, heading: Heading) -> Option<Found<'a>> {
         Heading::Announced(accepts) => {
             return announced(
                 cursor,
-                line.split_once_str(BEGIN_COMMENT)
-                    .filter(|_| accepts(line))?
-                    .1,
+                line.split_once_str(BEGIN_COMMENT).filter(|_| accepts(line))?.1,
             );
         }
         Heading::Ptx => return ptx_heading(cursor, line, start),
         Heading::Dag => {
             let symbol = line.split_once_str("'")?.1.split_once_str(":")?.0;
-            let title = Title {
-                symbol,
-                separator: ":",
-                anchor: "DAG: %bb.0 '",
-            };
+            let title = Title { symbol, separator: ":", anchor: "DAG: %bb.0 '" };
             return Some(Found::headed(symbol, title, start, cursor.offset));
         }
         Heading::SpirV => return None,
     };
-    Some(Found::labelled(
-        &label,
-        label.undecorated(decorations)?,
-        start,
-        cursor.offset,
-    ))
+    Some(Found::labelled(&label, label.undecorated(decorations)?, start, cursor.offset))
 }
 
 fn announced<'a>(mut cursor: Cursor<'a>, name: &'a [u8]) -> Option<Found<'a>> {
     loop {
         let start = cursor.offset;
-        let line = cursor
-            .next()
-            .filter(|line| !line.contains_str(BEGIN_COMMENT))?;
+        let line = cursor.next().filter(|line| !line.contains_str(BEGIN_COMMENT))?;
         let Some(label) = Label::parse(line) else {
             continue;
         };
@@ -178,19 +147,10 @@ fn announced<'a>(mut cursor: Cursor<'a>, name: &'a [u8]) -> Option<Found<'a>> {
 
 /// `.visible .func (.param .b32 result) name(`, the parameters, and `)` with nothing but a comment.
 fn ptx_heading<'a>(mut cursor: Cursor<'a>, line: &'a [u8], start: usize) -> Option<Found<'a>> {
-    const QUALIFIERS: [&str; 6] = [
-        ".func ",
-        ".visible ",
-        ".weak ",
-        ".entry ",
-        ".noreturn ",
-        ".extern ",
-    ];
+    const QUALIFIERS: [&str; 6] =
+        [".func ", ".visible ", ".weak ", ".entry ", ".noreturn ", ".extern "];
     let mut rest = line;
-    while let Some(after) = QUALIFIERS
-        .iter()
-        .find_map(|it| rest.strip_prefix(it.as_bytes()))
-    {
+    while let Some(after) = QUALIFIERS.iter().find_map(|it| rest.strip_prefix(it.as_bytes())) {
         rest = after.trim_ascii_start();
     }
     if rest.len() == line.len() {
@@ -213,11 +173,7 @@ fn ptx_heading<'a>(mut cursor: Cursor<'a>, line: &'a [u8], start: usize) -> Opti
     }
     Some(Found::headed(
         symbol,
-        Title {
-            symbol,
-            separator: "(",
-            anchor: "{{ }}",
-        },
+        Title { symbol, separator: "(", anchor: "{{ }}" },
         start,
         cursor.offset,
     ))
@@ -227,21 +183,13 @@ fn ptx_heading<'a>(mut cursor: Cursor<'a>, line: &'a [u8], start: usize) -> Opti
 fn spirv_function(output: &[u8]) -> Option<Found<'_>> {
     const DEFINITION: &str = " = OpFunction ";
     let definitions = scan::lines(output).filter(|line| line.contains_str(DEFINITION));
-    let ids: FxHashSet<&[u8]> = definitions
-        .filter_map(|line| line.fields().next())
-        .collect();
+    let ids: FxHashSet<&[u8]> = definitions.filter_map(|line| line.fields().next()).collect();
     output.find_iter("OpName ").find_map(|at| {
-        let (id, name) = Cursor::new(output, at + "OpName ".len())
-            .peek()?
-            .split_once_str(" \"")?;
+        let (id, name) = Cursor::new(output, at + "OpName ".len()).peek()?.split_once_str(" \"")?;
         let symbol = name.split_once_str("\"").filter(|_| ids.contains(id))?.0;
         let start = output.rfind([id, DEFINITION.as_bytes()].concat())?;
         let end = start + output[start..].find("OpFunctionEnd")? + "OpFunctionEnd".len();
-        let title = Title {
-            symbol,
-            separator: "",
-            anchor: "\"",
-        };
+        let title = Title { symbol, separator: "", anchor: "\"" };
         Some(Found {
             name: symbol.into(),
             title,
@@ -259,9 +207,7 @@ fn skip_preamble(mut cursor: Cursor, rules: &[Preamble]) -> Option<usize> {
             Preamble::OptionalWithIndent(test) => {
                 if cursor.skip_if(test) {
                     cursor.offset +=
-                        scan::split_while(cursor.rest(), |byte| byte.is_ascii_whitespace())
-                            .0
-                            .len();
+                        scan::split_while(cursor.rest(), |byte| byte.is_ascii_whitespace()).0.len();
                 }
             }
             Preamble::Required(test) => cursor.skip_if(test).then_some(())?,
@@ -281,10 +227,7 @@ pub(super) fn find_end(mut cursor: Cursor, is_end: LineTest) -> Option<usize> {
 }
 
 fn checked_part<'a>(mut body: &'a [u8], target: &Target) -> &'a [u8] {
-    while let Some(last) = body
-        .len()
-        .checked_sub(1)
-        .map(|end| scan::line_start(body, end))
+    while let Some(last) = body.len().checked_sub(1).map(|end| scan::line_start(body, end))
         && (target.epilogue)(&body[last..])
     {
         body = &body[..last];

@@ -7,16 +7,12 @@ use crate::scan;
 pub(super) const BEGIN_COMMENT: &str = "-- Begin function ";
 
 fn starts_with_any(text: &[u8], starts: &[&str]) -> bool {
-    starts
-        .iter()
-        .any(|start| text.starts_with(start.as_bytes()))
+    starts.iter().any(|start| text.starts_with(start.as_bytes()))
 }
 
 pub(super) fn is_directive(line: &[u8], directives: &[&str]) -> bool {
     let (word, _) = scan::split_while(line.trim_ascii_start(), |byte| !byte.is_ascii_whitespace());
-    directives
-        .iter()
-        .any(|directive| word == directive.as_bytes())
+    directives.iter().any(|directive| word == directive.as_bytes())
 }
 
 pub(super) fn starts_cfi(line: &[u8]) -> bool {
@@ -41,10 +37,7 @@ pub(super) fn is_function_begin(line: &[u8]) -> bool {
 
 /// `# %bb.0:`
 pub(super) fn is_block_comment(line: &[u8]) -> bool {
-    matches!(
-        line,
-        [b'#', b' ' | b'\t', ..] | [b'#', b'#', b' ' | b'\t', ..]
-    )
+    matches!(line, [b'#', b' ' | b'\t', ..] | [b'#', b'#', b' ' | b'\t', ..])
 }
 
 pub(super) fn is_mips_prologue(line: &[u8]) -> bool {
@@ -54,48 +47,32 @@ pub(super) fn is_mips_prologue(line: &[u8]) -> bool {
 pub(super) fn is_x86_unwind_setup(line: &[u8]) -> bool {
     is_directive(
         line,
-        &[
-            ".cfi_startproc",
-            ".cfi_personality",
-            ".cfi_lsda",
-            ".seh_proc",
-            ".seh_handler",
-        ],
+        &[".cfi_startproc", ".cfi_personality", ".cfi_lsda", ".seh_proc", ".seh_handler"],
     )
 }
 
 pub(super) fn is_aarch64_symbol(symbol: &[u8]) -> bool {
-    symbol
-        .strip_prefix(b"_")
-        .unwrap_or(symbol)
-        .first()
-        .is_some_and(u8::is_ascii_alphabetic)
+    symbol.strip_prefix(b"_").unwrap_or(symbol).first().is_some_and(u8::is_ascii_alphabetic)
 }
 
 pub(super) fn is_arm_symbol(symbol: &[u8]) -> bool {
-    symbol
-        .iter()
-        .all(|&byte| scan::is_word(byte) || byte == b'$')
+    symbol.iter().all(|&byte| scan::is_word(byte) || byte == b'$')
 }
 
 pub(super) fn announces_name_without_dot(line: &[u8]) -> bool {
-    line.split_once_str(BEGIN_COMMENT)
-        .is_some_and(|(_, name)| !name.contains(&b'.'))
+    line.split_once_str(BEGIN_COMMENT).is_some_and(|(_, name)| !name.contains(&b'.'))
 }
 
 pub(super) fn is_function_end(rest: &[u8]) -> bool {
     let labels = [".Lfunc_end", "$func_end", "L#func_end"];
-    let number = labels
-        .iter()
-        .find_map(|label| rest.strip_prefix(label.as_bytes()));
+    let number = labels.iter().find_map(|label| rest.strip_prefix(label.as_bytes()));
     number.is_some_and(|number| scan::split_digits(number).1.starts_with(b":"))
 }
 
 /// `# -- End function`, with any comment character.
 pub(super) fn is_end_comment(rest: &[u8]) -> bool {
-    let (marker, text) = scan::split_while(rest, |byte| {
-        matches!(byte, b'#' | b';' | b'@' | b'/' | b'!' | b'*')
-    });
+    let (marker, text) =
+        scan::split_while(rest, |byte| matches!(byte, b'#' | b';' | b'@' | b'/' | b'!' | b'*'));
     !marker.is_empty() && text.starts_with(b" -- End function")
 }
 
@@ -108,10 +85,8 @@ pub(super) fn ends_x86_function(rest: &[u8]) -> bool {
     match rest.first() {
         Some(b'#') => is_end_comment(rest),
         Some(b'.' | b'L' | b'$') => {
-            starts_with_any(
-                rest,
-                &[".cfi_endproc", ".globl", ".comm", ".section", ".subsection"],
-            ) || labels_size()
+            starts_with_any(rest, &[".cfi_endproc", ".globl", ".comm", ".section", ".subsection"])
+                || labels_size()
         }
         _ => false,
     }

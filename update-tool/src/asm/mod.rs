@@ -75,14 +75,8 @@ impl<'a> Assembly<'a> {
         if command.value("debug-only") == Some("isel") {
             return Some(&targets::SELECTION_DAG);
         }
-        let march = command
-            .value("march")
-            .or(self.context.flags.default_march.as_deref());
-        match command
-            .value("mtriple")
-            .or(command.value("triple"))
-            .or(self.triple)
-        {
+        let march = command.value("march").or(self.context.flags.default_march.as_deref());
+        match command.value("mtriple").or(command.value("triple")).or(self.triple) {
             Some(triple) => targets::for_triple(triple),
             None => targets::for_architecture(march.unwrap_or_default()),
         }
@@ -103,12 +97,7 @@ impl<'a> Assembly<'a> {
             scrubber,
             last_line_only: found.title.symbol.starts_with(b"stress"),
         };
-        Function {
-            name: found.name,
-            start: found.start,
-            overlooked,
-            body,
-        }
+        Function { name: found.name, start: found.start, overlooked, body }
     }
 }
 
@@ -118,10 +107,7 @@ fn declared_triple<'a>(source: &Source<'a>) -> Option<&'a str> {
         for word in ["target", "triple", "=", "\""] {
             rest = rest.trim_ascii_start().strip_prefix(word.as_bytes())?;
         }
-        rest.strip_suffix(b"\"")
-            .filter(|triple| !triple.is_empty())?
-            .to_str()
-            .ok()
+        rest.strip_suffix(b"\"").filter(|triple| !triple.is_empty())?.to_str().ok()
     })
 }
 
@@ -131,25 +117,17 @@ impl<'a> Generator<'a> for Assembly<'a> {
     fn functions(&mut self, run: &Run<'a>) -> Option<Vec<Function<'a, Body<'a>>>> {
         let (output, target) = (run.output, self.target(run));
         let scrubber = target.map_or(Scrubber::Plain, |target| target.scrubber);
-        let mut listed = target
-            .map(|target| functions::find(output, target))
-            .unwrap_or_default()
-            .into_iter();
+        let mut listed =
+            target.map(|target| functions::find(output, target)).unwrap_or_default().into_iter();
         if listed.len() == 0 && !output.contains_str(marks::BEGIN_COMMENT) {
             let found = overlooked::find_uncommented(output).into_iter();
-            return Some(
-                found
-                    .map(|it| self.function(output, it, scrubber, true))
-                    .collect(),
-            );
+            return Some(found.map(|it| self.function(output, it, scrubber, true)).collect());
         }
         let mut functions = Vec::new();
         let mut from = 0;
         loop {
             let next = listed.next();
-            let gap = from..next
-                .as_ref()
-                .map_or(output.len(), |next| next.start.max(from));
+            let gap = from..next.as_ref().map_or(output.len(), |next| next.start.max(from));
             functions.extend(
                 overlooked::find(output, gap)
                     .map(|it| self.function(output, it, scrubber, target.is_some())),
@@ -169,18 +147,13 @@ impl<'a> Generator<'a> for Assembly<'a> {
         } else {
             shared.title.anchor
         };
-        let title = Title {
-            anchor,
-            ..shared.title
-        };
+        let title = Title { anchor, ..shared.title };
         if shared.checked() == new.checked() {
             return match anchor == shared.title.anchor {
                 true => Merge::Same,
-                false => Merge::Widened(Body {
-                    title,
-                    patterns: shared.patterns.clone(),
-                    ..*shared
-                }),
+                false => {
+                    Merge::Widened(Body { title, patterns: shared.patterns.clone(), ..*shared })
+                }
             };
         }
         if shared.patterns.len() != new.patterns.len() && !shared.patterns.contains_str("ret{{") {
@@ -203,28 +176,16 @@ impl<'a> Generator<'a> for Assembly<'a> {
 
     fn write(&mut self, block: &Block<'_, 'a, Body<'a>>, out: &mut Writer) {
         let Context { flags, repairs, .. } = self.context;
-        let tag = Tag {
-            indent: block.nesting.indent(self.indent),
-            prefix: block.prefix,
-        };
+        let tag = Tag { indent: block.nesting.indent(self.indent), prefix: block.prefix };
         if !block.first {
             out.line(tag.indent, ";");
         }
-        let Title {
-            symbol,
-            separator,
-            anchor,
-        } = block.body.title;
+        let Title { symbol, separator, anchor } = block.body.title;
         let anchor = if block.anchored { anchor } else { "" };
         out.check(
             tag,
             "-LABEL: ",
-            &[
-                anchor.as_bytes(),
-                &escape(symbol, repairs),
-                separator.as_bytes(),
-            ]
-            .concat(),
+            &[anchor.as_bytes(), &escape(symbol, repairs), separator.as_bytes()].concat(),
         );
 
         let mut lines = scan::lines(block.body.checked());
@@ -233,11 +194,7 @@ impl<'a> Generator<'a> for Assembly<'a> {
             out.check(
                 tag,
                 ":       ",
-                if first.is_empty() && repairs.wanted() {
-                    b"{{^$}}"
-                } else {
-                    first
-                },
+                if first.is_empty() && repairs.wanted() { b"{{^$}}" } else { first },
             );
         }
         let suffix = if gaps { ":  " } else { "-NEXT:  " };

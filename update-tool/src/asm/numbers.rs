@@ -35,20 +35,13 @@ impl<'a> Numbers<'a> {
             return line.into();
         };
         let count = self.variables[kind].len();
-        let variable = *self.variables[kind]
-            .entry(number.to_vec())
-            .or_insert(count + 1);
-        let is_known = visible
-            .iter()
-            .any(|&it| self.defined.contains(&(it, kind, variable)));
+        let variable = *self.variables[kind].entry(number.to_vec()).or_insert(count + 1);
+        let is_known = visible.iter().any(|&it| self.defined.contains(&(it, kind, variable)));
         if !is_known {
             self.defined.insert((prefix, kind, variable));
         }
-        let pattern = format!(
-            "[[#{}{variable}{}]]",
-            KINDS[kind].1,
-            if is_known { "" } else { ":" }
-        );
+        let pattern =
+            format!("[[#{}{variable}{}]]", KINDS[kind].1, if is_known { "" } else { ":" });
         [before, pattern.as_bytes(), after].concat().into()
     }
 }

@@ -17,10 +17,8 @@ use crate::scan::{self, Cursor};
 
 /// The functions that lie wholly within `gap`.
 pub(super) fn find(output: &[u8], gap: Range<usize>) -> impl Iterator<Item = Found<'_>> {
-    let mut begins = output[gap.clone()]
-        .find_iter(BEGIN_COMMENT)
-        .map(move |at| gap.start + at)
-        .peekable();
+    let mut begins =
+        output[gap.clone()].find_iter(BEGIN_COMMENT).map(move |at| gap.start + at).peekable();
     let spans =
         std::iter::from_fn(move || Some(begins.next()?..begins.peek().copied().unwrap_or(gap.end)));
     spans.filter_map(|span| function(&output[..span.end], span.start))
@@ -42,12 +40,7 @@ pub(super) fn find_uncommented(output: &[u8]) -> Vec<Found<'_>> {
             break;
         };
         let (name, title) = (unquote(label.symbol), Title::of(&label, label.symbol));
-        functions.push(Found {
-            name,
-            title,
-            start,
-            body: cursor.offset..end,
-        });
+        functions.push(Found { name, title, start, body: cursor.offset..end });
         cursor.offset = end;
     }
     functions
@@ -55,9 +48,7 @@ pub(super) fn find_uncommented(output: &[u8]) -> Vec<Found<'_>> {
 
 fn function(output: &[u8], begin: usize) -> Option<Found<'_>> {
     let announced = Cursor::new(output, begin + BEGIN_COMMENT.len()).peek()?;
-    let first_block = output[begin..]
-        .find(" %bb.")
-        .map(|at| scan::line_start(output, begin + at));
+    let first_block = output[begin..].find(" %bb.").map(|at| scan::line_start(output, begin + at));
     let heading = Cursor::new(
         &output[..first_block.unwrap_or(output.len())],
         scan::line_start(output, begin),
@@ -70,9 +61,8 @@ fn function(output: &[u8], begin: usize) -> Option<Found<'_>> {
     let mut body = Cursor::new(output, start);
     body.next();
     body.offset = first_block.unwrap_or(body.offset);
-    let end = find_end(body, |rest| {
-        is_function_end(rest) || ends_cfi(rest) || is_end_comment(rest)
-    })?;
+    let end =
+        find_end(body, |rest| is_function_end(rest) || ends_cfi(rest) || is_end_comment(rest))?;
     let name = label.ir_name().map_or(announced.into(), unquote);
     let is_decoration = |lead: &&[u8]| lead.iter().all(|byte| b"._lL".contains(byte));
     let decoration = label.symbol.strip_suffix(&*name).filter(is_decoration);

@@ -78,9 +78,7 @@ fn without_loop_comment(line: &[u8]) -> &[u8] {
             .iter()
             .any(|it| line[*at..].starts_with_str(it))
     };
-    let line = memchr::memchr_iter(b'#', line)
-        .find(is_loop)
-        .map_or(line, |at| &line[..=at]);
+    let line = memchr::memchr_iter(b'#', line).find(is_loop).map_or(line, |at| &line[..=at]);
     match line.strip_suffix(b"#").map(<[u8]>::trim_ascii_end) {
         Some(code) if !code.is_empty() => code,
         _ => line,

@@ -181,25 +181,18 @@ pub(super) const SELECTION_DAG: Target = Target {
 };
 
 /// LLVM's script reads the output for any other `-march` as x86's.
-const KNOWN_ARCHITECTURES: [&str; 7] = [
-    "amdgcn", "r600", "mips", "nvptx64", "sparc", "hexagon", "ve",
-];
+const KNOWN_ARCHITECTURES: [&str; 7] =
+    ["amdgcn", "r600", "mips", "nvptx64", "sparc", "hexagon", "ve"];
 
 pub(super) fn for_triple(triple: &str) -> Option<&'static Target> {
-    let starts = TARGETS
-        .iter()
-        .flat_map(|target| target.triples.iter().map(move |start| (start, target)));
+    let starts =
+        TARGETS.iter().flat_map(|target| target.triples.iter().map(move |start| (start, target)));
     let fitting = starts.filter(|(start, _)| triple.starts_with(**start));
-    fitting
-        .max_by_key(|(start, _)| start.len())
-        .map(|(_, target)| target)
+    fitting.max_by_key(|(start, _)| start.len()).map(|(_, target)| target)
 }
 
 pub(super) fn for_architecture(march: &str) -> Option<&'static Target> {
     for_triple(
-        KNOWN_ARCHITECTURES
-            .into_iter()
-            .find(|known| march.starts_with(known))
-            .unwrap_or("x86"),
+        KNOWN_ARCHITECTURES.into_iter().find(|known| march.starts_with(known)).unwrap_or("x86"),
     )
 }

@@ -27,12 +27,7 @@ pub(super) fn scrub_line(text: &mut Vec<u8>, start: usize, flags: &Flags) {
             _ => constant_pool_label(before, rest),
         };
         from = at + 1;
-        if let Some(Replacement {
-            back,
-            forward,
-            pattern,
-        }) = replacement
-        {
+        if let Some(Replacement { back, forward, pattern }) = replacement {
             text.splice(at - back..at + forward, pattern.bytes());
             from = at - back + pattern.len();
         }
@@ -52,14 +47,9 @@ fn shuffle_operands(line: &[u8], flags: &Flags) -> Option<Range<usize>> {
     let (mnemonic, operands) = scan::split_while(line[..hash].trim_ascii_start(), scan::is_word);
     let (_, comment) = scan::split_while(&line[hash..], |byte| byte == b'#');
     let mut rest = match comment {
-        [
-            b' ',
-            b'x' | b'y' | b'z',
-            b'm',
-            b'm',
-            b'0'..=b'9',
-            number @ ..,
-        ] => scan::split_digits(number).1,
+        [b' ', b'x' | b'y' | b'z', b'm', b'm', b'0'..=b'9', number @ ..] => {
+            scan::split_digits(number).1
+        }
         _ => comment.strip_prefix(b" mem")?,
     };
     if let Some(mask) = rest.strip_prefix(b" {%k") {
@@ -76,15 +66,9 @@ fn shuffle_operands(line: &[u8], flags: &Flags) -> Option<Range<usize>> {
 fn address(before: &[u8], rest: &[u8], spill: &mut bool, flags: &Flags) -> Option<Replacement> {
     let (sign, digits) = scan::rsplit_while(before, |byte| byte.is_ascii_digit());
     match rest {
-        [
-            b'(',
-            b'%',
-            width @ (b'e' | b'r'),
-            b's' | b'b',
-            b'p',
-            b')',
-            ..,
-        ] if *spill && !digits.is_empty() => {
+        [b'(', b'%', width @ (b'e' | b'r'), b's' | b'b', b'p', b')', ..]
+            if *spill && !digits.is_empty() =>
+        {
             *spill = false;
             let pattern = if *width == b'e' {
                 "{{[-0-9]+}}(%e{{[sb]}}p)"
@@ -100,11 +84,7 @@ fn address(before: &[u8], rest: &[u8], spill: &mut bool, flags: &Flags) -> Optio
         [b'(', b'%', b'e' | b'r', b's', b'p', b')', ..]
             if !flags.no_x86_scrub_sp && !digits.is_empty() =>
         {
-            Some(Replacement {
-                back: digits.len(),
-                forward: 0,
-                pattern: "{{[0-9]+}}",
-            })
+            Some(Replacement { back: digits.len(), forward: 0, pattern: "{{[0-9]+}}" })
         }
         _ if flags.x86_scrub_rip && rest.starts_with(b"(%rip)") => {
             let (_, symbol) =
@@ -114,11 +94,7 @@ fn address(before: &[u8], rest: &[u8], spill: &mut bool, flags: &Flags) -> Optio
             } else {
                 symbol.len()
             };
-            (back > 0).then_some(Replacement {
-                back,
-                forward: 0,
-                pattern: "{{.*}}",
-            })
+            (back > 0).then_some(Replacement { back, forward: 0, pattern: "{{.*}}" })
         }
         _ => None,
     }
@@ -128,11 +104,8 @@ fn constant_pool_label(before: &[u8], rest: &[u8]) -> Option<Replacement> {
     let (function, after) = scan::split_digits(rest.strip_prefix(b"LCPI")?);
     let (entry, after) = scan::split_digits(after.strip_prefix(b"_")?);
     let back = usize::from(before.ends_with(b"."));
-    let replacement = Replacement {
-        back,
-        forward: rest.len() - after.len(),
-        pattern: CONSTANT_POOL,
-    };
+    let replacement =
+        Replacement { back, forward: rest.len() - after.len(), pattern: CONSTANT_POOL };
     (!function.is_empty() && !entry.is_empty()).then_some(replacement)
 }
 

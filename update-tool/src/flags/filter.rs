@@ -14,9 +14,7 @@ pub(crate) struct Pattern(Arc<Regex>);
 
 impl Pattern {
     pub fn new(source: &str) -> Result<Self, fancy_regex::Error> {
-        let regex = RegexBuilder::new(source)
-            .bytes_mode(BytesMode::Ascii)
-            .build()?;
+        let regex = RegexBuilder::new(source).bytes_mode(BytesMode::Ascii).build()?;
         Ok(Self(Arc::new(regex)))
     }
 
@@ -36,10 +34,8 @@ impl Pattern {
     ) -> impl Iterator<Item = (Range<usize>, Vec<&'t [u8]>)> {
         self.0.captures_iter(text).map_while(|found| {
             let found = found.ok()?;
-            let groups = found
-                .iter()
-                .skip(1)
-                .map(|group| group.map_or(&b""[..], |it| &text[it.range()]));
+            let groups =
+                found.iter().skip(1).map(|group| group.map_or(&b""[..], |it| &text[it.range()]));
             Some((found.get(0)?.range(), groups.collect()))
         })
     }
@@ -66,9 +62,7 @@ impl Filters {
 
     /// Whether the lines that remain may not be adjacent in the output, which rules out `-NEXT`.
     pub fn leave_gaps(&self) -> bool {
-        self.0
-            .iter()
-            .any(|(action, _)| *action != Action::DropAfter)
+        self.0.iter().any(|(action, _)| *action != Action::DropAfter)
     }
 
     /// The lines of a function's `body` that remain.
@@ -81,10 +75,7 @@ impl Filters {
             if self.keeps(line) {
                 kept.push(line);
             }
-            if self
-                .first_match(line, |action| action == Action::DropAfter)
-                .is_some()
-            {
+            if self.first_match(line, |action| action == Action::DropAfter).is_some() {
                 break;
             }
         }

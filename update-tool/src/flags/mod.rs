@@ -63,10 +63,7 @@ pub(crate) struct Flags {
 
 impl Flags {
     pub fn for_new_test() -> Self {
-        Self {
-            version: Some(NEW_TEST_VERSION),
-            ..Self::default()
-        }
+        Self { version: Some(NEW_TEST_VERSION), ..Self::default() }
     }
 
     pub fn version(&self) -> i32 {
@@ -82,18 +79,12 @@ impl Flags {
     }
 
     fn default_check_globals(&self) -> CheckGlobals {
-        if self.version() < 4 {
-            CheckGlobals::None
-        } else {
-            CheckGlobals::Smart
-        }
+        if self.version() < 4 { CheckGlobals::None } else { CheckGlobals::Smart }
     }
 
     /// Whether `--function` leaves the function `name` to be updated.
     pub fn selects(&self, name: &[u8]) -> bool {
-        self.function
-            .as_ref()
-            .is_none_or(|only| only.as_bytes() == name)
+        self.function.as_ref().is_none_or(|only| only.as_bytes() == name)
     }
 
     /// Adds the flags among `words` to those in force.
@@ -115,12 +106,7 @@ impl Flags {
     }
 
     fn set(&mut self, flag: &Flag, values: &[&str]) -> Result<(), FlagError> {
-        let text = || {
-            values
-                .first()
-                .filter(|it| !it.is_empty())
-                .map(|it| it.to_string())
-        };
+        let text = || values.first().filter(|it| !it.is_empty()).map(|it| it.to_string());
         let pattern = |value: &&str| {
             Pattern::new(value.trim_matches('"')).map_err(|error| flag.reject(value, error))
         };
@@ -178,9 +164,7 @@ impl Flags {
             // Filters of all kinds go together, because their order matters.
             if flag.key == Key::Filter(Action::Keep) {
                 for (action, pattern) in &self.filters.0 {
-                    let same_kind = table::FLAGS
-                        .iter()
-                        .filter(|it| it.key == Key::Filter(*action));
+                    let same_kind = table::FLAGS.iter().filter(|it| it.key == Key::Filter(*action));
                     words.extend(same_kind.map(|it| it.names[0].to_owned()));
                     words.push(words::quote(pattern.source()));
                 }
@@ -244,9 +228,7 @@ pub(crate) struct Timeline {
 impl Timeline {
     pub fn at(&self, index: usize) -> &Flags {
         let passed = self.changes.partition_point(|(from, _)| *from <= index);
-        self.changes[..passed]
-            .last()
-            .map_or(&self.header, |(_, flags)| flags)
+        self.changes[..passed].last().map_or(&self.header, |(_, flags)| flags)
     }
 
     pub fn at_end(&self) -> &Flags {
@@ -261,9 +243,7 @@ mod tests {
     fn recorded(script: Script, text: &str) -> Result<String, String> {
         let mut flags = Flags::default();
         let line = format!("; UTC_ARGS: {text}");
-        flags
-            .apply_line(script, line.as_bytes())
-            .map_err(|error| error.to_string())?;
+        flags.apply_line(script, line.as_bytes()).map_err(|error| error.to_string())?;
         Ok(flags.recorded(script).join(" "))
     }
 
@@ -290,16 +270,8 @@ mod tests {
                 "--check-globals --function-signature --version 5",
                 "--check-globals all --version 5",
             ),
-            (
-                Script::Opt,
-                "--global-value-regex a b --tool opt",
-                r#"--global-value-regex "a" "b""#,
-            ),
-            (
-                Script::Mir,
-                "--function f --print-fixed-stack",
-                "--print-fixed-stack",
-            ),
+            (Script::Opt, "--global-value-regex a b --tool opt", r#"--global-value-regex "a" "b""#),
+            (Script::Mir, "--function f --print-fixed-stack", "--print-fixed-stack"),
         ];
         for (script, given, expected) in cases {
             assert_eq!(recorded(script, given).as_deref(), Ok(expected));
@@ -309,34 +281,17 @@ mod tests {
     #[test]
     fn bad_flags_are_named() {
         let error = |text| recorded(Script::Llc, text).unwrap_err();
-        assert_eq!(
-            error("--verison 2"),
-            "unknown flag --verison; did you mean --version?"
-        );
-        assert_eq!(
-            error("--version 8"),
-            "--version cannot take '8': the versions are 1 to 7"
-        );
+        assert_eq!(error("--verison 2"), "unknown flag --verison; did you mean --version?");
+        assert_eq!(error("--version 8"), "--version cannot take '8': the versions are 1 to 7");
         assert_eq!(error("--filter"), "--filter needs a value");
-        assert_eq!(
-            error("--x86"),
-            "--x86 is short for several flags; write it out"
-        );
+        assert_eq!(error("--x86"), "--x86 is short for several flags; write it out");
         assert!(error("--filter (").starts_with("--filter cannot take '('"));
     }
 
     #[test]
     fn a_command_line_is_split_into_flags_and_tests() {
-        let words = [
-            "a.ll",
-            "--llc-binary",
-            "",
-            "--filter=-x",
-            "--function",
-            "f",
-            "b.ll",
-        ]
-        .map(String::from);
+        let words = ["a.ll", "--llc-binary", "", "--filter=-x", "--function", "f", "b.ll"]
+            .map(String::from);
         let line = CommandLine::parse(Script::Llc, &words).unwrap();
         assert_eq!(line.tests, ["a.ll", "b.ll"]);
         assert_eq!(line.flags, ["--llc-binary=", "--filter=-x", "--function=f"]);

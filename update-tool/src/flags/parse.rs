@@ -6,20 +6,13 @@ use crate::script::Script;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FlagError {
     #[error("unknown flag {flag}{}", near.map(|near| format!("; did you mean {near}?")).unwrap_or_default())]
-    Unknown {
-        flag: String,
-        near: Option<&'static str>,
-    },
+    Unknown { flag: String, near: Option<&'static str> },
     #[error("{0} is short for several flags; write it out")]
     Ambiguous(String),
     #[error("{0} needs a value")]
     MissingValue(&'static str),
     #[error("{flag} cannot take '{value}': {reason}")]
-    BadValue {
-        flag: &'static str,
-        value: String,
-        reason: String,
-    },
+    BadValue { flag: &'static str, value: String, reason: String },
     #[error("a quote is not closed")]
     OpenQuote,
 }
@@ -41,9 +34,8 @@ pub(super) fn parse(script: Script, words: &[String]) -> Result<Vec<Argument<'_>
             arguments.push(Argument::Positional(word));
             continue;
         }
-        let (name, attached) = word
-            .split_once('=')
-            .map_or((word, None), |(name, value)| (name, Some(value)));
+        let (name, attached) =
+            word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
         let flag = find(script, name)?;
         let most = match flag.takes {
             Takes::Nothing => 0,
@@ -70,10 +62,7 @@ fn is_flag(word: &str) -> bool {
 
 /// Another script's flag is taken too, since one command may update tests of every kind.
 fn find(script: Script, name: &str) -> Result<&'static Flag, FlagError> {
-    if let Some(flag) = flags_of(script)
-        .chain(FLAGS)
-        .find(|flag| flag.names.contains(&name))
-    {
+    if let Some(flag) = flags_of(script).chain(FLAGS).find(|flag| flag.names.contains(&name)) {
         return Ok(flag);
     }
     let mut longer =
@@ -84,10 +73,7 @@ fn find(script: Script, name: &str) -> Result<&'static Flag, FlagError> {
         (None, _) => {
             let names = FLAGS.iter().flat_map(|flag| flag.names.iter().copied());
             let near = crate::findings::nearest(name, names);
-            Err(FlagError::Unknown {
-                flag: name.to_owned(),
-                near,
-            })
+            Err(FlagError::Unknown { flag: name.to_owned(), near })
         }
     }
 }
@@ -130,10 +116,7 @@ impl CommandLine {
     }
 
     fn add(&mut self, flag: &Flag, values: &[&str]) {
-        let value = values
-            .first()
-            .filter(|it| !it.is_empty())
-            .map(|it| it.to_string());
+        let value = values.first().filter(|it| !it.is_empty()).map(|it| it.to_string());
         match flag.key {
             Key::Help => self.help = true,
             Key::Binary => self.binary = value,
@@ -143,9 +126,7 @@ impl CommandLine {
         let name = flag.names[0];
         match values {
             [value] => self.flags.push(format!("{name}={value}")),
-            _ => self
-                .flags
-                .extend([name].iter().chain(values).map(|it| it.to_string())),
+            _ => self.flags.extend([name].iter().chain(values).map(|it| it.to_string())),
         }
     }
 }

@@ -62,13 +62,7 @@ const fn flag(
     scripts: &'static [Script],
     help: &'static str,
 ) -> Flag {
-    Flag {
-        key,
-        names,
-        takes,
-        scripts,
-        help,
-    }
+    Flag { key, names, takes, scripts, help }
 }
 
 const ALL: &[Script] = &Script::ALL;
@@ -119,9 +113,7 @@ pub(super) const FLAGS: &[Flag] = {
 };
 
 pub(super) fn flags_of(script: Script) -> impl Iterator<Item = &'static Flag> + Clone {
-    FLAGS
-        .iter()
-        .filter(move |flag| flag.scripts.contains(&script))
+    FLAGS.iter().filter(move |flag| flag.scripts.contains(&script))
 }
 
 /// The flags that decide what is generated, each name once, for a command that serves every script.

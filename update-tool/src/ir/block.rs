@@ -27,12 +27,7 @@ pub struct Draft<'d, 'a> {
 
 impl<'d, 'a> Draft<'d, 'a> {
     pub fn new(context: Context<'a>, block: &'d Block<'d, 'a, Body<'a>>, body: &'d [u8]) -> Self {
-        Self {
-            context,
-            block,
-            printed: &block.body.printed,
-            body: scan::lines(body).collect(),
-        }
+        Self { context, block, printed: &block.body.printed, body: scan::lines(body).collect() }
     }
 
     /// The patterns of the signature and the body, with names that follow the `old` patterns.
@@ -66,10 +61,7 @@ impl<'d, 'a> Draft<'d, 'a> {
     }
 
     pub fn write(&self, patterns: &Patterns, out: &mut Writer) {
-        let tag = Tag {
-            indent: 0,
-            prefix: self.block.prefix,
-        };
+        let tag = Tag { indent: 0, prefix: self.block.prefix };
         if !self.printed.attributes.is_empty() {
             out.check(tag, ": Function Attrs: ", self.printed.attributes);
         }
@@ -88,14 +80,14 @@ impl<'d, 'a> Draft<'d, 'a> {
         if (0..lines.len()).all(|index| !is_cut(index) || lines[index].ends_with(b":")) {
             return patterns;
         }
-        let mended = scan::lines(&patterns.text)
-            .enumerate()
-            .flat_map(|(index, pattern)| match pattern.strip_suffix(b".*]]") {
+        let mended = scan::lines(&patterns.text).enumerate().flat_map(|(index, pattern)| {
+            match pattern.strip_suffix(b".*]]") {
                 Some(start) if is_cut(index) && self.context.repairs.wanted() => {
                     [start, b"[^ ]*]]\n"]
                 }
                 _ => [pattern, b"\n"],
-            });
+            }
+        });
         patterns.text = bstr::concat(mended);
         patterns
     }
@@ -104,20 +96,15 @@ impl<'d, 'a> Draft<'d, 'a> {
     fn read_back<'p>(&self, patterns: &'p Patterns) -> Vec<&'p [u8]> {
         let mut found = Vec::with_capacity(self.body.len());
         if labelled_function(&self.label(patterns).0).is_some() {
-            found.extend(
-                self.body_checks(patterns)
-                    .map(|(_, pattern)| pattern.trim_ascii()),
-            );
+            found.extend(self.body_checks(patterns).map(|(_, pattern)| pattern.trim_ascii()));
         }
         found
     }
 
     fn signature(&self) -> Vec<u8> {
         let scrubbed = text::scrub(self.printed.signature, false);
-        let signature = escape(
-            text::without_comment(scrubbed.trim_ascii_end()),
-            self.context.repairs,
-        );
+        let signature =
+            escape(text::without_comment(scrubbed.trim_ascii_end()), self.context.repairs);
         match self.context.flags.check_globals() {
             CheckGlobals::None => without_attachments(&signature).into_owned(),
             _ => signature.into_owned(),
@@ -143,10 +130,7 @@ impl<'d, 'a> Draft<'d, 'a> {
             true => usize::from(flags.version() >= 3 || self.block.anchored),
             false => signature.len(),
         });
-        (
-            [define, &returns, b"@", &symbol, in_label].concat(),
-            arguments,
-        )
+        ([define, &returns, b"@", &symbol, in_label].concat(), arguments)
     }
 
     /// The directive and the pattern of each line that is checked.
@@ -158,10 +142,8 @@ impl<'d, 'a> Draft<'d, 'a> {
         let filtered = flags.filters.leave_gaps();
         let next = if filtered { ":  " } else { "-NEXT:  " };
         let mut after_gap = false;
-        self.body
-            .iter()
-            .zip(scan::lines(&patterns.text).skip(1))
-            .filter_map(move |(printed, pattern)| {
+        self.body.iter().zip(scan::lines(&patterns.text).skip(1)).filter_map(
+            move |(printed, pattern)| {
                 // A filter may have removed the line before an empty one.
                 if printed.is_empty() && flags.version() >= 7 && !(filtered && repairs.wanted()) {
                     return Some(("-EMPTY:", pattern));
@@ -169,6 +151,7 @@ impl<'d, 'a> Draft<'d, 'a> {
                 let follows_gap = std::mem::replace(&mut after_gap, pattern.is_empty());
                 (!pattern.is_empty())
                     .then_some((if follows_gap { ":       " } else { next }, pattern))
-            })
+            },
+        )
     }
 }

@@ -34,25 +34,17 @@ impl Category {
             Self::Metadata => b"\n!",
         };
         let first = module.starts_with(&opening[1..]).then_some(0);
-        let offsets = first
-            .into_iter()
-            .chain(memmem::find_iter(module, opening).map(|at| at + 1));
+        let offsets = first.into_iter().chain(memmem::find_iter(module, opening).map(|at| at + 1));
         let lines = offsets.filter_map(|offset| {
-            Some(Definition {
-                offset,
-                line: Cursor::new(module, offset).next()?,
-            })
+            Some(Definition { offset, line: Cursor::new(module, offset).next()? })
         });
-        lines
-            .filter(|definition| self.admits(&definition.line[opening.len() - 1..]))
-            .collect()
+        lines.filter(|definition| self.admits(&definition.line[opening.len() - 1..])).collect()
     }
 
     /// `text` is a line without its sigil.
     fn admits(self, text: &[u8]) -> bool {
-        let (name, rest) = scan::split_while(text, |byte| {
-            scan::is_word(byte) || b"$\"\\.-".contains(&byte)
-        });
+        let (name, rest) =
+            scan::split_while(text, |byte| scan::is_word(byte) || b"$\"\\.-".contains(&byte));
         let Some(value) = rest.strip_prefix(b" = ").filter(|_| !name.is_empty()) else {
             return false;
         };
@@ -66,11 +58,7 @@ impl Category {
                     && value.find_byte(b'}') == Some(value.len() - 1)
             }
             Self::Metadata => {
-                numbered
-                    && value
-                        .strip_prefix(b"distinct ")
-                        .unwrap_or(value)
-                        .starts_with(b"!")
+                numbered && value.strip_prefix(b"distinct ").unwrap_or(value).starts_with(b"!")
             }
         }
     }
@@ -88,11 +76,7 @@ pub fn reachable<'a, 'r>(
     while let Some(line) = pending.pop() {
         pending.extend(references(line).filter_map(|symbol| unvisited.remove(symbol)));
     }
-    nodes
-        .iter()
-        .filter(|node| !unvisited.contains_key(symbol(node)))
-        .copied()
-        .collect()
+    nodes.iter().filter(|node| !unvisited.contains_key(symbol(node))).copied().collect()
 }
 
 /// Each `!7` in a text.
@@ -105,15 +89,11 @@ pub fn references(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Whether `all` has the line of each of `some`.
 pub fn includes(all: &[Definition], some: &[Definition]) -> bool {
     let lines: FxHashSet<&[u8]> = all.iter().map(|definition| definition.line).collect();
-    some.iter()
-        .all(|definition| lines.contains(definition.line))
+    some.iter().all(|definition| lines.contains(definition.line))
 }
 
 fn ascii_regex(source: &str) -> Regex {
-    RegexBuilder::new(source)
-        .unicode(false)
-        .build()
-        .expect("the regex is a valid constant")
+    RegexBuilder::new(source).unicode(false).build().expect("the regex is a valid constant")
 }
 
 /// Writes `i32 255` as `i32 [[#0xff]]`.
@@ -136,14 +116,10 @@ pub fn without_build_details(pattern: &[u8]) -> Vec<u8> {
 
     let mut pattern = pattern.to_vec();
     if pattern.contains_str(" version ") {
-        pattern = VERSION
-            .replace_all(&pattern, br#""{{.*}}${1}{{.*}}"#)
-            .into_owned();
+        pattern = VERSION.replace_all(&pattern, br#""{{.*}}${1}{{.*}}"#).into_owned();
     }
     if pattern.contains_str("!DIFile(") {
-        pattern = FILE
-            .replace_all(&pattern, b"${1}{{.*}}${2}{{.*}}")
-            .into_owned();
+        pattern = FILE.replace_all(&pattern, b"${1}{{.*}}${2}{{.*}}").into_owned();
     }
     pattern
 }
@@ -156,34 +132,19 @@ mod tests {
         !0 = distinct !{!0, !2}\n!1 = !{}\n!2 = !{!\"leaf\"}\n";
 
     fn lines(definitions: &[Definition]) -> Vec<String> {
-        definitions
-            .iter()
-            .map(|definition| scan::lossy(definition.line))
-            .collect()
+        definitions.iter().map(|definition| scan::lossy(definition.line)).collect()
     }
 
     #[test]
     fn variables_are_numbered_or_named() {
-        assert_eq!(
-            lines(&Category::NumberedVariables.definitions(MODULE)),
-            ["@0 = global i8 0"]
-        );
-        assert_eq!(
-            lines(&Category::NamedVariables.definitions(MODULE)),
-            ["@name = global i8 1"]
-        );
+        assert_eq!(lines(&Category::NumberedVariables.definitions(MODULE)), ["@0 = global i8 0"]);
+        assert_eq!(lines(&Category::NamedVariables.definitions(MODULE)), ["@name = global i8 1"]);
     }
 
     #[test]
     fn nodes_are_reached_through_cycles() {
-        let reached = reachable(
-            &Category::Metadata.definitions(MODULE),
-            [&b"!0"[..]].into_iter(),
-        );
-        assert_eq!(
-            lines(&reached),
-            ["!0 = distinct !{!0, !2}", "!2 = !{!\"leaf\"}"]
-        );
+        let reached = reachable(&Category::Metadata.definitions(MODULE), [&b"!0"[..]].into_iter());
+        assert_eq!(lines(&reached), ["!0 = distinct !{!0, !2}", "!2 = !{!\"leaf\"}"]);
     }
 
     #[test]
@@ -191,14 +152,8 @@ mod tests {
         let producer = without_build_details(
             br#"producer: "Vendor clang version 22.0.0git (abc 123)", flags: 1"#,
         );
-        assert_eq!(
-            producer.as_bstr(),
-            r#"producer: "{{.*}}clang version {{.*}}", flags: 1"#
-        );
+        assert_eq!(producer.as_bstr(), r#"producer: "{{.*}}clang version {{.*}}", flags: 1"#);
         let file = without_build_details(br#"!DIFile(filename: "/src/a.c", directory: "/build")"#);
-        assert_eq!(
-            file.as_bstr(),
-            r#"!DIFile(filename: "{{.*}}a.c", directory: {{.*}})"#
-        );
+        assert_eq!(file.as_bstr(), r#"!DIFile(filename: "{{.*}}a.c", directory: {{.*}})"#);
     }
 }

@@ -39,9 +39,8 @@ pub fn functions(module: &[u8]) -> impl Iterator<Item = (usize, Printed<'_>)> {
                 continue;
             };
             let rest = &module[start + line.len()..];
-            let length = brace
-                .find_iter(rest)
-                .find(|&at| matches!(rest.get(at + 2), None | Some(b'\n')))?;
+            let length =
+                brace.find_iter(rest).find(|&at| matches!(rest.get(at + 2), None | Some(b'\n')))?;
             from += length;
             return Some((
                 start,
@@ -56,22 +55,12 @@ pub fn functions(module: &[u8]) -> impl Iterator<Item = (usize, Printed<'_>)> {
 }
 
 fn header(line: &[u8]) -> Option<Printed<'_>> {
-    let rest = line
-        .strip_prefix(b"define ")
-        .filter(|rest| rest.ends_with(b"{"))?;
+    let rest = line.strip_prefix(b"define ").filter(|rest| rest.ends_with(b"{"))?;
     let (returns, rest) = rest.split_once_str("@")?;
-    let closing_quote = rest
-        .strip_prefix(b"\"")
-        .and_then(|quoted| quoted.find_byte(b'"'))
-        .unwrap_or(0);
+    let closing_quote =
+        rest.strip_prefix(b"\"").and_then(|quoted| quoted.find_byte(b'"')).unwrap_or(0);
     let (symbol, signature) = rest.split_at(closing_quote + rest[closing_quote..].find_byte(b'(')?);
-    Some(Printed {
-        attributes: b"",
-        returns,
-        symbol,
-        signature,
-        body: b"",
-    })
+    Some(Printed { attributes: b"", returns, symbol, signature, body: b"" })
 }
 
 /// The attributes in the comment that ends `before`. LLVM's script passes over a list that holds
@@ -79,13 +68,9 @@ fn header(line: &[u8]) -> Option<Printed<'_>> {
 fn attributes(before: &[u8]) -> &[u8] {
     let before = before.trim_ascii_end();
     let line = &before[scan::line_start(before, before.len())..];
-    let is_plain = |list: &&[u8]| {
-        list.iter()
-            .all(|&byte| scan::is_word(byte) || b" ():,".contains(&byte))
-    };
-    line.strip_prefix(b"; Function Attrs: ")
-        .filter(is_plain)
-        .unwrap_or_default()
+    let is_plain =
+        |list: &&[u8]| list.iter().all(|&byte| scan::is_word(byte) || b" ():,".contains(&byte));
+    line.strip_prefix(b"; Function Attrs: ").filter(is_plain).unwrap_or_default()
 }
 
 /// A signature and a body, both scrubbed.
@@ -96,18 +81,12 @@ pub fn differ_only_in_argument_names(left: Code, right: Code) -> bool {
     let [left_arguments, right_arguments] = [left.0, right.0].map(positions);
     let anonymize = |text, own: &Positions, other: &Positions| {
         // A value that only shares its name with the other's argument gets a variable anyway.
-        canonical(text, |symbol| {
-            own.get(symbol)
-                .copied()
-                .or(other.get(symbol).map(|_| usize::MAX))
-        })
+        canonical(text, |symbol| own.get(symbol).copied().or(other.get(symbol).map(|_| usize::MAX)))
     };
-    [(left.0, right.0), (left.1, right.1)]
-        .into_iter()
-        .all(|(left, right)| {
-            anonymize(left, &left_arguments, &right_arguments)
-                == anonymize(right, &right_arguments, &left_arguments)
-        })
+    [(left.0, right.0), (left.1, right.1)].into_iter().all(|(left, right)| {
+        anonymize(left, &left_arguments, &right_arguments)
+            == anonymize(right, &right_arguments, &left_arguments)
+    })
 }
 
 /// Whether two texts are the same but for their comments.
@@ -119,10 +98,7 @@ type Positions<'a> = FxHashMap<&'a [u8], usize>;
 
 fn positions(signature: &[u8]) -> Positions<'_> {
     let locals = values(signature, Dialect::Code).filter(|value| value.kind.is_local());
-    locals
-        .enumerate()
-        .map(|(position, value)| (value.symbol, position))
-        .collect()
+    locals.enumerate().map(|(position, value)| (value.symbol, position)).collect()
 }
 
 /// `text` without comments, and with a number for each value that `position` knows.
@@ -163,11 +139,7 @@ pub fn without_attachments(signature: &[u8]) -> Cow<'_, [u8]> {
             copied = signature.len() - after.len();
         }
     }
-    if copied == 0 {
-        signature.into()
-    } else {
-        [&out, &signature[copied..]].concat().into()
-    }
+    if copied == 0 { signature.into() } else { [&out, &signature[copied..]].concat().into() }
 }
 
 /// What follows the `!name` or `!name !7` that `text` starts with.
@@ -176,15 +148,9 @@ fn skip_attachment(text: &[u8]) -> Option<&[u8]> {
     if name.first()?.is_ascii_digit() || name == b"dbg" {
         return None;
     }
-    let after_node = rest
-        .strip_prefix(b" !")
-        .map(scan::split_digits)
-        .filter(|(digits, _)| !digits.is_empty());
-    Some(
-        after_node
-            .map_or(rest, |(_, after)| after)
-            .trim_ascii_start(),
-    )
+    let after_node =
+        rest.strip_prefix(b" !").map(scan::split_digits).filter(|(digits, _)| !digits.is_empty());
+    Some(after_node.map_or(rest, |(_, after)| after).trim_ascii_start())
 }
 
 #[cfg(test)]
@@ -223,10 +189,7 @@ mod tests {
             original,
             (b"(i8 %0, i8 %1) {", b"  %r = sub i8 %0, %1 ; note\n")
         ));
-        assert!(!differ_only_in_argument_names(
-            original,
-            (original.0, b"  %r = sub i8 %b, %a\n")
-        ));
+        assert!(!differ_only_in_argument_names(original, (original.0, b"  %r = sub i8 %b, %a\n")));
     }
 
     #[test]

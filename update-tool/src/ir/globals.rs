@@ -60,10 +60,7 @@ impl<'s, 'a> Section<'s, 'a> {
     }
 
     pub fn for_all_functions(self, for_all_functions: bool) -> Self {
-        Self {
-            for_all_functions,
-            ..self
-        }
+        Self { for_all_functions, ..self }
     }
 
     pub fn write(mut self, categories: [Category; 2], out: &mut Writer) -> Vec<Warning> {
@@ -80,10 +77,8 @@ impl<'s, 'a> Section<'s, 'a> {
         if !self.pending.is_empty() {
             // As in LLVM's script, what waits under a run's later prefixes is not written.
             for run in self.runs {
-                if let Some(prefix) = run
-                    .prefixes
-                    .iter()
-                    .find(|prefix| self.pending.contains_key(*prefix))
+                if let Some(prefix) =
+                    run.prefixes.iter().find(|prefix| self.pending.contains_key(*prefix))
                 {
                     self.flush(prefix, out);
                 }
@@ -95,11 +90,7 @@ impl<'s, 'a> Section<'s, 'a> {
 
     /// Gives each run the definitions under the first of its prefixes that has any.
     fn add_category(&mut self, category: Category, out: &mut Writer) {
-        let by_run: Vec<_> = self
-            .runs
-            .iter()
-            .map(|run| category.definitions(run.output))
-            .collect();
+        let by_run: Vec<_> = self.runs.iter().map(|run| category.definitions(run.output)).collect();
         let shared = share(self.runs, &by_run);
         let mut done: Vec<&str> = Vec::new();
         for run in self.runs {
@@ -108,9 +99,8 @@ impl<'s, 'a> Section<'s, 'a> {
                     break;
                 }
                 let visible = &run.prefixes[..=position];
-                let chosen = shared[prefix]
-                    .map(|all| self.choose(all, run, visible))
-                    .unwrap_or_default();
+                let chosen =
+                    shared[prefix].map(|all| self.choose(all, run, visible)).unwrap_or_default();
                 if chosen.is_empty() {
                     continue;
                 }
@@ -147,37 +137,27 @@ impl<'s, 'a> Section<'s, 'a> {
         chosen: &[Definition],
         by_run: &[Vec<Definition>],
     ) {
-        let mut readers = self
-            .runs
-            .iter()
-            .zip(by_run)
-            .filter(|(run, _)| run.prefixes.contains(&prefix));
+        let mut readers =
+            self.runs.iter().zip(by_run).filter(|(run, _)| run.prefixes.contains(&prefix));
         let Some((_, last)) = readers.next_back() else {
             return;
         };
         if let Some((run, _)) =
             readers.find(|(_, own)| *own != last && !definition::includes(own, chosen))
         {
-            self.warnings.push(Warning::GlobalsDiffer {
-                line: run.feed.line,
-                prefix: prefix.into(),
-            });
+            self.warnings
+                .push(Warning::GlobalsDiffer { line: run.feed.line, prefix: prefix.into() });
         }
     }
 
     fn add_checks(&mut self, chosen: &[Definition], prefix: &'a str, visible: &[&str]) {
-        let texts: Vec<Cow<[u8]>> = chosen
-            .iter()
-            .map(|definition| self.prepare(definition.line))
-            .collect();
+        let texts: Vec<Cow<[u8]>> =
+            chosen.iter().map(|definition| self.prepare(definition.line)).collect();
         let texts: Vec<&[u8]> = texts.iter().map(|text| &**text).collect();
         let patterns = generalize(&texts, &[], self.style, &self.scopes.scope(visible));
         let checks = scan::lines(&patterns.text).map(definition::without_build_details);
         let offsets = chosen.iter().map(|definition| definition.offset);
-        self.pending
-            .entry(prefix)
-            .or_default()
-            .extend(offsets.zip(checks));
+        self.pending.entry(prefix).or_default().extend(offsets.zip(checks));
         self.scopes.define(prefix, patterns.new_globals);
     }
 
@@ -192,11 +172,7 @@ impl<'s, 'a> Section<'s, 'a> {
     }
 
     fn flush(&mut self, prefix: &str, out: &mut Writer) {
-        if let Some(checks) = self
-            .pending
-            .get_mut(prefix)
-            .filter(|checks| !checks.is_empty())
-        {
+        if let Some(checks) = self.pending.get_mut(prefix).filter(|checks| !checks.is_empty()) {
             out.line(0, SEPARATOR);
             checks.sort();
             checks

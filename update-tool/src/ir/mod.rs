@@ -75,18 +75,11 @@ impl<'a> Ir<'a> {
 
     fn style(&self, flags: &Flags) -> Style<'a> {
         let header = self.context.flags;
-        let dialect = if header.version() >= 5 {
-            Dialect::CodeWithBlocks
-        } else {
-            Dialect::Code
-        };
+        let dialect = if header.version() >= 5 { Dialect::CodeWithBlocks } else { Dialect::Code };
         let preserve_names = flags.preserve_names && !header.include_generated_funcs;
         Style {
             dialect: (!preserve_names).then_some(dialect),
-            guard: header
-                .prefix_filecheck_ir_name
-                .as_deref()
-                .unwrap_or_default(),
+            guard: header.prefix_filecheck_ir_name.as_deref().unwrap_or_default(),
             repairs: self.context.repairs,
         }
     }
@@ -101,10 +94,7 @@ impl<'a> Ir<'a> {
         if body.widened {
             return escape(scrubbed, self.context.repairs);
         }
-        let part = escape(
-            checked_part(body.printed.symbol, scrubbed),
-            self.context.repairs,
-        );
+        let part = escape(checked_part(body.printed.symbol, scrubbed), self.context.repairs);
         text::replace_values(part, &self.context.flags.replace_value_regex, false)
     }
 
@@ -114,17 +104,8 @@ impl<'a> Ir<'a> {
         flags: &Flags,
         out: &mut Writer,
     ) {
-        let section = Section::new(
-            self.context.runs,
-            flags,
-            self.style(flags),
-            &mut self.scopes,
-        );
-        self.warnings.extend(
-            section
-                .for_all_functions(self.keeps_metadata)
-                .write(categories, out),
-        );
+        let section = Section::new(self.context.runs, flags, self.style(flags), &mut self.scopes);
+        self.warnings.extend(section.for_all_functions(self.keeps_metadata).write(categories, out));
     }
 
     /// Between functions, checks are taken for generated if they are about a global.
@@ -163,15 +144,7 @@ impl<'a> Generator<'a> for Ir<'a> {
                     *symbol != *printed.symbol || symbol.starts_with(b"\""),
                 ),
             };
-            Function {
-                name,
-                start,
-                overlooked,
-                body: Body {
-                    printed,
-                    widened: false,
-                },
-            }
+            Function { name, start, overlooked, body: Body { printed, widened: false } }
         });
         Some(found.collect())
     }
@@ -193,10 +166,7 @@ impl<'a> Generator<'a> for Ir<'a> {
             (left.signature, &left_body),
             (right.signature, &right_body),
         ) {
-            Merge::Widened(Body {
-                printed: *right,
-                widened: true,
-            })
+            Merge::Widened(Body { printed: *right, widened: true })
         } else {
             Merge::Conflict
         }
@@ -261,10 +231,7 @@ impl<'a> Generator<'a> for Ir<'a> {
 
 /// No script writes `-COUNT-2:` or `{LITERAL}:`, and LLVM's does not take them for checks.
 fn is_hand_written(line: &Line) -> bool {
-    let directive = line
-        .text
-        .split_once_str(":")
-        .map_or(line.text, |(directive, _)| directive);
+    let directive = line.text.split_once_str(":").map_or(line.text, |(directive, _)| directive);
     directive.ends_with(b"}") || directive.contains_str("-COUNT-")
 }
 

@@ -26,21 +26,16 @@ pub fn write_default_name(out: &mut Vec<u8>, kind: Kind, value: &Value, guard: &
     }
     out.extend_from_slice(name);
     for byte in &mut out[start..] {
-        *byte = if matches!(*byte, b'.' | b'-') {
-            b'_'
-        } else {
-            byte.to_ascii_uppercase()
-        };
+        *byte = if matches!(*byte, b'.' | b'-') { b'_' } else { byte.to_ascii_uppercase() };
     }
 }
 
 fn looks_numbered(name: &[u8], stem: &[u8]) -> bool {
-    name.split_at_checked(stem.len())
-        .is_some_and(|(head, number)| {
-            head.eq_ignore_ascii_case(stem)
-                && !number.is_empty()
-                && number.iter().all(u8::is_ascii_digit)
-        })
+    name.split_at_checked(stem.len()).is_some_and(|(head, number)| {
+        head.eq_ignore_ascii_case(stem)
+            && !number.is_empty()
+            && number.iter().all(u8::is_ascii_digit)
+    })
 }
 
 /// Interned names, each either free or taken.
@@ -70,11 +65,7 @@ impl<'a> Names<'a> {
     pub fn intern(&mut self, text: impl Into<Cow<'a, [u8]>>) -> NameId {
         *self.ids.entry(text.into()).or_insert_with_key(|text| {
             let taken = (self.is_reserved)(text);
-            self.entries.push(Entry {
-                text: text.clone(),
-                taken,
-                skip_to: 0,
-            });
+            self.entries.push(Entry { text: text.clone(), taken, skip_to: 0 });
             self.entries.len() - 1
         })
     }
@@ -112,9 +103,7 @@ impl<'a> Names<'a> {
             let variant = self.intern([&stem, number.to_string().as_bytes()].concat());
             if !self.is_taken(variant) {
                 self.take(variant);
-                passed
-                    .into_iter()
-                    .for_each(|id: NameId| self.entries[id].skip_to = number);
+                passed.into_iter().for_each(|id: NameId| self.entries[id].skip_to = number);
                 return variant;
             }
             passed.push(variant);
@@ -126,13 +115,9 @@ impl<'a> Names<'a> {
 /// A name's stem and the number that it ends in, which is 1 if there is none.
 fn split_number(name: &[u8]) -> (&[u8], u64) {
     const MAX_DIGITS: usize = 18;
-    let digits = scan::rsplit_while(name, |byte| byte.is_ascii_digit())
-        .1
-        .len();
+    let digits = scan::rsplit_while(name, |byte| byte.is_ascii_digit()).1.len();
     let (stem, digits) = name.split_at(name.len() - digits.min(MAX_DIGITS));
-    let number = digits
-        .iter()
-        .fold(0, |number, digit| number * 10 + u64::from(digit - b'0'));
+    let number = digits.iter().fold(0, |number, digit| number * 10 + u64::from(digit - b'0'));
     (stem, if digits.is_empty() { 1 } else { number })
 }
 

@@ -26,10 +26,7 @@ impl<'a> OldChecks<'a> {
                 continue;
             };
             if let Some(name) = labelled_function(line.pattern()) {
-                blocks
-                    .entry(name)
-                    .or_default()
-                    .push((prefix, &lines[index + 1..]));
+                blocks.entry(name).or_default().push((prefix, &lines[index + 1..]));
             }
         }
         Self(blocks)
@@ -37,16 +34,11 @@ impl<'a> OldChecks<'a> {
 
     /// The patterns of the function's body under `prefix`.
     pub fn patterns(&self, name: &[u8], prefix: &str) -> Vec<&'a [u8]> {
-        let block = self
-            .0
-            .get(name)
-            .and_then(|blocks| blocks.iter().rfind(|block| block.0 == prefix));
+        let block =
+            self.0.get(name).and_then(|blocks| blocks.iter().rfind(|block| block.0 == prefix));
         let lines = block.map_or(&[][..], |block| block.1).iter();
         let lines = lines
             .take_while(|line| line.prefix() == Some(prefix) && line.kind() != Some(Kind::Label));
-        lines
-            .filter(|line| line.kind() != Some(Kind::Same))
-            .map(Line::pattern)
-            .collect()
+        lines.filter(|line| line.kind() != Some(Kind::Same)).map(Line::pattern).collect()
     }
 }

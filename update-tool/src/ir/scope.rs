@@ -25,31 +25,15 @@ pub struct Scopes<'a> {
 
 impl<'a> Scopes<'a> {
     pub fn new(runs: &'a [Run<'a>], version: i32) -> Self {
-        let access_types = runs
-            .iter()
-            .filter(|_| version >= 6)
-            .map(|_| OnceCell::new())
-            .collect();
-        Self {
-            runs,
-            defined: FxHashMap::default(),
-            access_types,
-        }
+        let access_types = runs.iter().filter(|_| version >= 6).map(|_| OnceCell::new()).collect();
+        Self { runs, defined: FxHashMap::default(), access_types }
     }
 
     /// What the checks of the last `visible` prefix may use: all that was defined under any of them.
     pub fn scope<'s>(&'s self, visible: &[&'s str]) -> Scope<'s, 'a> {
         let prefix = visible.last().copied().unwrap_or_default();
-        let visible = visible
-            .iter()
-            .rev()
-            .filter_map(|&prefix| self.defined.get(prefix))
-            .collect();
-        Scope {
-            scopes: self,
-            prefix,
-            visible,
-        }
+        let visible = visible.iter().rev().filter_map(|&prefix| self.defined.get(prefix)).collect();
+        Scope { scopes: self, prefix, visible }
     }
 
     pub fn define(&mut self, prefix: &'a str, globals: impl IntoIterator<Item = NewGlobal>) {
@@ -62,19 +46,9 @@ impl<'a> Scopes<'a> {
 
     /// Those of the last run that has the same prefixes as the first that has `prefix`.
     fn access_types(&self, prefix: &str) -> Option<&AccessTypes<'a>> {
-        let first = self
-            .runs
-            .iter()
-            .find(|run| run.prefixes.contains(&prefix))?;
-        let index = self
-            .runs
-            .iter()
-            .rposition(|run| run.prefixes == first.prefixes)?;
-        Some(
-            self.access_types
-                .get(index)?
-                .get_or_init(|| AccessTypes::of(self.runs[index].output)),
-        )
+        let first = self.runs.iter().find(|run| run.prefixes.contains(&prefix))?;
+        let index = self.runs.iter().rposition(|run| run.prefixes == first.prefixes)?;
+        Some(self.access_types.get(index)?.get_or_init(|| AccessTypes::of(self.runs[index].output)))
     }
 }
 
@@ -94,28 +68,20 @@ pub struct Scope<'s, 'a> {
 
 impl<'s> Scope<'s, '_> {
     pub fn kind_of(&self, symbol: &[u8]) -> Option<Kind> {
-        self.visible
-            .iter()
-            .find_map(|defined| defined.kinds.get(symbol).copied())
+        self.visible.iter().find_map(|defined| defined.kinds.get(symbol).copied())
     }
 
     pub fn has_name(&self, name: &[u8]) -> bool {
-        self.visible
-            .iter()
-            .any(|defined| defined.names.contains(name))
+        self.visible.iter().any(|defined| defined.names.contains(name))
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &'s [u8]> {
-        self.visible
-            .iter()
-            .flat_map(|defined| defined.kinds.keys().map(|symbol| &**symbol))
+        self.visible.iter().flat_map(|defined| defined.kinds.keys().map(|symbol| &**symbol))
     }
 
     /// What goes before the name of a global's variable, such as the `INT_` of `INT_TBAA3`.
     pub fn qualifier(&self, kind: Kind, symbol: &[u8]) -> &'s [u8] {
-        let types = (kind == TBAA_NODE)
-            .then(|| self.scopes.access_types(self.prefix))
-            .flatten();
+        let types = (kind == TBAA_NODE).then(|| self.scopes.access_types(self.prefix)).flatten();
         types.map_or(&[], |types| types.qualifier(symbol))
     }
 }

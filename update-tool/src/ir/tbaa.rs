@@ -45,11 +45,7 @@ impl<'a> AccessTypes<'a> {
 /// Shortens Clang's name of a type, and makes it fit to begin a variable's name.
 fn qualifier(type_name: &[u8]) -> Vec<u8> {
     fn short(name: &[u8]) -> &[u8] {
-        if name.starts_with(b"omnipotent") {
-            b"char"
-        } else {
-            name
-        }
+        if name.starts_with(b"omnipotent") { b"char" } else { name }
     }
     let (name, ending) = match type_name.split_once_str(" ") {
         Some((depth, pointee)) if depth.starts_with(b"p") => {
@@ -59,17 +55,10 @@ fn qualifier(type_name: &[u8]) -> Vec<u8> {
         _ => (short(type_name), "_"),
     };
     let lead = name.first().is_some_and(u8::is_ascii_digit).then_some(b'_');
-    let letters = name.iter().map(|byte| {
-        if byte.is_ascii_alphanumeric() {
-            byte.to_ascii_uppercase()
-        } else {
-            b'_'
-        }
-    });
-    lead.into_iter()
-        .chain(letters)
-        .chain(ending.bytes())
-        .collect()
+    let letters = name
+        .iter()
+        .map(|byte| if byte.is_ascii_alphanumeric() { byte.to_ascii_uppercase() } else { b'_' });
+    lead.into_iter().chain(letters).chain(ending.bytes()).collect()
 }
 
 #[cfg(test)]
@@ -80,12 +69,7 @@ mod tests {
         let module = format!(
             "  load i8, ptr %p, !tbaa !0\n!0 = !{{!1, !1, i64 0}}\n!1 = !{{{type_operands}}}\n"
         );
-        assert_eq!(
-            AccessTypes::of(module.as_bytes())
-                .qualifier(b"!0")
-                .as_bstr(),
-            expected
-        );
+        assert_eq!(AccessTypes::of(module.as_bytes()).qualifier(b"!0").as_bstr(), expected);
     }
 
     #[test]

@@ -15,19 +15,15 @@ pub fn scrub(text: &[u8], scrub_attributes: bool) -> Vec<u8> {
         let start = out.len();
         let (mut indent, words) = scan::split_while(line, scan::is_blank);
         // LLVM's script outdents a line whose first word is one character, but never to column 0 of a text.
-        if words
-            .get(bstr::decode_utf8(words).1)
-            .is_some_and(|&byte| scan::is_blank(byte))
-        {
+        if words.get(bstr::decode_utf8(words).1).is_some_and(|&byte| scan::is_blank(byte)) {
             indent = &indent[..indent.len().min(usize::from(index == 0))];
         }
-        let width = indent.iter().fold(0, |width, &byte| {
-            if byte == b'\t' {
-                (width | 1) + 1
-            } else {
-                width + 1
-            }
-        });
+        let width = indent.iter().fold(
+            0,
+            |width, &byte| {
+                if byte == b'\t' { (width | 1) + 1 } else { width + 1 }
+            },
+        );
         out.resize(start + width, b' ');
         push_single_spaced(&mut out, words);
         out.truncate(start + trim_end(&out[start..], scrub_attributes).len());
@@ -44,10 +40,7 @@ fn push_single_spaced(out: &mut Vec<u8>, words: &[u8]) {
     }) {
         return out.extend_from_slice(words);
     }
-    for word in words
-        .split(|&byte| scan::is_blank(byte))
-        .filter(|word| !word.is_empty())
-    {
+    for word in words.split(|&byte| scan::is_blank(byte)).filter(|word| !word.is_empty()) {
         out.extend_from_slice(word);
         out.push(b' ');
     }
@@ -78,8 +71,7 @@ pub fn checked_part<'a>(name: &[u8], body: &'a [u8]) -> &'a [u8] {
 
 /// Cuts at the first `;`, even one in a string: what is left still matches.
 pub fn without_comment(line: &[u8]) -> &[u8] {
-    line.find_byte(b';')
-        .map_or(line, |at| line[..at].trim_ascii_end())
+    line.find_byte(b';').map_or(line, |at| line[..at].trim_ascii_end())
 }
 
 pub fn without_predecessors(line: &[u8]) -> &[u8] {
@@ -98,13 +90,8 @@ pub fn replace_values<'a>(
 ) -> Cow<'a, [u8]> {
     for pattern in patterns {
         let mut regexes: Vec<String> = Vec::new();
-        for (_, groups) in pattern
-            .matches(&text)
-            .filter(|(span, _)| !at_start || span.start == 0)
-        {
-            let regex = groups
-                .into_iter()
-                .fold(pattern.source().to_owned(), spell_out_group);
+        for (_, groups) in pattern.matches(&text).filter(|(span, _)| !at_start || span.start == 0) {
+            let regex = groups.into_iter().fold(pattern.source().to_owned(), spell_out_group);
             if !regexes.contains(&regex) {
                 regexes.push(regex);
             }
@@ -135,14 +122,9 @@ fn wrap_matches(text: &[u8], pattern: &Pattern) -> Vec<u8> {
     let mut copied = 0;
     for (span, _) in pattern.matches(text) {
         out.extend(
-            [
-                &text[copied..span.start],
-                b"{{",
-                pattern.source().as_bytes(),
-                b"}}",
-            ]
-            .into_iter()
-            .flatten(),
+            [&text[copied..span.start], b"{{", pattern.source().as_bytes(), b"}}"]
+                .into_iter()
+                .flatten(),
         );
         copied = span.end;
     }
@@ -166,19 +148,13 @@ mod tests {
     #[test]
     fn only_trailing_attributes_are_scrubbed() {
         let text = b"  call void @f() #1 #23\n  call void @f() #1, !dbg !2\n";
-        assert_eq!(
-            scrub(text, true).as_bstr(),
-            "  call void @f()\n  call void @f() #1, !dbg !2\n"
-        );
+        assert_eq!(scrub(text, true).as_bstr(), "  call void @f()\n  call void @f() #1, !dbg !2\n");
     }
 
     #[test]
     fn a_replaced_value_keeps_what_its_groups_matched() {
         let patterns = [Pattern::new("kernel_[0-9a-f]+_([a-z.]+)").unwrap()];
         let text = replace_values(b"@kernel_f3_a.b, @kernel_9_c".into(), &patterns, false);
-        assert_eq!(
-            text.as_bstr(),
-            r"@{{kernel_[0-9a-f]+_a\.b}}, @{{kernel_[0-9a-f]+_c}}"
-        );
+        assert_eq!(text.as_bstr(), r"@{{kernel_[0-9a-f]+_a\.b}}, @{{kernel_[0-9a-f]+_c}}");
     }
 }

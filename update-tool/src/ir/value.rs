@@ -83,11 +83,7 @@ pub enum Dialect {
 
 /// The values of `line`, from left to right.
 pub fn values(line: &[u8], dialect: Dialect) -> impl Iterator<Item = Value<'_>> {
-    let mut scanner = Scanner {
-        line,
-        dialect,
-        start: 0,
-    };
+    let mut scanner = Scanner { line, dialect, start: 0 };
     std::iter::from_fn(move || {
         let value = scanner.find()?;
         scanner.start = line.len().min(value.end() + 1);
@@ -160,9 +156,7 @@ impl<'a> Scanner<'a> {
         if self.dialect == Dialect::Definition {
             return None;
         }
-        let end = self
-            .name_end(sigil + 1)
-            .filter(|&end| self.is_delimited(end))?;
+        let end = self.name_end(sigil + 1).filter(|&end| self.is_delimited(end))?;
         let is_block = self.dialect == Dialect::CodeWithBlocks
             && self.line[self.start..sigil].ends_with(b"label ");
         Some(if is_block {
@@ -186,9 +180,7 @@ impl<'a> Scanner<'a> {
         if self.dialect == Dialect::Definition || sigil != self.start {
             return None;
         }
-        let end = self
-            .name_end(sigil + 1)
-            .filter(|&end| self.is_delimited(end))?;
+        let end = self.name_end(sigil + 1).filter(|&end| self.is_delimited(end))?;
         Some(self.value(Kind::NamedGlobal, sigil, sigil + 1, end))
     }
 
@@ -209,9 +201,7 @@ impl<'a> Scanner<'a> {
         }
         let space = self.name_end(sigil + 1)?;
         let kind = attachment(&self.line[sigil + 1..space])?;
-        let end = self.line[space..]
-            .starts_with(b" !")
-            .then(|| self.number_end(space + 2))??;
+        let end = self.line[space..].starts_with(b" !").then(|| self.number_end(space + 2))??;
         Some(self.value(kind, sigil, space + 1, end))
     }
 
@@ -261,12 +251,7 @@ fn attachment(name: &[u8]) -> Option<Kind> {
         b"range" => Kind::Metadata("RNG"),
         b"llvm.loop" => Kind::Metadata("LOOP"),
         b"llvm.access.group" => Kind::Metadata("ACC_GRP"),
-        _ if name
-            .iter()
-            .all(|&byte| byte.is_ascii_lowercase() || byte == b'.') =>
-        {
-            PLAIN_NODE
-        }
+        _ if name.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'.') => PLAIN_NODE,
         _ => return None,
     })
 }
@@ -291,11 +276,7 @@ mod tests {
     fn blocks_are_values_from_version_5() {
         let line = "next: br label %exit";
         check(Dialect::Code, line, &["TMP exit in `%exit`"]);
-        check(
-            Dialect::CodeWithBlocks,
-            line,
-            &["BB next in `next:`", "BB exit in `label %exit`"],
-        );
+        check(Dialect::CodeWithBlocks, line, &["BB next in `next:`", "BB exit in `label %exit`"]);
     }
 
     #[test]
@@ -315,11 +296,7 @@ mod tests {
     #[test]
     fn a_named_global_counts_only_right_after_a_value() {
         check(Dialect::Code, "call i32 @f(ptr @0)", &["GLOB 0 in `@0`"]);
-        check(
-            Dialect::Code,
-            "call %pair @f()",
-            &["TMP pair in `%pair`", "GLOBNAMED f in `@f`"],
-        );
+        check(Dialect::Code, "call %pair @f()", &["TMP pair in `%pair`", "GLOBNAMED f in `@f`"]);
     }
 
     #[test]

@@ -51,26 +51,18 @@ pub fn generalize(lines: &[&[u8]], old: &[&[u8]], style: Style, scope: &Scope) -
         text.push(b'\n');
     }
 
-    let new_globals = table
-        .variables
-        .iter()
-        .filter(|variable| variable.is_new_global);
+    let new_globals = table.variables.iter().filter(|variable| variable.is_new_global);
     let to_new_global = |variable: &Variable| NewGlobal {
         symbol: variable.symbol.into(),
         kind: variable.kind,
         name: names.text(variable.name).into(),
     };
-    Patterns {
-        text,
-        new_globals: new_globals.map(to_new_global).collect(),
-    }
+    Patterns { text, new_globals: new_globals.map(to_new_global).collect() }
 }
 
 /// LLVM's script spells `%.` as `%dot` even where it is no value, and so cannot match.
 fn write_text(out: &mut Vec<u8>, text: &[u8], repairs: &Repairs) {
-    let has_percent = text
-        .iter()
-        .fold(false, |found, &byte| found | (byte == b'%'));
+    let has_percent = text.iter().fold(false, |found, &byte| found | (byte == b'%'));
     if has_percent && text.contains_str("%.") && !repairs.wanted() {
         out.extend(text.replace("%.", "%dot"));
     } else {
@@ -140,11 +132,7 @@ impl<'t> Table<'t> {
     /// Says whether it has yet to be defined.
     fn add_variable(&mut self, value: &Value<'t>, guard: &str, scope: &Scope<'t, '_>) -> bool {
         let is_local = value.kind.is_local();
-        let known = if is_local {
-            None
-        } else {
-            scope.kind_of(value.symbol)
-        };
+        let known = if is_local { None } else { scope.kind_of(value.symbol) };
         let kind = known.unwrap_or(value.kind);
         let start = self.default_names.len();
         write_default_name(&mut self.default_names, kind, value, guard);
@@ -219,11 +207,7 @@ impl<'t> Table<'t> {
     /// Renames each local that clashes with a global or an earlier local.
     fn separate_names(&mut self, clashes: &[bool], names: &mut Names) {
         let mut late = Vec::new();
-        for variable in self
-            .variables
-            .iter_mut()
-            .filter(|variable| variable.kind.is_local())
-        {
+        for variable in self.variables.iter_mut().filter(|variable| variable.kind.is_local()) {
             if clashes[variable.name] && names.is_taken(variable.name) {
                 late.push(variable);
             } else {
@@ -237,19 +221,14 @@ impl<'t> Table<'t> {
     }
 
     fn take_global_names(&self, names: &mut Names) {
-        let globals = self
-            .variables
-            .iter()
-            .filter(|variable| !variable.kind.is_local());
+        let globals = self.variables.iter().filter(|variable| !variable.kind.is_local());
         globals.for_each(|variable| names.take(variable.name));
     }
 
     fn follow_old_names<'n>(&mut self, lines: &[&[u8]], old: &[&'n [u8]], names: &mut Names<'n>) {
         self.take_global_names(names);
         let in_signature = self.mentions_on(0);
-        in_signature
-            .iter()
-            .for_each(|mention| names.take(self.variables[mention.variable].name));
+        in_signature.iter().for_each(|mention| names.take(self.variables[mention.variable].name));
 
         let mut new = Outline::with_capacity(lines.len());
         for (index, line) in lines.iter().enumerate().skip(1) {
@@ -264,9 +243,7 @@ impl<'t> Table<'t> {
             new.end_line(&line[copied..]);
         }
         let renamed = stable::rename(&Outline::of_patterns(old, names), &new, names);
-        self.variables
-            .iter_mut()
-            .for_each(|variable| variable.name = renamed[variable.name]);
+        self.variables.iter_mut().for_each(|variable| variable.name = renamed[variable.name]);
     }
 
     fn write_mention(&self, out: &mut Vec<u8>, mention: &Mention, line: &[u8], names: &Names) {

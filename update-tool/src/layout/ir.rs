@@ -52,9 +52,7 @@ pub(crate) fn defined_name(line: &[u8]) -> Option<Cow<'_, [u8]>> {
 
 fn after_define(line: &[u8]) -> Option<&[u8]> {
     let rest = line.trim_ascii_start().strip_prefix(b"define")?;
-    rest.first()
-        .is_none_or(|&byte| scan::is_blank(byte))
-        .then_some(rest)
+    rest.first().is_none_or(|&byte| scan::is_blank(byte)).then_some(rest)
 }
 
 fn name_in(header: &[u8]) -> Option<Cow<'_, [u8]>> {

@@ -43,11 +43,7 @@ pub(super) fn read<'a: 'l, 'l>(
         if starts_document || line.text.starts_with(b"--- ") || line.trimmed() == b"..." {
             close(outline, state, index);
             outline.places[index] = Place::Outside;
-            state = if starts_document {
-                State::Document
-            } else {
-                State::Between
-            };
+            state = if starts_document { State::Document } else { State::Between };
         } else {
             state = step(outline, state, index, line);
         }
@@ -69,28 +65,16 @@ fn step<'a>(outline: &mut Outline<'a>, state: State, index: usize, line: &Line<'
                 outline.put_checks_before(index, Nesting::Ir);
             }
             let opening = ir::step(outline, index, line) || still_opening;
-            if outline.open {
-                State::Ir { opening }
-            } else {
-                State::Between
-            }
+            if outline.open { State::Ir { opening } } else { State::Between }
         }
         State::Document => {
             let selective = outline.flags.at(index).function.is_some();
-            outline.places[index] = if selective {
-                Place::Unselected
-            } else {
-                Place::Inside
-            };
+            outline.places[index] = if selective { Place::Unselected } else { Place::Inside };
             state
         }
         State::Properties => {
             outline.extend(index, Place::Inside);
-            match line
-                .trimmed()
-                .strip_prefix(b"body:")
-                .map(<[u8]>::trim_ascii_start)
-            {
+            match line.trimmed().strip_prefix(b"body:").map(<[u8]>::trim_ascii_start) {
                 Some([b'|', ..]) => State::Body(Body {
                     start: index + 1,
                     key_indent: line.indent(),
@@ -124,13 +108,9 @@ fn close(outline: &mut Outline, state: State, end: usize) {
                 body.first_instruction.unwrap_or(end),
                 Nesting::BasicBlock { first },
             ),
-            _ => outline.put_checks_before(
-                body.start,
-                Nesting::Body {
-                    key: body.key_indent,
-                    first,
-                },
-            ),
+            _ => {
+                outline.put_checks_before(body.start, Nesting::Body { key: body.key_indent, first })
+            }
         }
     }
     outline.open = false;
@@ -153,16 +133,11 @@ pub(crate) fn yaml_name(line: &[u8]) -> Option<Cow<'_, [u8]>> {
         [b'\'', rest @ ..] => rest[..rest.rfind_byte(b'\'')?].replace("''", "'").into(),
         [b'"', rest @ ..] => {
             let quoted = &value[..rest.rfind_byte(b'"')? + 2];
-            ir::unquote(&quoted.replace("\\x", "\\").replace("\\\"", "\\22"))
-                .into_owned()
-                .into()
+            ir::unquote(&quoted.replace("\\x", "\\").replace("\\\"", "\\22")).into_owned().into()
         }
         // In the module's IR, `name:` may be the label of a basic block.
         [b';' | b'#', ..] => return None,
-        _ => value
-            .split_once_str(" #")
-            .map_or(value, |(name, _)| name.trim_ascii_end())
-            .into(),
+        _ => value.split_once_str(" #").map_or(value, |(name, _)| name.trim_ascii_end()).into(),
     };
     (!name.is_empty()).then_some(name)
 }

@@ -91,13 +91,8 @@ impl<'a> Outline<'a> {
         is_generated: &dyn Fn(&Line) -> bool,
     ) -> Self {
         let places = vec![Place::Disabled; source.lines.len()];
-        let mut outline = Self {
-            places,
-            sites: Vec::new(),
-            flags,
-            open: false,
-            awaits_name: false,
-        };
+        let mut outline =
+            Self { places, sites: Vec::new(), flags, open: false, awaits_name: false };
         let lines = source.lines.iter().enumerate();
         let lines = lines.filter(|&(index, line)| {
             !removed[index] && !line.in_string && !flags.at(index).disabled

@@ -28,11 +28,7 @@ pub(crate) struct Body<'a> {
 
 impl<'a> Mir<'a> {
     pub fn new(context: Context<'a>, script: Script) -> Self {
-        Self {
-            context,
-            indented: script == Script::Mir,
-            last_indent: 0,
-        }
+        Self { context, indented: script == Script::Mir, last_indent: 0 }
     }
 
     /// `document` starts with its `name:` line, at `start` in the output, and has no `...`.
@@ -45,14 +41,8 @@ impl<'a> Mir<'a> {
         Some(Function {
             name: yaml_name(name_line)?,
             start,
-            overlooked: !name
-                .iter()
-                .all(|&byte| scan::is_prefix_byte(byte) || byte == b'.'),
-            body: Body {
-                name,
-                fixed_stack: fixed_stack(properties).unwrap_or_default(),
-                patterns,
-            },
+            overlooked: !name.iter().all(|&byte| scan::is_prefix_byte(byte) || byte == b'.'),
+            body: Body { name, fixed_stack: fixed_stack(properties).unwrap_or_default(), patterns },
         })
     }
 
@@ -118,11 +108,7 @@ impl<'a> Generator<'a> for Mir<'a> {
         };
         self.last_indent = tag.indent;
         let name = escape(block.body.name, self.context.repairs);
-        let (before, after) = if block.anchored {
-            ("{{^}}", "{{$}}")
-        } else {
-            ("", "")
-        };
+        let (before, after) = if block.anchored { ("{{^}}", "{{$}}") } else { ("", "") };
         out.check(
             tag,
             "-LABEL: ",

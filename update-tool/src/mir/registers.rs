@@ -73,10 +73,7 @@ pub(super) fn generalize(body: &[u8]) -> Vec<u8> {
                 let variable = variables.entry(number).or_insert_with(|| {
                     let count = counts.entry(stem).or_default();
                     *count += 1;
-                    Variable {
-                        stem,
-                        nth: *count - 1,
-                    }
+                    Variable { stem, nth: *count - 1 }
                 });
                 (*variable, ":%[0-9]+]]")
             } else if let Some(variable) = variables.get(number) {
@@ -101,11 +98,7 @@ fn definition(line: &[u8]) -> Option<(usize, &[u8])> {
         rest = skip_register(next)?;
     }
     let mut words = rest.strip_prefix(b" = ")?.split(|&byte| byte == b' ');
-    let word = words.find(|word| {
-        !INSTRUCTION_FLAGS
-            .iter()
-            .any(|flag| flag.as_bytes() == *word)
-    })?;
+    let word = words.find(|word| !INSTRUCTION_FLAGS.iter().any(|flag| flag.as_bytes() == *word))?;
     match scan::split_while(word, scan::is_word).0 {
         // Thumb's opcodes start with a `t`.
         opcode @ [b'A'..=b'Z' | b't', _, ..] => Some((line.len() - rest.len(), stem(opcode))),
@@ -140,8 +133,6 @@ fn stem(opcode: &[u8]) -> &[u8] {
     if opcode.ends_with_str("_PSEUDO") {
         stem = &stem[..stem.len().min("_PSEUDO".len())];
     }
-    let short = ABBREVIATIONS
-        .iter()
-        .find(|(long, _)| long.as_bytes() == stem);
+    let short = ABBREVIATIONS.iter().find(|(long, _)| long.as_bytes() == stem);
     short.map_or(stem, |(_, short)| short.as_bytes())
 }

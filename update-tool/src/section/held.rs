@@ -15,19 +15,15 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
         let mut seen = FxHashSet::default();
         let mut blocks = Vec::new();
         for &feed in &self.part.held {
-            for prefix in self.plan.feeds[feed]
-                .prefixes
-                .iter()
-                .filter(|prefix| seen.insert(*prefix))
+            for prefix in
+                self.plan.feeds[feed].prefixes.iter().filter(|prefix| seen.insert(*prefix))
             {
                 let inside =
                     (start..end).filter(|&index| self.outline.places[index] == Place::Inside);
                 let lines = inside.map(|index| &self.plan.source.lines[index]);
                 blocks.push((
                     feed,
-                    lines
-                        .filter(|line| line.prefix() == Some(prefix))
-                        .collect::<Vec<_>>(),
+                    lines.filter(|line| line.prefix() == Some(prefix)).collect::<Vec<_>>(),
                 ));
             }
         }

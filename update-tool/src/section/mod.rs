@@ -78,16 +78,9 @@ pub(crate) fn new<'a, G: Generator<'a> + 'a>(
     setting: Setting<'a>,
 ) -> Box<dyn Section<'a> + 'a> {
     let plan = setting.plan;
-    let is_generated = |line: &Line| {
-        line.prefix()
-            .is_some_and(|it| setting.generated.contains(it))
-    };
+    let is_generated = |line: &Line| line.prefix().is_some_and(|it| setting.generated.contains(it));
     let prefixes = |feeds: &[usize]| {
-        feeds
-            .iter()
-            .flat_map(|&feed| &plan.feeds[feed].prefixes)
-            .map(String::as_str)
-            .collect()
+        feeds.iter().flat_map(|&feed| &plan.feeds[feed].prefixes).map(String::as_str).collect()
     };
     let mut writing = Writing {
         generator,
@@ -123,23 +116,18 @@ pub(crate) fn new<'a, G: Generator<'a> + 'a>(
 
 impl<'a, G: Generator<'a>> Writing<'a, G> {
     fn is_own(&self, line: &Line) -> bool {
-        line.prefix()
-            .is_some_and(|prefix| self.own.contains(prefix))
+        line.prefix().is_some_and(|prefix| self.own.contains(prefix))
     }
 
     fn read_outputs(&mut self) {
         let sites = self.outline.sites.iter().enumerate();
-        let sites: FxHashMap<Vec<u8>, usize> = sites
-            .map(|(index, site)| (site.name.to_vec(), index))
-            .collect();
+        let sites: FxHashMap<Vec<u8>, usize> =
+            sites.map(|(index, site)| (site.name.to_vec(), index)).collect();
         for (index, run) in self.context.runs.iter().enumerate() {
             let mut functions = self.generator.functions(run);
             if let Some(functions) = &mut functions {
                 functions.retain(|it| {
-                    !it.overlooked
-                        || sites
-                            .get(&*it.name)
-                            .is_some_and(|&site| self.takes_up(site))
+                    !it.overlooked || sites.get(&*it.name).is_some_and(|&site| self.takes_up(site))
                 });
             }
             if functions.as_ref().is_none_or(Vec::is_empty) {
@@ -154,9 +142,8 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
 
     fn write_site(&mut self, site: usize, out: &mut Writer) {
         let row = self.table.row_named(&self.outline.sites[site].name);
-        let choices = row
-            .map(|row| self.table.choose(row, self.context.repairs))
-            .unwrap_or_default();
+        let choices =
+            row.map(|row| self.table.choose(row, self.context.repairs)).unwrap_or_default();
         let mut held = self.held_blocks(site).into_iter().peekable();
         let mut first = true;
         for &choice in &choices {
@@ -194,10 +181,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
             body,
             prefix: self.table.prefixes[prefix].name,
             visible: &self.context.runs[choice.run].prefixes[first_visible..=choice.position],
-            flags: self
-                .part
-                .flags
-                .at(site.and_then(|site| site.checks_at).unwrap_or(usize::MAX)),
+            flags: self.part.flags.at(site.and_then(|site| site.checks_at).unwrap_or(usize::MAX)),
             first,
             anchored,
             nesting: site.map(|site| site.nesting).unwrap_or_default(),
@@ -217,9 +201,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
             let (Some(span), output) = (&row.spans[run], self.context.runs[run].output) else {
                 continue;
             };
-            let earlier = output
-                .get(self.matched_up_to[run]..span.start)
-                .unwrap_or_default();
+            let earlier = output.get(self.matched_up_to[run]..span.start).unwrap_or_default();
             early = early || self.generator.label_occurs_in(&row.name, body, earlier);
             let mut label_line = Cursor::new(output, span.start);
             label_line.next();
@@ -230,10 +212,8 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
 
     /// Each function that was due for checks, with the prefixes that got a block.
     fn outcomes(&self) -> Vec<(&[u8], Vec<usize>)> {
-        let blocks = |row: Option<usize>| {
-            row.and_then(|row| self.written[row].clone())
-                .unwrap_or_default()
-        };
+        let blocks =
+            |row: Option<usize>| row.and_then(|row| self.written[row].clone()).unwrap_or_default();
         let names: Vec<&[u8]> = match self.at_end {
             true => self.table.rows.iter().map(|row| &*row.name).collect(),
             false => self
@@ -244,10 +224,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
                 .map(|site| &*site.name)
                 .collect(),
         };
-        names
-            .into_iter()
-            .map(|name| (name, blocks(self.table.row_named(name))))
-            .collect()
+        names.into_iter().map(|name| (name, blocks(self.table.row_named(name)))).collect()
     }
 }
 
@@ -264,24 +241,15 @@ impl<'a, G: Generator<'a>> Section<'a> for Writing<'a, G> {
             }
             self.next_site += 1;
         }
-        if self
-            .outline
-            .sites
-            .first()
-            .is_some_and(|site| site.start == index)
-        {
-            self.generator
-                .before_functions(self.part.flags.at(index), out);
+        if self.outline.sites.first().is_some_and(|site| site.start == index) {
+            self.generator.before_functions(self.part.flags.at(index), out);
         }
     }
 
     fn fate(&mut self, index: usize) -> Fate {
         let line = &self.plan.source.lines[index];
         let own = self.is_own(line);
-        let is_held = || {
-            line.prefix()
-                .is_some_and(|prefix| self.held.contains(prefix))
-        };
+        let is_held = || line.prefix().is_some_and(|prefix| self.held.contains(prefix));
         let dropped_if = |condition| if condition { Fate::Dropped } else { Fate::Kept };
         let fate = match self.outline.places[index] {
             Place::Disabled => Fate::Kept,
@@ -293,9 +261,7 @@ impl<'a, G: Generator<'a>> Section<'a> for Writing<'a, G> {
                 Fate::Dropped
             }
             Place::Outside if self.drop_strays && self.strays.contains_key(&index) => Fate::Dropped,
-            place => self
-                .generator
-                .fate(line, place, own, self.part.flags.at(index)),
+            place => self.generator.fate(line, place, own, self.part.flags.at(index)),
         };
         if own && fate == Fate::Dropped {
             self.dropped.push(index);
@@ -333,20 +299,11 @@ impl<'a, G: Generator<'a>> Section<'a> for Writing<'a, G> {
         }
         if !self.outline.sites.is_empty() {
             let lines = self.idle.iter().map(|&feed| self.plan.feeds[feed].line);
-            findings
-                .warnings
-                .extend(lines.map(|line| Warning::NoFunctions { line }));
+            findings.warnings.extend(lines.map(|line| Warning::NoFunctions { line }));
         }
         let used: FxHashSet<usize> = self.written.iter().flatten().flatten().copied().collect();
-        let unused = self
-            .table
-            .prefixes
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !used.contains(index));
-        Summary {
-            unused: unused.map(|(_, prefix)| prefix.name).collect(),
-            idle: self.idle,
-        }
+        let unused =
+            self.table.prefixes.iter().enumerate().filter(|(index, _)| !used.contains(index));
+        Summary { unused: unused.map(|(_, prefix)| prefix.name).collect(), idle: self.idle }
     }
 }

@@ -24,11 +24,8 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
         }
         let source = &self.plan.source;
         let strays = leftovers::strays(source, &self.outline, true, |line| self.is_own(line));
-        let checked_outside: FxHashSet<usize> = strays
-            .iter()
-            .filter(|it| it.labelled)
-            .map(|it| it.site)
-            .collect();
+        let checked_outside: FxHashSet<usize> =
+            strays.iter().filter(|it| it.labelled).map(|it| it.site).collect();
         for site in unseen {
             let Site { start, end, .. } = self.outline.sites[site];
             if checked_outside.contains(&site)
@@ -44,12 +41,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
     /// Whether to check a function that LLVM's script overlooks. In a test that such a script keeps
     /// up, the gap is reported instead, unless it is only the quotes around a name that cause it.
     pub(super) fn takes_up(&mut self, site: usize) -> bool {
-        let Site {
-            ref name,
-            start,
-            end,
-            ..
-        } = self.outline.sites[site];
+        let Site { ref name, start, end, .. } = self.outline.sites[site];
         let lines = &self.plan.source.lines[start..end];
         let is_quoted = !name.iter().all(|&byte| scan::is_word(byte) || byte == b'.')
             || lines[0].text.contains_str("@\"");
@@ -63,18 +55,13 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
 
     pub(super) fn find_strays(&mut self) {
         if !self.at_end {
-            let mut strays = leftovers::strays(
-                &self.plan.source,
-                &self.outline,
-                self.plan.converting,
-                |line| self.is_own(line),
-            );
+            let mut strays =
+                leftovers::strays(&self.plan.source, &self.outline, self.plan.converting, |line| {
+                    self.is_own(line)
+                });
             strays.retain(|stray| self.belongs_to_its_function(stray));
             self.drop_strays = !strays.is_empty() && self.context.repairs.wanted_in_old_text();
-            self.strays = strays
-                .iter()
-                .map(|stray| (stray.line, stray.site))
-                .collect();
+            self.strays = strays.iter().map(|stray| (stray.line, stray.site)).collect();
         }
     }
 
@@ -85,9 +72,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
         };
         let line = &self.plan.source.lines[stray.line];
         let matches_in = |(run, span): (&Run, &Option<Range<usize>>)| {
-            let is_read = line
-                .prefix()
-                .is_some_and(|prefix| run.prefixes.contains(&prefix));
+            let is_read = line.prefix().is_some_and(|prefix| run.prefixes.contains(&prefix));
             is_read
                 && span
                     .clone()

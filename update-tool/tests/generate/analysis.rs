@@ -63,10 +63,7 @@ fn addresses_become_variables() {
     let text = update_from(
         "Printing analysis 'A' for function 'f':\nGroup 0x7f10:\nAgainst (0x7f10): 0x1\n",
     );
-    assert_holds(
-        &text,
-        "Group [[GRP1:0x[0-9a-f]+]]:\n; CHECK-NEXT:  Against ([[GRP1]]): 0x1\n",
-    );
+    assert_holds(&text, "Group [[GRP1:0x[0-9a-f]+]]:\n; CHECK-NEXT:  Against ([[GRP1]]): 0x1\n");
 }
 
 #[test]
@@ -78,9 +75,7 @@ fn doubled_brackets_match_themselves() {
 #[test]
 fn a_label_does_not_match_an_earlier_mention() {
     let output = "Printing analysis 'A' for function 'g':\ncalls 'f'\nonce\nPrinting analysis 'A' for function 'f':\nleaf\n";
-    let case = Case::with_output(
-        run_line("any") + &FUNCTION.replace("@f", "@g") + FUNCTION,
-        output,
-    );
+    let case =
+        Case::with_output(run_line("any") + &FUNCTION.replace("@f", "@g") + FUNCTION, output);
     assert_holds(&case.update(), "-LABEL: {{for function|a loop in}} 'f'\n");
 }

@@ -13,9 +13,7 @@ fn conflicting(options: &str, checks: &str) -> Case {
 
 #[test]
 fn a_conflict_is_an_objection_only_if_checks_are_lost() {
-    let generated = conflicting("", "; CHECK-LABEL: f:\n")
-        .generate(&named())
-        .unwrap();
+    let generated = conflicting("", "; CHECK-LABEL: f:\n").generate(&named()).unwrap();
     assert_eq!(generated.objections[0].line(), Some(3));
     assert_eq!(
         generated.objections[0].to_string(),
@@ -31,15 +29,11 @@ fn a_conflict_is_an_objection_only_if_checks_are_lost() {
 
 #[test]
 fn splitting_adds_a_prefix_to_each_run_line() {
-    for (options, list) in [
-        ("", "CHECK,CHECK"),
-        ("-check-prefix=A ", "A,A"),
-        ("--check-prefixes=A,B ", "A,B,B"),
-    ] {
-        let text = conflicting(options, "").update_with(&Request {
-            split_prefixes: true,
-            ..named()
-        });
+    for (options, list) in
+        [("", "CHECK,CHECK"), ("-check-prefix=A ", "A,A"), ("--check-prefixes=A,B ", "A,B,B")]
+    {
+        let text =
+            conflicting(options, "").update_with(&Request { split_prefixes: true, ..named() });
         assert_holds(&text, &format!("-check-prefixes={list}-DEFAULT %s\n"));
         assert_holds(&text, &format!("-check-prefixes={list}-TGSPLIT %s\n"));
         assert_holds(&text, "-TGSPLIT-NEXT:    buffer_inv sc0\n");
@@ -55,11 +49,7 @@ fn a_function_that_leaves_the_output_keeps_its_checks() {
         .unwrap();
     assert_eq!(
         generated.objections,
-        [Objection::NotInOutput {
-            function: "gone".into(),
-            line: 2,
-            runs: vec![1]
-        }]
+        [Objection::NotInOutput { function: "gone".into(), line: 2, runs: vec![1] }]
     );
 }
 
@@ -78,40 +68,22 @@ fn a_check_not_is_replaced_only_while_it_holds() {
         }
     };
     assert_eq!(verdict("; CHECK-NOT: buffer_inv\n"), "violated");
-    assert_eq!(
-        verdict("; CHECK: stale\n; CHECK-NOT: buffer_{{inv|wbl2}}\n"),
-        "violated"
-    );
-    assert_eq!(
-        verdict("; CHECK: stale\n; CHECK-NOT: buffer_wbl2\n"),
-        "dropped"
-    );
-    assert_eq!(
-        verdict("; CHECK: buffer_inv\n; CHECK-NOT: buffer_inv\n"),
-        "dropped"
-    );
+    assert_eq!(verdict("; CHECK: stale\n; CHECK-NOT: buffer_{{inv|wbl2}}\n"), "violated");
+    assert_eq!(verdict("; CHECK: stale\n; CHECK-NOT: buffer_wbl2\n"), "dropped");
+    assert_eq!(verdict("; CHECK: buffer_inv\n; CHECK-NOT: buffer_inv\n"), "dropped");
 }
 
 #[test]
 fn an_unknown_function_is_refused_with_the_nearest_name() {
-    let case = Case::new(format!(
-        "; RUN: {GFX942} < %s | FileCheck %s\n{}",
-        acquire("acquire", "")
-    ));
-    let objection = |name| {
-        case.generate(&with_flags(&["--function", name]))
-            .unwrap()
-            .objections[0]
-            .to_string()
-    };
+    let case =
+        Case::new(format!("; RUN: {GFX942} < %s | FileCheck %s\n{}", acquire("acquire", "")));
+    let objection =
+        |name| case.generate(&with_flags(&["--function", name])).unwrap().objections[0].to_string();
     assert_eq!(
         objection("aquire"),
         "--function names 'aquire', which the test does not define; did you mean 'acquire'?"
     );
-    assert_eq!(
-        objection("release"),
-        "--function names 'release', which the test does not define"
-    );
+    assert_eq!(objection("release"), "--function names 'release', which the test does not define");
 }
 
 #[test]
@@ -123,14 +95,9 @@ fn assembly_and_mir_cannot_share_a_prefix() {
     let case = Case::new(runs + &acquire("f", ""));
     assert_eq!(
         case.generate(&named()).unwrap().warnings,
-        [Warning::MixedPrefixes {
-            prefixes: vec!["BOTH".into()]
-        }]
+        [Warning::MixedPrefixes { prefixes: vec!["BOTH".into()] }]
     );
-    assert_holds(
-        &case.update(),
-        "; ASM-NEXT:    s_endpgm\n; MIR-LABEL: name: f\n",
-    );
+    assert_holds(&case.update(), "; ASM-NEXT:    s_endpgm\n; MIR-LABEL: name: f\n");
 }
 
 #[test]
@@ -139,18 +106,10 @@ fn a_gap_that_llvm_left_in_a_generated_test_is_reported_and_can_be_closed() {
         let functions = format!(
             "define void @seen() {{\n  ret void\n}}\ndefine private void @hidden() {{\n{checks}  ret void\n}}\n"
         );
-        Case::new(format!(
-            "{LLC_NOTE}\n; RUN: {X86} < %s | FileCheck %s\n{functions}"
-        ))
+        Case::new(format!("{LLC_NOTE}\n; RUN: {X86} < %s | FileCheck %s\n{functions}"))
     };
     let warnings = case("").generate(&named()).unwrap().warnings;
-    assert_eq!(
-        warnings,
-        [Warning::Overlooked {
-            function: "hidden".into(),
-            line: 6
-        }]
-    );
+    assert_eq!(warnings, [Warning::Overlooked { function: "hidden".into(), line: 6 }]);
     assert_holds(
         &case("; CHECK: x\n").update(),
         "; CHECK-LABEL: hidden:\n; CHECK:       # %bb.0:\n",

@@ -49,16 +49,8 @@ fn update(flags: &str, ir: &str) -> String {
 #[track_caller]
 fn repair(flags: &[&str], ir: &str) -> String {
     let case = Case::new(format!("{VERIFY}{ir}"));
-    let forced = case
-        .generate(&Request {
-            force: true,
-            ..with_flags(flags)
-        })
-        .unwrap();
-    assert_ne!(
-        case.complaints(&String::from_utf8(forced.text).unwrap()),
-        ""
-    );
+    let forced = case.generate(&Request { force: true, ..with_flags(flags) }).unwrap();
+    assert_ne!(case.complaints(&String::from_utf8(forced.text).unwrap()), "");
     case.update_with(&with_flags(flags))
 }
 
@@ -91,18 +83,9 @@ fn each_version_has_its_own_form() {
             "--version 1 --function-signature",
             "define {{[^@]+}}@pick\n; CHECK-SAME: (i8 [[A_0:%.*]]) #[[ATTR0:[0-9]+]] {\n",
         ),
-        (
-            "--version 2",
-            "define i8 @pick\n; CHECK-SAME: (i8 [[A_0:%.*]])",
-        ),
-        (
-            "--version 3",
-            "define i8 @pick(\n; CHECK-SAME: i8 [[A_0:%.*]])",
-        ),
-        (
-            "--version 5",
-            "[[ENTRY:.*:]]\n; CHECK-NEXT:    switch i8 [[A_0]], label %[[BB0:.*]] [\n",
-        ),
+        ("--version 2", "define i8 @pick\n; CHECK-SAME: (i8 [[A_0:%.*]])"),
+        ("--version 3", "define i8 @pick(\n; CHECK-SAME: i8 [[A_0:%.*]])"),
+        ("--version 5", "[[ENTRY:.*:]]\n; CHECK-NEXT:    switch i8 [[A_0]], label %[[BB0:.*]] [\n"),
         ("--version 5", "; CHECK:       [[BB0]]:\n"),
         ("--version 7", "; CHECK-EMPTY:\n; CHECK-NEXT:  [[BB0]]:\n"),
         ("--version 7", "\n    i8 1, label %entry.end\n"),
@@ -131,14 +114,8 @@ fn each_flag_has_its_effect() {
             "--check-globals all",
             ";.\n; CHECK: @[[GLOB0:[0-9]+]] = global i32 255\n; CHECK: @limit = global i32 16\n;.\ndefine",
         ),
-        (
-            "--check-globals all",
-            ";.\n; CHECK: attributes #[[ATTR0]] = { nounwind }\n",
-        ),
-        (
-            "--check-globals all",
-            r#"= !{!"{{.*}}clang version {{.*}}"}"#,
-        ),
+        ("--check-globals all", ";.\n; CHECK: attributes #[[ATTR0]] = { nounwind }\n"),
+        ("--check-globals all", r#"= !{!"{{.*}}clang version {{.*}}"}"#),
         (
             "--check-globals all --global-value-regex l.*t",
             "\n\n;.\n; CHECK: @limit = global i32 16\n;.\n",
@@ -147,18 +124,12 @@ fn each_flag_has_its_effect() {
             "--check-globals all --global-hex-value-regex limit",
             "255\n; CHECK: @limit = global i32 [[#0x10]]\n",
         ),
-        (
-            "--check-attributes",
-            "; CHECK: Function Attrs: nounwind\n; CHECK-LABEL:",
-        ),
+        ("--check-attributes", "; CHECK: Function Attrs: nounwind\n; CHECK-LABEL:"),
         ("--scrub-attributes", "@sink(ptr @[[GLOB0:[0-9]+]])\n"),
         ("--preserve-names", "; CHECK-NEXT:    ret i32 %v\n"),
         ("--filter ret", "{\n; CHECK:    ret i32 [[V:%.*]]\n;\n"),
         ("--filter-out-after call", "#[[ATTR1:[0-9]+]]\n;\n"),
-        (
-            "--replace-value-regex s(i)n[a-z]",
-            "call void @{{sin[a-z]}}(",
-        ),
+        ("--replace-value-regex s(i)n[a-z]", "call void @{{sin[a-z]}}("),
     ] {
         assert_holds(&update(flags, LOAD), part);
     }
@@ -181,24 +152,17 @@ fn comments_are_checked_on_request() {
 
 #[test]
 fn generated_functions_are_checked_after_the_source() {
-    let case = Case::new(format!(
-        "; RUN: opt -S -passes=tsan-module < %s | FileCheck %s\n{PICK}"
-    ));
+    let case = Case::new(format!("; RUN: opt -S -passes=tsan-module < %s | FileCheck %s\n{PICK}"));
     let text = case.update_with(&with_flags(&["--include-generated-funcs"]));
     assert_holds(&text, &format!("{PICK}; CHECK-LABEL: define i8 @pick(\n"));
-    assert_holds(
-        &text,
-        ";\n;\n; CHECK-LABEL: define internal void @tsan.module_ctor(\n",
-    );
+    assert_holds(&text, ";\n;\n; CHECK-LABEL: define internal void @tsan.module_ctor(\n");
 }
 
 #[test]
 fn one_function_can_be_updated_alone() {
     let text = update("", &format!("{PICK}\n{}", PICK.replace("@pick", "@other")));
     let changed = text.replace("  ret i8 0\n}", "  ret i8 7\n}");
-    let generated = Case::new(&changed)
-        .generate(&with_flags(&["--function", "other"]))
-        .unwrap();
+    let generated = Case::new(&changed).generate(&with_flags(&["--function", "other"])).unwrap();
     let text = String::from_utf8(generated.text).unwrap();
     let (first, second) = text.split_once("\n\n").unwrap();
     assert_holds(first, "; CHECK-NEXT:    ret i8 0\n");
@@ -214,10 +178,7 @@ fn updating_one_function_keeps_the_metadata_of_the_others_checked() {
 
 #[test]
 fn names_stay_when_values_are_renumbered() {
-    let old = update(
-        "",
-        "define i8 @f(i8 %x) {\n  %1 = add i8 %x, 1\n  ret i8 %1\n}\n",
-    );
+    let old = update("", "define i8 @f(i8 %x) {\n  %1 = add i8 %x, 1\n  ret i8 %1\n}\n");
     let changed = old.replace(
         "  %1 = add i8 %x, 1\n  ret i8 %1",
         "  %1 = mul i8 %x, 3\n  %2 = add i8 %x, 1\n  ret i8 %2",
@@ -227,10 +188,7 @@ fn names_stay_when_values_are_renumbered() {
         &case.update(),
         "[[TMP2:%.*]] = mul i8 [[X]], 3\n; CHECK-NEXT:    [[TMP1:%.*]] = add",
     );
-    assert_holds(
-        &case.update_with(&with_flags(&["--reset-variable-names"])),
-        "[[TMP1:%.*]] = mul",
-    );
+    assert_holds(&case.update_with(&with_flags(&["--reset-variable-names"])), "[[TMP1:%.*]] = mul");
 }
 
 /// Version 2 labels hide their blocks from the next update, which would then reset the names.
@@ -240,14 +198,8 @@ fn names_that_would_not_last_are_not_kept() {
         "{VERIFY}define i8 @f(i8 %x) {{\n; CHECK-LABEL: @f(\n; CHECK-NEXT: [[OLD:%.*]] = add i8 [[X]], 1\n  \
          %new = add i8 %x, 1\n  ret i8 %new\n}}\n"
     ));
-    assert_holds(
-        &case.update_with(&with_flags(&["--version=3"])),
-        "ret i8 [[OLD]]",
-    );
-    assert_holds(
-        &case.update_with(&with_flags(&["--version=2"])),
-        "ret i8 [[NEW]]",
-    );
+    assert_holds(&case.update_with(&with_flags(&["--version=3"])), "ret i8 [[OLD]]");
+    assert_holds(&case.update_with(&with_flags(&["--version=2"])), "ret i8 [[NEW]]");
 }
 
 #[test]
@@ -264,16 +216,8 @@ fn runs_that_differ_in_globals_are_pointed_out() {
         "{VERIFY}; RUN: opt -S -passes=globalopt < %s | FileCheck %s\n@unused = internal global i8 0\n@g = global i8 1\n\
          define void @f() local_unnamed_addr {{\n  ret void\n}}\n"
     ));
-    let generated = case
-        .generate(&with_flags(&["--check-globals=all"]))
-        .unwrap();
-    assert_eq!(
-        generated.warnings,
-        [Warning::GlobalsDiffer {
-            line: 1,
-            prefix: "CHECK".into()
-        }]
-    );
+    let generated = case.generate(&with_flags(&["--check-globals=all"])).unwrap();
+    assert_eq!(generated.warnings, [Warning::GlobalsDiffer { line: 1, prefix: "CHECK".into() }]);
 }
 
 #[test]
@@ -283,10 +227,7 @@ fn values_with_one_name_are_told_apart_only_if_their_lives_overlap() {
     let text = repair(&[], ir);
     assert_holds(&text, "[[A:%.*]] = add i8 [[B]], 1");
     assert_holds(&text, "[[TMP2:%.*]] = sub i8 [[TMP3]], [[TMP1]]");
-    assert_holds(
-        &update("--prefix-filecheck-ir-name ir", ir),
-        "sub i8 [[TMP1]], [[IRTMP1]]",
-    );
+    assert_holds(&update("--prefix-filecheck-ir-name ir", ir), "sub i8 [[TMP1]], [[IRTMP1]]");
 }
 
 #[test]
@@ -307,33 +248,21 @@ fn a_label_does_not_match_an_earlier_call() {
 fn printed_text_matches_itself() {
     let nested =
         "@t = global [1 x [1 x i8]] [[1 x i8] [i8 1]]\ndefine void @f() {\n  ret void\n}\n";
-    assert_holds(
-        &repair(&["--check-globals=all"], nested),
-        r"{{\[\[}}1 x i8]",
-    );
+    assert_holds(&repair(&["--check-globals=all"], nested), r"{{\[\[}}1 x i8]");
     let dotted = "define i8 @f(i8 %.x) {\n  ret i8 %.x\n}\n";
-    assert_holds(
-        &repair(&["--preserve-names"], dotted),
-        "; CHECK-NEXT:    ret i8 %.x\n",
-    );
+    assert_holds(&repair(&["--preserve-names"], dotted), "; CHECK-NEXT:    ret i8 %.x\n");
 }
 
 #[test]
 fn no_empty_line_is_expected_after_one_that_is_filtered_out() {
-    assert_lacks(
-        &repair(&["--version=7", "--filter-out=ret"], PICK),
-        "-EMPTY",
-    );
+    assert_lacks(&repair(&["--version=7", "--filter-out=ret"], PICK), "-EMPTY");
 }
 
 #[test]
 fn a_variable_does_not_capture_a_comment() {
     let ir = "define i8 @f(i8 %x) {\n  %y = freeze i8 %x ; note\n  ret i8 %x\n}\n";
     let case = Case::with_output(format!("{VERIFY}{ir}"), ir);
-    assert_holds(
-        &case.update_with(&with_flags(&["--version=1"])),
-        "freeze i8 [[X:%[^ ]*]]\n",
-    );
+    assert_holds(&case.update_with(&with_flags(&["--version=1"])), "freeze i8 [[X:%[^ ]*]]\n");
 }
 
 #[test]
@@ -342,10 +271,7 @@ fn a_function_with_a_quoted_name_is_checked() {
         "",
         "define i8 @\"ns::f(int)\"(i8 %\"an argument\") {\n  ret i8 %\"an argument\"\n}\n",
     );
-    assert_holds(
-        &text,
-        "; CHECK-LABEL: define i8 @\"ns::f(int)\"(i8 %\"an argument\") {\n",
-    );
+    assert_holds(&text, "; CHECK-LABEL: define i8 @\"ns::f(int)\"(i8 %\"an argument\") {\n");
 }
 
 #[test]
@@ -354,8 +280,5 @@ fn a_literal_check_between_functions_stays() {
     let ir = format!(
         "{check}@t = global [1 x [1 x i8]] [[1 x i8] [i8 1]]\ndefine void @f() {{\n  ret void\n}}\n"
     );
-    assert_holds(
-        &Case::new(format!("{VERIFY}{ir}")).update_with(&named()),
-        check,
-    );
+    assert_holds(&Case::new(format!("{VERIFY}{ir}")).update_with(&named()), check);
 }

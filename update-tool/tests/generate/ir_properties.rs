@@ -13,21 +13,10 @@ use crate::support::{regenerate, with_flags};
 
 const FUNCTIONS: [&str; 4] = ["f", "f.1", "gf", "\"a b\""];
 /// Many of these have the same variable name, or that of a metadata node.
-const LOCALS: [&str; 12] = [
-    "0", "1", "2", "tmp1", "a", "A", "a.b", "a_b", ".x", "dotx", "dbg0", "\"q r\"",
-];
-const TAILS: [&str; 7] = [
-    "",
-    "",
-    " #0",
-    ", !dbg !0",
-    ", !tbaa !1",
-    ", !note !2",
-    " ; a comment",
-];
-const PIECES: [&str; 9] = [
-    "%.", "%a ", "%5d ", "[[", "]]", "{{", "}}", "CHECK:", "\\5C",
-];
+const LOCALS: [&str; 12] =
+    ["0", "1", "2", "tmp1", "a", "A", "a.b", "a_b", ".x", "dotx", "dbg0", "\"q r\""];
+const TAILS: [&str; 7] = ["", "", " #0", ", !dbg !0", ", !tbaa !1", ", !note !2", " ; a comment"];
+const PIECES: [&str; 9] = ["%.", "%a ", "%5d ", "[[", "]]", "{{", "}}", "CHECK:", "\\5C"];
 #[rustfmt::skip]
 const FLAGS: [&str; 7] = [
     "--function-signature", "--preserve-names", "--check-globals=all", "--check-attributes",
@@ -50,15 +39,8 @@ fn operation() -> impl Strategy<Value = String> {
 /// The arguments and the body of a function.
 fn code() -> impl Strategy<Value = String> {
     let locals = subsequence(&LOCALS[..], 1..8).prop_shuffle();
-    let instructions = vec(
-        (
-            operation(),
-            any::<[Index; 2]>(),
-            select(&TAILS[..]),
-            any::<bool>(),
-        ),
-        8,
-    );
+    let instructions =
+        vec((operation(), any::<[Index; 2]>(), select(&TAILS[..]), any::<bool>()), 8);
     (locals, instructions).prop_map(|(locals, instructions)| {
         let mut code = format!("(i8 %{}) #0 {{\n", locals[0]);
         for (at, (mut operation, operands, tail, ends_block)) in (1..locals.len()).zip(instructions)
@@ -81,10 +63,7 @@ fn modules() -> impl Strategy<Value = [String; 2]> {
     (names, vec([code(), code()], FUNCTIONS.len())).prop_map(|(names, code)| {
         [0, 1].map(|variant| {
             let define = |(name, code): (_, &[String; 2])| {
-                format!(
-                    "\n; Function Attrs: cold\ndefine i8 @{name}{}",
-                    code[variant]
-                )
+                format!("\n; Function Attrs: cold\ndefine i8 @{name}{}", code[variant])
             };
             format!(
                 "@g = global [1 x [1 x i8]] [[1 x i8] [i8 1]]\n{}{GLOBALS}",
@@ -96,10 +75,7 @@ fn modules() -> impl Strategy<Value = [String; 2]> {
 
 fn test_of(module: &str) -> String {
     // A test's source may hold `CHECK:` no more than FileCheck allows.
-    format!(
-        "; RUN: opt -S | FileCheck %s\n{}",
-        module.replace("CHECK:", "check")
-    )
+    format!("; RUN: opt -S | FileCheck %s\n{}", module.replace("CHECK:", "check"))
 }
 
 fn own_lines(text: &str) -> Vec<&str> {
@@ -111,11 +87,7 @@ fn own_lines(text: &str) -> Vec<&str> {
 
 fn update(text: &str, output: &str, request: &Request) -> String {
     let generated = regenerate("test.ll", text, &[output.into()], request).unwrap();
-    assert_eq!(
-        (generated.objections, generated.warnings),
-        (vec![], vec![]),
-        "in:\n{text}"
-    );
+    assert_eq!((generated.objections, generated.warnings), (vec![], vec![]), "in:\n{text}");
     String::from_utf8(generated.text).unwrap()
 }
 

@@ -39,10 +39,7 @@ fn checks_go_inside_an_only_block_and_name_registers_after_opcodes() {
 #[test]
 fn checks_start_a_body_of_several_blocks() {
     let text = update("---\nname: f\nbody: |\n  bb.0:\n    JMP_1 %bb.1\n  bb.1:\n    RET64\n...\n");
-    assert_holds(
-        &text,
-        "body: |\n  ; CHECK-LABEL: name: f\n  ; CHECK: bb.0:\n",
-    );
+    assert_holds(&text, "body: |\n  ; CHECK-LABEL: name: f\n  ; CHECK: bb.0:\n");
     assert_holds(&text, "  ; CHECK-NEXT:   RET64\n  bb.0:\n");
 }
 
@@ -72,26 +69,18 @@ fn the_fixed_stack_is_checked_on_request() {
 fn a_prefix_without_a_block_does_not_fail_the_test() {
     let run = RUN.replace("FileCheck", "FileCheck --check-prefixes=OWN,BOTH");
     let runs = run.clone() + &run.replace("OWN", "OTHER");
-    let text = Case::named(
-        "test.mir",
-        runs + "---\nname: f\nbody: |\n  bb.0:\n    RET64\n...\n",
-    )
-    .update();
+    let text =
+        Case::named("test.mir", runs + "---\nname: f\nbody: |\n  bb.0:\n    RET64\n...\n").update();
     assert_holds(&text, "; BOTH-LABEL: name: f\n");
-    assert!(
-        text.ends_with("below this line:\n# OTHER: {{.*}}\n# OWN: {{.*}}\n"),
-        "{text}"
-    );
+    assert!(text.ends_with("below this line:\n# OTHER: {{.*}}\n# OWN: {{.*}}\n"), "{text}");
 }
 
 #[test]
 fn assembly_is_checked_in_a_test_without_ir() {
     let run = "# RUN: llc -mtriple=x86_64 -start-after=prologepilog -o - %s | FileCheck %s\n";
-    let text = Case::named(
-        "test.mir",
-        format!("{run}---\nname: f\nbody: |\n  bb.0:\n    RET64\n...\n"),
-    )
-    .update();
+    let text =
+        Case::named("test.mir", format!("{run}---\nname: f\nbody: |\n  bb.0:\n    RET64\n...\n"))
+            .update();
     assert_holds(
         &text,
         "  bb.0:\n  ; CHECK-LABEL: f:\n  ; CHECK:       # %bb.0:\n  ; CHECK-NEXT:    retq\n    RET64\n",

@@ -15,11 +15,7 @@ const EMPTY: &str = "define amdgpu_kernel void @empty() {\n  ret void\n}\n";
 
 #[test]
 fn runs_that_agree_share_a_block() {
-    let old = format!(
-        "{}{EMPTY}{}",
-        two_runs(),
-        acquire("differs", "; About this function.\n\n")
-    );
+    let old = format!("{}{EMPTY}{}", two_runs(), acquire("differs", "; About this function.\n\n"));
     let expected = format!(
         "{LLC_NOTE} UTC_ARGS: --version 6
 {}define amdgpu_kernel void @empty() {{
@@ -50,10 +46,7 @@ fn runs_that_agree_share_a_block() {
 #[test]
 fn the_footer_moves_below_what_was_appended() {
     let old = Case::new(two_runs() + EMPTY).update();
-    assert!(
-        old.ends_with("below this line:\n; SPLIT: {{.*}}\n; WHOLE: {{.*}}\n"),
-        "{old}"
-    );
+    assert!(old.ends_with("below this line:\n; SPLIT: {{.*}}\n; WHOLE: {{.*}}\n"), "{old}");
     let text = Case::new(old + "\n; Added later.\n" + &EMPTY.replace("empty", "later")).update();
     assert_holds(
         &text,
@@ -97,17 +90,9 @@ fn blocks_of_feeds_that_are_left_out_keep_their_text_and_their_turn() {
     let fresh = Case::new(runs + &acquire("f", "")).update();
     let case = Case::new(fresh.replace("s_endpgm", "stale"));
     for (feed, kept) in [(0, "SPLIT"), (1, "WHOLE")] {
-        let text = case
-            .generate(&Request {
-                only: Some(vec![feed]),
-                ..named()
-            })
-            .unwrap()
-            .text;
-        let expected = fresh.replace(
-            &format!("{kept}-NEXT:    s_endpgm"),
-            &format!("{kept}-NEXT:    stale"),
-        );
+        let text = case.generate(&Request { only: Some(vec![feed]), ..named() }).unwrap().text;
+        let expected =
+            fresh.replace(&format!("{kept}-NEXT:    s_endpgm"), &format!("{kept}-NEXT:    stale"));
         similar_asserts::assert_eq!(String::from_utf8(text).unwrap(), expected);
     }
 }
@@ -128,42 +113,24 @@ fn checks_that_no_run_line_reads_stay_until_they_are_pruned() {
     let stale = "; GONE-LABEL: f:\n; GONE: anything\n;\n";
     let case = Case::new(two_runs() + &acquire("f", stale));
     let warnings = case.generate(&named()).unwrap().warnings;
-    assert_eq!(
-        warnings,
-        [Warning::StalePrefix {
-            line: 4,
-            prefix: "GONE".into()
-        }]
-    );
+    assert_eq!(warnings, [Warning::StalePrefix { line: 4, prefix: "GONE".into() }]);
     let kept = case.update();
     assert_holds(&kept, stale);
-    assert_eq!(
-        case.update_with(&Request {
-            prune: true,
-            ..named()
-        }),
-        kept.replace(stale, "")
-    );
+    assert_eq!(case.update_with(&Request { prune: true, ..named() }), kept.replace(stale, ""));
 }
 
 #[test]
 fn a_prefix_may_end_like_a_directive() {
     let run = format!("; RUN: {GFX942} < %s | FileCheck --check-prefix=ISEL-DAG %s\n");
-    assert_holds(
-        &Case::new(run + EMPTY).update(),
-        "; ISEL-DAG:       ; %bb.0:\n",
-    );
+    assert_holds(&Case::new(run + EMPTY).update(), "; ISEL-DAG:       ; %bb.0:\n");
 }
 
 #[test]
 fn a_generated_test_keeps_hand_written_checks_where_llvm_sees_no_function() {
     let by_hand = acquire("\"by hand\"", "; SPLIT: buffer_inv\n");
-    let text = Case::new(format!(
-        "{LLC_NOTE}\n{}{by_hand}{}",
-        two_runs(),
-        acquire("\"not yet\"", "")
-    ))
-    .update();
+    let text =
+        Case::new(format!("{LLC_NOTE}\n{}{by_hand}{}", two_runs(), acquire("\"not yet\"", "")))
+            .update();
     assert_holds(&text, &by_hand);
     assert_holds(&text, "; SPLIT-LABEL: \"not yet\":\n");
 }
@@ -171,10 +138,9 @@ fn a_generated_test_keeps_hand_written_checks_where_llvm_sees_no_function() {
 #[test]
 fn a_string_over_several_lines_is_not_touched() {
     let call = "  call void asm sideeffect \"; one  \n\n;\n}\n; two\", \"\"()\n  ret void\n}\n";
-    let text = Case::new(format!(
-        "; RUN: {GFX942} < %s | FileCheck %s\ndefine void @f() {{\n{call}"
-    ))
-    .update();
+    let text =
+        Case::new(format!("; RUN: {GFX942} < %s | FileCheck %s\ndefine void @f() {{\n{call}"))
+            .update();
     assert!(text.ends_with(call), "{text}");
 }
 

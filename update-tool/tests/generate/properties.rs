@@ -31,37 +31,19 @@ struct Scenario {
 }
 
 fn scenarios() -> impl Strategy<Value = Scenario> {
-    let body = || {
-        vec(
-            vec(select(&PIECES[..]), 0..4).prop_map(|pieces| pieces.concat()),
-            0..4,
-        )
-    };
-    let run = (
-        subsequence(&SHARED[..], 1..=3).prop_shuffle(),
-        vec(0..2usize, NAMES.len()),
-    );
+    let body = || vec(vec(select(&PIECES[..]), 0..4).prop_map(|pieces| pieces.concat()), 0..4);
+    let run = (subsequence(&SHARED[..], 1..=3).prop_shuffle(), vec(0..2usize, NAMES.len()));
     let contents = vec((select(&COMMENTS[..]), [body(), body()]), NAMES.len());
     let names = subsequence(&NAMES[..], 1..=NAMES.len()).prop_shuffle();
-    (
-        any::<bool>(),
-        any::<bool>(),
-        vec(run, 1..4),
-        names,
-        contents,
-    )
-        .prop_map(|(mir, crlf, runs, names, contents)| {
+    (any::<bool>(), any::<bool>(), vec(run, 1..4), names, contents).prop_map(
+        |(mir, crlf, runs, names, contents)| {
             let functions = names
                 .into_iter()
                 .zip(contents)
                 .map(|(name, (comment, bodies))| (name, comment, bodies));
-            Scenario {
-                mir,
-                crlf,
-                runs,
-                functions: functions.collect(),
-            }
-        })
+            Scenario { mir, crlf, runs, functions: functions.collect() }
+        },
+    )
 }
 
 impl Scenario {
@@ -78,20 +60,14 @@ impl Scenario {
             text +=
                 &format!("\n{comment}define void @{name}() {{\n{comment}  ret void\n{comment}}}\n");
         }
-        if self.crlf {
-            text.replace('\n', "\r\n")
-        } else {
-            text
-        }
+        if self.crlf { text.replace('\n', "\r\n") } else { text }
     }
 
     fn output(&self, variants: &[usize]) -> Vec<u8> {
         let print = |((name, _, bodies), &variant): (&(&str, &str, [Vec<String>; 2]), &usize)| {
             let indent = if self.mir { "    " } else { "\t" };
-            let body: String = bodies[variant]
-                .iter()
-                .map(|line| format!("{indent}op {line}\n"))
-                .collect();
+            let body: String =
+                bodies[variant].iter().map(|line| format!("{indent}op {line}\n")).collect();
             match self.mir {
                 true => format!(
                     "---\nname:     {name}\nbody:     |\n  bb.0:\n    %1:gr32 = COPY $edi\n{body}...\n"
@@ -99,12 +75,7 @@ impl Scenario {
                 false => format!("{name}:   # @{name}\n# %bb.0:\n{body}\tretq\n\t.cfi_endproc\n"),
             }
         };
-        self.functions
-            .iter()
-            .zip(variants)
-            .map(print)
-            .collect::<String>()
-            .into_bytes()
+        self.functions.iter().zip(variants).map(print).collect::<String>().into_bytes()
     }
 }
 
@@ -115,9 +86,7 @@ fn own_lines(text: &str) -> Vec<&str> {
             .iter()
             .any(|it| line.trim_start().starts_with(it))
     };
-    text.split_inclusive('\n')
-        .filter(|line| line.trim() != ";" && !is_generated(line))
-        .collect()
+    text.split_inclusive('\n').filter(|line| line.trim() != ";" && !is_generated(line)).collect()
 }
 
 proptest! {

@@ -7,16 +7,8 @@ use crate::support::*;
 /// The repaired text. The forced one, which is LLVM's, has to fail.
 #[track_caller]
 fn repaired(case: &Case, request: Request) -> String {
-    let forced = case
-        .generate(&Request {
-            force: true,
-            ..request.clone()
-        })
-        .unwrap();
-    assert_ne!(
-        case.complaints(&String::from_utf8(forced.text).unwrap()),
-        ""
-    );
+    let forced = case.generate(&Request { force: true, ..request.clone() }).unwrap();
+    assert_ne!(case.complaints(&String::from_utf8(forced.text).unwrap()), "");
     case.update_with(&request)
 }
 
@@ -28,23 +20,15 @@ fn with_asm(text: &str) -> String {
 fn a_label_is_anchored_only_if_it_matches_too_early() {
     let run = "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1200 < %s | FileCheck %s\n";
     let text = repaired(
-        &Case::new(format!(
-            "{run}{}{}",
-            acquire("first", ""),
-            acquire("scope", "")
-        )),
+        &Case::new(format!("{run}{}{}", acquire("first", ""), acquire("scope", ""))),
         named(),
     );
     assert_holds(&text, "; CHECK-LABEL: first:\n");
     assert_holds(&text, "; CHECK-LABEL: {{^}}scope:\n");
 
     // Here it matches in the first function's metadata, which does no harm.
-    let text = Case::new(format!(
-        "{run}{}{}",
-        acquire("first", ""),
-        acquire("Occupancy", "")
-    ))
-    .update();
+    let text =
+        Case::new(format!("{run}{}{}", acquire("first", ""), acquire("Occupancy", ""))).update();
     assert_holds(&text, "; CHECK-LABEL: Occupancy:\n");
 }
 
@@ -68,14 +52,8 @@ fn generated_functions_share_prefixes_too() {
     let case =
         Case::new(runs + &acquire("f", "") + "define amdgpu_kernel void @g() {\n  ret void\n}\n");
     let text = repaired(&case, with_flags(&["--include-generated-funcs"]));
-    let labels: Vec<&str> = text
-        .lines()
-        .filter(|line| line.contains("-LABEL"))
-        .collect();
-    assert_eq!(
-        labels,
-        ["; A-LABEL: f:", "; B-LABEL: f:", "; ALL-LABEL: g:"]
-    );
+    let labels: Vec<&str> = text.lines().filter(|line| line.contains("-LABEL")).collect();
+    assert_eq!(labels, ["; A-LABEL: f:", "; B-LABEL: f:", "; ALL-LABEL: g:"]);
 }
 
 #[test]
@@ -96,10 +74,7 @@ fn old_checks_around_a_function_are_replaced() {
 fn checks_for_other_things_survive_that_repair() {
     let run = format!("; RUN: {GFX942} < %s | FileCheck %s\n");
     let (before, after) = ("; CHECK: .amdgcn_target\n", "; CHECK: amdhsa.kernels:\n");
-    let case = Case::new(format!(
-        "{run}{before}; CHECK: s_endpgm\n{}{after}",
-        acquire("f", "")
-    ));
+    let case = Case::new(format!("{run}{before}; CHECK: s_endpgm\n{}{after}", acquire("f", "")));
     let text = repaired(&case, named());
     assert_holds(&text, &format!("{before}define"));
     assert!(text.ends_with(after));
@@ -109,11 +84,8 @@ fn checks_for_other_things_survive_that_repair() {
 fn checks_outside_functions_stay_if_they_pass() {
     let kept = "; CHECK: .amdgcn_target\n";
     assert_holds(
-        &Case::new(format!(
-            "; RUN: {GFX942} < %s | FileCheck %s\n{kept}{}",
-            acquire("f", "")
-        ))
-        .update(),
+        &Case::new(format!("; RUN: {GFX942} < %s | FileCheck %s\n{kept}{}", acquire("f", "")))
+            .update(),
         kept,
     );
 }
@@ -121,10 +93,7 @@ fn checks_outside_functions_stay_if_they_pass() {
 #[test]
 fn brackets_and_braces_match_themselves() {
     let text = repaired(
-        &Case::new(format!(
-            "; RUN: {GFX942} < %s | FileCheck %s\n{}",
-            with_asm("; [[X]] [[[")
-        )),
+        &Case::new(format!("; RUN: {GFX942} < %s | FileCheck %s\n{}", with_asm("; [[X]] [[["))),
         named(),
     );
     assert_holds(&text, r"; {{\[\[}}X]] {{\[\[\[}}");
@@ -144,18 +113,13 @@ fn output_is_not_read_as_a_directive() {
         "; RUN: {GFX942} < %s | FileCheck --check-prefix=A %s\n; RUN: {GFX942} < %s | FileCheck --check-prefix=B %s\n"
     );
     // The escapes keep the test itself free of directives.
-    let text = repaired(
-        &Case::new(runs + &with_asm(r"; B-NEXT\3A x XFAIL\3A *")),
-        named(),
-    );
+    let text = repaired(&Case::new(runs + &with_asm(r"; B-NEXT\3A x XFAIL\3A *")), named());
     assert_holds(&text, "; A-NEXT:    ; B-NEXT{{:}} x XFAIL{{:}} *\n");
 }
 
 #[test]
 fn a_line_of_blanks_is_matched() {
-    let case = Case::new(format!(
-        "; RUN: {GFX942} < %s | FileCheck %s\n{}",
-        with_asm(r"; a\0A \0A; b")
-    ));
+    let case =
+        Case::new(format!("; RUN: {GFX942} < %s | FileCheck %s\n{}", with_asm(r"; a\0A \0A; b")));
     assert_holds(&repaired(&case, named()), "; CHECK-NEXT:  {{^ $}}\n");
 }

@@ -21,27 +21,15 @@ fn a_new_test_is_judged_by_its_run_lines() {
         plan(&runs.collect::<String>(), &Request::default()).map(|(scripts, _)| scripts)
     };
     assert_eq!(scripts(&["/opt/bin/llc-22 < %s"]), Ok(vec![Script::Llc]));
-    assert_eq!(
-        scripts(&["llc -stop-after finalize-isel < %s"]),
-        Ok(vec![Script::Mir])
-    );
-    assert_eq!(
-        scripts(&["llc -stop-after=finalize-isel < %s", "llc < %s"]),
-        Ok(vec![Script::Llc])
-    );
-    assert_eq!(
-        scripts(&["opt -disable-output %s 2>&1"]),
-        Ok(vec![Script::Analyze])
-    );
+    assert_eq!(scripts(&["llc -stop-after finalize-isel < %s"]), Ok(vec![Script::Mir]));
+    assert_eq!(scripts(&["llc -stop-after=finalize-isel < %s", "llc < %s"]), Ok(vec![Script::Llc]));
+    assert_eq!(scripts(&["opt -disable-output %s 2>&1"]), Ok(vec![Script::Analyze]));
     assert_eq!(
         scripts(&["opt %s | llc", "env A=1 opt -S %s | grep -v x"]),
         Ok(vec![Script::Opt, Script::Llc])
     );
     assert_eq!(
-        scripts(&[
-            "not llc < %s 2>&1",
-            "llc -filetype=obj %s | llvm-objdump -d -"
-        ]),
+        scripts(&["not llc < %s 2>&1", "llc -filetype=obj %s | llvm-objdump -d -"]),
         Err(PlanError::NoUsableRunLine)
     );
 }
@@ -53,42 +41,22 @@ fn some_tests_are_not_ours() {
     let foreign = LLC_NOTE.replace("llc", "mca");
     assert_eq!(
         error(format!("{foreign}\n{run}"), named()),
-        PlanError::Foreign {
-            script: "update_mca_test_checks.py".into()
-        }
+        PlanError::Foreign { script: "update_mca_test_checks.py".into() }
     );
-    assert_eq!(
-        error(format!("; NOTE: Do not autogenerate\n{run}"), named()),
-        PlanError::OptedOut
-    );
-    assert_eq!(
-        error(format!("{run}; CHECK: ret\n"), Request::default()),
-        PlanError::HandWritten
-    );
-    assert_eq!(
-        error(run.into(), with_flags(&["-u"])),
-        PlanError::NotGenerated
-    );
+    assert_eq!(error(format!("; NOTE: Do not autogenerate\n{run}"), named()), PlanError::OptedOut);
+    assert_eq!(error(format!("{run}; CHECK: ret\n"), Request::default()), PlanError::HandWritten);
+    assert_eq!(error(run.into(), with_flags(&["-u"])), PlanError::NotGenerated);
     assert_eq!(error(acquire("f", ""), named()), PlanError::NoRunLine);
     assert_eq!(
-        error(
-            format!("{LLC_NOTE}\n{}", run.replace("llc", "not llc")),
-            named()
-        ),
+        error(format!("{LLC_NOTE}\n{}", run.replace("llc", "not llc")), named()),
         PlanError::NothingGenerated
     );
-    let standing_in = Request {
-        script: Some(Script::Mir),
-        ..named()
-    };
+    let standing_in = Request { script: Some(Script::Mir), ..named() };
     assert!(matches!(
         error(format!("{LLC_NOTE}\n{run}"), standing_in),
         PlanError::OtherScript { .. }
     ));
-    assert_eq!(
-        error(format!("{LLC_NOTE}\n{run}; UTC_ARGS: --disabel\n"), named()).line(),
-        Some(3)
-    );
+    assert_eq!(error(format!("{LLC_NOTE}\n{run}; UTC_ARGS: --disabel\n"), named()).line(), Some(3));
 }
 
 #[test]
@@ -97,18 +65,10 @@ fn hand_written_checks_of_other_run_lines_are_left_in_a_generated_test() {
         let runs = format!(
             "; RUN: llc < %s | FileCheck %s\n; RUN: {command} | FileCheck --check-prefix=X %s\n"
         );
-        plan(
-            &format!("{LLC_NOTE}\n{runs}{}", acquire("f", checks)),
-            &named(),
-        )
-        .unwrap()
-        .1
+        plan(&format!("{LLC_NOTE}\n{runs}{}", acquire("f", checks)), &named()).unwrap().1
     };
     let generated = "; X-LABEL: f:\n; X:       ; %bb.0:\n";
-    assert_eq!(
-        needed("llc < %s | grep -v x", "; X-LABEL: f:\n; X: s_endpgm\n"),
-        [0]
-    );
+    assert_eq!(needed("llc < %s | grep -v x", "; X-LABEL: f:\n; X: s_endpgm\n"), [0]);
     assert_eq!(needed("llc < %s | grep -v x", generated), [0, 1]);
     assert_eq!(needed("llc < %s | grep -v x", ""), [0, 1]);
     assert_eq!(needed("opt -S %s", "; X-LABEL: @f(\n"), [0]);

@@ -19,17 +19,11 @@ pub fn acquire(name: &str, checks: &str) -> String {
 }
 
 pub fn named() -> Request {
-    Request {
-        named: true,
-        ..Request::default()
-    }
+    Request { named: true, ..Request::default() }
 }
 
 pub fn with_flags(flags: &[&str]) -> Request {
-    Request {
-        flags: flags.iter().map(|it| it.to_string()).collect(),
-        ..named()
-    }
+    Request { flags: flags.iter().map(|it| it.to_string()).collect(), ..named() }
 }
 
 /// The feeds of RUN lines that are one line each and need no quoting.
@@ -46,17 +40,10 @@ pub fn feeds(text: &str) -> Vec<Feed> {
             .iter()
             .filter(|it| it.contains("check-prefix"))
             .filter_map(|it| it.split_once('='));
-        let mut prefixes: Vec<String> = lists
-            .flat_map(|(_, list)| list.split(','))
-            .map(String::from)
-            .collect();
+        let mut prefixes: Vec<String> =
+            lists.flat_map(|(_, list)| list.split(',')).map(String::from).collect();
         prefixes.extend(prefixes.is_empty().then(|| "CHECK".to_owned()));
-        Feed {
-            line,
-            producers,
-            filecheck,
-            prefixes,
-        }
+        Feed { line, producers, filecheck, prefixes }
     };
     run_lines.map(feed).collect()
 }
@@ -69,20 +56,13 @@ pub fn regenerate(
 ) -> Result<Generated, PlanError> {
     let feeds = feeds(text);
     let plan = update_tool::plan(Path::new(name), text.as_bytes(), &feeds, request)?;
-    let needed: Vec<&[u8]> = plan
-        .needed()
-        .into_iter()
-        .map(|feed| &outputs[feed][..])
-        .collect();
+    let needed: Vec<&[u8]> = plan.needed().into_iter().map(|feed| &outputs[feed][..]).collect();
     Ok(update_tool::generate(&plan, &needed))
 }
 
 fn shell(command: &str, test: &Path, input: &[u8]) -> Result<Vec<u8>, String> {
     let bin = PathBuf::from(std::env::var_os("LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()));
-    assert!(
-        bin.join("llc").exists(),
-        "the tests need LLVM 22: run `make test`, or set LLVM_BIN"
-    );
+    assert!(bin.join("llc").exists(), "the tests need LLVM 22: run `make test`, or set LLVM_BIN");
     let mut child = Command::new("sh")
         .args(["-c", &command.replace("%s", "\"$0\"")])
         .arg(test)
@@ -114,27 +94,18 @@ impl Case {
     }
 
     pub fn named(name: &'static str, text: impl Into<String>) -> Self {
-        let mut case = Self {
-            name,
-            text: text.into(),
-            outputs: Vec::new(),
-        };
+        let mut case = Self { name, text: text.into(), outputs: Vec::new() };
         let (_folder, path) = case.save(&case.text);
         for feed in feeds(&case.text) {
             let stages: Vec<String> = feed.producers.iter().map(|argv| argv.join(" ")).collect();
-            case.outputs
-                .push(shell(&stages.join(" | "), &path, b"").unwrap());
+            case.outputs.push(shell(&stages.join(" | "), &path, b"").unwrap());
         }
         case
     }
 
     /// For output that a release build of llc cannot print.
     pub fn with_output(text: impl Into<String>, output: &str) -> Self {
-        Self {
-            name: "test.ll",
-            text: text.into(),
-            outputs: vec![output.into()],
-        }
+        Self { name: "test.ll", text: text.into(), outputs: vec![output.into()] }
     }
 
     fn save(&self, text: &str) -> (tempfile::TempDir, PathBuf) {
@@ -152,18 +123,9 @@ impl Case {
     pub fn complaints(&self, text: &str) -> String {
         let (_folder, path) = self.save(text);
         let check = |(feed, output): (&Feed, &Vec<u8>)| {
-            shell(
-                &format!("FileCheck {}", feed.filecheck.join(" ")),
-                &path,
-                output,
-            )
-            .err()
+            shell(&format!("FileCheck {}", feed.filecheck.join(" ")), &path, output).err()
         };
-        feeds(text)
-            .iter()
-            .zip(&self.outputs)
-            .filter_map(check)
-            .collect()
+        feeds(text).iter().zip(&self.outputs).filter_map(check).collect()
     }
 
     /// The new text, which must meet no objection, pass, and stay as it is in a second update.

@@ -28,11 +28,7 @@ fn every_target_has_its_first_and_last_line_checked() {
         ("s390x", "# %bb.0:", "br %r14"),
         ("sparc", "  .cfi_startproc", "mov 42, %o0"),
         ("ve", "# %bb.0:", "b.l.t (, %s10)"),
-        (
-            "wasm32",
-            "  .functype first () -> (i32)",
-            "# fallthrough-return",
-        ),
+        ("wasm32", "  .functype first () -> (i32)", "# fallthrough-return"),
         ("x86_64-apple-darwin", "## %bb.0:", "retq"),
         ("i686-windows-msvc", "# %bb.0:", "retl"),
         // LLVM's script has no rules for these.
@@ -41,15 +37,10 @@ fn every_target_has_its_first_and_last_line_checked() {
         ("thumbv7m-apple-macho", "@ %bb.0:", "bx lr"),
     ];
     for (triple, first, last) in targets {
-        let text = Case::new(format!(
-            "; RUN: llc -mtriple={triple} < %s | FileCheck %s\n{ANSWER}"
-        ))
-        .update();
+        let text = Case::new(format!("; RUN: llc -mtriple={triple} < %s | FileCheck %s\n{ANSWER}"))
+            .update();
         let separator = if triple == "nvptx64" { '(' } else { ':' };
-        assert_holds(
-            &text,
-            &format!("; CHECK-LABEL: first{separator}\n; CHECK:       {first}\n"),
-        );
+        assert_holds(&text, &format!("; CHECK-LABEL: first{separator}\n; CHECK:       {first}\n"));
         assert_holds(&text, &format!(" {last}\n  ret i16 42\n"));
         assert_holds(&text, "; CHECK-LABEL: second");
     }
@@ -57,10 +48,8 @@ fn every_target_has_its_first_and_last_line_checked() {
 
 #[test]
 fn assembly_without_comments_is_checked() {
-    let text = Case::new(format!(
-        "; RUN: {X86} -asm-verbose=false < %s | FileCheck %s\n{ANSWER}"
-    ))
-    .update();
+    let text = Case::new(format!("; RUN: {X86} -asm-verbose=false < %s | FileCheck %s\n{ANSWER}"))
+        .update();
     assert_holds(
         &text,
         "; CHECK-LABEL: first:\n; CHECK:         movw $42, %ax\n; CHECK-NEXT:    retq\n  ret",
@@ -100,17 +89,11 @@ fn x86_leaves_addresses_and_shuffle_operands_open() {
     assert_holds(&text, "movl g(%rip), %eax\n");
     assert_holds(&text, "movl %eax, {{[0-9]+}}(%rsp)\n");
     assert_holds(&text, r"addps {{\.?LCPI[0-9]+_[0-9]+}}(%rip), %xmm0");
-    assert_holds(
-        &text,
-        "movaps {{[-0-9]+}}(%r{{[sb]}}p), %xmm0 # 16-byte Reload\n",
-    );
+    assert_holds(&text, "movaps {{[-0-9]+}}(%r{{[sb]}}p), %xmm0 # 16-byte Reload\n");
     assert_holds(&text, "shufps {{.*#+}} xmm0 = xmm0[3,2,1,0]\n");
 
     let text = case.update_with(&with_flags(&["--no_x86_scrub_sp", "--x86_scrub_rip"]));
-    assert_holds(
-        &text,
-        "UTC_ARGS: --no_x86_scrub_sp --x86_scrub_rip --version 6\n",
-    );
+    assert_holds(&text, "UTC_ARGS: --no_x86_scrub_sp --x86_scrub_rip --version 6\n");
     assert_holds(&text, "movl {{.*}}(%rip), %eax\n");
     assert_holds(&text, "addps {{.*}}(%rip), %xmm0\n");
     assert_lacks(&text, "{{[0-9]+}}(%rsp)");
@@ -121,18 +104,13 @@ fn x86_runs_of_both_widths_share_a_return() {
     let runs = format!(
         "; RUN: {X86} < %s | FileCheck %s\n; RUN: llc -mtriple=i686-linux < %s | FileCheck %s\n"
     );
-    assert_holds(
-        &Case::new(runs + ANSWER).update(),
-        "; CHECK-NEXT:    ret{{[l|q]}}\n",
-    );
+    assert_holds(&Case::new(runs + ANSWER).update(), "; CHECK-NEXT:    ret{{[l|q]}}\n");
 }
 
 #[test]
 fn opcode_numbers_become_variables() {
-    let text = Case::new(format!(
-        "; RUN: {X86} -asm-show-inst < %s | FileCheck %s\n{ANSWER}"
-    ))
-    .update();
+    let text =
+        Case::new(format!("; RUN: {X86} -asm-show-inst < %s | FileCheck %s\n{ANSWER}")).update();
     assert_holds(&text, "movw $42, %ax # <MCInst #[[#MCINST1:]] MOV16ri\n");
     assert_holds(&text, "movw $7, %ax # <MCInst #[[#MCINST1]] MOV16ri\n");
 }
@@ -140,16 +118,9 @@ fn opcode_numbers_become_variables() {
 #[test]
 fn filters_choose_lines() {
     let case = Case::new(format!("; RUN: {X86} < %s | FileCheck %s\n{X86_OPERANDS}"));
-    let text = case.update_with(&with_flags(&[
-        "--filter-out",
-        "(?<=%eax), ",
-        "--filter",
-        "movl|call",
-    ]));
-    assert_holds(
-        &text,
-        "f:\n; CHECK:    movl g(%rip), %eax\n; CHECK:    callq other@PLT\n  %slot",
-    );
+    let text =
+        case.update_with(&with_flags(&["--filter-out", "(?<=%eax), ", "--filter", "movl|call"]));
+    assert_holds(&text, "f:\n; CHECK:    movl g(%rip), %eax\n; CHECK:    callq other@PLT\n  %slot");
     let text = case.update_with(&with_flags(&["--filter-out-after", "callq"]));
     assert_holds(&text, "; CHECK-NEXT:    callq other@PLT\n  %slot");
 }
@@ -178,14 +149,9 @@ fn functions_are_checked_whatever_their_names() {
         "powerpc64le",
         "riscv32",
     ] {
-        let text = Case::new(format!(
-            "; RUN: llc -mtriple={triple} < %s | FileCheck %s\n{functions}"
-        ))
-        .update();
-        assert_eq!(
-            text.matches("CHECK-LABEL").count(),
-            names.len() + 1,
-            "for {triple}:\n{text}"
-        );
+        let text =
+            Case::new(format!("; RUN: llc -mtriple={triple} < %s | FileCheck %s\n{functions}"))
+                .update();
+        assert_eq!(text.matches("CHECK-LABEL").count(), names.len() + 1, "for {triple}:\n{text}");
     }
 }

@@ -53,22 +53,14 @@ pub fn all<'a>(tools: &'a Tools, inputs: &'a Inputs) -> Vec<Case<'a>> {
     ] {
         cases.push(bench.update(&Set(name, inputs.generated_by(script, 100)), Cold));
     }
-    cases.extend([
-        bench.update(&legalizer, Cached),
-        bench.daily_loop(&legalizer),
-    ]);
+    cases.extend([bench.update(&legalizer, Cached), bench.daily_loop(&legalizer)]);
 
     let gfx942 = "llc -mtriple=amdgcn-amd-amdhsa -O0 -mcpu=gfx942 -mattr=+tgsplit";
     let shuffle = "CodeGen/X86/vector-shuffle-256-v16.ll";
     cases.extend([
         bench.filecheck("small", SMALL, "llc -mtriple=amdgcn -mcpu=gfx900", "GFX9"),
         bench.filecheck("literal", MATRIX, gfx942, "GFX942-TGSPLIT"),
-        bench.filecheck(
-            "literal, ten times as long",
-            TENFOLD,
-            gfx942,
-            "GFX942-TGSPLIT",
-        ),
+        bench.filecheck("literal, ten times as long", TENFOLD, gfx942, "GFX942-TGSPLIT"),
         bench.filecheck("literal, failing", MATRIX, gfx942, "GFX942-NOTTGSPLIT"),
         bench.filecheck(
             "variables",
@@ -84,11 +76,7 @@ pub fn all<'a>(tools: &'a Tools, inputs: &'a Inputs) -> Vec<Case<'a>> {
         ),
     ]);
     for set in [&small, &tenfold, &legalizer] {
-        cases.extend([
-            bench.diff(set),
-            bench.alone("audit", set),
-            bench.alone("lint", set),
-        ]);
+        cases.extend([bench.diff(set), bench.alone("audit", set), bench.alone("lint", set)]);
     }
     cases
 }
@@ -96,40 +84,18 @@ pub fn all<'a>(tools: &'a Tools, inputs: &'a Inputs) -> Vec<Case<'a>> {
 impl<'a> Bench<'a> {
     /// A random mix runs in the checkout itself, since tests have inputs and local configurations.
     fn run(self, set: &Set, cache: Cache, in_place: bool) -> Case<'a> {
-        let tests = if in_place {
-            self.tools.tests()
-        } else {
-            self.inputs.tests()
-        };
+        let tests = if in_place { self.tools.tests() } else { self.inputs.tests() };
         let copied = if in_place { &Vec::new() } else { &set.1 };
-        let ours = self.side(
-            copied,
-            identity,
-            cache,
-            vec![self.atomcheck("run", &tests, set)],
-        );
-        let peer = self.side(
-            copied,
-            identity,
-            Cache::Cached,
-            vec![self.tools.lit(&tests, &set.1)],
-        );
-        Case {
-            name: name("run", cache, set),
-            ours,
-            peer: Some(("lit", peer)),
-        }
+        let ours = self.side(copied, identity, cache, vec![self.atomcheck("run", &tests, set)]);
+        let peer = self.side(copied, identity, Cache::Cached, vec![self.tools.lit(&tests, &set.1)]);
+        Case { name: name("run", cache, set), ours, peer: Some(("lit", peer)) }
     }
 
     fn update(self, set: &Set, cache: Cache) -> Case<'a> {
         let ours = vec![self.atomcheck("update", &self.inputs.tests(), set)];
         let ours = self.side(&set.1, identity, cache, ours);
         let peer = self.side(&set.1, identity, Cache::Cached, vec![self.update_any(set)]);
-        Case {
-            name: name("update", cache, set),
-            ours,
-            peer: Some(("update_any", peer)),
-        }
+        Case { name: name("update", cache, set), ours, peer: Some(("update_any", peer)) }
     }
 
     fn daily_loop(self, set: &Set) -> Case<'a> {
@@ -151,10 +117,8 @@ impl<'a> Bench<'a> {
     }
 
     fn filecheck(self, name: &str, test: &'a str, producer: &'a str, prefixes: &str) -> Case<'a> {
-        let (checks, input) = (
-            self.inputs.tests().join(test),
-            self.inputs.scratch(&format!("{name}.out")),
-        );
+        let (checks, input) =
+            (self.inputs.tests().join(test), self.inputs.scratch(&format!("{name}.out")));
         let side = |bin: &Path| {
             let mut command = Command::new(bin.join("FileCheck"));
             command
@@ -164,24 +128,12 @@ impl<'a> Bench<'a> {
                 .arg(format!("--check-prefixes={prefixes}"));
             let input = input.clone();
             let reset = move || {
-                if input.exists() {
-                    Ok(())
-                } else {
-                    self.produce(test, producer, &input)
-                }
+                if input.exists() { Ok(()) } else { self.produce(test, producer, &input) }
             };
-            Side {
-                reset: Box::new(reset),
-                commands: vec![command],
-                is_cached: true,
-            }
+            Side { reset: Box::new(reset), commands: vec![command], is_cached: true }
         };
         let (ours, peer) = (side(&self.tools.our_bin), side(&self.tools.llvm_bin));
-        Case {
-            name: format!("`FileCheck`, {name}"),
-            ours,
-            peer: Some(("FileCheck", peer)),
-        }
+        Case { name: format!("`FileCheck`, {name}"), ours, peer: Some(("FileCheck", peer)) }
     }
 
     fn produce(self, test: &str, producer: &str, output: &Path) -> Result<()> {
@@ -207,13 +159,8 @@ impl<'a> Bench<'a> {
             self.inputs.copy(&selection, identity)
         });
         let mut git = Command::new("git");
-        git.current_dir(self.inputs.tests())
-            .args(["diff", "HEAD"])
-            .args(&set.1);
-        case.peer = Some((
-            "git diff",
-            self.side(&[], identity, Cache::Cached, vec![git]),
-        ));
+        git.current_dir(self.inputs.tests()).args(["diff", "HEAD"]).args(&set.1);
+        case.peer = Some(("git diff", self.side(&[], identity, Cache::Cached, vec![git])));
         case
     }
 
@@ -224,11 +171,7 @@ impl<'a> Bench<'a> {
             Cache::Cached,
             vec![self.atomcheck(command, &self.inputs.tests(), set)],
         );
-        Case {
-            name: format!("`{command}`, {}", set.0),
-            ours,
-            peer: None,
-        }
+        Case { name: format!("`{command}`, {}", set.0), ours, peer: None }
     }
 
     /// Each repeat starts from fresh copies of `copied`, and a cold one from an empty cache.
@@ -246,11 +189,7 @@ impl<'a> Bench<'a> {
             }
             self.inputs.copy(&copied, edit)
         };
-        Side {
-            reset: Box::new(reset),
-            commands,
-            is_cached: cache == Cache::Cached,
-        }
+        Side { reset: Box::new(reset), commands, is_cached: cache == Cache::Cached }
     }
 
     fn atomcheck(self, command: &str, tests: &Path, set: &Set) -> Command {
@@ -261,10 +200,7 @@ impl<'a> Bench<'a> {
 
     fn update_any(self, set: &Set) -> Command {
         let mut script = Command::new(self.tools.llvm_src.join("llvm/utils").join(UPDATE_ANY));
-        script
-            .arg(format!("-j{}", self.tools.jobs))
-            .arg("--path")
-            .arg(&self.tools.llvm_bin);
+        script.arg(format!("-j{}", self.tools.jobs)).arg("--path").arg(&self.tools.llvm_bin);
         script.current_dir(self.inputs.tests()).args(&set.1);
         script
     }
@@ -275,13 +211,5 @@ impl<'a> Bench<'a> {
 }
 
 fn name(commands: &str, cache: Cache, set: &Set) -> String {
-    format!(
-        "`{commands}`, {}, {}",
-        if cache == Cache::Cold {
-            "cold"
-        } else {
-            "cached"
-        },
-        set.0
-    )
+    format!("`{commands}`, {}, {}", if cache == Cache::Cold { "cold" } else { "cached" }, set.0)
 }

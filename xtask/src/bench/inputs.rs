@@ -26,11 +26,7 @@ impl Inputs {
     pub fn new(tools: &Tools) -> Result<Self> {
         let checkout = tools.tests();
         let shuffled = tools::shuffled_tests(&checkout, &["Analysis", "CodeGen", "Transforms"]);
-        Ok(Self {
-            folder: TempDir::new()?,
-            checkout,
-            shuffled,
-        })
+        Ok(Self { folder: TempDir::new()?, checkout, shuffled })
     }
 
     /// The temporary checkout's `llvm/test`.
@@ -46,11 +42,7 @@ impl Inputs {
         let is_member = |path: &str| {
             path.starts_with("CodeGen/AMDGPU/memory-legalizer") && path.ends_with(".ll")
         };
-        self.shuffled
-            .iter()
-            .filter(|path| path.to_str().is_some_and(is_member))
-            .cloned()
-            .collect()
+        self.shuffled.iter().filter(|path| path.to_str().is_some_and(is_member)).cloned().collect()
     }
 
     pub fn mix(&self, size: usize) -> Vec<PathBuf> {
@@ -64,18 +56,10 @@ impl Inputs {
 
     pub fn generated_by(&self, script: &str, size: usize) -> Vec<PathBuf> {
         let has_header = |path: &&PathBuf| {
-            self.read(path).is_ok_and(|text| {
-                text.lines()
-                    .next()
-                    .is_some_and(|line| line.contains(script))
-            })
+            self.read(path)
+                .is_ok_and(|text| text.lines().next().is_some_and(|line| line.contains(script)))
         };
-        self.shuffled
-            .iter()
-            .filter(has_header)
-            .take(size)
-            .cloned()
-            .collect()
+        self.shuffled.iter().filter(has_header).take(size).cloned().collect()
     }
 
     pub fn read(&self, test: impl AsRef<Path>) -> Result<String> {
@@ -84,10 +68,7 @@ impl Inputs {
         }
         let path = self.checkout.join(test);
         fs::read_to_string(&path).with_context(|| {
-            format!(
-                "cannot read {}; the benchmark needs a full checkout",
-                path.display()
-            )
+            format!("cannot read {}; the benchmark needs a full checkout", path.display())
         })
     }
 
@@ -104,16 +85,9 @@ impl Inputs {
     /// Commits the copies as they are.
     pub fn commit(&self) -> Result<()> {
         let identity = ["-c", "user.name=bench", "-c", "user.email=bench@localhost"];
-        for args in [
-            &["init"][..],
-            &["add", "."],
-            &["commit", "--allow-empty", "-m", "Before"],
-        ] {
-            let output = Command::new("git")
-                .current_dir(self.tests())
-                .args(identity)
-                .args(args)
-                .output()?;
+        for args in [&["init"][..], &["add", "."], &["commit", "--allow-empty", "-m", "Before"]] {
+            let output =
+                Command::new("git").current_dir(self.tests()).args(identity).args(args).output()?;
             ensure!(
                 output.status.success(),
                 "git {}: {}",

@@ -43,10 +43,7 @@ impl Case<'_> {
             ours.push(self.ours.run()?);
             peers.extend(self.peer.as_mut().map(|(_, side)| side.run()).transpose()?);
         }
-        Ok((
-            median(ours),
-            self.peer.as_ref().map(|(name, _)| (*name, median(peers))),
-        ))
+        Ok((median(ours), self.peer.as_ref().map(|(name, _)| (*name, median(peers)))))
     }
 }
 
@@ -60,17 +57,10 @@ impl Side<'_> {
                 .and_then(|child| child.wait4())
                 .with_context(|| format!("cannot run {command:?}"))?;
             // 1 is a failing test, which is part of some cases.
-            ensure!(
-                matches!(ended.status.code(), Some(0 | 1)),
-                "{command:?}: {}",
-                ended.status
-            );
+            ensure!(matches!(ended.status.code(), Some(0 | 1)), "{command:?}: {}", ended.status);
             peak = peak.max(ended.rusage.maxrss);
         }
-        Ok(Measurement {
-            seconds: started.elapsed().as_secs_f64(),
-            peak_mib: peak >> 20,
-        })
+        Ok(Measurement { seconds: started.elapsed().as_secs_f64(), peak_mib: peak >> 20 })
     }
 }
 

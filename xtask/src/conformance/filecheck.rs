@@ -28,9 +28,7 @@ const DAMAGES: [(&str, Damage); 5] = [
     ("nothing changed", <[u8]>::to_vec),
     ("a line dropped", |_| Vec::new()),
     ("a line doubled", |line| line.repeat(2)),
-    ("a line changed", |line| {
-        [&line[..line.len() / 2], b"7", &line[line.len() / 2..]].concat()
-    }),
+    ("a line changed", |line| [&line[..line.len() / 2], b"7", &line[line.len() / 2..]].concat()),
     ("a line added", |line| [b"\tnop\n", line].concat()),
 ];
 
@@ -43,16 +41,12 @@ fn own_suite(tools: &Tools) -> Result<Row> {
     let mut passing = tools::verdicts(&mut lit())?;
     passing.retain(|_, code| code == "PASS");
     let ours = tools::verdicts(lit().arg(format!("-Dours={}", tools.our_bin.display())))?;
-    let failing = passing
-        .iter()
-        .filter(|&(test, code)| ours.get(test) != Some(code));
+    let failing = passing.iter().filter(|&(test, code)| ours.get(test) != Some(code));
     Ok(Row {
         name: "FileCheck: its own suite, under lit",
         tolerated: 0,
         total: passing.len(),
-        differences: failing
-            .map(|(test, _)| format!("{test} does not pass"))
-            .collect(),
+        differences: failing.map(|(test, _)| format!("{test} does not pass")).collect(),
     })
 }
 
@@ -65,19 +59,14 @@ fn real_calls(tools: &Tools, sample: usize) -> Result<Row> {
     let mut selection = tools::shuffled_tests(&tests, &["Analysis", "CodeGen", "Transforms"]);
     selection.truncate(sample);
     tools::verdicts(
-        tools
-            .lit(&tests, &selection)
-            .arg(format!("-Dours={}", folder.path().display())),
+        tools.lit(&tests, &selection).arg(format!("-Dours={}", folder.path().display())),
     )?;
 
-    let mut calls: Vec<PathBuf> = fs::read_dir(&folder)?
-        .map(|entry| Ok(entry?.path()))
-        .collect::<Result<_>>()?;
+    let mut calls: Vec<PathBuf> =
+        fs::read_dir(&folder)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
     calls.retain(|path| path.is_dir());
-    let differences: Vec<_> = calls
-        .par_iter()
-        .map(|call| replay(tools, call))
-        .collect::<Result<_>>()?;
+    let differences: Vec<_> =
+        calls.par_iter().map(|call| replay(tools, call)).collect::<Result<_>>()?;
     Ok(Row {
         name: "FileCheck: real calls, true and damaged input, same bytes",
         tolerated: 0,
@@ -89,35 +78,23 @@ fn real_calls(tools: &Tools, sample: usize) -> Result<Row> {
 /// Gives a recorded call to both programs, with each damage in turn. Returns the first difference.
 fn replay(tools: &Tools, call: &Path) -> Result<Option<String>> {
     let arguments = fs::read(call.join("arguments"))?;
-    let words = arguments
-        .split(|&byte| byte == 0)
-        .filter(|word| !word.is_empty());
+    let words = arguments.split(|&byte| byte == 0).filter(|word| !word.is_empty());
     let arguments: Vec<OsString> = words.map(|word| OsStr::from_bytes(word).into()).collect();
     let input = fs::read(call.join("input"))?;
     let lines: Vec<_> = input.split_inclusive(|&byte| byte == b'\n').collect();
     let damaged = call.join("damaged");
     let run = |bin: &Path| -> Result<Output> {
         let mut command = Command::new(bin.join("FileCheck"));
-        Ok(command
-            .arg0("FileCheck")
-            .args(&arguments)
-            .stdin(File::open(&damaged)?)
-            .output()?)
+        Ok(command.arg0("FileCheck").args(&arguments).stdin(File::open(&damaged)?).output()?)
     };
     for (name, damage) in DAMAGES {
-        let seed = blake3::Hasher::new()
-            .update(name.as_bytes())
-            .update(&input)
-            .finalize();
+        let seed = blake3::Hasher::new().update(name.as_bytes()).update(&input).finalize();
         let victim = usize::from(u16::from_le_bytes([seed.as_bytes()[0], seed.as_bytes()[1]]))
             % lines.len().max(1);
-        let edited = lines.iter().enumerate().flat_map(|(at, line)| {
-            if at == victim {
-                damage(line)
-            } else {
-                line.to_vec()
-            }
-        });
+        let edited = lines
+            .iter()
+            .enumerate()
+            .flat_map(|(at, line)| if at == victim { damage(line) } else { line.to_vec() });
         fs::write(&damaged, edited.collect::<Vec<u8>>())?;
         if run(&tools.our_bin)? != run(&tools.llvm_bin)? {
             return Ok(Some(format!(

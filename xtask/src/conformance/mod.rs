@@ -44,15 +44,8 @@ struct Row {
 pub fn run(args: &Args) -> Result<()> {
     let all = <Part as clap::ValueEnum>::value_variants();
     let (mut agrees, mut differences) = (true, Vec::new());
-    println!(
-        "| {:<60} | {:>5} | {:>5} |\n|{:-<62}|------:|------:|",
-        "Suite", "Agree", "Of", ""
-    );
-    for part in if args.parts.is_empty() {
-        all
-    } else {
-        &args.parts
-    } {
+    println!("| {:<60} | {:>5} | {:>5} |\n|{:-<62}|------:|------:|", "Suite", "Agree", "Of", "");
+    for part in if args.parts.is_empty() { all } else { &args.parts } {
         let rows = match part {
             Part::Filecheck => filecheck::rows(&args.tools, args.sample)?,
             Part::Run => run::rows(&args.tools, args.sample)?,
@@ -60,11 +53,7 @@ pub fn run(args: &Args) -> Result<()> {
             Part::Update => update::rows(&args.tools, args.sample)?,
         };
         for row in rows {
-            ensure!(
-                row.total > 0,
-                "{}: the checkout has no such tests",
-                row.name
-            );
+            ensure!(row.total > 0, "{}: the checkout has no such tests", row.name);
             println!(
                 "| {:<60} | {:>5} | {:>5} |",
                 row.name,
@@ -75,9 +64,7 @@ pub fn run(args: &Args) -> Result<()> {
             differences.extend(row.differences);
         }
     }
-    differences
-        .iter()
-        .for_each(|difference| eprintln!("{difference}"));
+    differences.iter().for_each(|difference| eprintln!("{difference}"));
     ensure!(agrees, "we differ from LLVM on the tests above");
     Ok(())
 }

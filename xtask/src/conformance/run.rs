@@ -13,23 +13,13 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
     let cache = tempfile::tempdir()?;
     let row = |name| {
         let ours = tools::verdicts(
-            tools
-                .atomcheck("run", cache.path())
-                .current_dir(&tests)
-                .args(&selection),
+            tools.atomcheck("run", cache.path()).current_dir(&tests).args(&selection),
         )?;
-        let differing = expected
-            .iter()
-            .filter(|&(test, code)| ours.get(test) != Some(code));
+        let differing = expected.iter().filter(|&(test, code)| ours.get(test) != Some(code));
         let differences = differing
             .map(|(test, code)| format!("{test}: {:?}, and lit says {code}", ours.get(test)))
             .collect();
-        Ok(Row {
-            name,
-            tolerated: 0,
-            total: expected.len(),
-            differences,
-        })
+        Ok(Row { name, tolerated: 0, total: expected.len(), differences })
     };
     [
         "CodeGen, Transforms, Analysis: lit's verdict, cold",

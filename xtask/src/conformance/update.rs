@@ -45,17 +45,10 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
         // The scripts' result is wrong for about one test in a hundred: see docs/compatibility.md.
         for (name, flag, tolerated_one_in) in [
             ("Random generated tests: the script's bytes", None, 50),
-            (
-                "Random generated tests: the script's bytes, with --force",
-                Some("--force"),
-                200,
-            ),
+            ("Random generated tests: the script's bytes, with --force", Some("--force"), 200),
         ] {
             let row = compare(name, update().args(flag), tools, &tests, expected.path())?;
-            rows.push(Row {
-                tolerated: row.total.div_ceil(tolerated_one_in),
-                ..row
-            });
+            rows.push(Row { tolerated: row.total.div_ceil(tolerated_one_in), ..row });
         }
     }
     Ok(rows)
@@ -65,10 +58,7 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
 fn stand_in(tools: &Tools) -> Result<Row> {
     let links = TempDir::new()?;
     for script in SCRIPTS {
-        symlink(
-            tools.our_bin.join("atomcheck"),
-            links.path().join(format!("{script}.py")),
-        )?;
+        symlink(tools.our_bin.join("atomcheck"), links.path().join(format!("{script}.py")))?;
     }
     let folders = SCRIPTS.map(|script| format!("tools/UpdateTestChecks/{script}"));
     let mut lit = tools.lit(&tools.tests(), &folders);
@@ -79,9 +69,7 @@ fn stand_in(tools: &Tools) -> Result<Row> {
         name: "The four update scripts' own tests",
         tolerated: 0,
         total: verdicts.len(),
-        differences: failing
-            .map(|(test, code)| format!("{test}: {code}"))
-            .collect(),
+        differences: failing.map(|(test, code)| format!("{test}: {code}")).collect(),
     })
 }
 
@@ -94,15 +82,8 @@ fn compare(
     expected: &Path,
 ) -> Result<Row> {
     let copy = stripped_copy(tools, tests)?;
-    let status = update
-        .arg("--quiet")
-        .arg(copy.path())
-        .stdout(Stdio::null())
-        .status()?;
-    ensure!(
-        matches!(status.code(), Some(0 | 1)),
-        "atomcheck update ended with {status}"
-    );
+    let status = update.arg("--quiet").arg(copy.path()).stdout(Stdio::null()).status()?;
+    ensure!(matches!(status.code(), Some(0 | 1)), "atomcheck update ended with {status}");
     let differs = |test: &&PathBuf| {
         fs::read(copy.path().join(test)).ok() != fs::read(expected.join(test)).ok()
     };
@@ -111,12 +92,7 @@ fn compare(
         .filter(differs)
         .map(|test| format!("{}: other bytes", test.display()))
         .collect();
-    Ok(Row {
-        name,
-        tolerated: 0,
-        total: tests.len(),
-        differences,
-    })
+    Ok(Row { name, tolerated: 0, total: tests.len(), differences })
 }
 
 /// A folder with `tests`, each without its `-NEXT:` lines.
@@ -125,9 +101,7 @@ fn stripped_copy(tools: &Tools, tests: &[PathBuf]) -> Result<TempDir> {
     for test in tests {
         let text = fs::read(tools.tests().join(test))
             .with_context(|| format!("cannot read {}", test.display()))?;
-        let kept = text
-            .lines_with_terminator()
-            .filter(|line| !line.contains_str("-NEXT:"));
+        let kept = text.lines_with_terminator().filter(|line| !line.contains_str("-NEXT:"));
         let path = folder.path().join(test);
         fs::create_dir_all(path.parent().unwrap_or(folder.path()))?;
         fs::write(path, bstr::concat(kept))?;
@@ -139,9 +113,7 @@ fn stripped_copy(tools: &Tools, tests: &[PathBuf]) -> Result<TempDir> {
 fn script_of(test: &Path) -> Option<&'static str> {
     let text = fs::read(test).ok()?;
     let header = text.lines().next()?;
-    SCRIPTS
-        .into_iter()
-        .find(|script| header.contains_str(format!("{script}.py")))
+    SCRIPTS.into_iter().find(|script| header.contains_str(format!("{script}.py")))
 }
 
 /// Whether LLVM's script succeeds on `test`.
@@ -150,14 +122,7 @@ fn run_script(tools: &Tools, test: &Path) -> bool {
         return false;
     };
     let mut command = Command::new(tools.llvm_src.join(format!("llvm/utils/{script}.py")));
-    let path = format!(
-        "{}:{}",
-        tools.llvm_bin.display(),
-        std::env::var("PATH").unwrap_or_default()
-    );
-    command
-        .arg(test)
-        .env("PATH", path)
-        .output()
-        .is_ok_and(|output| output.status.success())
+    let path =
+        format!("{}:{}", tools.llvm_bin.display(), std::env::var("PATH").unwrap_or_default());
+    command.arg(test).env("PATH", path).output().is_ok_and(|output| output.status.success())
 }

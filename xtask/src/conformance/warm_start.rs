@@ -33,12 +33,7 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
         // A few more, for those that cannot be compared.
         .take(sample + sample / 50)
         .collect();
-    let engine = |warm_start| {
-        Engine::new(Settings {
-            warm_start,
-            ..Settings::default()
-        })
-    };
+    let engine = |warm_start| Engine::new(Settings { warm_start, ..Settings::default() });
     let scratch = tempfile::tempdir()?;
     let sides = Sides {
         plain: engine(false),
@@ -46,25 +41,18 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
         bin: &tools.llvm_bin,
         cwd: scratch.path(),
     };
-    let threads = rayon::ThreadPoolBuilder::new()
-        .num_threads(tools.jobs)
-        .build()?;
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(tools.jobs).build()?;
     let compare = |call| Some((call, sides.agree(call)?));
     let mut compared: Vec<_> = threads.install(|| calls.par_iter().filter_map(compare).collect());
     compared.truncate(sample);
     let counters = sides.warm.counters();
-    ensure!(
-        counters.warm > counters.started / 2,
-        "these tools do not start warm here"
-    );
+    ensure!(counters.warm > counters.started / 2, "these tools do not start warm here");
     let differing = compared.iter().filter(|(_, agree)| !agree);
     Ok(vec![Row {
         name: "Warm start: a plain start's stdout, stderr and status",
         tolerated: 0,
         total: compared.len(),
-        differences: differing
-            .map(|(call, _)| format!("started warm: {call:?}"))
-            .collect(),
+        differences: differing.map(|(call, _)| format!("started warm: {call:?}")).collect(),
     }])
 }
 
@@ -106,10 +94,8 @@ impl Sides<'_> {
 fn calls_of(path: &Path) -> Option<Vec<Call>> {
     let test = suite::test_at(path, path).ok()??;
     let text = test.read().ok()?;
-    let run_lines = Script::scan(&test, &text)
-        .ok()?
-        .run_lines(&test.paths(TEMPORARY.as_ref()))
-        .ok()?;
+    let run_lines =
+        Script::scan(&test, &text).ok()?.run_lines(&test.paths(TEMPORARY.as_ref())).ok()?;
     let calls = run_lines.iter().filter_map(|line| {
         let command = line.commands.commands().next()?;
         let argv = Invocation::of(command).argv;

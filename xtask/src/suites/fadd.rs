@@ -12,37 +12,20 @@ struct Type {
 }
 
 const TYPES: [Type; 3] = [
-    Type {
-        name: "f32",
-        ir: "float",
-        bytes: 4,
-    },
-    Type {
-        name: "f64",
-        ir: "double",
-        bytes: 8,
-    },
-    Type {
-        name: "v2f16",
-        ir: "<2 x half>",
-        bytes: 4,
-    },
+    Type { name: "f32", ir: "float", bytes: 4 },
+    Type { name: "f64", ir: "double", bytes: 8 },
+    Type { name: "v2f16", ir: "<2 x half>", bytes: 4 },
 ];
 
-const ASSEMBLY_CPUS: [&str; 7] = [
-    "gfx900", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200",
-];
+const ASSEMBLY_CPUS: [&str; 7] =
+    ["gfx900", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"];
 const EXPANSION_CPUS: [&str; 4] = ["gfx908", "gfx90a", "gfx942", "gfx1100"];
 
 /// The promises without which most native instructions would give a wrong result.
 const RELAXED: &str = ", !amdgpu.no.fine.grained.memory !0, !amdgpu.ignore.denormal.mode !0";
 
 pub fn files() -> Vec<TestFile> {
-    SPACES
-        .map(assembly)
-        .into_iter()
-        .chain(TYPES.map(expansion))
-        .collect()
+    SPACES.map(assembly).into_iter().chain(TYPES.map(expansion)).collect()
 }
 
 fn assembly(space: Space) -> TestFile {
@@ -70,11 +53,9 @@ fn expansion(ty: Type) -> TestFile {
     );
     let not_private = format!("{RELAXED}, !noalias.addrspace !1");
     for scope in ["agent", "system"].map(Scope::of) {
-        for (kind, promises) in [
-            ("strict", ""),
-            ("relaxed", RELAXED),
-            ("not_private", &not_private),
-        ] {
+        for (kind, promises) in
+            [("strict", ""), ("relaxed", RELAXED), ("not_private", &not_private)]
+        {
             let name = format!("flat_{}_{}_{kind}", ty.name, scope.name());
             add_functions(&mut file, &name, FLAT, ty, scope, promises);
         }
@@ -94,18 +75,10 @@ fn add_functions(
 ) {
     let operands = format!("{} %object, {} %value", space.pointer, ty.ir);
     let ordering = scope.with("seq_cst");
-    let body = [format!(
-        "%old = atomicrmw fadd {operands} {ordering}, align {}{promises}",
-        ty.bytes
-    )];
+    let body =
+        [format!("%old = atomicrmw fadd {operands} {ordering}, align {}{promises}", ty.bytes)];
     for usage in Usage::BOTH {
-        file.function(
-            &format!("{name}_{}", usage.name()),
-            &operands,
-            &body,
-            ty.ir,
-            usage,
-        );
+        file.function(&format!("{name}_{}", usage.name()), &operands, &body, ty.ir, usage);
     }
 }
 
@@ -136,9 +109,7 @@ local_v2f16   C       C       C       N       C       C       N";
         let (_, body) = text.split_once(&format!(" @{function}(")).unwrap();
         let (body, _) = body.split_once("\n}\n").unwrap();
         let prefix = format!("; {}", cpu.to_uppercase());
-        body.lines()
-            .filter(|line| line.starts_with(&prefix))
-            .collect()
+        body.lines().filter(|line| line.starts_with(&prefix)).collect()
     }
 
     fn lowering(assembly: &str) -> String {
@@ -164,19 +135,13 @@ local_v2f16   C       C       C       N       C       C       N";
                     let function = |usage: Usage| format!("{name}_{}", usage.name());
                     let [unused, used] =
                         Usage::BOTH.map(|usage| lowering(&block(&text, &function(usage), cpu)));
-                    if unused == used {
-                        used
-                    } else {
-                        format!("{unused}/{used}")
-                    }
+                    if unused == used { used } else { format!("{unused}/{used}") }
                 });
                 table.push([name].into_iter().chain(cells).collect());
             }
         }
-        let expected: Vec<Vec<&str>> = SUPPORT
-            .lines()
-            .map(|row| row.split_whitespace().collect())
-            .collect();
+        let expected: Vec<Vec<&str>> =
+            SUPPORT.lines().map(|row| row.split_whitespace().collect()).collect();
         assert_eq!(table, expected);
     }
 
@@ -185,18 +150,11 @@ local_v2f16   C       C       C       N       C       C       N";
         let text = committed("atomic-expand/flat-fadd-f32.ll");
         let expansion = |cpu| block(&text, "flat_f32_agent_relaxed_ret", cpu);
         assert!(expansion("gfx908").contains("cmpxchg ptr "));
-        for part in [
-            "is.shared",
-            "is.private",
-            "atomicrmw fadd ptr addrspace(1) ",
-        ] {
+        for part in ["is.shared", "is.private", "atomicrmw fadd ptr addrspace(1) "] {
             assert!(expansion("gfx90a").contains(part), "{part}");
         }
         for cpu in ["gfx942", "gfx1100"] {
-            assert!(
-                expansion(cpu).contains("atomicrmw fadd ptr [[OBJECT]]"),
-                "{cpu}"
-            );
+            assert!(expansion(cpu).contains("atomicrmw fadd ptr [[OBJECT]]"), "{cpu}");
         }
     }
 }

@@ -33,35 +33,13 @@ struct Form {
     no_remote_memory: bool,
 }
 
-const PLAIN: Form = Form {
-    suffix: "",
-    scalar: false,
-    offset: false,
-    no_remote_memory: false,
-};
+const PLAIN: Form = Form { suffix: "", scalar: false, offset: false, no_remote_memory: false };
 const FORMS: [Form; 5] = [
     PLAIN,
-    Form {
-        suffix: "_offset",
-        offset: true,
-        ..PLAIN
-    },
-    Form {
-        suffix: "_scalar",
-        scalar: true,
-        ..PLAIN
-    },
-    Form {
-        suffix: "_scalar_offset",
-        scalar: true,
-        offset: true,
-        ..PLAIN
-    },
-    Form {
-        suffix: "_no_remote_memory",
-        no_remote_memory: true,
-        ..PLAIN
-    },
+    Form { suffix: "_offset", offset: true, ..PLAIN },
+    Form { suffix: "_scalar", scalar: true, ..PLAIN },
+    Form { suffix: "_scalar_offset", scalar: true, offset: true, ..PLAIN },
+    Form { suffix: "_no_remote_memory", no_remote_memory: true, ..PLAIN },
 ];
 
 pub fn files() -> Vec<TestFile> {
@@ -88,16 +66,10 @@ fn add_function(file: &mut TestFile, operation: &str, form: &Form, usage: Usage)
     let mut body = Vec::new();
     let mut address = "%object";
     if form.offset {
-        body.push(format!(
-            "%element = getelementptr inbounds i32, {pointer} %object, i64 7"
-        ));
+        body.push(format!("%element = getelementptr inbounds i32, {pointer} %object, i64 7"));
         address = "%element";
     }
-    let promise = if form.no_remote_memory {
-        ", !amdgpu.no.remote.memory !0"
-    } else {
-        ""
-    };
+    let promise = if form.no_remote_memory { ", !amdgpu.no.remote.memory !0" } else { "" };
     body.push(format!(
         "%old = atomicrmw {operation} {pointer} {address}, i32 %value seq_cst, align 4{promise}"
     ));

@@ -9,18 +9,13 @@ use super::ir::{self, GLOBAL, HSA, RMW_ORDERINGS, Scope, TestFile, Usage};
 const IDENTITIES: [(&str, i32); 5] = [("or", 0), ("add", 0), ("sub", 0), ("xor", 0), ("and", -1)];
 
 pub fn files() -> Vec<TestFile> {
-    IDENTITIES
-        .map(|(operation, operand)| file(operation, operand))
-        .into()
+    IDENTITIES.map(|(operation, operand)| file(operation, operand)).into()
 }
 
 fn file(operation: &str, operand: i32) -> TestFile {
     let mut file = TestFile::new(
         format!("idempotent-rmw/{operation}.ll"),
-        &[
-            ir::llc(HSA, "gfx942", &[], "GFX942"),
-            ir::atomic_expand("gfx942", "EXPAND"),
-        ],
+        &[ir::llc(HSA, "gfx942", &[], "GFX942"), ir::atomic_expand("gfx942", "EXPAND")],
         &format!("`atomicrmw {operation} {operand}` at every scope and ordering."),
     );
     let object = format!("{} %object", GLOBAL.pointer);

@@ -10,18 +10,9 @@ pub struct Space {
     pub pointer: &'static str,
 }
 
-pub const GLOBAL: Space = Space {
-    name: "global",
-    pointer: "ptr addrspace(1)",
-};
-pub const FLAT: Space = Space {
-    name: "flat",
-    pointer: "ptr",
-};
-pub const LOCAL: Space = Space {
-    name: "local",
-    pointer: "ptr addrspace(3)",
-};
+pub const GLOBAL: Space = Space { name: "global", pointer: "ptr addrspace(1)" };
+pub const FLAT: Space = Space { name: "flat", pointer: "ptr" };
+pub const LOCAL: Space = Space { name: "local", pointer: "ptr addrspace(3)" };
 pub const SPACES: [Space; 3] = [GLOBAL, FLAT, LOCAL];
 
 /// The sets of threads that an atomic can synchronise with, narrowest first.
@@ -43,10 +34,7 @@ pub struct Scope {
 
 impl Scope {
     pub const fn of(level: &'static str) -> Self {
-        Scope {
-            level,
-            one_as: false,
-        }
+        Scope { level, one_as: false }
     }
 
     /// The scope of `level`, and its `-one-as` form.
@@ -121,10 +109,7 @@ pub struct TestFile {
 
 impl TestFile {
     pub fn new(path: String, run_lines: &[String], subject: &str) -> Self {
-        let mut text: String = run_lines
-            .iter()
-            .flat_map(|run| ["; RUN: ", run, "\n"])
-            .collect();
+        let mut text: String = run_lines.iter().flat_map(|run| ["; RUN: ", run, "\n"]).collect();
         let _ = write!(
             text,
             "\n;; {subject}\n\
@@ -135,11 +120,7 @@ impl TestFile {
 
     /// Adds a kernel, which starts with no memory operation outstanding and returns nothing.
     pub fn kernel(&mut self, name: &str, parameters: &str, body: &[String]) {
-        self.define(
-            &format!("amdgpu_kernel void @{name}({parameters})"),
-            body,
-            "void",
-        );
+        self.define(&format!("amdgpu_kernel void @{name}({parameters})"), body, "void");
     }
 
     /// Adds a callable function whose `body` defines `%old`, of type `ty`, and returns it or drops it.
@@ -153,11 +134,9 @@ impl TestFile {
     ) {
         match usage {
             Usage::Unused => self.define(&format!("void @{name}({parameters})"), body, "void"),
-            Usage::Used => self.define(
-                &format!("{ty} @{name}({parameters})"),
-                body,
-                &format!("{ty} %old"),
-            ),
+            Usage::Used => {
+                self.define(&format!("{ty} @{name}({parameters})"), body, &format!("{ty} %old"))
+            }
         }
     }
 
@@ -168,8 +147,6 @@ impl TestFile {
 
     fn define(&mut self, signature: &str, body: &[String], returned: &str) {
         let body: String = body.iter().flat_map(|line| ["  ", line, "\n"]).collect();
-        self.item(&format!(
-            "define {signature} {{\n{body}  ret {returned}\n}}"
-        ));
+        self.item(&format!("define {signature} {{\n{body}  ret {returned}\n}}"));
     }
 }

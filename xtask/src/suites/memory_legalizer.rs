@@ -49,10 +49,8 @@ fn new_file(name: &str, space: Option<Space>, subject: &str) -> TestFile {
 }
 
 fn atomics(space: Space, level: &'static str) -> TestFile {
-    let subject = format!(
-        "Every atomic operation and ordering on {} memory at {level} scope.",
-        space.name
-    );
+    let subject =
+        format!("Every atomic operation and ordering on {} memory at {level} scope.", space.name);
     let mut file = new_file(&format!("{}-{level}", space.name), Some(space), &subject);
     for scope in Scope::both_forms(level) {
         let name = |rest: String| format!("{}_{}_{rest}", space.name, scope.name());
@@ -86,9 +84,8 @@ fn atomics(space: Space, level: &'static str) -> TestFile {
 fn atomicrmw(file: &mut TestFile, name: &str, space: Space, ordering: &str, usage: Usage) {
     let pointer = space.pointer;
     let mut parameters = format!("{pointer} %object, i32 %value");
-    let mut body = vec![format!(
-        "%old = atomicrmw add {pointer} %object, i32 %value {ordering}, align 4"
-    )];
+    let mut body =
+        vec![format!("%old = atomicrmw add {pointer} %object, i32 %value {ordering}, align 4")];
     if usage == Usage::Used {
         keep_old_value(space, &mut parameters, &mut body);
     }
@@ -111,10 +108,7 @@ fn cmpxchg(file: &mut TestFile, name: &str, space: Space, orderings: &str, usage
 /// A kernel returns nothing, so it uses `%old` by storing it through one more parameter.
 fn keep_old_value(space: Space, parameters: &mut String, body: &mut Vec<String>) {
     *parameters += &format!(", {} %result", space.pointer);
-    body.push(format!(
-        "store i32 %old, {} %result, align 4",
-        space.pointer
-    ));
+    body.push(format!("store i32 %old, {} %result, align 4", space.pointer));
 }
 
 /// The ways in which the suite's loads and stores differ.
@@ -130,10 +124,7 @@ struct Access {
 
 impl Access {
     fn atomic(scope: Scope, ordering: &str) -> Self {
-        Access {
-            atomic: Some(scope.with(ordering)),
-            ..Access::default()
-        }
+        Access { atomic: Some(scope.with(ordering)), ..Access::default() }
     }
 
     fn load(&self, file: &mut TestFile, name: &str, space: Space) {
@@ -145,11 +136,7 @@ impl Access {
 
     fn store(&self, file: &mut TestFile, name: &str, space: Space) {
         let parameters = format!("{} %object, i32 %value", space.pointer);
-        file.kernel(
-            name,
-            &parameters,
-            &self.instructions("store", "i32 %value", space),
-        );
+        file.kernel(name, &parameters, &self.instructions("store", "i32 %value", space));
     }
 
     fn instructions(&self, opcode: &str, operand: &str, space: Space) -> Vec<String> {
@@ -168,11 +155,7 @@ impl Access {
             None => ("", String::new()),
         };
         let volatile = if self.volatile { " volatile" } else { "" };
-        let hint = if self.nontemporal {
-            ", !nontemporal !0"
-        } else {
-            ""
-        };
+        let hint = if self.nontemporal { ", !nontemporal !0" } else { "" };
         body.push(format!(
             "{opcode}{atomic}{volatile} {operand}, {pointer} {address}{ordering}, align 4{hint}"
         ));
@@ -182,10 +165,7 @@ impl Access {
     /// Adds a load and a store, each with one address for all lanes and with one for each lane.
     fn in_every_shape(self, file: &mut TestFile, kind: &str, space: Space) {
         for (per_lane, addressing) in [(false, "uniform"), (true, "per_lane")] {
-            let access = Access {
-                per_lane,
-                ..self.clone()
-            };
+            let access = Access { per_lane, ..self.clone() };
             let name = format!("{}_{kind}_{addressing}", space.name);
             access.load(file, &format!("{name}_load"), space);
             access.store(file, &format!("{name}_store"), space);
@@ -196,22 +176,12 @@ impl Access {
 const LANE_ID: &str = "declare i32 @llvm.amdgcn.workitem.id.x()";
 
 fn volatile(space: Space) -> TestFile {
-    let subject = format!(
-        "Volatile accesses to {} memory, plain and atomic.",
-        space.name
-    );
+    let subject = format!("Volatile accesses to {} memory, plain and atomic.", space.name);
     let mut file = new_file(&format!("{}-volatile", space.name), Some(space), &subject);
-    Access {
-        volatile: true,
-        ..Access::default()
-    }
-    .in_every_shape(&mut file, "volatile", space);
+    Access { volatile: true, ..Access::default() }.in_every_shape(&mut file, "volatile", space);
     for scope in ["workgroup", "agent"].map(Scope::of) {
         let name = format!("{}_volatile_{}", space.name, scope.name());
-        let access = |ordering| Access {
-            volatile: true,
-            ..Access::atomic(scope, ordering)
-        };
+        let access = |ordering| Access { volatile: true, ..Access::atomic(scope, ordering) };
         access("acquire").load(&mut file, &format!("{name}_acquire_load"), space);
         access("release").store(&mut file, &format!("{name}_release_store"), space);
     }
@@ -220,21 +190,10 @@ fn volatile(space: Space) -> TestFile {
 }
 
 fn nontemporal(space: Space) -> TestFile {
-    let subject = format!(
-        "Nontemporal accesses to {} memory, plain and volatile.",
-        space.name
-    );
-    let mut file = new_file(
-        &format!("{}-nontemporal", space.name),
-        Some(space),
-        &subject,
-    );
+    let subject = format!("Nontemporal accesses to {} memory, plain and volatile.", space.name);
+    let mut file = new_file(&format!("{}-nontemporal", space.name), Some(space), &subject);
     for (volatile, kind) in [(false, "nontemporal"), (true, "nontemporal_volatile")] {
-        let access = Access {
-            volatile,
-            nontemporal: true,
-            ..Access::default()
-        };
+        let access = Access { volatile, nontemporal: true, ..Access::default() };
         access.in_every_shape(&mut file, kind, space);
     }
     file.item(LANE_ID);
@@ -257,10 +216,7 @@ fn fences(only: Option<Space>) -> TestFile {
         }
     }
     if let Some(space) = only {
-        file.item(&format!(
-            "!0 = !{{!\"amdgpu-synchronize-as\", !\"{}\"}}",
-            space.name
-        ));
+        file.item(&format!("!0 = !{{!\"amdgpu-synchronize-as\", !\"{}\"}}", space.name));
     }
     file
 }

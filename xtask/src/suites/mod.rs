@@ -32,12 +32,8 @@ fn directory() -> PathBuf {
 }
 
 fn files() -> impl Iterator<Item = TestFile> {
-    let suites = [
-        memory_legalizer::files,
-        global_atomics::files,
-        idempotent_rmw::files,
-        fadd::files,
-    ];
+    let suites =
+        [memory_legalizer::files, global_atomics::files, idempotent_rmw::files, fadd::files];
     suites.into_iter().flat_map(|files| files())
 }
 
@@ -87,10 +83,7 @@ mod tests {
             .map(|entry| entry.unwrap().into_path())
             .filter(|path| path.extension().is_some_and(|extension| extension == "ll"))
             .collect();
-        assert_eq!(
-            committed,
-            files().map(|file| directory().join(file.path)).collect()
-        );
+        assert_eq!(committed, files().map(|file| directory().join(file.path)).collect());
     }
 
     #[test]

@@ -57,15 +57,7 @@ pub unsafe extern "C" fn __libc_start_main(
             sys::RTLD_NEXT,
             c"__libc_start_main".as_ptr(),
         ));
-        start(
-            instead_of_main,
-            argc,
-            argv,
-            init,
-            fini,
-            loader_fini,
-            stack_end,
-        )
+        start(instead_of_main, argc, argv, init, fini, loader_fini, stack_end)
     }
 }
 
@@ -94,12 +86,7 @@ fn serve() -> Option<()> {
         let request = Request::receive(&mut text);
         // Until now atomcheck might have signalled the last job's id, which must not be reused.
         if let Some(pid) = last_job {
-            sys::waitid(
-                sys::P_PID,
-                pid,
-                &mut sys::ChildInfo::default(),
-                sys::WEXITED,
-            );
+            sys::waitid(sys::P_PID, pid, &mut sys::ChildInfo::default(), sys::WEXITED);
         }
         let (pid, end) = request?.run(snapshot.stack_top())?;
         last_job = Some(pid);
@@ -141,11 +128,7 @@ impl Request {
         // SAFETY: the message describes two buffers that outlive the call.
         let length = usize::try_from(unsafe { sys::recvmsg(SOCKET, &mut message, 0) }).ok()?;
         (attached.length == size_of::<sys::Descriptors>()).then_some(())?;
-        let mut request = Self {
-            argc: 0,
-            argv: [ptr::null(); _],
-            descriptors: attached.numbers,
-        };
+        let mut request = Self { argc: 0, argv: [ptr::null(); _], descriptors: attached.numbers };
         let arguments = text.get(..length)?.split_inclusive(|byte| *byte == 0);
         for (slot, argument) in request.argv.iter_mut().zip(arguments) {
             *slot = argument.as_ptr().cast();

@@ -47,21 +47,10 @@ impl Snapshot {
         let own = layout.as_ptr().addr()..spare.as_ptr_range().end.addr();
         let regions = writable_regions(read_layout(spare)?, [fresh_heap.clone(), own])?;
         let size = regions.iter().map(Region::len).sum();
-        let copy = map(
-            Some(size).filter(|size| *size <= LARGEST_COPY)?,
-            sys::MAP_POPULATE,
-        )?;
+        let copy = map(Some(size).filter(|size| *size <= LARGEST_COPY)?, sys::MAP_POPULATE)?;
         let stack = map_stack()?;
         let layout = read_layout(layout)?;
-        let snapshot = Self {
-            regions,
-            copy,
-            fresh_heap,
-            stack,
-            heap_end,
-            layout,
-            spare,
-        };
+        let snapshot = Self { regions, copy, fresh_heap, stack, heap_end, layout, spare };
         for (live, saved, length) in snapshot.pairs() {
             // SAFETY: both are mapped for `length` bytes, and apart.
             unsafe { saved.copy_from_nonoverlapping(live, length) };
@@ -88,12 +77,10 @@ impl Snapshot {
         let Region { start, end } = self.fresh_heap;
         // SAFETY: only the last job used this memory, and `KEPT_HEAP` is less than `FRESH_HEAP`.
         unsafe { (start as *mut u8).write_bytes(0, KEPT_HEAP) };
-        [start + KEPT_HEAP..end, self.stack.clone()]
-            .into_iter()
-            .try_for_each(|region| {
-                // SAFETY: only the last job used this memory. It reads as zeros again.
-                succeeded(unsafe { sys::madvise(region.start, region.len(), sys::MADV_DONTNEED) })
-            })
+        [start + KEPT_HEAP..end, self.stack.clone()].into_iter().try_for_each(|region| {
+            // SAFETY: only the last job used this memory. It reads as zeros again.
+            succeeded(unsafe { sys::madvise(region.start, region.len(), sys::MADV_DONTNEED) })
+        })
     }
 
     /// The address of each region, that of its copy, and its length.
@@ -101,11 +88,7 @@ impl Snapshot {
         let regions = self.regions.iter().take_while(|region| !region.is_empty());
         regions.scan(self.copy, |saved, region| {
             *saved += region.len();
-            Some((
-                region.start as *mut u8,
-                (*saved - region.len()) as *mut u8,
-                region.len(),
-            ))
+            Some((region.start as *mut u8, (*saved - region.len()) as *mut u8, region.len()))
         })
     }
 }
@@ -136,14 +119,7 @@ fn prepare_heap() -> Option<(Region, usize)> {
 fn map(length: usize, flags: c_int) -> Option<usize> {
     // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
     let start = unsafe {
-        sys::mmap(
-            0,
-            length,
-            sys::PROT_READ_WRITE,
-            sys::MAP_PRIVATE_ANONYMOUS | flags,
-            -1,
-            0,
-        )
+        sys::mmap(0, length, sys::PROT_READ_WRITE, sys::MAP_PRIVATE_ANONYMOUS | flags, -1, 0)
     };
     (start != usize::MAX).then_some(start)
 }
@@ -169,18 +145,14 @@ fn read_layout(buffer: &mut [u8]) -> Option<&[u8]> {
     // SAFETY: the path is a C string, reads stay inside `buffer`, and the descriptor is ours.
     unsafe {
         let file = sys::open(c"/proc/self/maps".as_ptr(), 0);
-        while let count @ 1.. = sys::read(
-            file,
-            buffer.as_mut_ptr().add(filled).cast(),
-            buffer.len() - filled,
-        ) {
+        while let count @ 1.. =
+            sys::read(file, buffer.as_mut_ptr().add(filled).cast(), buffer.len() - filled)
+        {
             filled += count.unsigned_abs();
         }
         succeeded(sys::close(file))?;
     }
-    buffer
-        .get(..filled)
-        .filter(|listing| listing.len() < buffer.len())
+    buffer.get(..filled).filter(|listing| listing.len() < buffer.len())
 }
 
 /// The regions to save, followed by empty ones. `holes` are in order of address.
@@ -188,16 +160,9 @@ fn writable_regions(layout: &[u8], holes: [Region; 2]) -> Option<[Region; MAX_RE
     let mut regions = [const { 0..0 }; MAX_REGIONS];
     let mut free = regions.iter_mut();
     let mut add = |region: Region| {
-        if region.is_empty() {
-            Some(())
-        } else {
-            free.next().map(|slot| *slot = region)
-        }
+        if region.is_empty() { Some(()) } else { free.next().map(|slot| *slot = region) }
     };
-    for line in layout
-        .split(|byte| *byte == b'\n')
-        .filter(|line| !line.is_empty())
-    {
+    for line in layout.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
         let mut fields = line.split(|byte| matches!(byte, b'-' | b' '));
         let mut address = || usize::from_str_radix(str::from_utf8(fields.next()?).ok()?, 16).ok();
         let mut rest = address()?..address()?;

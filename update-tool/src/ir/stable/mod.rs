@@ -27,17 +27,12 @@ pub fn rename(old: &Outline, new: &Outline, names: &mut Names) -> Vec<NameId> {
     let mut renamer = Renamer {
         old,
         new,
-        settled: (0..names.len())
-            .map(|id| names.is_taken(id).then_some(id))
-            .collect(),
+        settled: (0..names.len()).map(|id| names.is_taken(id).then_some(id)).collect(),
         proposals: Proposals::new(names.len()),
         names,
     };
     let mut budget = ALLOWANCE + MAX_PASSES * (old.len() + new.len());
-    let mut stretches = vec![Stretch {
-        old: 0..old.len(),
-        new: 0..new.len(),
-    }];
+    let mut stretches = vec![Stretch { old: 0..old.len(), new: 0..new.len() }];
     while let Some(stretch) = stretches.pop()
         && let Some(left) = budget.checked_sub(stretch.old.len() + stretch.new.len())
     {
@@ -63,10 +58,9 @@ impl Stretch {
         let starts = after.chain([(self.old.start, self.new.start)]);
         let ends =
             std::iter::once((self.old.end, self.new.end)).chain(matched.iter().rev().copied());
-        let gaps = starts.zip(ends).map(|(start, end)| Stretch {
-            old: start.0..end.0,
-            new: start.1..end.1,
-        });
+        let gaps = starts
+            .zip(ends)
+            .map(|(start, end)| Stretch { old: start.0..end.0, new: start.1..end.1 });
         stack.extend(gaps.filter(|gap| !gap.old.is_empty() && !gap.new.is_empty()));
     }
 }
@@ -85,8 +79,7 @@ impl Renamer<'_, '_> {
     fn settle(&mut self, stretch: &Stretch) -> Vec<Pair> {
         let old: Vec<u64> = (stretch.old.clone())
             .map(|line| {
-                self.old
-                    .fingerprint(line, |name| self.names.is_taken(name).then_some(name))
+                self.old.fingerprint(line, |name| self.names.is_taken(name).then_some(name))
             })
             .collect();
         let new: Vec<u64> = (stretch.new.clone())
@@ -98,12 +91,9 @@ impl Renamer<'_, '_> {
             let (old, new) = (stretch.old.start + old, stretch.new.start + new);
             let both = self.old.names_on(old).iter().zip(self.new.names_on(new));
             renamings.clear();
-            renamings.extend(
-                both.map(|(&old, &new)| Renaming { new, old })
-                    .filter(|renaming| {
-                        self.settled[renaming.new].is_none() && !self.names.is_taken(renaming.old)
-                    }),
-            );
+            renamings.extend(both.map(|(&old, &new)| Renaming { new, old }).filter(|renaming| {
+                self.settled[renaming.new].is_none() && !self.names.is_taken(renaming.old)
+            }));
             self.proposals.add((old, new), &mut renamings);
         }
         self.proposals.decide(|Renaming { new, old }| {
@@ -123,11 +113,7 @@ impl Renamer<'_, '_> {
         for &name in self.new.all_names() {
             self.settled[name].get_or_insert_with(|| self.names.take_variant(name));
         }
-        self.settled
-            .iter()
-            .enumerate()
-            .map(|(name, settled)| settled.unwrap_or(name))
-            .collect()
+        self.settled.iter().enumerate().map(|(name, settled)| settled.unwrap_or(name)).collect()
     }
 }
 
@@ -144,10 +130,7 @@ mod tests {
             Outline::of_patterns(&lines, &mut names)
         });
         let renamed = rename(&old, &new, &mut names);
-        let written = new
-            .all_names()
-            .iter()
-            .map(|&name| names.text(renamed[name]));
+        let written = new.all_names().iter().map(|&name| names.text(renamed[name]));
         assert_eq!(bstr::join(" ", written).as_bstr(), expected);
     }
 
@@ -171,11 +154,7 @@ mod tests {
 
     #[test]
     fn a_label_matches_however_its_variable_was_written() {
-        check(
-            &["br label %[[OLD:.*]]", "[[OLD]]:"],
-            &["br [[NEW]]", "[[NEW]]"],
-            "OLD OLD",
-        );
+        check(&["br label %[[OLD:.*]]", "[[OLD]]:"], &["br [[NEW]]", "[[NEW]]"], "OLD OLD");
     }
 
     #[test]

@@ -52,18 +52,13 @@ impl Outline {
     /// Ends the current line with some text.
     pub fn end_line(&mut self, text: &[u8]) {
         self.push_text(text.trim_ascii_end());
-        self.shapes
-            .push(std::mem::take(&mut self.open_shape).finish());
+        self.shapes.push(std::mem::take(&mut self.open_shape).finish());
         self.starts.push(self.names.len());
     }
 
     fn push_text(&mut self, text: &[u8]) {
         let begins_line = self.starts.last() == Some(&self.names.len());
-        self.open_shape.write(if begins_line {
-            text.trim_ascii_start()
-        } else {
-            text
-        });
+        self.open_shape.write(if begins_line { text.trim_ascii_start() } else { text });
     }
 
     pub fn len(&self) -> usize {
@@ -96,11 +91,7 @@ fn split_at_variable(pattern: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
         let (name, after) = variable(&pattern[at..])?;
         Some(match &pattern[..at] {
             [] => (&[][..], name, after.strip_prefix(b":").unwrap_or(after)),
-            before => (
-                before.strip_suffix(b"label %").unwrap_or(before),
-                name,
-                after,
-            ),
+            before => (before.strip_suffix(b"label %").unwrap_or(before), name, after),
         })
     })
 }
@@ -108,10 +99,8 @@ fn split_at_variable(pattern: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
 /// The name of the variable that `text` starts with, and what follows the variable.
 fn variable(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let inside = text.strip_prefix(b"[[")?;
-    let (name, mut rest) = scan::split_while(
-        inside,
-        |byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'),
-    );
+    let (name, mut rest) =
+        scan::split_while(inside, |byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
     if let [b':', first, ..] = rest
         && *first != b']'
     {

@@ -58,25 +58,18 @@ impl Proposals {
             return;
         }
         self.count += 1;
-        renamings
-            .iter()
-            .for_each(|&renaming| self.mark_opponents(renaming));
+        renamings.iter().for_each(|&renaming| self.mark_opponents(renaming));
         let camp = match self.largest(|camp| camp.rejects != self.count) {
             Some(camp) => camp,
             None if self.camps.len() == MAX_CAMPS => return,
             None => {
-                self.camps.push(Camp {
-                    size: 0,
-                    rejects: 0,
-                });
+                self.camps.push(Camp { size: 0, rejects: 0 });
                 self.camps.len() - 1
             }
         };
         self.camps[camp].size += 1;
         self.members.push((camp, pair));
-        renamings
-            .iter()
-            .for_each(|&renaming| self.claim(camp, renaming));
+        renamings.iter().for_each(|&renaming| self.claim(camp, renaming));
     }
 
     /// Hands each renaming of the largest camp to `adopt`, returns that camp's pairs, and starts afresh.
@@ -91,23 +84,13 @@ impl Proposals {
             }
         }
         let members = self.members.drain(..);
-        members
-            .filter(|&(camp, _)| Some(camp) == winner)
-            .map(|(_, pair)| pair)
-            .collect()
+        members.filter(|&(camp, _)| Some(camp) == winner).map(|(_, pair)| pair).collect()
     }
 
     /// The oldest of the largest eligible camps.
     fn largest(&self, eligible: impl Fn(&Camp) -> bool) -> Option<usize> {
-        let camps = self
-            .camps
-            .iter()
-            .enumerate()
-            .filter(|(_, camp)| eligible(camp));
-        camps
-            .rev()
-            .max_by_key(|(_, camp)| camp.size)
-            .map(|(index, _)| index)
+        let camps = self.camps.iter().enumerate().filter(|(_, camp)| eligible(camp));
+        camps.rev().max_by_key(|(_, camp)| camp.size).map(|(index, _)| index)
     }
 
     fn mark_opponents(&mut self, renaming: Renaming) {
@@ -124,9 +107,8 @@ impl Proposals {
     }
 
     fn claim(&mut self, camp: usize, renaming: Renaming) {
-        let mut same_new = std::iter::successors(self.latest_by_new[renaming.new], |&at| {
-            self.claims[at].same_new
-        });
+        let mut same_new =
+            std::iter::successors(self.latest_by_new[renaming.new], |&at| self.claims[at].same_new);
         if same_new.any(|at| self.claims[at].camp == camp) {
             return;
         }
