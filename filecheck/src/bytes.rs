@@ -2,6 +2,8 @@
 
 use wide::u8x16;
 
+use crate::lexical::{is_blank, rsplit_while, split_while};
+
 /// How many bytes [`mask`] looks at.
 pub const BLOCK: usize = u64::BITS as usize;
 
@@ -25,20 +27,6 @@ pub fn padded<const N: usize>(text: &[u8]) -> [u8; N] {
     buffer
 }
 
-pub fn is_blank(byte: u8) -> bool {
-    byte == b' ' || byte == b'\t'
-}
-
-/// Letters, digits and the underscore.
-pub fn is_identifier(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
-}
-
-/// Splits `text` after the leading bytes that satisfy `test`.
-pub fn split_while(text: &[u8], test: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().take_while(|&&byte| test(byte)).count())
-}
-
 /// Splits `text` around the first `separator`.
 pub fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
     let at = text.iter().position(|&byte| byte == separator)?;
@@ -50,8 +38,7 @@ pub fn trim_start(text: &[u8]) -> &[u8] {
 }
 
 pub fn trim_end(text: &[u8]) -> &[u8] {
-    let blanks = text.iter().rev().take_while(|&&byte| is_blank(byte));
-    &text[..text.len() - blanks.count()]
+    rsplit_while(text, is_blank).0
 }
 
 pub fn trim(text: &[u8]) -> &[u8] {

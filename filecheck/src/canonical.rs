@@ -9,12 +9,7 @@ const WINDOW: usize = 2 * BLOCK;
 /// How much is squeezed at a time: little enough to stay in the fastest cache.
 const STAGE: usize = 4096;
 
-/// Replaces each run of spaces and tabs with one space, and each CRLF with LF.
-pub fn canonicalize(text: &[u8]) -> Vec<u8> {
-    canonical_form(text, false)
-}
-
-/// The canonical form under the options: `--strict-whitespace` leaves blanks alone.
+/// `text` with LF for each CRLF and, but for `--strict-whitespace`, one space for each run of blanks.
 pub fn canonical_form(text: &[u8], strict_whitespace: bool) -> Vec<u8> {
     let mut out = Vec::with_capacity(text.len() + BLOCK);
     append_canonical(text, strict_whitespace, &mut out);
@@ -77,6 +72,29 @@ impl Squeezer {
             self.staged[self.len..][..BLOCK].copy_from_slice(&window[start..][..BLOCK]);
             self.len += carried.trailing_zeros() as usize - start;
             keep &= carried;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use proptest::{collection::vec, sample::select};
+
+    use super::canonical_form;
+
+    const WORDS: &[&str] = &["a", "word", " ", "\t", "    ", "\r", "\n", "\0"];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(22), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn canonical_form_follows_its_definition(words in vec(select(WORDS), 0..200)) {
+            let text = words.concat();
+            let mut expected = text.replace("\r\n", "\n").replace('\t', " ").into_bytes();
+            expected.dedup_by(|one, other| one == other && *one == b' ');
+            prop_assert_eq!(canonical_form(text.as_bytes(), false), expected);
         }
     }
 }

@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 
-use crate::bytes::{BLOCK, LineCounter, first_line, mask, padded, split_while, trim};
+use crate::bytes::{BLOCK, LineCounter, first_line, mask, padded, trim};
 use crate::canonical::canonical_form;
-use crate::directive::{BadHead, Directive, is_word, read_head, word_start};
+use crate::directive::{BadHead, Directive, read_head, word_start};
+use crate::lexical::{is_prefix_byte, split_while};
 use crate::options::Options;
 
 /// The text of a check file. Share one among all the calls that read it, on any threads.
@@ -31,7 +32,8 @@ impl CheckFile {
 
     /// The well-formed directives that a call with these options obeys, each with its line number.
     ///
-    /// Patterns and offsets are those of the [canonical](crate::canonicalize) text.
+    /// Patterns and offsets are those of the text as FileCheck reads it: with LF for CRLF, and one space
+    /// for each run of blanks unless the options are strict about those.
     pub fn directives<'a>(&'a self, options: &'a Options) -> Vec<(usize, Directive<'a>)> {
         let index = self.index(options);
         let mut lines = LineCounter::new(&index.text);
@@ -111,12 +113,12 @@ struct Words<'a> {
 impl Words<'_> {
     /// Records the word that stops at `end`, if there is one.
     fn add(&mut self, end: usize) {
-        let Some(&last) = self.text[..end].last().filter(|&&byte| is_word(byte)) else {
+        let Some(&last) = self.text[..end].last().filter(|&&byte| is_prefix_byte(byte)) else {
             return;
         };
         if let Some((name, id)) = self.recent.filter(|(name, _)| name.last() == Some(&last))
             && let Some(before) = self.text[..end].strip_suffix(name)
-            && !before.last().is_some_and(|&byte| is_word(byte))
+            && !before.last().is_some_and(|&byte| is_prefix_byte(byte))
         {
             return self.all[id].starts.push(before.len());
         }
@@ -135,7 +137,7 @@ impl Words<'_> {
 }
 
 fn word_end(text: &[u8], at: usize) -> usize {
-    at + split_while(&text[at..], is_word).0.len()
+    at + split_while(&text[at..], is_prefix_byte).0.len()
 }
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::bytes::{decimal, eat, first_line, is_identifier, split_while, trim, trim_start};
+use crate::bytes::{decimal, eat, first_line, trim, trim_start};
+use crate::lexical::{is_identifier, is_prefix_byte, rsplit_while, split_digits, split_while};
 
 /// What a directive asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,7 +81,7 @@ impl<'a> Directive<'a> {
     pub fn parse(line: &'a [u8]) -> Option<Self> {
         let letter = line.iter().position(|&byte| is_identifier(byte))?;
         let start = word_start(line, letter);
-        let word = split_while(&line[start..], is_word).0;
+        let word = split_while(&line[start..], is_prefix_byte).0;
         let prefix = without_suffix(str::from_utf8(word).ok()?);
         let mut rest = &line[start + prefix.len()..];
         let (kind, literal) = read_head(&mut rest)?.ok()?;
@@ -107,14 +108,9 @@ fn without_suffix(word: &str) -> &str {
     prefix.filter(|prefix| !prefix.is_empty()).unwrap_or(word)
 }
 
-/// Whether `byte` may be part of a prefix.
-pub(crate) fn is_word(byte: u8) -> bool {
-    is_identifier(byte) || byte == b'-'
-}
-
 /// Where the word that runs up to `end` begins.
 pub(crate) fn word_start(text: &[u8], end: usize) -> usize {
-    end - text[..end].iter().rev().take_while(|&&byte| is_word(byte)).count()
+    rsplit_while(&text[..end], is_prefix_byte).0.len()
 }
 
 /// A head that was surely meant as a directive, but is none.
@@ -162,7 +158,7 @@ fn read_suffix(rest: &mut &[u8]) -> Option<Head> {
 
 fn read_count(rest: &mut &[u8]) -> Option<u32> {
     let sign = usize::from(rest.starts_with(b"-"));
-    let digits = split_while(&rest[sign..], |byte| byte.is_ascii_digit()).0;
+    let digits = split_digits(&rest[sign..]).0;
     let (number, after) = rest.split_at(sign + digits.len());
     let count: i64 = decimal(number)?;
     *rest = after;

@@ -1,6 +1,6 @@
 //! Guesses what a pattern that was not found was meant to match.
 
-use crate::bytes::is_blank;
+use crate::lexical::is_blank;
 
 /// How far into the searched range a guess may start.
 const REACH: usize = 4096;

@@ -1,16 +1,4 @@
-//! LLVM 22's FileCheck as a library: the same verdicts and the same diagnostics, and failures as data.
-//!
-//! ```
-//! use filecheck::{CheckFile, Options, Row, check};
-//!
-//! let file = CheckFile::new("; CHECK-LABEL: f:\n; CHECK-NEXT: load\n; CHECK-NEXT: ret\n");
-//! let options = Options::default();
-//! assert!(check(&options, &file, b"f:\n\tload\n\tret\n").passed());
-//!
-//! let failure = check(&options, &file, b"f:\n\tstore\n\tret\n").failures().remove(0);
-//! assert_eq!((failure.line, failure.label.as_deref()), (Some(2), Some("f")));
-//! assert_eq!(failure.rows[1..3], [Row::Expected("load".into()), Row::Actual("store".into())]);
-//! ```
+#![doc = include_str!("../README.md")]
 //!
 //! [`check`] works on texts in memory, and [`execute`] is the whole program. To read checks without
 //! running them, use [`Directive::parse`], [`CheckFile::directives`] and [`pieces()`].
@@ -31,6 +19,7 @@ mod event;
 mod expression;
 mod failure;
 mod fuzzy;
+pub mod lexical;
 mod matcher;
 mod numeric;
 mod options;
@@ -45,11 +34,10 @@ mod source;
 mod variables;
 mod verdict;
 
-pub use canonical::canonicalize;
 pub use check_file::CheckFile;
 pub use directive::{Directive, Kind};
 pub use failure::{Failure, Row};
-pub use options::Options;
+pub use options::{Options, Terminals};
 pub use output::Output;
 pub use pieces::{Piece, pieces};
 pub use verdict::{Verdict, check, execute};

@@ -4,7 +4,8 @@ use std::fmt;
 
 use num_bigint::{BigInt, Sign};
 
-use crate::bytes::{eat, split_while};
+use crate::bytes::eat;
+use crate::lexical::split_while;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Conversion {

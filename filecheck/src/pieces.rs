@@ -1,6 +1,7 @@
 //! Splits a pattern into text, `{{regexes}}` and `[[blocks]]`.
 
 use crate::bytes::split_once;
+use crate::lexical::next_opening;
 
 /// A stretch of a pattern. Names and regexes are not validated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,11 +59,6 @@ fn block(body: &[u8]) -> Piece<'_> {
         (_, Some((name, regex))) => Piece::Define { name, regex },
         (_, None) => Piece::Use(body),
     }
-}
-
-/// The offset of the first `{{` or `[[`.
-pub(crate) fn next_opening(text: &[u8]) -> Option<usize> {
-    memchr::memchr2_iter(b'{', b'[', text).find(|&at| text.get(at + 1) == Some(&text[at]))
 }
 
 /// The offset of the `]]` that closes a block. The error is the offset of a stray `]`, if that is why there is none.

@@ -3,8 +3,8 @@
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
-use crate::bytes::{is_identifier, split_while};
 use crate::diagnostic::Diagnostic;
+use crate::lexical::{is_identifier, split_while};
 use crate::numeric::Format;
 
 /// A mention of a variable.
@@ -54,12 +54,13 @@ pub struct Symbols<'a> {
 }
 
 impl<'a> Symbols<'a> {
-    fn next_id(&self) -> usize {
+    /// How many names there are, which is the id that the next one gets.
+    pub fn count(&self) -> usize {
         self.texts.len() + self.numbers.len()
     }
 
     pub fn text(&mut self, name: &'a [u8], defines: bool) -> Variable<'a> {
-        let id = self.next_id();
+        let id = self.count();
         let symbol = self.texts.entry(name).or_insert(TextSymbol { id, defined: false });
         symbol.defined |= defines;
         Variable { name, id: symbol.id }
@@ -67,8 +68,13 @@ impl<'a> Symbols<'a> {
 
     /// The numeric variable of this name, which gets `format` and `line` if it is new.
     pub fn number(&mut self, name: &'a [u8], format: Format, line: Option<usize>) -> NumericSymbol {
-        let id = self.next_id();
+        let id = self.count();
         *self.numbers.entry(name).or_insert(NumericSymbol { id, format, line })
+    }
+
+    /// Takes back the newest name, which is that of `variable`.
+    pub fn retract_number(&mut self, variable: Variable) {
+        self.numbers.remove(variable.name);
     }
 
     pub fn is_text(&self, name: &[u8]) -> bool {

@@ -1,7 +1,7 @@
 //! The library as its callers see it. Agreement with LLVM is tested through the executable, in `tests/it/filecheck`.
 
 use filecheck::{
-    CheckFile, Directive, Failure, Kind, Options, Piece, Row, canonicalize, check, pieces,
+    CheckFile, Directive, Failure, Kind, Options, Piece, Row, Terminals, check, pieces,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -179,6 +179,21 @@ fn a_pattern_splits_into_pieces() {
     );
 }
 
+#[test]
+fn each_stream_is_coloured_if_it_is_a_terminal() {
+    let is_coloured = |text: &[u8]| text.contains(&0x1b);
+    for (stdout, stderr) in [(true, false), (false, true)] {
+        let parse = |args: &str| {
+            Options::parse_for(Terminals { stdout, stderr }, args.split(' '), None, "".as_ref())
+        };
+        let legend = |args| parse(args).unwrap_err().stdout;
+        assert_eq!(is_coloured(&legend("FileCheck --dump-input=help")), stdout);
+        assert!(!is_coloured(&legend("FileCheck --dump-input=help --color=0")));
+        let (options, file) = (parse("FileCheck t.ll").unwrap(), CheckFile::new("CHECK: a"));
+        assert_eq!(is_coloured(&check(&options, &file, b"b").stderr()), stderr);
+    }
+}
+
 fn text_of(words: &'static [&str], count: std::ops::Range<usize>) -> impl Strategy<Value = String> {
     proptest::collection::vec(proptest::sample::select(words), count)
         .prop_map(|words| words.concat())
@@ -186,13 +201,6 @@ fn text_of(words: &'static [&str], count: std::ops::Range<usize>) -> impl Strate
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(22), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn canonical_form_follows_its_definition(text in text_of(&["a", "word", " ", "\t", "    ", "\r", "\n", "\0"], 0..200)) {
-        let mut expected = text.replace("\r\n", "\n").replace('\t', " ").into_bytes();
-        expected.dedup_by(|one, other| one == other && *one == b' ');
-        prop_assert_eq!(canonicalize(text.as_bytes()), expected);
-    }
 
     #[test]
     fn a_verdict_agrees_with_its_explanations(

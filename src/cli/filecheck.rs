@@ -5,16 +5,14 @@ use std::ffi::OsStr;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use filecheck::Options;
+use filecheck::{Options, Terminals};
 
 /// Runs a command line, program name first, and returns its exit status.
 pub fn main(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> u8 {
     let here = Path::new("");
-    let output = match Options::parse(argv, env::var_os("FILECHECK_OPTS").as_deref(), here) {
-        Ok(mut options) => {
-            options.color.get_or_insert_with(stderr_shows_color);
-            filecheck::execute(&options, here, io::stdin().lock())
-        }
+    let more = env::var_os("FILECHECK_OPTS");
+    let output = match Options::parse_for(color_terminals(), argv, more.as_deref(), here) {
+        Ok(options) => filecheck::execute(&options, here, io::stdin().lock()),
         Err(output) => output,
     };
     // The status is the result. A reader that has left does not change it.
@@ -24,10 +22,14 @@ pub fn main(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> u8 {
 }
 
 /// LLVM's rule, which goes by the terminal's name.
-fn stderr_shows_color() -> bool {
+fn color_terminals() -> Terminals {
     const FAMILIES: [&str; 7] = ["ansi", "cygwin", "linux", "rxvt", "screen", "vt100", "xterm"];
     let is_colored = |name: String| {
         name.ends_with("color") || FAMILIES.iter().any(|family| name.starts_with(family))
     };
-    env::var("TERM").is_ok_and(is_colored) && io::stderr().is_terminal()
+    let colored = env::var("TERM").is_ok_and(is_colored);
+    Terminals {
+        stdout: colored && io::stdout().is_terminal(),
+        stderr: colored && io::stderr().is_terminal(),
+    }
 }

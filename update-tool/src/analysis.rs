@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::generator::{Block, Context, Function, Generator, Merge, Run};
 use crate::ir::{checked_part, differ_only_in_comments, scrub};
 use crate::scan;
-use crate::writer::{Tag, Writer, escape};
+use crate::writer::{Tag, Writer, escape, push_as_regex};
 
 /// How one family of printers opens its report on a function.
-struct Format {
+struct Printer {
     /// The fixed text of the opening.
     marker: &'static str,
     /// One of these stands before the marker.
@@ -19,23 +19,23 @@ struct Format {
     function: fn(&[u8]) -> Option<&[u8]>,
 }
 
-/// An output is read in the first format that occurs in it.
-const FORMATS: [Format; 2] = [
-    Format {
+/// An output is read as that of the first printer whose opening occurs in it.
+const PRINTERS: [Printer; 2] = [
+    Printer {
         marker: "Printing analysis ",
         passes: &[""],
         function: |line| {
             line.split_once_str("' for function '")?.1.trim_ascii_end().strip_suffix(b"':")
         },
     },
-    Format {
+    Printer {
         marker: ": Checking a loop in ",
         passes: &["LV", "LDist", "HashRecognize"],
         function: |line| Some(line.strip_prefix(b"'")?.split_once_str("'")?.0),
     },
 ];
 
-impl Format {
+impl Printer {
     /// `None` if no report opens this way.
     fn reports<'a>(&self, output: &'a [u8]) -> Option<Vec<Function<'a, Report<'a>>>> {
         let opening = |at: usize| {
@@ -51,7 +51,7 @@ impl Format {
             Some(Function {
                 name: name.into(),
                 start: scan::line_start(output, opening.start),
-                overlooked: !name.iter().all(|&byte| scan::is_word(byte) || b".$-".contains(&byte)),
+                overlooked: !name.iter().all(|&byte| scan::is_name_byte(byte)),
                 body: Report {
                     name,
                     text: &rest[first_line..],
@@ -130,7 +130,7 @@ impl<'a> Analysis<'a> {
             let length = scan::split_while(&text[at..], |byte| byte == brace).0.len();
             if length > 1 && (brace == b'{' || !repairs.wanted()) {
                 out.extend_from_slice(&escape(&text[copied..at], repairs));
-                out.extend([&b"{{"[..], &[b'\\', brace].repeat(length), b"}}"].concat());
+                push_as_regex(&text[at..at + length], out);
                 copied = at + length;
             }
         }
@@ -144,7 +144,7 @@ impl<'a> Generator<'a> for Analysis<'a> {
     const ENDS_BLOCKS_WITH_SEPARATOR: bool = true;
 
     fn functions(&mut self, run: &Run<'a>) -> Option<Vec<Function<'a, Report<'a>>>> {
-        FORMATS.iter().find_map(|format| format.reports(run.output))
+        PRINTERS.iter().find_map(|printer| printer.reports(run.output))
     }
 
     fn merge(&self, shared: &Report<'a>, new: &Report<'a>) -> Merge<Report<'a>> {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::findings::{Conflict, ConflictingRun, Findings, Objection, Warning};
 use crate::generator::Run;
 use crate::layout::Outline;
-use crate::scan::{self, Cursor};
+use crate::scan;
 use crate::sharing::Table;
 use crate::source::Source;
 use crate::{leftovers, verify};
@@ -184,9 +184,8 @@ impl<'c, Body> Change<'c, '_, Body> {
                     .row_named(name)
                     .and_then(|row| self.table.rows[row].spans[run].clone());
                 let output = &output[span.unwrap_or_default()];
-                let mut after_label = Cursor::new(output, 0);
-                after_label.next();
-                (verify::checks_hold(feed, checks.iter().map(text), output), after_label.rest())
+                let after_label = &output[scan::next_line_start(output, 0)..];
+                (verify::checks_hold(feed, checks.iter().map(text), output), after_label)
             }
             None => (verify::test_passes(feed, &CheckFile::new(self.source.text), output), output),
         };

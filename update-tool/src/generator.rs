@@ -10,6 +10,16 @@ use crate::repairs::Repairs;
 use crate::source::{Line, Source};
 use crate::writer::Writer;
 
+/// What a generator reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OutputKind {
+    Ir,
+    Analysis,
+    /// Selection DAGs too.
+    Assembly,
+    Mir,
+}
+
 /// A feed with its output.
 pub(crate) struct Run<'a> {
     pub feed: &'a Feed,
@@ -40,6 +50,11 @@ pub(crate) struct Function<'a, Body> {
     /// LLVM's script would not have found it, so the test decides whether it is checked.
     pub overlooked: bool,
     pub body: Body,
+}
+
+/// Whether LLVM's scripts check only the last line of a function of this name.
+pub(crate) fn is_stress_test(name: &[u8]) -> bool {
+    name.starts_with(b"stress")
 }
 
 /// Whether two runs' bodies of a function can have the same checks.

@@ -1,6 +1,6 @@
-//! Regenerates the CHECK lines of an LLVM test from its tools' output.
+#![doc = include_str!("../README.md")]
 //!
-//! The library starts no process and opens no file. [`plan`] reads a test and says which of its
+//! The library starts no process and writes no file. [`plan`] reads a test and says which of its
 //! [`Feed`]s it needs the output of; [`generate`] turns those outputs into the new text, with
 //! whatever speaks against writing it.
 //!
@@ -16,6 +16,7 @@ mod analysis;
 mod asm;
 mod coverage;
 mod feed;
+mod file_type;
 mod findings;
 mod flags;
 mod footer;
@@ -28,6 +29,7 @@ mod leftovers;
 mod mir;
 mod plan;
 mod repairs;
+mod request;
 mod rewrite;
 mod scan;
 mod script;
@@ -45,5 +47,6 @@ pub use findings::{Conflict, ConflictingRun, Objection, Warning};
 pub use flags::{CommandLine, Flag, FlagError, Takes, generation_flags, usage};
 pub use generate::{Generated, generate};
 pub use header::is_generated;
-pub use plan::{Plan, PlanError, Request, plan};
+pub use plan::{Plan, plan};
+pub use request::{PlanError, Request};
 pub use script::Script;

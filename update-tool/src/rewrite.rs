@@ -8,7 +8,7 @@ use crate::analysis::Analysis;
 use crate::asm::Assembly;
 use crate::findings::{self, Findings, Objection, Warning};
 use crate::footer::{self, Footer};
-use crate::generator::{Context, Fate, Run};
+use crate::generator::{Context, Fate, OutputKind, Run};
 use crate::ir::Ir;
 use crate::layout::Outline;
 use crate::leftovers::StalePrefixes;
@@ -17,7 +17,7 @@ use crate::plan::Plan;
 use crate::repairs::Repairs;
 use crate::script::Script;
 use crate::section::{self, Section, Setting};
-use crate::selection::{Output, Part};
+use crate::selection::Part;
 use crate::writer::Writer;
 use crate::{header, scan};
 
@@ -35,12 +35,12 @@ fn start<'a>(
     setting: Setting<'a>,
 ) -> Box<dyn Section<'a> + 'a> {
     match part.output {
-        Output::Ir => section::new(Ir::new(context), context, part, setting),
-        Output::Analysis => section::new(Analysis::new(context), context, part, setting),
-        Output::Assembly => {
-            section::new(Assembly::new(context, setting.plan.format), context, part, setting)
+        OutputKind::Ir => section::new(Ir::new(context), context, part, setting),
+        OutputKind::Analysis => section::new(Analysis::new(context), context, part, setting),
+        OutputKind::Assembly => {
+            section::new(Assembly::new(context, setting.plan.file_type), context, part, setting)
         }
-        Output::Mir => section::new(Mir::new(context, part.script), context, part, setting),
+        OutputKind::Mir => section::new(Mir::new(context, part.script), context, part, setting),
     }
 }
 
@@ -79,7 +79,7 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draf
     }
     footer::write(
         footer_prefixes(plan, &old_footer, unused, out.text(), repairs),
-        plan.format.comment,
+        plan.file_type.comment,
         &mut out,
     );
     findings.objections.extend(unknown_function(plan, &removed));
@@ -97,7 +97,7 @@ fn write_lines<'a>(
     let all_prefixes = plan.feeds.iter().flat_map(|feed| &feed.prefixes).map(String::as_str);
     let mut out = Writer::new(source, all_prefixes.collect(), repairs);
     for parts in plan.parts.chunk_by(|left, right| left.script == right.script) {
-        out.line(0, &header::note(plan.format.comment, parts[0].script, &parts[0].flags.header));
+        out.line(0, &header::note(plan.file_type.comment, parts[0].script, &parts[0].flags.header));
     }
     for index in 0..=source.lines.len() {
         sections.iter_mut().for_each(|section| section.write_before(index, &mut out));
@@ -113,8 +113,7 @@ fn write_lines<'a>(
 }
 
 fn prefixes_of<'a>(plan: &'a Plan, part: &'a Part) -> impl Iterator<Item = &'a str> {
-    let feeds = part.feeds.iter().chain(&part.held);
-    feeds.flat_map(|&feed| &plan.feeds[feed].prefixes).map(String::as_str)
+    plan.prefixes(&part.feeds).chain(plan.prefixes(&part.held))
 }
 
 fn runs_of<'a>(plan: &'a Plan, part: &Part, outputs: &[&'a [u8]]) -> Vec<Run<'a>> {
@@ -144,7 +143,7 @@ fn old_footer<'a>(plan: &Plan<'a>) -> Footer<'a> {
 
 fn removed_lines(plan: &Plan, old_footer: &Footer, findings: &mut Findings) -> Vec<bool> {
     let mut removed = vec![false; plan.source.lines.len()];
-    for &index in header::replaced(&plan.source, plan.format.comment, &plan.scripts())
+    for &index in header::replaced(&plan.source, plan.file_type.comment, &plan.scripts())
         .iter()
         .chain(&old_footer.lines)
     {
@@ -187,7 +186,7 @@ fn footer_prefixes<'a>(
     let mut listed = Vec::new();
     let mut settled = FxHashSet::default();
     for (part, mut unused) in plan.parts.iter().zip(unused) {
-        if part.output == Output::Mir {
+        if part.output == OutputKind::Mir {
             // LLVM's scripts list no prefix of MIR checks, though FileCheck may need them to.
             unused
                 .retain(|prefix| !old.prefixes.contains(prefix) && !footer::is_used(prefix, text));
@@ -196,9 +195,7 @@ fn footer_prefixes<'a>(
                 listed.extend(unused);
             }
         } else {
-            settled.extend(
-                part.feeds.iter().flat_map(|&feed| &plan.feeds[feed].prefixes).map(String::as_str),
-            );
+            settled.extend(plan.prefixes(&part.feeds));
             listed.extend(unused.into_iter().filter(|_| !part.flags.at_end().no_footer));
         }
     }

@@ -1,39 +1,23 @@
 //! Small scanners over bytes, which stand where LLVM's scripts use regular expressions.
 
 use bstr::ByteSlice;
+pub(crate) use filecheck::lexical::{
+    is_blank, is_identifier, is_prefix_byte, rsplit_while, split_digits, split_while,
+};
 
-pub(crate) fn is_blank(byte: u8) -> bool {
-    byte == b' ' || byte == b'\t'
-}
-
-/// A letter, a digit or an underscore.
-pub(crate) fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
-}
-
-/// A byte that a FileCheck prefix may hold.
-pub(crate) fn is_prefix_byte(byte: u8) -> bool {
-    is_word(byte) || byte == b'-'
-}
-
-/// Splits `text` after the leading bytes that `accept` takes.
-pub(crate) fn split_while(text: &[u8], accept: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().take_while(|&&byte| accept(byte)).count())
-}
-
-/// Splits `text` before the trailing bytes that `accept` takes.
-pub(crate) fn rsplit_while(text: &[u8], accept: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
-    text.split_at(text.len() - text.iter().rev().take_while(|&&byte| accept(byte)).count())
-}
-
-/// Splits `text` after its leading digits.
-pub(crate) fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {
-    split_while(text, |byte| byte.is_ascii_digit())
+/// A byte that a name in the IR may hold without quotes.
+pub(crate) fn is_name_byte(byte: u8) -> bool {
+    is_identifier(byte) || b".$-".contains(&byte)
 }
 
 /// Where the line that holds `offset` starts.
 pub(crate) fn line_start(text: &[u8], offset: usize) -> usize {
     text[..offset].rfind_byte(b'\n').map_or(0, |at| at + 1)
+}
+
+/// Where the line after the one that holds `offset` starts, or the text ends.
+pub(crate) fn next_line_start(text: &[u8], offset: usize) -> usize {
+    text[offset..].find_byte(b'\n').map_or(text.len(), |at| offset + at + 1)
 }
 
 /// A position in a text that advances a line at a time.

@@ -5,29 +5,21 @@
 //! taken only where no such checks are at stake, or the user has asked to convert them.
 
 use crate::feed::{Command, Feed};
+use crate::file_type::FileType;
 use crate::flags::Timeline;
+use crate::generator::OutputKind;
 use crate::layout::{Layout, defined_name};
-use crate::plan::{Format, PlanError, Request};
+use crate::request::{PlanError, Request};
 use crate::script::Script;
 use crate::shape;
 use crate::source::Source;
 use crate::verify;
 
-/// What a generator reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Output {
-    Ir,
-    Analysis,
-    /// Selection DAGs too.
-    Assembly,
-    Mir,
-}
-
 /// The feeds that one generator handles for one script.
 #[derive(Clone)]
 pub(crate) struct Part {
     pub script: Script,
-    pub output: Output,
+    pub output: OutputKind,
     pub layout: Layout,
     pub flags: Timeline,
     pub feeds: Vec<usize>,
@@ -49,10 +41,10 @@ struct Selector<'s> {
     has_assembly: bool,
 }
 
-struct Choice {
+struct Assignment {
     feed: usize,
     script: Script,
-    output: Output,
+    output: OutputKind,
     /// LLVM's script would pass over the feed.
     optional: bool,
 }
@@ -62,7 +54,7 @@ pub(crate) fn parts(
     feeds: &[Feed],
     declared: &[Script],
     converting: bool,
-    format: Format,
+    file_type: FileType,
     request: &Request,
     flags_of: impl Fn(Script) -> Result<Timeline, PlanError>,
 ) -> Result<Vec<Part>, PlanError> {
@@ -80,26 +72,26 @@ pub(crate) fn parts(
             .iter()
             .filter_map(|(script, flags)| Some((flags.header.tool.clone()?, *script)))
             .collect(),
-        is_mir_file: format.is_mir,
+        is_mir_file: file_type.is_mir,
         has_assembly: feeds
             .iter()
             .map(Feed::command)
             .any(|it| it.tool() == "llc" && !prints_mir(it)),
     };
-    let choices = selector.choices(feeds);
+    let assignments = selector.assignments(feeds);
     let mut parts = Vec::new();
-    for group in
-        choices.chunk_by(|left, right| (left.script, left.output) == (right.script, right.output))
+    for group in assignments
+        .chunk_by(|left, right| (left.script, left.output) == (right.script, right.output))
     {
-        let Choice { script, output, .. } = group[0];
+        let Assignment { script, output, .. } = group[0];
         let read = timelines.iter().find(|(it, _)| *it == script);
         parts.push(Part {
             script,
             output,
-            layout: selector.layout(script, group.iter().map(|choice| &feeds[choice.feed])),
+            layout: selector.layout(script, group.iter().map(|assigned| &feeds[assigned.feed])),
             flags: read.map_or_else(|| flags_of(script), |(_, flags)| Ok(flags.clone()))?,
-            feeds: group.iter().map(|choice| choice.feed).collect(),
-            optional: group.iter().filter(|it| it.optional).map(|choice| choice.feed).collect(),
+            feeds: group.iter().map(|assigned| assigned.feed).collect(),
+            optional: group.iter().filter(|it| it.optional).map(|assigned| assigned.feed).collect(),
             held: Vec::new(),
         });
     }
@@ -122,18 +114,18 @@ fn hold_back(parts: &mut [Part], only: &[usize], source: &Source) {
 
 impl Selector<'_> {
     /// In the order in which their blocks are written, which is that of the header.
-    fn choices(&self, feeds: &[Feed]) -> Vec<Choice> {
+    fn assignments(&self, feeds: &[Feed]) -> Vec<Assignment> {
         let declared = self.declared;
         let rank = |script| {
             declared.iter().position(|it| *it == script).unwrap_or(declared.len() + script as usize)
         };
-        let mut choices: Vec<Choice> =
+        let mut assignments: Vec<Assignment> =
             feeds.iter().enumerate().filter_map(|(index, feed)| self.select(index, feed)).collect();
-        choices.sort_by_key(|choice| (rank(choice.script), choice.output as u8));
-        choices
+        assignments.sort_by_key(|assigned| (rank(assigned.script), assigned.output as u8));
+        assignments
     }
 
-    fn select(&self, index: usize, feed: &Feed) -> Option<Choice> {
+    fn select(&self, index: usize, feed: &Feed) -> Option<Assignment> {
         let command = feed.command();
         let renamed = self.tools.iter().find(|(tool, _)| tool == command.tool());
         let (script, output) = match renamed.map_or(command.tool(), |(_, script)| script.tool()) {
@@ -152,7 +144,7 @@ impl Selector<'_> {
             (false, _) => !self.has_checks(feed),
         };
         let optional = !plain || !declared && !self.converting;
-        taken.then_some(Choice { feed: index, script, output, optional })
+        taken.then_some(Assignment { feed: index, script, output, optional })
     }
 
     /// The llc script knows only functions of IR, and checks nothing in a MIR test without any.
@@ -160,7 +152,7 @@ impl Selector<'_> {
     fn layout<'f>(&self, script: Script, mut feeds: impl Iterator<Item = &'f Feed>) -> Layout {
         let lacks_ir = || self.source.lines.iter().all(|line| defined_name(line.text).is_none());
         let fits = |feed: &Feed| {
-            let is_ours = |prefix: &String| self.seem_generated(prefix, Output::Assembly);
+            let is_ours = |prefix: &String| self.seem_generated(prefix, OutputKind::Assembly);
             !prints_mir(feed.command()) && (self.converting || feed.prefixes.iter().all(is_ours))
         };
         match script == Script::Mir || self.is_mir_file && lacks_ir() && feeds.all(fits) {
@@ -169,32 +161,36 @@ impl Selector<'_> {
         }
     }
 
-    fn for_opt(&self, command: Command) -> (Script, Output) {
+    fn for_opt(&self, command: Command) -> (Script, OutputKind) {
         let is_analysis = match [Script::Opt, Script::Analyze].map(|it| self.declared.contains(&it))
         {
             [true, false] => false,
             [false, true] => true,
             _ => command.has_any(&["disable-output"]),
         };
-        if is_analysis { (Script::Analyze, Output::Analysis) } else { (Script::Opt, Output::Ir) }
+        if is_analysis {
+            (Script::Analyze, OutputKind::Analysis)
+        } else {
+            (Script::Opt, OutputKind::Ir)
+        }
     }
 
-    fn for_llc(&self, command: Command, feed: &Feed) -> (Script, Output) {
+    fn for_llc(&self, command: Command, feed: &Feed) -> (Script, OutputKind) {
         let [llc, mir] = [Script::Llc, Script::Mir].map(|it| self.declared.contains(&it));
         let debugs = command.has_any(&["debug-only"]);
         let stops = command.has_any(&["stop-after", "stop-before"]);
         match prints_mir(command) {
-            true if mir => (Script::Mir, Output::Mir),
+            true if mir => (Script::Mir, OutputKind::Mir),
             true if debugs && (llc || command.value("debug-only") == Some("isel")) => {
-                (Script::Llc, Output::Assembly)
+                (Script::Llc, OutputKind::Assembly)
             }
             true if stops && (llc || self.converting && self.has_assembly && !self.is_mir_file) => {
-                (Script::Llc, Output::Mir)
+                (Script::Llc, OutputKind::Mir)
             }
             // The llc script takes `-run-pass` for assembly, which leaves MIR bodies as they are.
-            true if llc && self.has_checks(feed) => (Script::Llc, Output::Assembly),
-            true => (Script::Mir, Output::Mir),
-            false => (Script::Llc, Output::Assembly),
+            true if llc && self.has_checks(feed) => (Script::Llc, OutputKind::Assembly),
+            true => (Script::Mir, OutputKind::Mir),
+            false => (Script::Llc, OutputKind::Assembly),
         }
     }
 
@@ -203,7 +199,7 @@ impl Selector<'_> {
     }
 
     /// Whether the checks of `prefix`, if any, have the shape that a generator gives them.
-    fn seem_generated(&self, prefix: &str, output: Output) -> bool {
+    fn seem_generated(&self, prefix: &str, output: OutputKind) -> bool {
         let lines = &self.source.lines;
         shape::seems_generated(lines, 0..lines.len(), output, |line| line.prefix() == Some(prefix))
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use filecheck::Kind;
 
+use crate::generator::OutputKind;
 use crate::layout::defined_name;
-use crate::selection::Output;
 use crate::source::Line;
 
 /// Whether the checks within `range` that `is_meant` picks, if there are any, have the shape that
@@ -14,7 +14,7 @@ use crate::source::Line;
 pub(crate) fn seems_generated(
     lines: &[Line],
     range: Range<usize>,
-    output: Output,
+    output: OutputKind,
     is_meant: impl Fn(&Line) -> bool,
 ) -> bool {
     let mut in_globals = false;
@@ -26,7 +26,7 @@ pub(crate) fn seems_generated(
             Some(Kind::Label) => !is_above_function(&lines[index..]),
             Some(Kind::Next | Kind::Same | Kind::Empty) => in_block,
             Some(Kind::Plain) if in_globals || line.pattern() == b"{{.*}}" => true,
-            Some(Kind::Plain) if output == Output::Mir => {
+            Some(Kind::Plain) if output == OutputKind::Mir => {
                 in_block && (before.kind() == Some(Kind::Label) || ends_fixed_stack(before))
             }
             Some(Kind::Plain) => {

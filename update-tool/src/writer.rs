@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use bstr::ByteSlice;
 use filecheck::Directive;
-use memchr::memmem;
+use filecheck::lexical::next_opening;
 
 use crate::repairs::Repairs;
 use crate::scan;
@@ -116,20 +115,22 @@ impl<'a> Writer<'a> {
 
 /// Makes `[[` and `{{` in a compiler's `text` match themselves, if that repair is wanted.
 pub(crate) fn escape<'a>(text: &'a [u8], repairs: &Repairs) -> Cow<'a, [u8]> {
-    let holds = |pair| memmem::find(text, pair).is_some();
-    if !(holds(b"[[") || holds(b"{{")) || !repairs.wanted() {
+    if next_opening(text).is_none() || !repairs.wanted() {
         return text.into();
     }
     let mut escaped = Vec::with_capacity(text.len());
     for run in text.chunk_by(|left, right| left == right) {
         match run {
-            [bracket @ (b'[' | b'{'), _, ..] => {
-                escaped.extend(b"{{");
-                escaped.extend([b'\\', *bracket].repeatn(run.len()));
-                escaped.extend(b"}}");
-            }
+            [b'[' | b'{', _, ..] => push_as_regex(run, &mut escaped),
             _ => escaped.extend(run),
         }
     }
     escaped.into()
+}
+
+/// Appends a regex that matches just these brackets.
+pub(crate) fn push_as_regex(brackets: &[u8], out: &mut Vec<u8>) {
+    out.extend(b"{{");
+    out.extend(brackets.iter().flat_map(|&bracket| [b'\\', bracket]));
+    out.extend(b"}}");
 }

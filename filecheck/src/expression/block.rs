@@ -4,8 +4,9 @@ use bstr::ByteSlice;
 
 use super::Expression;
 use super::parse::Parser;
-use crate::bytes::{decimal, eat, split_while, trim, trim_end, trim_start};
+use crate::bytes::{decimal, eat, trim, trim_end, trim_start};
 use crate::diagnostic::{Diagnostic, Rejection};
+use crate::lexical::split_digits;
 use crate::numeric::{Conversion, Format};
 use crate::variables::{Symbols, Variable, read_name};
 
@@ -91,7 +92,7 @@ fn parse_format(text: &[u8]) -> Result<WrittenFormat, Diagnostic<'_>> {
     let flags = rest;
     let mut format = Format { prefixed: eat(&mut rest, "#"), ..Format::default() };
     if eat(&mut rest, ".") {
-        let (digits, after) = split_while(rest, |byte| byte.is_ascii_digit());
+        let (digits, after) = split_digits(rest);
         let precision = decimal(digits).filter(|&precision| precision <= MAX_PRECISION);
         format.precision = precision
             .ok_or_else(|| Diagnostic::spaced(rest, "invalid precision in format specifier"))?;

@@ -48,7 +48,7 @@ enum Step<'a> {
 pub struct Expression<'a>(Vec<Step<'a>>);
 
 /// Why a substitution has no value.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault<'a> {
     Undefined(&'a [u8]),
     /// A division by zero, or a negative number in an unsigned format.

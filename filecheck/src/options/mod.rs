@@ -38,6 +38,7 @@ pub(crate) struct Reporting {
     dump_when: Option<DumpWhen>,
     dump_filter: Option<DumpFilter>,
     dump_context: Option<u32>,
+    color: Option<bool>,
     pub argv: Vec<OsString>,
 }
 
@@ -48,6 +49,10 @@ impl Reporting {
 
     pub fn shows_searches(&self) -> bool {
         self.searches
+    }
+
+    pub fn is_colored(&self) -> bool {
+        self.color == Some(true)
     }
 
     pub fn dump_when(&self) -> DumpWhen {
@@ -64,6 +69,15 @@ impl Reporting {
     pub fn dump_context(&self) -> usize {
         self.dump_context.unwrap_or(5) as usize
     }
+}
+
+/// Which streams of a process are terminals that show colours. `--color` overrides both.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Terminals {
+    /// For `--dump-input=help`.
+    pub stdout: bool,
+    /// For diagnostics.
+    pub stderr: bool,
 }
 
 /// The options of one FileCheck call. The default is a call with none.
@@ -95,8 +109,7 @@ pub struct Options {
     pub match_full_lines: bool,
     /// `--strict-whitespace`
     pub strict_whitespace: bool,
-    /// `--color`. `None` means no colour, unless the caller sees a terminal and fills it in.
-    pub color: Option<bool>,
+
     /// Whether the call named its prefixes, be it only `CHECK`.
     pub(crate) prefixes_given: bool,
     pub(crate) reporting: Reporting,
@@ -118,7 +131,7 @@ impl Default for Options {
             ignore_case: false,
             match_full_lines: false,
             strict_whitespace: false,
-            color: None,
+
             prefixes_given: false,
             reporting: Reporting::default(),
         }
@@ -135,7 +148,17 @@ impl Options {
         filecheck_opts: Option<&OsStr>,
         cwd: &Path,
     ) -> Result<Self, Output> {
+        Self::parse_for(Terminals::default(), argv, filecheck_opts, cwd)
+    }
+
+    /// Like [`Self::parse`], for a process whose streams may be terminals.
+    pub fn parse_for(
+        terminals: Terminals,
+        argv: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        filecheck_opts: Option<&OsStr>,
+        cwd: &Path,
+    ) -> Result<Self, Output> {
         let argv = argv.into_iter().map(|word| word.as_ref().to_owned());
-        parse::parse(argv.collect(), filecheck_opts.unwrap_or_default(), cwd)
+        parse::parse(argv.collect(), filecheck_opts.unwrap_or_default(), cwd, terminals)
     }
 }

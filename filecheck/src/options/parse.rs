@@ -7,13 +7,18 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::table::{self, Action, DUMP_FILTERS, DUMP_WHEN, SPECS, Setting, Spec, dashed};
-use super::{DumpWhen, Options, help, words};
+use super::{DumpWhen, Options, Terminals, help, words};
 use crate::bytes::split_once;
-use crate::directive::is_word;
+use crate::lexical::is_prefix_byte;
 use crate::numeric;
 use crate::output::{FAILED, Output, UNUSABLE};
 
-pub fn parse(argv: Vec<OsString>, filecheck_opts: &OsStr, cwd: &Path) -> Result<Options, Output> {
+pub fn parse(
+    argv: Vec<OsString>,
+    filecheck_opts: &OsStr,
+    cwd: &Path,
+    terminals: Terminals,
+) -> Result<Options, Output> {
     let mut words = words::split(filecheck_opts.as_bytes());
     words.extend(argv.iter().skip(1).map(|word| word.as_bytes().to_vec()));
     let words = words::expand(words, cwd)
@@ -29,7 +34,7 @@ pub fn parse(argv: Vec<OsString>, filecheck_opts: &OsStr, cwd: &Path) -> Result<
         errors: String::new(),
     };
     parser.read_words()?;
-    let mut options = parser.finish()?;
+    let mut options = parser.finish(terminals)?;
     options.reporting.argv = argv;
     Ok(options)
 }
@@ -153,14 +158,16 @@ impl<'a> Parser<'a> {
         self.errors += &format!("{name}: {message}\n");
     }
 
-    fn finish(self) -> Result<Options, Output> {
+    fn finish(self, terminals: Terminals) -> Result<Options, Output> {
         let mut options = self.options;
         if !self.errors.is_empty() {
             return Err(Output::diagnosis(FAILED, self.errors));
         }
         if options.reporting.dump_when() == DumpWhen::Help {
-            return Err(Output::answer(help::dump_legend(options.color == Some(true))));
+            let colored = options.reporting.color.unwrap_or(terminals.stdout);
+            return Err(Output::answer(help::dump_legend(colored)));
         }
+        options.reporting.color.get_or_insert(terminals.stderr);
         let unusable = |message: String| Output::diagnosis(UNUSABLE, message);
         if options.check_file.as_os_str().is_empty() {
             return Err(unusable("<check-file> not specified\n".into()));
@@ -232,7 +239,7 @@ fn new_prefix(role: &str, prefix: &[u8], options: &Options) -> Result<String, St
     let name = prefix.to_str_lossy().into_owned();
     let rule = if prefix.is_empty() {
         "not be the empty string".to_owned()
-    } else if !prefix.iter().all(|&byte| is_word(byte)) {
+    } else if !prefix.iter().all(|&byte| is_prefix_byte(byte)) {
         format!(
             "start with a letter and contain only alphanumeric characters, hyphens, and underscores: '{name}'"
         )

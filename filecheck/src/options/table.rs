@@ -67,7 +67,7 @@ pub const SPECS: &[Spec] = &[
     switch("ignore-case", |o, on| o.ignore_case = on, "Match letters in either case"),
     switch("match-full-lines", |o, on| o.match_full_lines = on, "Make every match but -NOT cover its whole line"),
     switch("strict-whitespace", |o, on| o.strict_whitespace = on, "Match spaces and tabs exactly"),
-    switch("color", |o, on| o.color = Some(on), "Colour the diagnostics (default: on a terminal)"),
+    switch("color", |o, on| o.reporting.color = Some(on), "Colour the diagnostics (default: on a terminal)"),
     value("dump-input", "WHEN", Setting::DumpWhen, "Print the annotated input: always, fail (default), never, help"),
     value("dump-input-filter", "LINES", Setting::DumpFilter, "Which lines: all, annotation-full, annotation, error"),
     value("dump-input-context", "N", Setting::DumpContext, "Lines to print around those (default: 5)"),

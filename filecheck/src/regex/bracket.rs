@@ -4,7 +4,8 @@ use bstr::ByteSlice;
 
 use super::Error;
 use super::set::ByteSet;
-use crate::bytes::{eat, is_blank, split_while};
+use crate::bytes::eat;
+use crate::lexical::{is_blank, split_while};
 
 /// Reads from just after the `[` to just after the `]`.
 pub fn read(rest: &mut &[u8], ignore_case: bool) -> Result<ByteSet, Error> {

@@ -9,7 +9,7 @@ use std::ops::{ControlFlow, Range};
 use super::literal::starts_with;
 use super::program::{Anchor, Inst, Program};
 use super::set::ByteSet;
-use crate::bytes::is_identifier;
+use crate::lexical::is_identifier;
 
 const UNSET: usize = usize::MAX;
 

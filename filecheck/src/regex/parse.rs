@@ -3,7 +3,8 @@
 use super::program::{Anchor, Inst, Program};
 use super::set::ByteSet;
 use super::{Error, bracket};
-use crate::bytes::{decimal, eat, split_while};
+use crate::bytes::{decimal, eat};
+use crate::lexical::split_digits;
 
 const MAX_COUNT: usize = 255;
 const MAX_NESTING: usize = 10_000;
@@ -193,7 +194,7 @@ impl Parser<'_> {
 
     fn count(&mut self) -> Result<usize, Error> {
         let digits;
-        (digits, self.rest) = split_while(self.rest, |byte| byte.is_ascii_digit());
+        (digits, self.rest) = split_digits(self.rest);
         decimal(digits).filter(|&count| count <= MAX_COUNT).ok_or(Error::Count)
     }
 }

@@ -28,7 +28,7 @@ impl<'a> Report<'a> {
         Self {
             options,
             sources: Sources::new(options, check_text),
-            painter: Painter::new(options.color == Some(true)),
+            painter: Painter::new(options.reporting.is_colored()),
         }
     }
 

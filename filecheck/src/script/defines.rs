@@ -5,7 +5,7 @@ use bstr::concat;
 use super::pattern::already_numeric;
 use crate::bytes::split_once;
 use crate::diagnostic::{Diagnostic, Rejection};
-use crate::expression::{Block, Syntax};
+use crate::expression::{Block, Fault, Syntax};
 use crate::variables::{Symbols, Value, Values, read_name};
 
 /// The values of all `-D` options, or the errors in all of them.
@@ -30,10 +30,16 @@ fn define_number<'a>(
     symbols: &mut Symbols<'a>,
     values: &mut Values<'a>,
 ) -> Result<(), Rejection<'a>> {
+    let known = symbols.count();
     let block = Block::parse(text, Syntax::Define, None, symbols)?;
     let (variable, expression) = (block.defines.zip(block.expression))
         .ok_or_else(|| Diagnostic::spaced(&text[text.len()..], "missing operand in expression"))?;
     let value = expression.evaluate(values).map_err(|faults| {
+        // A definition without a value leaves its name free, unless that was met before or is an operand.
+        let is_operand = faults.contains(&Fault::Undefined(variable.name));
+        if variable.id >= known && !is_operand {
+            symbols.retract_number(variable);
+        }
         Vec::from_iter(faults.into_iter().map(|fault| Diagnostic::unlocated(fault.message())))
     })?;
     values.set(variable, Some(Value::Number(value)));

@@ -12,9 +12,9 @@ use crate::bytes::{LineCounter, first_line, trim_end};
 use crate::check_file::{BadDirective, Index};
 use crate::diagnostic::{Diagnostic, Rejection};
 use crate::directive::{BadHead, Directive, Kind};
+use crate::lexical::next_opening;
 use crate::options::Options;
 use crate::output::UNUSABLE;
-use crate::pieces::next_opening;
 use crate::regex::Program;
 use crate::variables::{Symbols, Values};
 

@@ -3,9 +3,10 @@
 use bstr::ByteSlice;
 
 use super::check::{Definition, Part, Substitution};
-use crate::bytes::{is_blank, offset_in};
+use crate::bytes::offset_in;
 use crate::diagnostic::{Diagnostic, Rejection};
 use crate::expression::{Block, Syntax};
+use crate::lexical::is_blank;
 use crate::numeric::Format;
 use crate::output::FAILED;
 use crate::pieces::{Piece, block_end, pieces};

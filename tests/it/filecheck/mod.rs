@@ -97,6 +97,7 @@ fn bad_usage_gets_llvms_messages() {
         "checks --input-file=/dev/null",
         "checks -DX -D=1",
         "checks -DX+1=2 -D#U=Z -D#Y=1 -DY=1 -D#%q,W=1 -D#V=div(1,0)",
+        "checks -D#X=Z -DX=1 -DZ=1 -D#Y=Y -DY=1 -D#W=1 -D#W=Z -DW=1 -D#%x,V=Z -D#V=1",
         "checks --check-prefix=A,B",
         "checks --check-prefixes=A,,B",
         "checks --check-prefix=RUN",

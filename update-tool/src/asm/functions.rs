@@ -79,7 +79,7 @@ pub(super) fn find<'a>(output: &'a [u8], target: &Target) -> Vec<Found<'a>> {
         let Some(end) = find_end(Cursor::new(output, start), target.end) else {
             break;
         };
-        found.body = start..start + checked_part(&output[start..end], target).len();
+        found.body = start..start + without_epilogue(&output[start..end], target).len();
         functions.push(found);
         from = end;
     }
@@ -226,7 +226,7 @@ pub(super) fn find_end(mut cursor: Cursor, is_end: LineTest) -> Option<usize> {
     Some(cursor.offset)
 }
 
-fn checked_part<'a>(mut body: &'a [u8], target: &Target) -> &'a [u8] {
+fn without_epilogue<'a>(mut body: &'a [u8], target: &Target) -> &'a [u8] {
     while let Some(last) = body.len().checked_sub(1).map(|end| scan::line_start(body, end))
         && (target.epilogue)(&body[last..])
     {

@@ -56,7 +56,7 @@ pub(super) fn is_aarch64_symbol(symbol: &[u8]) -> bool {
 }
 
 pub(super) fn is_arm_symbol(symbol: &[u8]) -> bool {
-    symbol.iter().all(|&byte| scan::is_word(byte) || byte == b'$')
+    symbol.iter().all(|&byte| scan::is_identifier(byte) || byte == b'$')
 }
 
 pub(super) fn announces_name_without_dot(line: &[u8]) -> bool {

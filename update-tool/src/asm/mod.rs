@@ -17,8 +17,8 @@ use numbers::Numbers;
 use scrub::Scrubber;
 use targets::Target;
 
-use crate::generator::{Block, Context, Function, Generator, Merge, Run};
-use crate::plan::Format;
+use crate::file_type::FileType;
+use crate::generator::{Block, Context, Function, Generator, Merge, Run, is_stress_test};
 use crate::scan;
 use crate::source::Source;
 use crate::writer::{Tag, Writer, escape};
@@ -37,7 +37,7 @@ pub(crate) struct Body<'a> {
     /// A line for each check.
     patterns: Vec<u8>,
     scrubber: Scrubber,
-    /// LLVM's script checks only the last line of a function named `stress...`.
+    /// See [`is_stress_test`].
     last_line_only: bool,
 }
 
@@ -60,8 +60,8 @@ impl Body<'_> {
 }
 
 impl<'a> Assembly<'a> {
-    pub fn new(context: Context<'a>, format: Format) -> Self {
-        let indent = if format.is_mir { 2 } else { 0 };
+    pub fn new(context: Context<'a>, file_type: FileType) -> Self {
+        let indent = if file_type.is_mir { 2 } else { 0 };
         Self {
             context,
             triple: declared_triple(context.source),
@@ -95,7 +95,7 @@ impl<'a> Assembly<'a> {
             title: found.title,
             patterns: scrub::scrub(&escape(&kept, repairs), scrubber, flags, repairs),
             scrubber,
-            last_line_only: found.title.symbol.starts_with(b"stress"),
+            last_line_only: is_stress_test(found.title.symbol),
         };
         Function { name: found.name, start: found.start, overlooked, body }
     }

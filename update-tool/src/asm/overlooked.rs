@@ -33,8 +33,7 @@ pub(super) fn find_uncommented(output: &[u8]) -> Vec<Found<'_>> {
         is_function_end(rest) || ends_cfi(rest) || is_directive(rest, &[".globl", ".size"])
     };
     while let Some((start, label)) = find_label(cursor, is_symbol) {
-        cursor.offset = start;
-        cursor.next();
+        cursor.offset = scan::next_line_start(output, start);
         cursor.skip_if(starts_cfi);
         let Some(end) = find_end(cursor, is_end) else {
             break;
@@ -58,9 +57,7 @@ fn function(output: &[u8], begin: usize) -> Option<Found<'_>> {
         |label: &Label| !announced.is_empty() && unquote(label.symbol).ends_with(announced);
     let (start, label) = find_label(heading, is_named)
         .or_else(|| find_label(heading, |it| it.ir_name().is_some()))?;
-    let mut body = Cursor::new(output, start);
-    body.next();
-    body.offset = first_block.unwrap_or(body.offset);
+    let body = Cursor::new(output, first_block.unwrap_or(scan::next_line_start(output, start)));
     let end =
         find_end(body, |rest| is_function_end(rest) || ends_cfi(rest) || is_end_comment(rest))?;
     let name = label.ir_name().map_or(announced.into(), unquote);

@@ -44,7 +44,8 @@ struct Replacement {
 /// From the operands up to the `#`, if the comment spells the shuffle out: `xmm0 {%k1} = xmm1[0,1]`.
 fn shuffle_operands(line: &[u8], flags: &Flags) -> Option<Range<usize>> {
     let hash = line.find_byte(b'#')?;
-    let (mnemonic, operands) = scan::split_while(line[..hash].trim_ascii_start(), scan::is_word);
+    let (mnemonic, operands) =
+        scan::split_while(line[..hash].trim_ascii_start(), scan::is_identifier);
     let (_, comment) = scan::split_while(&line[hash..], |byte| byte == b'#');
     let mut rest = match comment {
         [b' ', b'x' | b'y' | b'z', b'm', b'm', b'0'..=b'9', number @ ..] => {
@@ -88,7 +89,7 @@ fn address(before: &[u8], rest: &[u8], spill: &mut bool, flags: &Flags) -> Optio
         }
         _ if flags.x86_scrub_rip && rest.starts_with(b"(%rip)") => {
             let (_, symbol) =
-                scan::rsplit_while(before, |byte| scan::is_word(byte) || byte == b'.');
+                scan::rsplit_while(before, |byte| scan::is_identifier(byte) || byte == b'.');
             let back = if before.ends_with_str(CONSTANT_POOL) {
                 CONSTANT_POOL.len()
             } else {

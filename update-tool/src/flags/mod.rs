@@ -1,14 +1,16 @@
 //! The flags of the four scripts: from the command line, the header's `UTC_ARGS` and later ones.
 
+mod command_line;
 mod filter;
 mod parse;
 mod table;
 mod words;
 
+pub use command_line::CommandLine;
 use filter::Action;
 pub(crate) use filter::{Filters, Pattern};
 use parse::Argument;
-pub use parse::{CommandLine, FlagError};
+pub use parse::FlagError;
 use table::Key;
 pub use table::{Flag, Takes, generation_flags, usage};
 
@@ -106,7 +108,7 @@ impl Flags {
     }
 
     fn set(&mut self, flag: &Flag, values: &[&str]) -> Result<(), FlagError> {
-        let text = || values.first().filter(|it| !it.is_empty()).map(|it| it.to_string());
+        let text = || parse::text_value(values);
         let pattern = |value: &&str| {
             Pattern::new(value.trim_matches('"')).map_err(|error| flag.reject(value, error))
         };

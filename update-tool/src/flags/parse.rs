@@ -1,6 +1,6 @@
 //! Reads flags as Python's `argparse` does: `--name=value`, unique abbreviations, greedy lists.
 
-use super::table::{FLAGS, Flag, Key, Takes, flags_of};
+use super::table::{FLAGS, Flag, Takes, flags_of};
 use crate::script::Script;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -55,6 +55,11 @@ pub(super) fn parse(script: Script, words: &[String]) -> Result<Vec<Argument<'_>
     Ok(arguments)
 }
 
+/// The value of a flag that takes a text. An empty one counts as none.
+pub(super) fn text_value(values: &[&str]) -> Option<String> {
+    values.first().filter(|it| !it.is_empty()).map(|it| it.to_string())
+}
+
 fn is_flag(word: &str) -> bool {
     let name = word.split('=').next().unwrap_or(word);
     word.len() > 1 && word.starts_with('-') && !name.contains(' ') && word.parse::<f64>().is_err()
@@ -84,49 +89,6 @@ impl Flag {
             flag: self.names[0],
             value: value.to_owned(),
             reason: reason.to_string(),
-        }
-    }
-}
-
-/// The command line of one of LLVM's scripts.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct CommandLine {
-    /// For [`Request::flags`](crate::Request::flags).
-    pub flags: Vec<String>,
-    pub tests: Vec<String>,
-    /// `--llc-binary`, `--opt-binary` or `--tool-binary`, unless it is empty.
-    pub binary: Option<String>,
-    /// `--tool`.
-    pub tool: Option<String>,
-    pub help: bool,
-}
-
-impl CommandLine {
-    /// Reads the `words` that follow the program's name.
-    pub fn parse(script: Script, words: &[String]) -> Result<Self, FlagError> {
-        let mut line = Self::default();
-        for argument in parse(script, words)? {
-            match argument {
-                Argument::Positional(test) => line.tests.push(test.to_owned()),
-                Argument::Flag(flag, values) => line.add(flag, &values),
-            }
-        }
-        super::Flags::default().apply(script, &line.flags)?;
-        Ok(line)
-    }
-
-    fn add(&mut self, flag: &Flag, values: &[&str]) {
-        let value = values.first().filter(|it| !it.is_empty()).map(|it| it.to_string());
-        match flag.key {
-            Key::Help => self.help = true,
-            Key::Binary => self.binary = value,
-            Key::Tool => self.tool = value,
-            _ => {}
-        }
-        let name = flag.names[0];
-        match values {
-            [value] => self.flags.push(format!("{name}={value}")),
-            _ => self.flags.extend([name].iter().chain(values).map(|it| it.to_string())),
         }
     }
 }

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 
-use super::function::{Printed, without_attachments};
+use super::function::{Body, Printed, without_attachments};
 use super::old_checks::labelled_function;
 use super::scope::Scope;
+use super::text;
 use super::variables::{Patterns, Style, generalize};
-use super::{Body, text};
 use crate::flags::CheckGlobals;
 use crate::generator::{Block, Context};
 use crate::scan;
@@ -17,7 +17,7 @@ use crate::writer::{Tag, Writer, escape};
 /// How often renaming is repeated in search of names that the next update keeps.
 const MAX_ROUNDS: usize = 16;
 
-pub struct Draft<'d, 'a> {
+pub struct FunctionChecks<'d, 'a> {
     context: Context<'a>,
     block: &'d Block<'d, 'a, Body<'a>>,
     printed: &'d Printed<'a>,
@@ -25,7 +25,7 @@ pub struct Draft<'d, 'a> {
     body: Vec<&'d [u8]>,
 }
 
-impl<'d, 'a> Draft<'d, 'a> {
+impl<'d, 'a> FunctionChecks<'d, 'a> {
     pub fn new(context: Context<'a>, block: &'d Block<'d, 'a, Body<'a>>, body: &'d [u8]) -> Self {
         Self { context, block, printed: &block.body.printed, body: scan::lines(body).collect() }
     }

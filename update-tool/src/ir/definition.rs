@@ -44,7 +44,7 @@ impl Category {
     /// `text` is a line without its sigil.
     fn admits(self, text: &[u8]) -> bool {
         let (name, rest) =
-            scan::split_while(text, |byte| scan::is_word(byte) || b"$\"\\.-".contains(&byte));
+            scan::split_while(text, |byte| scan::is_identifier(byte) || b"$\"\\.-".contains(&byte));
         let Some(value) = rest.strip_prefix(b" = ").filter(|_| !name.is_empty()) else {
             return false;
         };

@@ -24,6 +24,14 @@ pub struct Printed<'a> {
     pub body: &'a [u8],
 }
 
+/// What the runs of a prefix agree on.
+pub(crate) struct Body<'a> {
+    /// Without the parts that are not to be checked.
+    pub printed: Printed<'a>,
+    /// It stands for several printings. LLVM's script then checks all of it, word for word.
+    pub widened: bool,
+}
+
 /// The functions that `module` defines, each with the offset of its `define`.
 pub fn functions(module: &[u8]) -> impl Iterator<Item = (usize, Printed<'_>)> {
     let (define, brace) = (Finder::new("define "), Finder::new("\n}"));
@@ -68,8 +76,9 @@ fn header(line: &[u8]) -> Option<Printed<'_>> {
 fn attributes(before: &[u8]) -> &[u8] {
     let before = before.trim_ascii_end();
     let line = &before[scan::line_start(before, before.len())..];
-    let is_plain =
-        |list: &&[u8]| list.iter().all(|&byte| scan::is_word(byte) || b" ():,".contains(&byte));
+    let is_plain = |list: &&[u8]| {
+        list.iter().all(|&byte| scan::is_identifier(byte) || b" ():,".contains(&byte))
+    };
     line.strip_prefix(b"; Function Attrs: ").filter(is_plain).unwrap_or_default()
 }
 
@@ -144,7 +153,7 @@ pub fn without_attachments(signature: &[u8]) -> Cow<'_, [u8]> {
 
 /// What follows the `!name` or `!name !7` that `text` starts with.
 fn skip_attachment(text: &[u8]) -> Option<&[u8]> {
-    let (name, rest) = scan::split_while(text.strip_prefix(b"!")?, scan::is_word);
+    let (name, rest) = scan::split_while(text.strip_prefix(b"!")?, scan::is_identifier);
     if name.first()?.is_ascii_digit() || name == b"dbg" {
         return None;
     }

@@ -22,21 +22,21 @@ pub const AFTER_FUNCTIONS: [Category; 2] = [Category::AttributeGroups, Category:
 const SEPARATOR: &str = ";.";
 
 /// Writes one stretch of checks for globals.
-pub struct Section<'s, 'a> {
+pub struct GlobalChecks<'s, 'a> {
     runs: &'a [Run<'a>],
     flags: &'s Flags,
     style: Style<'a>,
     scopes: &'s mut Scopes<'a>,
     /// Checks that are not being regenerated use metadata too.
     for_all_functions: bool,
-    only: Option<Selector>,
-    in_hex: Option<Selector>,
+    only: Option<NameFilter>,
+    in_hex: Option<NameFilter>,
     /// For each prefix, patterns that wait to be written, with the offsets that order them.
     pending: FxHashMap<&'a str, Vec<(usize, Vec<u8>)>>,
     warnings: Vec<Warning>,
 }
 
-impl<'s, 'a> Section<'s, 'a> {
+impl<'s, 'a> GlobalChecks<'s, 'a> {
     pub fn new(
         runs: &'a [Run<'a>],
         flags: &'s Flags,
@@ -52,8 +52,8 @@ impl<'s, 'a> Section<'s, 'a> {
             },
             scopes,
             for_all_functions: false,
-            only: Selector::new(&flags.global_value_regex, &["@", "!"]),
-            in_hex: Selector::new(&flags.global_hex_value_regex, &["@"]),
+            only: NameFilter::new(&flags.global_value_regex, &["@", "!"]),
+            in_hex: NameFilter::new(&flags.global_hex_value_regex, &["@"]),
             pending: FxHashMap::default(),
             warnings: Vec::new(),
         }
@@ -202,9 +202,9 @@ fn share<'d, 'a>(
 }
 
 /// Picks out definitions by the name that they define.
-struct Selector(Vec<Pattern>);
+struct NameFilter(Vec<Pattern>);
 
-impl Selector {
+impl NameFilter {
     fn new(names: &[Pattern], sigils: &[&str]) -> Option<Self> {
         let anchored =
             |name: &Pattern, sigil| Pattern::new(&format!("^(?:{sigil}{} = )", name.source())).ok();

@@ -28,10 +28,10 @@ use crate::layout::{Place, unquote};
 use crate::scan;
 use crate::source::Line;
 use crate::writer::{Writer, escape};
-use block::Draft;
-use function::Printed;
+use block::FunctionChecks;
 pub(crate) use function::differ_only_in_comments;
-use globals::Section;
+use function::{Body, Printed};
+use globals::GlobalChecks;
 use old_checks::OldChecks;
 use scope::Scopes;
 pub(crate) use text::{checked_part, scrub};
@@ -47,13 +47,6 @@ pub(crate) struct Ir<'a> {
     /// A function that `--function` leaves out has checks that define a variable for metadata.
     keeps_metadata: bool,
     warnings: Vec<Warning>,
-}
-
-pub(crate) struct Body<'a> {
-    /// Without the parts that are not to be checked.
-    printed: Printed<'a>,
-    /// It stands for several printings. LLVM's script then checks all of it, word for word.
-    widened: bool,
 }
 
 impl<'a> Ir<'a> {
@@ -104,8 +97,9 @@ impl<'a> Ir<'a> {
         flags: &Flags,
         out: &mut Writer,
     ) {
-        let section = Section::new(self.context.runs, flags, self.style(flags), &mut self.scopes);
-        self.warnings.extend(section.for_all_functions(self.keeps_metadata).write(categories, out));
+        let checks =
+            GlobalChecks::new(self.context.runs, flags, self.style(flags), &mut self.scopes);
+        self.warnings.extend(checks.for_all_functions(self.keeps_metadata).write(categories, out));
     }
 
     /// Between functions, checks are taken for generated if they are about a global.
@@ -191,11 +185,11 @@ impl<'a> Generator<'a> for Ir<'a> {
     fn write(&mut self, block: &Block<'_, 'a, Body<'a>>, out: &mut Writer) {
         let scrubbed = self.scrubbed(&block.body.printed);
         let body = self.checked(block.body, &scrubbed);
-        let draft = Draft::new(self.context, block, &body);
+        let checks = FunctionChecks::new(self.context, block, &body);
         let old = self.old_checks.patterns(block.name, block.prefix);
         let scope = self.scopes.scope(block.visible);
-        let patterns = draft.patterns(&old, self.style(block.flags), &scope);
-        draft.write(&patterns, out);
+        let patterns = checks.patterns(&old, self.style(block.flags), &scope);
+        checks.write(&patterns, out);
         // If the filters left nothing, LLVM's script neither ends the block nor keeps its variables.
         if !body.is_empty() {
             out.line(0, ";");

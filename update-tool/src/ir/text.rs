@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use crate::flags::Pattern;
+use crate::generator::is_stress_test;
 use crate::scan;
 
 /// Ends each line of `text` in a newline, with single spaces between words and none after the last.
@@ -59,12 +60,10 @@ fn trim_end(mut line: &[u8], scrub_attributes: bool) -> &[u8] {
     }
 }
 
-/// The part of a scrubbed body that is checked: of a function called `stress...`, the last line.
+/// The part of a scrubbed body that is checked.
 pub fn checked_part<'a>(name: &[u8], body: &'a [u8]) -> &'a [u8] {
     match body.strip_suffix(b"\n") {
-        Some(lines) if name.starts_with(b"stress") => {
-            &lines[scan::line_start(lines, lines.len())..]
-        }
+        Some(lines) if is_stress_test(name) => &lines[scan::line_start(lines, lines.len())..],
         _ => body,
     }
 }

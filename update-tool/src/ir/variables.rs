@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::names::{NameId, Names, write_default_name};
 use super::scope::{NewGlobal, Scope};
-use super::stable::{self, Outline};
+use super::stable::{self, Skeleton};
 use super::value::{Dialect, Kind, Value, values};
 use crate::repairs::Repairs;
 
@@ -30,7 +30,7 @@ pub struct Patterns {
 
 /// `old` are the patterns that all `lines` but the first, a signature, had before.
 pub fn generalize(lines: &[&[u8]], old: &[&[u8]], style: Style, scope: &Scope) -> Patterns {
-    let mut table = Table::scan(lines, style, scope);
+    let mut table = VariableTable::scan(lines, style, scope);
     let defaults = std::mem::take(&mut table.default_names);
     let is_reserved = |name: &[u8]| scope.has_name(name);
     let mut names = Names::new(table.variables.len(), &is_reserved);
@@ -79,7 +79,7 @@ struct Variable<'t> {
     suffix: &'t [u8],
     qualifier: &'t [u8],
     is_new_global: bool,
-    /// Its place in [`Table::default_names`].
+    /// Its place in [`VariableTable::default_names`].
     default_name: Range<usize>,
     name: NameId,
 }
@@ -93,7 +93,7 @@ struct Mention {
     end: usize,
 }
 
-struct Table<'t> {
+struct VariableTable<'t> {
     variables: Vec<Variable<'t>>,
     mentions: Vec<Mention>,
     /// Where the mentions of each line start, and where those of the last one end.
@@ -101,7 +101,7 @@ struct Table<'t> {
     default_names: Vec<u8>,
 }
 
-impl<'t> Table<'t> {
+impl<'t> VariableTable<'t> {
     fn scan(lines: &[&'t [u8]], style: Style, scope: &Scope<'t, '_>) -> Self {
         let mut table = Self {
             variables: Vec::with_capacity(2 * lines.len()),
@@ -230,7 +230,7 @@ impl<'t> Table<'t> {
         let in_signature = self.mentions_on(0);
         in_signature.iter().for_each(|mention| names.take(self.variables[mention.variable].name));
 
-        let mut new = Outline::with_capacity(lines.len());
+        let mut new = Skeleton::with_capacity(lines.len());
         for (index, line) in lines.iter().enumerate().skip(1) {
             let mut copied = 0;
             for mention in self.mentions_on(index) {
@@ -242,7 +242,7 @@ impl<'t> Table<'t> {
             }
             new.end_line(&line[copied..]);
         }
-        let renamed = stable::rename(&Outline::of_patterns(old, names), &new, names);
+        let renamed = stable::rename(&Skeleton::of_patterns(old, names), &new, names);
         self.variables.iter_mut().for_each(|variable| variable.name = renamed[variable.name]);
     }
 

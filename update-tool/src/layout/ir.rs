@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use super::{Nesting, Outline, Place};
-use crate::scan;
+use crate::scan::{self, is_name_byte};
 use crate::source::Line;
 
 pub(super) fn read<'a: 'l, 'l>(
@@ -62,10 +62,6 @@ fn name_in(header: &[u8]) -> Option<Cow<'_, [u8]>> {
         _ => scan::split_while(symbol, is_name_byte),
     };
     (!name.is_empty() && after.trim_ascii_start().starts_with(b"(")).then(|| unquote(name))
-}
-
-fn is_name_byte(byte: u8) -> bool {
-    scan::is_word(byte) || b".$-".contains(&byte)
 }
 
 /// What follows an `@`, without quotes, `\XX` escapes and the `\01` that turns mangling off.

@@ -56,9 +56,8 @@ impl<'a> Mir<'a> {
 
 /// The entries under `fixedStack:`.
 fn fixed_stack(properties: &[u8]) -> Option<&[u8]> {
-    let mut cursor = Cursor::new(properties, properties.find("\nfixedStack:")? + 1);
-    cursor.next();
-    let start = cursor.offset;
+    let start = scan::next_line_start(properties, properties.find("\nfixedStack:")? + 1);
+    let mut cursor = Cursor::new(properties, start);
     while cursor.skip_if(|line| line.starts_with(b" ")) {}
     Some(&properties[start..cursor.offset])
 }

@@ -66,7 +66,7 @@ pub(super) fn generalize(body: &[u8]) -> Vec<u8> {
         let mut copied = 0;
         for at in memchr::memchr_iter(b'%', line) {
             let (number, after) = scan::split_digits(&line[at + 1..]);
-            if number.is_empty() || after.first().is_some_and(|&byte| scan::is_word(byte)) {
+            if number.is_empty() || after.first().is_some_and(|&byte| scan::is_identifier(byte)) {
                 continue;
             }
             let (variable, ending) = if at < defined_up_to {
@@ -99,7 +99,7 @@ fn definition(line: &[u8]) -> Option<(usize, &[u8])> {
     }
     let mut words = rest.strip_prefix(b" = ")?.split(|&byte| byte == b' ');
     let word = words.find(|word| !INSTRUCTION_FLAGS.iter().any(|flag| flag.as_bytes() == *word))?;
-    match scan::split_while(word, scan::is_word).0 {
+    match scan::split_while(word, scan::is_identifier).0 {
         // Thumb's opcodes start with a `t`.
         opcode @ [b'A'..=b'Z' | b't', _, ..] => Some((line.len() - rest.len(), stem(opcode))),
         _ => None,

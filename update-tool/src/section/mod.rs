@@ -1,8 +1,8 @@
 //! One generator at work on one test: which old lines go, and which blocks come where.
 
 mod at_end;
+mod extent;
 mod held;
-mod scope;
 
 use std::collections::BTreeSet;
 
@@ -10,12 +10,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::coverage::Change;
 use crate::findings::{Findings, Warning};
-use crate::generator::{Block, Context, Fate, Generator};
+use crate::generator::{Block, Context, Fate, Generator, OutputKind};
 use crate::layout::{Outline, Place};
 
 use crate::plan::Plan;
-use crate::scan::{self, Cursor};
-use crate::selection::{Output, Part};
+use crate::scan;
+use crate::selection::Part;
 use crate::sharing::{Choice, Table};
 use crate::source::Line;
 
@@ -79,9 +79,7 @@ pub(crate) fn new<'a, G: Generator<'a> + 'a>(
 ) -> Box<dyn Section<'a> + 'a> {
     let plan = setting.plan;
     let is_generated = |line: &Line| line.prefix().is_some_and(|it| setting.generated.contains(it));
-    let prefixes = |feeds: &[usize]| {
-        feeds.iter().flat_map(|&feed| &plan.feeds[feed].prefixes).map(String::as_str).collect()
-    };
+
     let mut writing = Writing {
         generator,
         context,
@@ -96,9 +94,9 @@ pub(crate) fn new<'a, G: Generator<'a> + 'a>(
         ),
         table: Table::new::<G>(context.runs, setting.contested),
         at_end: context.flags.include_generated_funcs
-            && matches!(part.output, Output::Ir | Output::Assembly),
-        own: prefixes(&part.feeds),
-        held: prefixes(&part.held),
+            && matches!(part.output, OutputKind::Ir | OutputKind::Assembly),
+        own: plan.prefixes(&part.feeds).collect(),
+        held: plan.prefixes(&part.held).collect(),
         strays: FxHashMap::default(),
         drop_strays: false,
         idle: Vec::new(),
@@ -203,9 +201,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
             };
             let earlier = output.get(self.matched_up_to[run]..span.start).unwrap_or_default();
             early = early || self.generator.label_occurs_in(&row.name, body, earlier);
-            let mut label_line = Cursor::new(output, span.start);
-            label_line.next();
-            self.matched_up_to[run] = label_line.offset;
+            self.matched_up_to[run] = scan::next_line_start(output, span.start);
         }
         early
     }

@@ -6,15 +6,15 @@
 //! stretches between matched lines are then aligned again.
 
 mod align;
-mod outline;
 mod proposals;
+mod skeleton;
 
 use std::ops::Range;
 
 use super::names::{NameId, Names};
 use align::Pair;
-pub use outline::Outline;
 use proposals::{Proposals, Renaming};
+pub use skeleton::Skeleton;
 
 /// A chain of like instructions settles one line with each pass, which takes quadratic time. So the
 /// lines that may be aligned are limited to an allowance, enough for a chain of a thousand, and to
@@ -23,7 +23,7 @@ const ALLOWANCE: usize = 4_000_000;
 const MAX_PASSES: usize = 32;
 
 /// For each name of `new`, by id, the name to write in its place. Names that are taken already stay.
-pub fn rename(old: &Outline, new: &Outline, names: &mut Names) -> Vec<NameId> {
+pub fn rename(old: &Skeleton, new: &Skeleton, names: &mut Names) -> Vec<NameId> {
     let mut renamer = Renamer {
         old,
         new,
@@ -66,8 +66,8 @@ impl Stretch {
 }
 
 struct Renamer<'r, 'a> {
-    old: &'r Outline,
-    new: &'r Outline,
+    old: &'r Skeleton,
+    new: &'r Skeleton,
     names: &'r mut Names<'a>,
     /// For each new name, what it has been decided to become.
     settled: Vec<Option<NameId>>,
@@ -127,7 +127,7 @@ mod tests {
         let mut names = Names::new(0, &|name| name == b"GLOBAL");
         let [old, new] = [old, new].map(|lines| {
             let lines: Vec<&[u8]> = lines.iter().map(|line| line.as_bytes()).collect();
-            Outline::of_patterns(&lines, &mut names)
+            Skeleton::of_patterns(&lines, &mut names)
         });
         let renamed = rename(&old, &new, &mut names);
         let written = new.all_names().iter().map(|&name| names.text(renamed[name]));

@@ -9,7 +9,7 @@ use crate::scan;
 
 /// Lines, each as a fingerprint of the text around its variables and the names of those. A
 /// collision of fingerprints could at worst change which name a variable gets.
-pub struct Outline {
+pub struct Skeleton {
     shapes: Vec<u64>,
     /// Where each line's names begin, and where those of the line being built do.
     starts: Vec<usize>,
@@ -17,7 +17,7 @@ pub struct Outline {
     open_shape: FxHasher,
 }
 
-impl Outline {
+impl Skeleton {
     pub fn with_capacity(lines: usize) -> Self {
         let mut starts = Vec::with_capacity(lines + 1);
         starts.push(0);
@@ -29,18 +29,18 @@ impl Outline {
         }
     }
 
-    /// The outline of the patterns of existing check lines.
+    /// The skeleton of the patterns of existing check lines.
     pub fn of_patterns<'a>(patterns: &[&'a [u8]], names: &mut Names<'a>) -> Self {
-        let mut outline = Self::with_capacity(patterns.len());
+        let mut skeleton = Self::with_capacity(patterns.len());
         for &pattern in patterns {
             let mut rest = pattern;
             while let Some((before, name, after)) = split_at_variable(rest) {
-                outline.push_variable(before, names.intern(name));
+                skeleton.push_variable(before, names.intern(name));
                 rest = after;
             }
-            outline.end_line(rest);
+            skeleton.end_line(rest);
         }
-        outline
+        skeleton
     }
 
     /// Continues the current line with some text and then a variable.

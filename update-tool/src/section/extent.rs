@@ -43,7 +43,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
     pub(super) fn takes_up(&mut self, site: usize) -> bool {
         let Site { ref name, start, end, .. } = self.outline.sites[site];
         let lines = &self.plan.source.lines[start..end];
-        let is_quoted = !name.iter().all(|&byte| scan::is_word(byte) || byte == b'.')
+        let is_quoted = !name.iter().all(|&byte| scan::is_identifier(byte) || byte == b'.')
             || lines[0].text.contains_str("@\"");
         let is_due = self.plan.request.script.is_none() && (self.plan.converting || is_quoted);
         let taken = is_due || lines.iter().any(|line| self.is_own(line));
