@@ -61,8 +61,8 @@ fn all_are_caught(mutate: impl Fn(&Block<'_>, usize) -> Option<Mutant>) -> usize
         let expectations = Expectations::parse(text.as_bytes());
         let mut blocks = Vec::new();
         for function in &expectations.functions {
-            for block in function.blocks() {
-                let patterns = block.checks.iter().map(|check| check.pattern);
+            for block in function.checks.chunk_by(|a, b| a.prefix == b.prefix) {
+                let patterns = block.iter().map(|check| check.pattern);
                 let lines: Vec<_> = patterns
                     .map(|line| (str::from_utf8(line).unwrap(), Instruction::parse(line)))
                     .collect();
@@ -78,7 +78,7 @@ fn all_are_caught(mutate: impl Fn(&Block<'_>, usize) -> Option<Mutant>) -> usize
                 blocks.iter().filter(|(.., mutants)| round < mutants.len()).collect();
             for (_, block, mutants) in &mutated {
                 for (at, line) in &mutants[round] {
-                    lines[block.checks[*at].line - 1] = format!("; {}-NEXT: {line}", block.prefix);
+                    lines[block[*at].line - 1] = format!("; {}-NEXT: {line}", block[0].prefix);
                 }
             }
             let found = findings(&lines.join("\n"));
@@ -87,7 +87,7 @@ fn all_are_caught(mutate: impl Fn(&Block<'_>, usize) -> Option<Mutant>) -> usize
                 .map(|[function, prefix, _]| (function, prefix.as_str()))
                 .collect();
             for (function, block, mutants) in mutated {
-                let prefix = block.prefix;
+                let prefix = block[0].prefix;
                 assert!(
                     flagged.contains(&(function, prefix)),
                     "{name}: @{function} under {prefix} survives {:?}",
