@@ -64,6 +64,13 @@ impl Side<'_> {
     }
 }
 
+/// What a process that uses no memory is said to use: Linux starts its count at that of its parent.
+pub fn memory_floor() -> Result<u64> {
+    let mut nothing =
+        Side { reset: Box::new(|| Ok(())), commands: vec![Command::new("true")], is_cached: false };
+    Ok(nothing.run()?.peak_mib)
+}
+
 fn median(mut measurements: Vec<Measurement>) -> Measurement {
     measurements.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     measurements[measurements.len() / 2]

@@ -33,16 +33,21 @@ pub fn run(args: &Args) -> Result<()> {
             continue;
         }
         let (ours, peer) = case.measure(args.repeats)?;
-        let (name, time, memory) = (&case.name, duration(&ours), ours.peak_mib);
+        let floor = measure::memory_floor()? + 2;
+        let memory = |side: &Measurement| match side.peak_mib {
+            peak if peak < floor => format!("<{floor}"),
+            peak => peak.to_string(),
+        };
+        let (name, time, our_memory) = (&case.name, duration(&ours), memory(&ours));
         match peer {
             Some((peer_name, peer)) => {
                 let (ratio, peer_time) = (peer.seconds / ours.seconds, duration(&peer));
                 println!(
-                    "| {name} | {time} | {peer_name} | {peer_time} | {ratio:.1}x | {memory} / {} MiB |",
-                    peer.peak_mib
+                    "| {name} | {time} | {peer_name} | {peer_time} | {ratio:.1}x | {our_memory} / {} MiB |",
+                    memory(&peer)
                 );
             }
-            None => println!("| {name} | {time} | | | | {memory} MiB |"),
+            None => println!("| {name} | {time} | | | | {our_memory} MiB |"),
         }
     }
     Ok(())
