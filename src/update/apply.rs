@@ -1,5 +1,7 @@
 //! Stores a test's draft and its golden digest, or says why not.
 
+use filecheck::CheckFile;
+
 use super::draft::{Draft, Options, Stop, draft};
 use super::outcome::{Outcome, Skip, Status, remark};
 use super::staleness::first_change;
@@ -22,7 +24,12 @@ pub fn update(runner: &Runner, test: &Test, options: &Options) -> Outcome {
     };
     match draft(runner, test, &text, options) {
         _ if interrupt::requested() => outcome.skip(Skip::Interrupted),
-        Err(Stop::Skip(reason)) => outcome.skip(reason),
+        Err(Stop::Skip(reason)) => {
+            if reason == Skip::NothingGenerated && options.request.script.is_none() {
+                outcome.warnings.extend(unmendable_failure(runner, test, &text, options));
+            }
+            outcome.skip(reason);
+        }
         Err(Stop::Fail(problem)) => {
             outcome.fail(Status::Failed, problem);
             Problem::explain_byte_order_mark(&mut outcome.errors, &text);
@@ -44,6 +51,19 @@ pub fn update(runner: &Runner, test: &Test, options: &Options) -> Outcome {
         store_golden(test, &text, options, &mut outcome);
     }
     outcome
+}
+
+/// A generated test is expected to pass after an update, even one with nothing to regenerate.
+fn unmendable_failure(
+    runner: &Runner,
+    test: &Test,
+    text: &[u8],
+    options: &Options,
+) -> Option<Problem> {
+    let outcome = runner.run(test, &CheckFile::new(text), &options.prefixes, false)?;
+    let line = outcome.problems.first().and_then(Problem::line);
+    let message = "the test fails on checks that `update` does not write; see `atomcheck run`";
+    outcome.code.is_failure().then(|| remark(line, message))
 }
 
 fn store(test: &Test, old: &[u8], new: &[u8], options: &Options, outcome: &mut Outcome) {

@@ -152,6 +152,7 @@ impl Job<'_> {
         plan.map_err(|error| match error {
             // A folder may hold tests that only compile, or that run other tools.
             PlanError::NoUsableRunLine if !self.test.named => Stop::Skip(Skip::NoCompilerOutput),
+            PlanError::NothingGenerated => Stop::Skip(Skip::NothingGenerated),
             _ if error.is_skip() => Stop::Skip(Skip::NotOurs(error.to_string())),
             _ => Stop::Fail(remark(error.line(), error)),
         })

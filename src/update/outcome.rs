@@ -41,6 +41,8 @@ pub enum Skip {
     NotOurs(String),
     #[error("no RUN line hands the output of llc or opt to FileCheck")]
     NoCompilerOutput,
+    #[error("{}", update_tool::PlanError::NothingGenerated)]
+    NothingGenerated,
     #[error("unsupported: {0}")]
     Unsupported(String),
     #[error("no RUN line has a prefix that --prefix matches")]
