@@ -21,6 +21,11 @@ use crate::words;
 const ERROR_LINES: usize = 4;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  atomcheck audit suites/memory-legalizer             the checks, with no compiler
+  atomcheck audit --live test.ll                      what llc emits now
+  atomcheck audit --llc '-mcpu=gfx942 -O0' kernel.ll  plain IR")]
 pub struct Args {
     #[command(flatten)]
     selection: Selection,

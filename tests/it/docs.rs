@@ -38,7 +38,7 @@ fn readers_tree() -> Project {
     project
         .write("suites/memory-legalizer/a.ll", &test)
         .write("llvm/test/CodeGen/AMDGPU/memory-legalizer-a.ll", &test)
-        .write("llvm/test/CodeGen/AMDGPU/fence.ll", PUBLISH)
+        .write("llvm/test/CodeGen/AMDGPU/fence.ll", &test)
         .write("codegen/a.ll", &test)
         .write("publish.ll", PUBLISH)
         .write("bin/.keep", "")

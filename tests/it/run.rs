@@ -101,7 +101,7 @@ fn an_exact_suite_fails_a_stale_test_that_passes() {
     project
         .atomcheck("run")
         .exits(1)
-        .says("+ buffer_inv sc0 sc1")
+        .says("+ ; SPLIT-NEXT:    buffer_inv sc0 sc1")
         .says("first [SPLIT]")
         .says("atomcheck update a.ll");
     project.write("atomcheck.toml", "exact = false");
