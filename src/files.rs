@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 /// LLVM's largest test is under 20 MiB.
 pub const SIZE_LIMIT: u64 = 256 << 20;
 
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("cannot read {}: {cause}", path.display())]
@@ -31,11 +33,15 @@ pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
     Ok(content)
 }
 
+pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
+    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
+}
+
 /// Replaces a file in the cache, so that a concurrent reader sees all of the old or of the new.
 pub fn write_state(path: &Path, content: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let create = || tempfile::NamedTempFile::new_in(folder);
+    let mut file = create().or_else(|_| std::fs::create_dir_all(folder).and_then(|()| create()))?;
     file.write_all(content)?;
     file.persist(path)?;
     Ok(())

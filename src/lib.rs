@@ -15,6 +15,7 @@ mod runner;
 pub mod shell;
 mod style;
 pub mod suite;
+mod sync;
 mod update;
 mod verdict;
 mod words;

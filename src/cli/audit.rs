@@ -1,11 +1,9 @@
 //! `atomcheck audit`: holds the expected or the emitted assembly against the memory model.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use bstr::ByteSlice;
-use rayon::prelude::*;
 
 use super::common::{self, Compiler, Format, Selection};
 use super::{Exit, terminal};
@@ -13,9 +11,8 @@ use crate::amdgpu::Llvm;
 use crate::amdgpu::audit::{self, Audit, Subject};
 use crate::engine::interrupt;
 use crate::report::audit::Report;
-use crate::runner::{CaptureError, Captured, Runner};
+use crate::runner::{self, CaptureError, Captured, Runner};
 use crate::suite::{self, CONFIG_FILE, PrefixFilter, Script, ScriptProblem, Test};
-use crate::words;
 
 /// How much of a failing compiler's output is shown.
 const ERROR_LINES: usize = 4;
@@ -85,25 +82,24 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     }
 
     let filter = args.selection.prefixes();
-    let audit_one = |test| {
+    let audited = runner::map_tests(&tests, |test| {
         let outcome = audit_test(test, &args, &filter, runner.as_ref());
         outcome.unwrap_or_else(|error| Audited { error: Some(error), ..Audited::default() })
-    };
-    let audited: Vec<Audited> = tests.par_iter().with_max_len(1).map(audit_one).collect();
+    });
     if interrupt::requested() {
         return Ok(Exit::Interrupted);
     }
-    let prefixes: BTreeSet<&String> = audited.iter().flat_map(|each| &each.prefixes).collect();
-    if !filter.selects(&Vec::from_iter(&prefixes)) {
-        bail!("--prefix selects no RUN line; the prefixes are {}", words::list(prefixes, 30));
+    let prefixes: Vec<&String> = audited.iter().flat_map(|(_, each)| &each.prefixes).collect();
+    if !filter.selects(&prefixes) {
+        return Err(common::no_such_prefix_among(prefixes));
     }
-    report(&tests, audited, &args)
+    report(audited, &args)
 }
 
-fn report(tests: &[Test], audited: Vec<Audited>, args: &Args) -> anyhow::Result<Exit> {
+fn report(audited: Vec<(&Test, Audited)>, args: &Args) -> anyhow::Result<Exit> {
     let mut report = Report::new(args.verbose);
     let mut has_errors = false;
-    for (test, Audited { audit, llvm, error, .. }) in tests.iter().zip(audited) {
+    for (test, Audited { audit, llvm, error, .. }) in audited {
         if let Some(error) = error {
             terminal::error(error.context(test.display_path().display().to_string()));
             has_errors = true;

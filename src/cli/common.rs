@@ -15,6 +15,9 @@ use crate::shell::quote;
 use crate::suite::{self, PrefixFilter, Setup, Test};
 use crate::words;
 
+/// Stands in for `--llvm-bin`.
+pub const LLVM_BIN_VARIABLE: &str = "ATOMCHECK_LLVM_BIN";
+
 /// Which tests, and which of their RUN lines.
 #[derive(Clone, Default, clap::Args)]
 pub struct Selection {
@@ -36,7 +39,7 @@ pub struct Selection {
 #[command(next_help_heading = "Compiler")]
 pub struct Compiler {
     /// The folder with the llc and opt to test
-    #[arg(long, value_name = "DIR", env = "ATOMCHECK_LLVM_BIN")]
+    #[arg(long, value_name = "DIR", env = LLVM_BIN_VARIABLE)]
     llvm_bin: Option<OsString>,
 
     /// Whether to use installed tools or a libLLVM
@@ -141,7 +144,7 @@ impl Compiler {
     /// The flags, each followed by a space, with which another command uses the same compiler.
     pub fn flags(&self) -> String {
         let is_inherited =
-            |bin: &&OsString| std::env::var_os("ATOMCHECK_LLVM_BIN").as_ref() == Some(bin);
+            |bin: &&OsString| std::env::var_os(LLVM_BIN_VARIABLE).as_ref() == Some(bin);
         let llvm_bin = self
             .llvm_bin
             .iter()
@@ -171,11 +174,15 @@ pub fn describe_compilers(tests: &[Test]) -> String {
 pub fn no_such_prefix(tests: &[Test]) -> anyhow::Error {
     let feeds =
         tests.iter().filter_map(|test| suite::feeds(test, &test.read().ok()?).ok()).flatten();
-    let prefixes: BTreeSet<String> = feeds.flat_map(|feed| feed.options.check_prefixes).collect();
-    anyhow!(
-        "no RUN line has a prefix that --prefix matches; they have {}",
-        words::list(prefixes, 30)
-    )
+    no_such_prefix_among(feeds.flat_map(|feed| feed.options.check_prefixes))
+}
+
+/// The error for a `--prefix` that matches none of `prefixes`.
+pub fn no_such_prefix_among(
+    prefixes: impl IntoIterator<Item = impl AsRef<str> + Ord>,
+) -> anyhow::Error {
+    let known = words::list(BTreeSet::from_iter(prefixes), 30);
+    anyhow!("no RUN line has a prefix that --prefix matches; they have {known}")
 }
 
 /// Where the evaluated lit configurations and the last run's failures are kept.

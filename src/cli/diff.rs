@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::bail;
 use glob::Pattern;
@@ -155,16 +154,12 @@ fn pending(args: &Args) -> anyhow::Result<(Vec<Versions>, bool)> {
     let options = update::Options { prefixes: args.selection.prefixes(), ..Default::default() };
 
     let progress = Progress::new(tests.len(), true);
-    let drafts = Mutex::new(Vec::new());
-    runner::for_each_test(&tests, |test| {
+    let drafts = runner::map_tests(&tests, |test| {
         let draft = draft(&runner, test, &options);
         progress.advance(draft.is_err());
-        drafts.lock().unwrap_or_else(PoisonError::into_inner).push((&test.path, draft));
+        draft
     });
     drop(progress);
-
-    let mut drafts = drafts.into_inner().unwrap_or_else(PoisonError::into_inner);
-    drafts.sort_by_key(|&(path, _)| path);
     let (mut changed, mut is_complete) = (Vec::new(), true);
     for (_, draft) in drafts {
         match draft {

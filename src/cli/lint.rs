@@ -1,9 +1,8 @@
 //! `atomcheck lint`: finds checks that check nothing.
 
-use anyhow::bail;
 use rayon::prelude::*;
 
-use super::common::{Format, Selection};
+use super::common::{self, Format, Selection};
 use super::{Exit, terminal};
 use crate::lint;
 use crate::report::lint::Report;
@@ -32,7 +31,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let filter = args.selection.prefixes();
     let linted: Vec<_> = tests.par_iter().map(|test| lint::lint(test, &filter)).collect();
     if linted.iter().all(Option::is_none) {
-        bail!("no RUN line and no check has a prefix that --prefix matches");
+        return Err(common::no_such_prefix(&tests));
     }
     let mut report = Report::default();
     for (test, findings) in tests.iter().zip(linted) {

@@ -19,6 +19,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::engine::interrupt;
+
 /// Runs, regenerates, reviews and audits LLVM's FileCheck tests.
 #[derive(Parser)]
 #[command(name = "atomcheck", version, max_term_width = 100)]
@@ -77,6 +79,10 @@ enum Exit {
 impl Exit {
     fn failure_if(failed: bool) -> Self {
         if failed { Self::Failure } else { Self::Success }
+    }
+
+    fn unless_interrupted(self) -> Self {
+        if interrupt::requested() { Self::Interrupted } else { self }
     }
 }
 

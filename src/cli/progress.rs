@@ -1,12 +1,13 @@
 //! Progress on stderr: a bar on a terminal, and a plain line now and then elsewhere.
 
 use std::io::IsTerminal;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::terminal;
+use crate::sync::lock;
 use crate::words::grouped;
 
 const PLAIN_INTERVAL: Duration = Duration::from_secs(5);
@@ -49,7 +50,7 @@ impl Progress {
 
     /// Counts a finished test, and gives the number that have failed.
     pub fn advance(&self, failed: bool) -> usize {
-        let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tally = lock(&self.tally);
         tally.done += 1;
         tally.failed += usize::from(failed);
         if let Some(bar) = &self.bar {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, ensure};
 use update_tool::{CommandLine, Request, Script};
 
-use super::common::{Compiler, Selection};
+use super::common::{Compiler, LLVM_BIN_VARIABLE, Selection};
 use super::{Exit, terminal};
-use crate::engine::{self, Engine, Toolchain, ToolchainRequest, interrupt};
+use crate::engine::{self, Engine, Toolchain, ToolchainRequest};
 use crate::runner::Problem;
 use crate::shell::Tools;
 use crate::suite::Test;
@@ -52,7 +52,7 @@ pub fn main(script: Script) -> anyhow::Result<Exit> {
     let outcomes = super::update::update_all(&compiler.runner(&engine)?, &tests, &options, false);
     outcomes.iter().for_each(|(test, outcome)| report(test, outcome));
     let failed = outcomes.iter().any(|(_, outcome)| outcome.status.is_failure());
-    Ok(if interrupt::requested() { Exit::Interrupted } else { Exit::failure_if(failed) })
+    Ok(Exit::failure_if(failed).unless_interrupted())
 }
 
 /// The binary that the command line names, and the LLVM that supplies other tools and `%if`'s features.
@@ -69,7 +69,7 @@ fn tools(script: Script, line: &CommandLine, engine: &Engine) -> anyhow::Result<
         )
     };
     let Some(binary) = &line.binary else {
-        let toolchain = match std::env::var_os("ATOMCHECK_LLVM_BIN").filter(|bin| !bin.is_empty()) {
+        let toolchain = match std::env::var_os(LLVM_BIN_VARIABLE).filter(|bin| !bin.is_empty()) {
             Some(bin) => Some(choose(Some(bin.into()))?),
             // A build may have an opt and no llc.
             None => choose(None).ok(),

@@ -15,7 +15,7 @@ use std::time::Duration;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::slots::lock;
+use crate::sync::lock;
 
 /// How long the program has to unwind by itself.
 const GRACE: Duration = Duration::from_millis(500);

@@ -1,5 +1,6 @@
 //! Which llc and opt are used, how external commands start, and the cache of their output.
 
+mod backends;
 mod cache;
 mod digest;
 pub mod embedded;
@@ -8,6 +9,7 @@ mod job;
 mod process;
 mod slots;
 mod stamp;
+mod syntax;
 mod tool;
 mod toolchain;
 #[cfg(warm_start)]
@@ -17,15 +19,17 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
+pub(crate) use self::backends::BACKENDS;
 use self::cache::Cache;
 pub use self::cache::{Store, Usage};
 pub use self::job::{Job, Output, Program, Status, Stdin};
 pub use self::process::Limits;
-use self::slots::lock;
+pub(crate) use self::syntax::split_option;
 use self::tool::{Tool, Tools};
 pub use self::toolchain::{
     EngineChoice, ResolveError, Toolchain, ToolchainError, ToolchainRequest, Version, which,
 };
+use crate::sync::lock;
 
 /// The most that the cached outputs take on disk, in bytes.
 pub const CACHE_LIMIT: u64 = 2 << 30;

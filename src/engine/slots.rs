@@ -1,9 +1,11 @@
 //! Values that several threads may ask for at once, and that only one of them should compute.
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
+
+use crate::sync::lock;
 
 /// Old entries are forgotten beyond this number, so that memory does not grow with the run.
 const CAPACITY: usize = 1024;
@@ -28,9 +30,4 @@ impl<K: Hash + Eq, V> Slots<K, V> {
     pub fn forget(&self, key: &K) {
         lock(&self.0).remove(key);
     }
-}
-
-/// No lock in the engine guards an invariant that a panic could break.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

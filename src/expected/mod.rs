@@ -16,6 +16,11 @@ pub use definitions::global_name;
 use definitions::{Definition, Definitions};
 use label::Label;
 
+use crate::files;
+
+/// Ends the note that opens the update scripts' footer of unused prefixes.
+pub(crate) const FOOTER_MARK: &str = "Do not add tests below this line:";
+
 /// One directive. Prose such as `; TODO: x` looks the same, so pick checks by their prefix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Check<'t> {
@@ -66,7 +71,7 @@ impl<'t> Function<'t> {
 
 impl<'t> Expectations<'t> {
     pub fn parse(text: &'t [u8]) -> Self {
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        let text = files::without_byte_order_mark(text);
         let Scan { definitions, checks, globals } = Scan::of(text);
         let mut sorter = Sorter::new(text, &definitions);
         let mut rest = &checks[..];
@@ -123,7 +128,7 @@ impl<'t> Scan<'t> {
 
 /// Whether the checks right below `line` are for globals, or are the footer of unused prefixes.
 fn opens_globals(line: &[u8]) -> bool {
-    matches!(line, b";." | b"//.") || line.ends_with(b"Do not add tests below this line:")
+    matches!(line, b";." | b"//.") || line.ends_with(FOOTER_MARK.as_bytes())
 }
 
 impl<'t> Check<'t> {

@@ -5,6 +5,7 @@ use filecheck::Directive;
 
 use super::prose::{self, Vocabulary};
 use super::readers::Readers;
+use crate::files;
 
 pub struct Comment<'t> {
     pub line: usize,
@@ -65,7 +66,7 @@ fn working_pattern<'t>(text: &'t [u8], readers: &Readers) -> Option<&'t [u8]> {
 
 /// The text of the comment that fills `line`, or that ends it.
 fn comment_of(line: &[u8]) -> Option<&[u8]> {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let line = files::without_byte_order_mark(line);
     let line = line.trim_ascii_start();
     // An IR label looks the same, but only a comment follows it.
     let is_bare_check = |check: Directive| check.start == 0 && !check.pattern.starts_with(b";");

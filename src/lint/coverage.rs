@@ -8,6 +8,7 @@ use filecheck::{CheckFile, Kind};
 use rustc_hash::FxHashSet;
 
 use super::{Finding, Rule, Subject, weak};
+use crate::engine::split_option;
 use crate::expected::{Function, global_name};
 use crate::suite::Feed;
 use crate::words;
@@ -78,7 +79,7 @@ impl<'s> Coverage<'s> {
         feeds.iter().map(move |feed| {
             let has_block = |needs_label: bool| {
                 let counts = |&(prefix, labelled): &(&str, bool)| {
-                    (labelled || !needs_label) && reads(feed, prefix)
+                    (labelled || !needs_label) && feed.reads(prefix)
                 };
                 blocks.iter().map(|blocks| blocks.iter().any(counts)).collect()
             };
@@ -114,15 +115,12 @@ impl<'s> Coverage<'s> {
     }
 }
 
-fn reads(feed: &Feed, prefix: &str) -> bool {
-    feed.prefixes().iter().any(|own| own == prefix)
-}
-
 /// Remarks, debug output and files written on the side mention only some functions.
 fn shows_every_function(feed: &Feed) -> bool {
     let is_selective = |word: &String| {
-        let option = word.trim_start_matches('-');
-        option == "debug" || option.starts_with("debug-only") || option.starts_with("pass-remarks")
+        split_option(word).is_some_and(|(name, _)| {
+            matches!(name, "debug" | "debug-only") || name.starts_with("pass-remarks")
+        })
     };
     !feed.producers.is_empty() && !feed.producers.iter().flatten().any(is_selective)
 }
@@ -174,7 +172,7 @@ fn unchecked_run_line(subject: &Subject, feed: &Feed) -> Option<Finding> {
     let is_real = |kind, pattern| !weak::matches_anything(kind, pattern);
     let in_functions = subject.expectations.functions.iter().flat_map(|function| &function.checks);
     let mut own =
-        in_functions.chain(&subject.expectations.outside).filter(|check| reads(feed, check.prefix));
+        in_functions.chain(&subject.expectations.outside).filter(|check| feed.reads(check.prefix));
     // FileCheck also finds a directive in the middle of a line, so it has the last word.
     let is_checked = !feed.options.implicit_check_not.is_empty()
         || own.any(|check| is_real(check.kind, check.pattern))

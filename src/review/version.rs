@@ -65,8 +65,7 @@ impl Version {
 
 impl Configuration {
     pub fn all(feeds: &[Feed]) -> Vec<Self> {
-        let readers =
-            |prefix: &&String| feeds.iter().filter(|feed| feed.prefixes().contains(prefix)).count();
+        let readers = |prefix: &&String| feeds.iter().filter(|feed| feed.reads(prefix)).count();
         let configuration = |feed: &Feed| {
             let mut prefixes = feed.prefixes().to_vec();
             prefixes.sort();

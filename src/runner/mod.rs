@@ -6,9 +6,10 @@ mod check;
 mod execute;
 mod failed;
 mod outcome;
+mod prepared;
 mod schedule;
 
 pub use execute::{CaptureError, Runner};
 pub use failed::LastFailures;
 pub use outcome::{Captured, Code, Outcome, Problem};
-pub use schedule::for_each_test;
+pub use schedule::map_tests;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::engine::Status;
+use crate::files;
 use crate::shell::{self, Cause};
 use crate::suite::FeedId;
 
@@ -90,7 +91,7 @@ impl Problem {
     /// Adds the likely cause if a tool failed on a `test` that begins with a byte order mark.
     pub fn explain_byte_order_mark(problems: &mut Vec<Self>, test: &[u8]) {
         let a_tool_failed = problems.iter().any(|problem| matches!(problem, Self::Command { .. }));
-        if a_tool_failed && test.starts_with("\u{feff}".as_bytes()) {
+        if a_tool_failed && test.starts_with(files::BYTE_ORDER_MARK) {
             let message = "the file begins with a byte order mark, which LLVM's tools reject; save it without one";
             problems.push(Self::Other { line: Some(1), message: message.into() });
         }

@@ -8,25 +8,25 @@ use crate::engine::interrupt;
 use crate::shell::Effects;
 use crate::suite::{RunLine, Test};
 
-/// Calls `work` for each test on rayon's threads, until the user interrupts.
+/// What `work` makes of each test, in path order. After an interrupt some tests have no result.
 ///
 /// Each thread takes the next test when it has finished one, so only as many are in memory as there
 /// are threads. When none is left, idle threads take over RUN lines of the tests still running.
-pub fn for_each_test<'a>(
-    tests: impl IntoIterator<Item = &'a Test>,
-    work: impl Fn(&'a Test) + Sync,
-) {
-    let mut tests: Vec<&Test> = tests.into_iter().collect();
-    tests.sort_by_key(|test| Reverse(test.size));
+pub fn map_tests<'a, T: Send>(
+    tests: &'a [Test],
+    work: impl Fn(&'a Test) -> T + Sync,
+) -> Vec<(&'a Test, T)> {
+    let mut queue: Vec<&Test> = tests.iter().collect();
+    queue.sort_by_key(|test| Reverse(test.size));
     let next = AtomicUsize::new(0);
-    rayon::broadcast(|_| {
-        while let Some(test) = tests.get(next.fetch_add(1, Ordering::Relaxed)) {
-            if interrupt::requested() {
-                break;
-            }
-            work(test);
-        }
+    let take =
+        || queue.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !interrupt::requested());
+    let by_thread = rayon::broadcast(|_| {
+        std::iter::from_fn(take).map(|&test| (test, work(test))).collect::<Vec<_>>()
     });
+    let mut results: Vec<_> = by_thread.into_iter().flatten().collect();
+    results.sort_by_key(|&(test, _)| &test.path);
+    results
 }
 
 /// How the RUN lines of one test may overlap.

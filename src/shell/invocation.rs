@@ -71,6 +71,12 @@ impl Invocation {
         self.argv.first().map_or("", |program| file_name(program))
     }
 
+    /// For a call of FileCheck, its options as written, or else what it prints instead of checking.
+    pub fn filecheck_options(&self) -> Option<Result<filecheck::Options, filecheck::Output>> {
+        (self.name() == "FileCheck")
+            .then(|| filecheck::Options::parse(&self.argv, None, Path::new("/")))
+    }
+
     pub fn is_negated(&self) -> bool {
         !self.negations.is_empty()
     }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Deserializer};
 
 use super::error::SuiteError;
 use super::folder::Folder;
+use super::spelling::display_path;
 use super::substitute::Substitution;
-use super::test::display_path;
 
 pub const CONFIG_FILE: &str = "atomcheck.toml";
 const FORMAT_VERSION: i64 = 1;

@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::ErrorKind;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use super::config::CONFIG_FILE;
 use super::error::SuiteError;
-use super::load::{Loader, Setup};
+use super::load::Loader;
 use super::root::{Kind, Root};
-use super::test::{Test, display_path};
+use super::setup::Setup;
+use super::spelling::{display_path, normalize};
+use super::test::Test;
 
 #[derive(Debug, Default)]
 pub struct Discovery {
@@ -135,18 +137,6 @@ fn requests(paths: &[PathBuf]) -> Result<Vec<Request>, SuiteError> {
         }
     }
     Ok(requests)
-}
-
-/// Removes `.` and `..` by spelling alone, as lit does.
-pub fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(component),
-        }
-    }
-    normal
 }
 
 /// Paths outside any suite form one plain suite, rooted where they meet.

@@ -38,6 +38,10 @@ impl Feed {
     pub fn prefixes(&self) -> &[String] {
         &self.options.check_prefixes
     }
+
+    pub fn reads(&self, prefix: &str) -> bool {
+        self.prefixes().iter().any(|own| own == prefix)
+    }
 }
 
 /// The globs of `--prefix`. With none, everything is selected.
@@ -58,38 +62,37 @@ impl PrefixFilter {
 
 /// The feeds of `text`, which may be an older or a newer version of `test`. It runs nothing.
 pub fn feeds(test: &Test, text: &[u8]) -> Result<Vec<Feed>, ScriptError> {
-    let paths = test.paths(Path::new("/%t"));
-    Ok(feeds_of(&Script::scan(test, text)?.run_lines(&paths)?, &paths.source))
+    Ok(feeds_of(&run_lines(test, text)?, &test.path))
+}
+
+/// The RUN lines, with `%t` in a folder that need not exist.
+fn run_lines(test: &Test, text: &[u8]) -> Result<Vec<RunLine>, ScriptError> {
+    Script::scan(test, text)?.run_lines(&test.paths(Path::new("/%t")))
 }
 
 /// The first FileCheck call of `text` that is no feed because its arguments are wrong: the line, and
 /// FileCheck's complaint.
 pub fn misused_filecheck(test: &Test, text: &[u8]) -> Option<(usize, String)> {
-    let run_lines = Script::scan(test, text).ok()?.run_lines(&test.paths(Path::new("/%t"))).ok()?;
-    run_lines.iter().find_map(|run_line| {
+    run_lines(test, text).ok()?.iter().find_map(|run_line| {
         let calls = run_line.commands.commands().map(Invocation::of);
-        let calls = calls.filter(|call| call.name() == "FileCheck" && !call.is_negated());
         let mut outputs = calls
-            .filter_map(|call| filecheck::Options::parse(&call.argv, None, Path::new("/")).err());
+            .filter(|call| !call.is_negated())
+            .filter_map(|call| call.filecheck_options()?.err());
         let complaint = outputs.find(|output| output.status != 0)?.stderr;
         Some((run_line.line, String::from_utf8_lossy(&complaint).into_owned()))
     })
 }
 
 /// The feeds among `run_lines` that read their checks from `source`.
-pub fn feeds_of(run_lines: &[RunLine], source: &Path) -> Vec<Feed> {
+fn feeds_of(run_lines: &[RunLine], source: &Path) -> Vec<Feed> {
     let mut feeds = Vec::new();
     let mut earlier: Vec<&[Command]> = Vec::new();
     for (run, run_line) in run_lines.iter().enumerate() {
         for (_, pipeline) in &run_line.commands.pipelines {
             for (index, command) in pipeline.commands.iter().enumerate() {
                 let invocation = Invocation::of(command);
-                if invocation.name() != "FileCheck" {
-                    continue;
-                }
-                let options = filecheck::Options::parse(&invocation.argv, None, Path::new("/"));
-                let Some(options) = options.ok().filter(|options| options.check_file == source)
-                else {
+                let options = invocation.filecheck_options().and_then(Result::ok);
+                let Some(options) = options.filter(|options| options.check_file == source) else {
                     continue;
                 };
                 let file =

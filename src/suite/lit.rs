@@ -16,10 +16,10 @@ use serde::{Deserialize, Serialize};
 use super::condition::Features;
 use super::error::SuiteError;
 use super::folder::Folder;
-use super::load::Setup;
+use super::setup::Setup;
+use super::spelling::display_path;
 use super::substitute::Substitution;
 use super::targets;
-use super::test::display_path;
 use crate::engine::interrupt::ScratchDir;
 use crate::engine::{self, Engine, Job, Program, Stdin, Toolchain};
 

@@ -12,27 +12,15 @@ use super::error::SuiteError;
 use super::folder::Folder;
 use super::lit::{Base, Lit};
 use super::root::{Kind, Root};
+use super::setup::Setup;
+use super::spelling::display_path;
 use super::substitute::Substitution;
 use super::targets;
-use super::test::{Suite, display_path};
+use super::test::Suite;
 use crate::engine::{Engine, EngineChoice, Toolchain, ToolchainRequest};
 use crate::shell::Tools;
 
 const LOCAL_CONFIG_FILES: [&str; 2] = ["lit.local.cfg", "lit.local.cfg.py"];
-
-/// What the command line says about how suites are set up.
-#[derive(Clone, Default)]
-pub struct Setup<'a> {
-    /// `None` for a command that needs no compiler. Then no program starts, lit included.
-    pub engine: Option<&'a Engine>,
-    pub engine_choice: EngineChoice,
-    /// Absolute.
-    pub llvm_bin: Option<PathBuf>,
-    /// `NAME=VALUE` parameters for a lit configuration.
-    pub lit_parameters: Vec<String>,
-    /// Where evaluated lit configurations are kept.
-    pub state_dir: Option<PathBuf>,
-}
 
 pub struct Loader<'a> {
     root: &'a Root,

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::spelling::real_path;
 use crate::shell::verbatim;
 
 /// What the path substitutions of one test stand for.
@@ -61,14 +62,5 @@ impl Paths {
             "t" => Some(&self.temporary),
             _ => None,
         }
-    }
-}
-
-/// Resolves the links in as much of `path` as exists.
-pub fn real_path(path: &Path) -> PathBuf {
-    match (path.canonicalize(), path.parent(), path.file_name()) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(name)) => real_path(parent).join(name),
-        _ => path.into(),
     }
 }

@@ -1,11 +1,12 @@
 //! A test, and the suite that it belongs to.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use super::config::Config;
 use super::folder::Folder;
 use super::paths::Paths;
+use super::spelling::display_path;
 use crate::files::{self, ReadError};
 use crate::shell::Tools;
 
@@ -70,15 +71,5 @@ impl Test {
             source_folder: self.path.parent().unwrap_or(&self.path).to_owned(),
             temporary: scratch.join("Output").join(temporary),
         }
-    }
-}
-
-/// An absolute path as the user would type it: relative, if it is under the working directory.
-pub fn display_path(path: &Path) -> &Path {
-    static CWD: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().unwrap_or_default());
-    match path.strip_prefix(&*CWD) {
-        Ok(relative) if relative.as_os_str().is_empty() => Path::new("."),
-        Ok(relative) => relative,
-        Err(_) => path,
     }
 }

@@ -102,7 +102,7 @@ fn marker(line: &[u8]) -> Option<u8> {
 /// The lines that decide what the compiler prints: code, and lit's commands.
 fn compiler_input(side: &[u8]) -> impl Iterator<Item = &[u8]> {
     static COMMENT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^\s*(;|//|#(\s|#|$)|$)").unwrap());
+        LazyLock::new(|| Regex::new(r"^\s*(;|//|#(\s|#|$)|$)").expect("a valid regex"));
     side.lines().filter(|line| {
         !COMMENT.is_match(line) || line.contains_str("RUN:") || line.contains_str("DEFINE:")
     })

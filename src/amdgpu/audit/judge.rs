@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::align::{Alignment, align};
 use super::check::{Breach, Checker};
 use super::cost::{Cost, Goal, pairing};
-use super::finding::Reason;
+use super::reason::Reason;
 use crate::amdgpu::ir::{Function, Kind, Operation};
 use crate::amdgpu::model::{self, Rule, Target, Undocumented};
 

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use filecheck::{Kind, Piece};
 use rustc_hash::FxHashMap;
 
-use super::finding::Reason;
+use super::reason::Reason;
 use crate::amdgpu::instruction::{Class, Flow, Instruction};
 use crate::amdgpu::program::Line;
 use crate::expected::Check;

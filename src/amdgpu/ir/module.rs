@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::text;
+use crate::files;
 
 /// The top-level definitions of one file.
 #[derive(Debug, Default)]
@@ -16,7 +17,7 @@ pub struct Module<'a> {
 impl<'a> Module<'a> {
     pub fn parse(text: &'a [u8]) -> Self {
         let mut module = Self::default();
-        for line in text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text).lines() {
+        for line in files::without_byte_order_mark(text).lines() {
             let line = line.trim_ascii_start();
             if let Some(node) = line.strip_prefix(b"!") {
                 let name = text::name(node);

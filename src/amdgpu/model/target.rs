@@ -3,6 +3,7 @@
 use super::Llvm;
 use super::table::{self, Level, Split, Table};
 use crate::amdgpu::ir::{Function, Space};
+use crate::engine::split_option;
 
 /// The product names that llc accepts for gfx6, and for gfx7 and gfx8.
 const GFX6_NAMES: &[&str] = &["tahiti", "pitcairn", "verde", "hainan", "oland", "generic"];
@@ -41,11 +42,9 @@ impl LlcArguments {
         let mut parsed = Self { triple: module_triple.to_owned(), ..Self::default() };
         let mut arguments = arguments.iter().map(AsRef::as_ref);
         while let Some(argument) = arguments.next() {
-            let Some(flag) = argument.strip_prefix('-') else {
+            let Some((name, attached)) = split_option(argument) else {
                 continue;
             };
-            let flag = flag.trim_start_matches('-');
-            let (name, attached) = flag.split_once('=').map_or((flag, None), |(n, v)| (n, Some(v)));
             let mut value = || attached.or_else(|| arguments.next()).unwrap_or_default();
             match name {
                 "mtriple" => parsed.triple = value().to_owned(),

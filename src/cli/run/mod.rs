@@ -4,8 +4,8 @@ mod filter;
 mod output;
 
 use std::num::NonZeroUsize;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use super::common::{self, Compiler, Selection};
@@ -16,6 +16,7 @@ use crate::report::Results;
 use crate::review::golden;
 use crate::runner::{self, Code, LastFailures, Outcome, Runner};
 use crate::suite::{self, Test};
+use crate::sync::lock;
 use crate::verdict;
 
 #[derive(clap::Args)]
@@ -57,7 +58,8 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     (results.compiler, results.jobs, results.elapsed) =
         (compiler, engine.counters(), started.elapsed());
     let is_whole = args.selection.prefixes().is_everything();
-    if !is_whole && results.tests().next().is_none() && !tests.is_empty() {
+    if !is_whole && results.tests().next().is_none() && !tests.is_empty() && !interrupt::requested()
+    {
         return Err(common::no_such_prefix(&tests));
     }
 
@@ -77,11 +79,8 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
             "the golden digest {path} is orphaned: its test is gone; `atomcheck update` deletes it"
         ));
     }
-    Ok(if interrupt::requested() {
-        Exit::Interrupted
-    } else {
-        Exit::failure_if(results.failures().next().is_some() || !orphans.is_empty())
-    })
+    let has_failed = results.failures().next().is_some() || !orphans.is_empty();
+    Ok(Exit::failure_if(has_failed).unless_interrupted())
 }
 
 fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
@@ -89,7 +88,8 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
     let progress = Progress::new(tests.len(), !args.output.quiet);
     let results = Mutex::new(Results::default());
     let has_enough_failures = AtomicBool::new(false);
-    runner::for_each_test(tests, |test| {
+    // Each outcome is added at once, which drops the failures that repeat a known one.
+    runner::map_tests(tests, |test| {
         let started = Instant::now();
         let outcome = match has_enough_failures.load(Ordering::Relaxed) {
             true => Some(Outcome::not_run(Code::Skipped, None, "--max-failures was reached")),
@@ -102,8 +102,8 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
         }
         if let Some(outcome) = outcome {
             let elapsed = started.elapsed();
-            results.lock().unwrap_or_else(PoisonError::into_inner).add(test, outcome, elapsed);
+            lock(&results).add(test, outcome, elapsed);
         }
     });
-    results.into_inner().unwrap_or_else(PoisonError::into_inner)
+    std::mem::take(&mut lock(&results))
 }

@@ -2,7 +2,6 @@
 
 mod script_flags;
 
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::Context;
@@ -86,7 +85,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
 
     let outcomes = update_all(&args.compiler.runner(&engine)?, &tests, &options, !args.quiet);
     let is_selected = |(_, outcome): &(_, Outcome)| outcome.skip != Some(Skip::NotSelected);
-    if !outcomes.is_empty() && !outcomes.iter().any(is_selected) {
+    if !outcomes.is_empty() && !outcomes.iter().any(is_selected) && !interrupt::requested() {
         return Err(common::no_such_prefix(&tests));
     }
     if !args.check {
@@ -112,11 +111,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         })?,
         Format::Json => terminal::print_json(&updates.json())?,
     }
-    Ok(if interrupt::requested() {
-        Exit::Interrupted
-    } else {
-        Exit::failure_if(updates.has_failures())
-    })
+    Ok(Exit::failure_if(updates.has_failures()).unless_interrupted())
 }
 
 impl Args {
@@ -152,13 +147,9 @@ pub(super) fn update_all<'a>(
     shows_progress: bool,
 ) -> Vec<(&'a Test, Outcome)> {
     let progress = Progress::new(tests.len(), shows_progress);
-    let outcomes = Mutex::new(Vec::new());
-    runner::for_each_test(tests, |test| {
+    runner::map_tests(tests, |test| {
         let outcome = update::update(runner, test, options);
         progress.advance(outcome.status.is_failure());
-        outcomes.lock().unwrap_or_else(PoisonError::into_inner).push((test, outcome));
-    });
-    let mut outcomes = outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
-    outcomes.sort_by_key(|(test, _)| &test.path);
-    outcomes
+        outcome
+    })
 }

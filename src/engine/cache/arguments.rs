@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::comments::Language;
 use crate::engine::job::{Job, Stdin};
+use crate::engine::syntax::split_option;
 use crate::engine::tool::Kind;
 
 /// Words of option names, pass names and values that speak of other files, other programs, the clock
@@ -75,11 +76,6 @@ pub fn pure_command<'a>(job: &Job<'a>, kind: Kind) -> Option<PureCommand<'a>> {
 
 fn require(condition: bool) -> Option<()> {
     condition.then_some(())
-}
-
-fn split_option(argument: &str) -> Option<(&str, Option<&str>)> {
-    let option = argument.strip_prefix('-')?.trim_start_matches('-');
-    Some(option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))))
 }
 
 fn has_impure_word(text: &str) -> bool {

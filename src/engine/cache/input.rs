@@ -8,9 +8,9 @@ use super::comments::{Language, without_comments};
 use crate::engine::digest::Digest;
 use crate::engine::slots::Slots;
 use crate::engine::stamp::Stamp;
+use crate::engine::syntax::is_bitcode;
+use crate::files;
 
-/// A larger input is not read into memory, and so not cached.
-const SIZE_LIMIT: u64 = 256 << 20;
 /// Directives by which inline assembly reaches a file, or could spell one that does.
 const FILE_DIRECTIVES: &[&str] = &[".include", ".incbin", ".secure_log", ".macro", ".irp"];
 
@@ -29,7 +29,7 @@ pub struct Input {
 impl Input {
     /// `None` if the input may make the compiler read another file. Bitcode hides that from us.
     pub fn of(text: &[u8], language: Language) -> Option<Self> {
-        if text.starts_with(b"BC\xC0\xDE") || text.starts_with(b"\xDE\xC0\x17\x0B") {
+        if is_bitcode(text) {
             return None;
         }
         let code = without_comments(text, language);
@@ -69,12 +69,10 @@ pub struct InputFiles(Slots<(PathBuf, Stamp, Language), Option<Input>>);
 
 impl InputFiles {
     pub fn get(&self, path: &Path, language: Language) -> Option<Input> {
-        let metadata =
-            path.metadata().ok().filter(|file| file.is_file() && file.len() <= SIZE_LIMIT)?;
+        let metadata = path.metadata().ok().filter(|file| file.is_file())?;
         let stamp = Stamp::from(&metadata);
-        let read = || {
-            Some(Input { stamp: Some(stamp), ..Input::of(&std::fs::read(path).ok()?, language)? })
-        };
+        let read =
+            || Some(Input { stamp: Some(stamp), ..Input::of(&files::read(path).ok()?, language)? });
         if stamp.unsettled_for().is_some() {
             return read();
         }

@@ -4,12 +4,13 @@
 //! whole, right entry or a miss. A cache that cannot be written only makes the next run slower.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::engine::digest::Digest;
 use crate::engine::job::{Output, Status};
+use crate::files;
 
 /// A shard is named by one hex digit, and is kept within its share of the limit.
 const SHARDS: u64 = 16;
@@ -57,7 +58,7 @@ impl Store {
         };
         let path = self.path(key);
         let shard = path.parent().unwrap_or(&self.root);
-        let _ = write_atomically(shard, &path, &entry);
+        let _ = files::write_state(&path, &entry);
         // The key draws the lot, so that a shard is measured once per 1/64 of its share written to
         // it, by whichever processes, with no count to keep between them.
         let lot = key.as_bytes().last_chunk().copied().map_or(0, u64::from_le_bytes);
@@ -94,14 +95,6 @@ impl Store {
         let hex = key.to_hex();
         self.root.join(&hex[..1]).join(&hex[1..])
     }
-}
-
-fn write_atomically(shard: &Path, path: &Path, entry: &[u8]) -> io::Result<()> {
-    let create = || tempfile::NamedTempFile::new_in(shard);
-    let mut file = create().or_else(|_| fs::create_dir_all(shard).and_then(|()| create()))?;
-    file.write_all(entry)?;
-    file.persist(path)?;
-    Ok(())
 }
 
 fn entries(shard: &Path) -> Vec<(PathBuf, Metadata)> {

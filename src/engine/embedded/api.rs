@@ -10,6 +10,8 @@ use std::path::Path;
 
 use libloading::Library;
 
+use crate::engine::BACKENDS;
+
 /// Any of LLVM's objects.
 pub type Handle = *mut c_void;
 /// A string that the callee does not keep.
@@ -109,39 +111,11 @@ functions! {
     write = "_ZN4llvm11raw_ostream5writeEPKcm"(Handle, *const u8, usize) -> Handle;
 }
 
-const BACKENDS: [&str; 25] = [
-    "AArch64",
-    "AMDGPU",
-    "ARC",
-    "ARM",
-    "AVR",
-    "BPF",
-    "CSKY",
-    "DirectX",
-    "Hexagon",
-    "Lanai",
-    "LoongArch",
-    "M68k",
-    "MSP430",
-    "Mips",
-    "NVPTX",
-    "PowerPC",
-    "RISCV",
-    "SPIRV",
-    "Sparc",
-    "SystemZ",
-    "VE",
-    "WebAssembly",
-    "X86",
-    "XCore",
-    "Xtensa",
-];
-
 impl Api {
     /// Registers every backend that the library was built with. The C API's function for that is inline.
     pub fn initialise_backends(&self) {
         for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
-            for backend in BACKENDS {
+            for (backend, _) in BACKENDS {
                 let symbol = format!("LLVMInitialize{backend}{part}");
                 // SAFETY: these functions take and return nothing, and the parts are in LLVM's order.
                 unsafe {

@@ -21,6 +21,7 @@ use self::command::{Command, STANDARD_STREAM};
 use self::header::Header;
 pub use self::libraries::libraries;
 use self::llvm::{Llvm, Machine, Module};
+use super::syntax::is_bitcode;
 
 /// The version of LLVM whose drivers these are.
 pub const MAJOR: u32 = 22;
@@ -140,8 +141,7 @@ fn read_input(path: &str) -> Result<Vec<u8>, Error> {
         _ => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut source)),
     };
     read.map_err(|source| Error::Input { path: path.into(), source })?;
-    let bitcode_magics: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
-    if bitcode_magics.iter().any(|magic| source.starts_with(magic)) {
+    if is_bitcode(&source) {
         return Err(Error::Refused("bitcode input".to_owned()));
     }
     Ok(source)

@@ -25,8 +25,9 @@ use self::server::Server;
 use super::digest::{Digest, digest_of};
 use super::job::{Job, Output, Status};
 use super::process::Limits;
-use super::slots::lock;
+use super::syntax::split_option;
 use super::tool::Tool;
+use crate::sync::lock;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 /// Enough for an llc and an opt under two environments on each processor.
@@ -116,8 +117,7 @@ fn library_in_memory() -> io::Result<File> {
 /// Not a job that steers the loader or the allocator, as a server does, nor one that loads a plugin.
 fn suits(job: &Job<'_>) -> bool {
     let loads_plugin = |argument: &OsString| {
-        let name = argument.to_str().and_then(|argument| argument.split('=').next());
-        matches!(name.map(|name| name.trim_start_matches('-')), Some("load" | "load-pass-plugin"))
+        matches!(argument.to_str().and_then(split_option), Some(("load" | "load-pass-plugin", _)))
     };
     job.loader_variables().all(|(name, _)| name == "LD_LIBRARY_PATH")
         && !job.env.iter().any(|(name, _)| name.as_encoded_bytes().starts_with(b"MALLOC_"))

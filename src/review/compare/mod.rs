@@ -4,6 +4,7 @@ mod block;
 mod edit;
 mod file;
 mod header;
+mod line;
 mod matching;
 mod model;
 mod ordering;
@@ -12,7 +13,7 @@ mod record;
 use glob::Pattern;
 use rayon::prelude::*;
 
-pub(super) use block::directive;
+pub(super) use line::directive;
 
 use super::report::Report;
 use super::version::{Version, Versions};

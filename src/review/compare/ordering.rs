@@ -5,7 +5,7 @@
 
 use bstr::ByteSlice;
 
-use super::block::Line;
+use super::line::Line;
 use super::record::Finding;
 use crate::amdgpu::instruction::{AccessKind, Bit, Bits, Class, Counter, Flow, Instruction};
 use crate::review::align::{Alignment, Unpaired};

@@ -121,5 +121,5 @@ fn format_version(digest: &[u8]) -> Option<u32> {
 
 /// A checkout may have given the file other line ends, and an editor a byte-order mark.
 fn lines(digest: &[u8]) -> impl Iterator<Item = &[u8]> {
-    digest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(digest).lines()
+    files::without_byte_order_mark(digest).lines()
 }

@@ -66,7 +66,7 @@ fn the_way_a_file_is_saved_changes_nothing() {
 fn bad_usage_names_the_way_out() {
     let project = Project::new();
     project.write("t.ll", lost_invalidate()).write("plain.ll", "define void @f() {\nret void\n}\n");
-    project.atomcheck("audit t.ll --prefix GFX9").exits(2).says("the prefixes are CHECK");
+    project.atomcheck("audit t.ll --prefix GFX9").exits(2).says("they have CHECK");
     project.atomcheck("audit t.ll --llvm 19").exits(2).says("21, 22");
     project.atomcheck("audit plain.ll").exits(2).says("--llc");
 }

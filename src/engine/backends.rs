@@ -1,0 +1,30 @@
+//! LLVM's backends.
+
+/// Each backend, with one of the targets that it registers.
+pub const BACKENDS: [(&str, &str); 25] = [
+    ("AArch64", "aarch64"),
+    ("AMDGPU", "amdgcn"),
+    ("ARC", "arc"),
+    ("ARM", "arm"),
+    ("AVR", "avr"),
+    ("BPF", "bpf"),
+    ("CSKY", "csky"),
+    ("DirectX", "dxil"),
+    ("Hexagon", "hexagon"),
+    ("Lanai", "lanai"),
+    ("LoongArch", "loongarch64"),
+    ("M68k", "m68k"),
+    ("Mips", "mips"),
+    ("MSP430", "msp430"),
+    ("NVPTX", "nvptx"),
+    ("PowerPC", "ppc64"),
+    ("RISCV", "riscv64"),
+    ("Sparc", "sparc"),
+    ("SPIRV", "spirv64"),
+    ("SystemZ", "systemz"),
+    ("VE", "ve"),
+    ("WebAssembly", "wasm32"),
+    ("X86", "x86"),
+    ("XCore", "xcore"),
+    ("Xtensa", "xtensa"),
+];
