@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use anyhow::Context;
 use indicatif::HumanBytes;
 
-use super::{Exit, terminal};
+use super::{Exit, common, terminal};
 use crate::engine::{self, CACHE_LIMIT, Store};
 use crate::words::count;
 
@@ -45,7 +45,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         ))?;
         return Ok(Exit::Success);
     }
-    let cleared = match std::fs::remove_dir_all(dir.join("state")) {
+    let cleared = match common::state_dir().map_or(Ok(()), std::fs::remove_dir_all) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
         _ => store.clear(),
     };

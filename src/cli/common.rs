@@ -185,7 +185,8 @@ pub fn no_such_prefix_among(
     anyhow!("no RUN line has a prefix that --prefix matches; they have {known}")
 }
 
-/// Where the evaluated lit configurations and the last run's failures are kept.
+/// Where the evaluated lit configurations and the last run's failures are kept. The cache
+/// directory may be shared, and `cache clear` removes this folder whole, so its name is ours alone.
 pub fn state_dir() -> Option<PathBuf> {
-    Some(engine::cache_dir()?.join("state"))
+    Some(engine::cache_dir()?.join("atomcheck-state"))
 }

@@ -34,7 +34,8 @@ pub struct Usage {
 
 impl Store {
     pub fn new(cache_dir: &Path, limit: u64) -> Self {
-        Self { root: cache_dir.join("outputs"), limit }
+        // Files in it are deleted, so its name must be none that a folder of the user's could have.
+        Self { root: cache_dir.join("atomcheck-outputs"), limit }
     }
 
     pub(in crate::engine) fn get(&self, key: &Digest) -> Option<Output> {

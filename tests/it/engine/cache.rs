@@ -276,15 +276,19 @@ fn the_cache_command_shows_and_clears_only_what_is_ours() {
     let project = Project::new();
     project.atomcheck("cache").exits(0).says("0 outputs");
     llvm(&project, "opt -S");
-    let foreign = project.cache_dir().join("notes.txt");
-    fs::write(&foreign, "mine").unwrap();
+    let foreign = ["notes.txt", "state/notes.txt", "outputs/0/notes.txt"]
+        .map(|name| project.cache_dir().join(name));
+    for path in &foreign {
+        project.write(path, "mine");
+    }
     project
         .atomcheck("cache")
         .exits(0)
         .says("1 output,")
         .says(project.cache_dir().to_str().unwrap());
     project.atomcheck("cache clear").exits(0).says("removed 1 output");
-    assert!(!llvm(&project, "opt -S").cached && Path::exists(&foreign));
+    assert!(!llvm(&project, "opt -S").cached);
+    assert!(foreign.iter().all(|path| Path::exists(path)));
 }
 
 /// Lines that are comments, or that change what a comment is.
