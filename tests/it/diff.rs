@@ -2,18 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::support::{Project, repository, run};
+use crate::support::{Project, repository};
 
 const LLC: &str = "llc -mtriple=amdgcn-amd-amdhsa";
 const ACQUIRE: &str =
     "global_load_dword v0, v0, s[0:1] sc1; s_waitcnt vmcnt(0); buffer_inv sc1; s_endpgm";
-
-fn git(project: &Project, args: &str) {
-    let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
-    let mut git = project.command("git");
-    git.env("GIT_CONFIG_GLOBAL", "/dev/null").args(identity);
-    run(git.args(args.split(' '))).exits(0);
-}
 
 /// A repository with `files` committed.
 fn committed(files: &[(&str, &str)]) -> Project {
@@ -21,9 +14,7 @@ fn committed(files: &[(&str, &str)]) -> Project {
     for (name, text) in files {
         project.write(name, text);
     }
-    for args in ["init -q -b trunk", "add .", "commit -q -m tests"] {
-        git(&project, args);
-    }
+    project.commit();
     project
 }
 
@@ -287,8 +278,8 @@ fn files_are_followed_when_added_deleted_and_renamed() {
     assert_eq!(groups(&project, "old"), [lost]);
     assert_eq!(groups(&project, "'*/g*.ll'"), [lost]);
 
-    git(&project, "add -A");
-    git(&project, "commit -q -m more");
+    project.git("add -A");
+    project.git("commit -q -m more");
     project.atomcheck("diff --exit-code").exits(0);
     assert_eq!(groups(&project, "--base HEAD~1 old t"), all);
 }

@@ -6,18 +6,10 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use crate::support::{ATOMCHECK, Project, Ran, llvm_bin, repository, run};
+use crate::support::{ATOMCHECK, Project, Ran, WRITE_BACK_BUG, llvm_bin, repository, run};
 
 /// These build or install the project, which is how CI came to run this test.
 const BUILD_COMMANDS: [&str; 2] = ["cargo ", "make "];
-
-const PUBLISH: &str = r#"; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s | FileCheck --check-prefix=GFX942 %s
-
-define amdgpu_kernel void @publish(ptr addrspace(1) %flag) {
-  store atomic i32 1, ptr addrspace(1) %flag syncscope("agent") release, align 4
-  ret void
-}
-"#;
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -40,7 +32,7 @@ fn readers_tree() -> Project {
         .write("llvm/test/CodeGen/AMDGPU/memory-legalizer-a.ll", &test)
         .write("llvm/test/CodeGen/AMDGPU/fence.ll", &test)
         .write("codegen/a.ll", &test)
-        .write("publish.ll", PUBLISH)
+        .write("publish.ll", WRITE_BACK_BUG)
         .write("bin/.keep", "")
         .write("build/bin/.keep", "");
     for name in ["first-failure-only.ll", "stale-prefix.ll"] {
@@ -48,8 +40,8 @@ fn readers_tree() -> Project {
         project.write(&path, fs::read(repository(&path)).unwrap());
     }
     symlink(llvm_bin().join("llc"), project.path("build/bin/llc")).unwrap();
-    let commit = "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm a";
-    shell(&project, &format!("atomcheck update publish.ll && {commit}")).exits(0);
+    project.atomcheck("update publish.ll").exits(0);
+    project.commit();
     project
 }
 

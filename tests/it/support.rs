@@ -10,6 +10,26 @@ use tempfile::TempDir;
 
 pub const ATOMCHECK: &str = env!("CARGO_BIN_EXE_atomcheck");
 
+/// How the variables start with which a developer's shell, a git hook or CI would steer a test.
+const OUTSIDE_SETTINGS: [&str; 7] = [
+    "CLICOLOR_FORCE",
+    "FILECHECK_OPTS",
+    "GITHUB_ACTIONS",
+    "GIT_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_WORK_TREE",
+    "LIT_",
+];
+
+/// llc 22 drops the wait after `buffer_wbl2` here.
+pub const WRITE_BACK_BUG: &str = r#"; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s | FileCheck --check-prefixes=GFX942 %s
+
+define amdgpu_kernel void @publish(ptr addrspace(1) %flag) {
+  store atomic i32 1, ptr addrspace(1) %flag syncscope("agent") release, align 4
+  ret void
+}
+"#;
+
 /// LLVM 22's `bin` folder. `make test` sets `LLVM_BIN`; the default is Debian's.
 pub fn llvm_bin() -> &'static Path {
     static BIN: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -92,10 +112,29 @@ impl Project {
             .env("ATOMCHECK_CACHE_DIR", self.cache_dir())
             .env("ATOMCHECK_LLVM_BIN", llvm_bin())
             .env("TMPDIR", self.temp_dir())
-            .env_remove("CLICOLOR_FORCE")
-            .env_remove("FILECHECK_OPTS")
-            .env_remove("GITHUB_ACTIONS");
+            .env("GIT_CONFIG_GLOBAL", "/dev/null");
+        for (name, _) in std::env::vars_os() {
+            if OUTSIDE_SETTINGS
+                .iter()
+                .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+            {
+                command.env_remove(name);
+            }
+        }
         command
+    }
+
+    /// Makes the project a git repository, with its files committed on the branch `trunk`.
+    pub fn commit(&self) -> &Self {
+        for args in ["init -q -b trunk", "add .", "commit -q -m tests"] {
+            self.git(args);
+        }
+        self
+    }
+
+    pub fn git(&self, args: &str) {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+        run(self.command("git").args(identity).args(args.split(' '))).exits(0);
     }
 
     /// Runs `atomcheck` with `args`, split as a shell would.

@@ -1,16 +1,7 @@
 //! The report, waivers, and the gate in `run` and `update`.
 
 use super::{column, test_file};
-use crate::support::{Project, repository};
-
-/// llc 22 drops the wait after `buffer_wbl2` here.
-pub const WRITE_BACK_BUG: &str = r#"; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s | FileCheck --check-prefixes=GFX942 %s
-
-define amdgpu_kernel void @publish(ptr addrspace(1) %flag) {
-  store atomic i32 1, ptr addrspace(1) %flag syncscope("agent") release, align 4
-  ret void
-}
-"#;
+use crate::support::{Project, WRITE_BACK_BUG, repository};
 
 fn waiver(rule: &str, target: &str) -> String {
     format!(

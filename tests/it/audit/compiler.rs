@@ -6,8 +6,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
 use super::column;
-use super::command::WRITE_BACK_BUG;
-use crate::support::Project;
+use crate::support::{Project, WRITE_BACK_BUG};
 
 #[test]
 fn live_judges_a_test_without_checks() {
