@@ -21,13 +21,13 @@ use std::time::Duration;
 
 pub(crate) use self::backends::BACKENDS;
 use self::cache::Cache;
-pub use self::cache::{Store, Usage};
+pub use self::cache::Store;
 pub use self::job::{Job, Output, Program, Status, Stdin};
 pub use self::process::Limits;
 pub(crate) use self::syntax::split_option;
 use self::tool::{Tool, Tools};
 pub use self::toolchain::{
-    EngineChoice, ResolveError, Toolchain, ToolchainError, ToolchainRequest, Version, which,
+    EngineChoice, ResolveError, Toolchain, ToolchainError, ToolchainRequest, which,
 };
 use crate::sync::lock;
 

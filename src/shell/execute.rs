@@ -14,6 +14,7 @@ use super::state::{Environment, State};
 use super::syntax::{Command, Joint, List, Pipeline};
 use super::tools::Tools;
 use crate::engine::{Engine, Job, Output, Status, Stdin};
+use crate::files;
 
 /// One FileCheck command, which the shell leaves to its caller.
 pub struct FileCheckCall<'a> {
@@ -155,9 +156,8 @@ impl Shell<'_> {
             return Ok(word);
         };
         let path = self.state.cwd.join(path.to_os_str_lossy());
-        let content = std::fs::read(&path).map_err(|error| {
-            Cause::Refused(format!("%{{readfile:{}}}: {error}", path.display()))
-        })?;
+        let content = files::read(&path)
+            .map_err(|error| Cause::Refused(format!("%{{readfile}}: {error}")))?;
         let mut expanded = [before, &content].concat().to_os_str_lossy().into_owned();
         expanded.push(self.read_files(after.to_os_str_lossy().into_owned())?);
         Ok(expanded)

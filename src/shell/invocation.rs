@@ -39,7 +39,7 @@ impl Invocation {
         Self::new(command.words.iter().map(|word| word.text.clone()).collect())
     }
 
-    pub(super) fn new(words: Vec<OsString>) -> Self {
+    pub fn new(words: Vec<OsString>) -> Self {
         let mut invocation = Self::default();
         let mut words = words.into_iter().peekable();
         while let Some(wrapper) =

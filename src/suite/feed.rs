@@ -21,9 +21,8 @@ pub struct FeedId {
 #[derive(Clone, Debug)]
 pub struct Feed {
     pub id: FeedId,
-    /// Where its RUN line starts and ends, counted from 1.
+    /// Where its RUN line starts, counted from 1.
     pub line: usize,
-    pub last_line: usize,
     /// The words of each command that its input passes through, wrappers such as `not` included.
     /// A temporary file is traced to the commands that wrote it.
     pub producers: Vec<Vec<String>>,
@@ -102,7 +101,6 @@ fn feeds_of(run_lines: &[RunLine], source: &Path) -> Vec<Feed> {
                 feeds.push(Feed {
                     id: FeedId { run, position: command.position },
                     line: run_line.line,
-                    last_line: run_line.last_line,
                     producers: see_through_cat(stages, &earlier).map(words).collect(),
                     arguments: invocation.argv[1..].iter().map(lossy).collect(),
                     options,

@@ -19,11 +19,9 @@ mod targets;
 mod test;
 
 pub use config::{CONFIG_FILE, Config, Waiver};
-pub use discover::{Discovery, default_folder, discover, test_at};
+pub use discover::{default_folder, discover, test_at};
 pub use error::{ScriptError, ScriptProblem, SuiteError};
 pub use feed::{Feed, FeedId, PrefixFilter, feeds, misused_filecheck};
-pub use folder::Folder;
-pub use paths::Paths;
 pub use script::{Conditions, RunLine, Script};
 pub use setup::Setup;
 pub use spelling::{display_path, normalize, real_path};

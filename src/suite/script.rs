@@ -21,22 +21,9 @@ pub struct Conditions {
 
 #[derive(Clone, Debug)]
 pub struct RunLine {
+    /// Where it starts, counted from 1.
     pub line: usize,
-    pub last_line: usize,
-    /// As written, with continued lines joined.
-    pub source: String,
     pub commands: List,
-}
-
-impl RunLine {
-    fn new(directive: &Directive, commands: List) -> Self {
-        Self {
-            line: directive.line,
-            last_line: directive.last_line,
-            source: directive.text.trim().into(),
-            commands,
-        }
-    }
 }
 
 /// A test's directives. As in lit, those of an unsupported test need not expand or parse.
@@ -94,7 +81,7 @@ impl<'a> Script<'a> {
 
     pub fn run_lines(&self, paths: &Paths) -> Result<Vec<RunLine>, ScriptError> {
         let parse = |(directive, command): (&Directive, String)| match shell::parse(&command) {
-            Ok(commands) => Ok(RunLine::new(directive, commands)),
+            Ok(commands) => Ok(RunLine { line: directive.line, commands }),
             Err(error) => Err(ScriptProblem::from(error).at(directive.line)),
         };
         self.expand(paths)?.into_iter().map(parse).collect()
@@ -109,7 +96,7 @@ impl<'a> Script<'a> {
             script += &format!(" &&\n{{ {command}; }}");
         }
         let bash = List::single(["bash".into(), "-c".into(), verbatim::restore(&script)]);
-        Ok(RunLine::new(commands[0].0, bash))
+        Ok(RunLine { line: commands[0].0.line, commands: bash })
     }
 
     /// Each RUN directive, with its substitutions made.

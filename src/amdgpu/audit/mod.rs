@@ -13,8 +13,6 @@ mod listing;
 mod reason;
 mod waiver;
 
-use std::path::Path;
-
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -23,6 +21,7 @@ use super::model::{LlcArguments, Llvm, Target};
 use super::program::{Line, Program};
 use crate::expected::{self, Expectations};
 use crate::runner::Captured;
+use crate::shell::Invocation;
 use crate::suite::{Feed, FeedId, Test};
 use check::Checker;
 use reason::Reason;
@@ -79,16 +78,19 @@ type Listings<'a> = FxHashMap<&'a [u8], Vec<Line<'a>>>;
 
 impl<'t> Compilation<'t> {
     fn new(feed: &'t Feed, module: &Module<'_>) -> Option<Self> {
-        let is = |stage: &[String], tool: &str| {
-            let name = stage.first().and_then(|program| Path::new(program).file_name()?.to_str());
-            name.and_then(|name| name.strip_prefix(tool))
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        let invocation =
+            |stage: &Vec<String>| Invocation::new(stage.iter().map(Into::into).collect());
+        let stages: Vec<Invocation> = feed.producers.iter().map(invocation).collect();
+        let is = |stage: &Invocation, tool: &str| {
+            let version = stage.name().strip_prefix(tool);
+            !stage.is_negated()
+                && version.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
         };
-        let stage = feed.producers.iter().find(|stage| is(stage, "llc"))?;
-        let llc = LlcArguments::parse(&stage[1..], module.triple);
-        let is_faithful =
-            |stage: &Vec<String>| ["llc", "llvm-as", "cat"].iter().any(|tool| is(stage, tool));
-        let is_rewritten = !feed.producers.iter().all(is_faithful);
+        let arguments = &stages.iter().find(|stage| is(stage, "llc"))?.argv[1..];
+        let arguments: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
+        let llc = LlcArguments::parse(&arguments, module.triple);
+        let is_faithful = |stage| ["llc", "llvm-as", "cat"].iter().any(|tool| is(stage, tool));
+        let is_rewritten = !stages.iter().all(is_faithful);
         (llc.emits_amdgpu_assembly() && !feed.negated).then_some(Self { feed, llc, is_rewritten })
     }
 }

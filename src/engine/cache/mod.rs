@@ -15,7 +15,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use self::input::{Input, InputFiles};
-pub use self::store::{Store, Usage};
+pub use self::store::Store;
 use super::digest::{Digest, digest_of};
 use super::job::{Job, Output, Status, Stdin};
 use super::slots::Slots;

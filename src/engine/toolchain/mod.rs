@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use self::location::Location;
 pub use self::location::which;
-pub use self::version::Version;
+use self::version::Version;
 use super::job::{Program, Status};
 use super::{Engine, embedded};
 

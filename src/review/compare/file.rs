@@ -136,12 +136,8 @@ impl<'t, 'f> Comparison<'t, 'f> {
         let Some(function) = pair.1.or(pair.0) else {
             return;
         };
-        if !pair
-            .0
-            .into_iter()
-            .chain(pair.1)
-            .any(|function| self.filter.selects_function(&function.name))
-        {
+        let mut sides = pair.0.into_iter().chain(pair.1);
+        if !sides.any(|side| self.filter.selects_function(&side.name)) {
             return;
         }
         self.start_function(&function.name);
@@ -223,33 +219,31 @@ impl<'t, 'f> Comparison<'t, 'f> {
         old: &[&Check<'t>],
         new: &[&Check<'t>],
     ) {
-        fn side<T>(pair: Pair<'_, T>, is_lost: bool) -> Option<&T> {
-            if is_lost { pair.1 } else { pair.0 }
-        }
         let is_lost = new.is_empty();
         let (rank, verb) =
             if is_lost { (Rank::CoverageLost, "lost") } else { (Rank::CoverageGained, "gained") };
-        let other_version = side(self.versions, is_lost);
-        let subject = match side(runs, is_lost) {
+        let is_file_scope =
+            functions.0.is_some_and(|function| function.name == report::Function::FILE_SCOPE);
+        let other_version = side_without(self.versions, is_lost);
+        let subject = match side_without(runs, is_lost) {
             _ if other_version.is_none() => "a test file".to_owned(),
             // Checks that other RUN lines go on reading have not changed.
             None if old.iter().chain(new).all(|check| is_read(other_version, check.prefix)) => {
                 return;
             }
             None => header::run_subject(runs),
-            Some(_) if side(functions, is_lost).is_none() => "functions".to_owned(),
-            Some(_)
-                if functions
-                    .0
-                    .is_some_and(|function| function.name == report::Function::FILE_SCOPE) =>
-            {
-                "the checks outside functions".to_owned()
-            }
+            Some(_) if side_without(functions, is_lost).is_none() => "functions".to_owned(),
+            Some(_) if is_file_scope => "the checks outside functions".to_owned(),
             Some(_) if is_lost => "all checks of a function".to_owned(),
             Some(_) => "checks for a function that had none".to_owned(),
         };
         self.report.record_whole(Change::new(rank, verb, subject), old, new);
     }
+}
+
+/// The side of `pair` that lacks a block: the new one if the block is lost, else the old.
+fn side_without<T>(pair: Pair<'_, T>, is_lost: bool) -> Option<&T> {
+    if is_lost { pair.1 } else { pair.0 }
 }
 
 /// Puts one finding in the place of those for lines that differ only by the function's name.

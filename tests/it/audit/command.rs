@@ -54,6 +54,12 @@ fn the_way_a_file_is_saved_changes_nothing() {
 }
 
 #[test]
+fn an_llc_behind_env_is_audited() {
+    let text = lost_invalidate().replace("RUN: llc", "RUN: env A=1 llc");
+    Project::new().write("t.ll", text).atomcheck("audit t.ll").exits(1).says("acquire-invalidate");
+}
+
+#[test]
 fn bad_usage_names_the_way_out() {
     let project = Project::new();
     project.write("t.ll", lost_invalidate()).write("plain.ll", "define void @f() {\nret void\n}\n");
