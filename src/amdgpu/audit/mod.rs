@@ -63,6 +63,8 @@ pub struct Subject<'t> {
     compilations: Vec<Compilation<'t>>,
     /// Only those with an operation that the memory model speaks of.
     functions: Vec<(expected::Function<'t>, ir::Function<'t>)>,
+    /// The names that several parts of a `split-file` test define.
+    namesakes: FxHashSet<String>,
 }
 
 /// A FileCheck call that reads AMDGPU assembly.
@@ -103,6 +105,9 @@ impl<'t> Subject<'t> {
             feeds.iter().filter_map(|feed| Compilation::new(feed, &module)).collect();
         let defined =
             if compilations.is_empty() { Vec::new() } else { Expectations::parse(text).functions };
+        let mut seen = FxHashSet::default();
+        let names = defined.iter().filter(|it| it.source.is_some()).map(|it| &*it.name);
+        let namesakes = names.filter(|name| !seen.insert(*name)).map(str::to_owned).collect();
         let read = |function: expected::Function<'t>| {
             let ir = ir::Function::parse(function.source?, function.line, &module);
             ir.operations.iter().any(Operation::is_audited).then_some((function, ir))
@@ -114,6 +119,7 @@ impl<'t> Subject<'t> {
             is_generated: update_tool::is_generated(text),
             compilations,
             functions: defined.into_iter().filter_map(read).collect(),
+            namesakes,
         }
     }
 
@@ -163,6 +169,7 @@ impl<'t> Subject<'t> {
                     |lines: &[Line<'_>]| self.judge(ir, compilation, lines, pair, &mut audit);
                 let outcome = match outputs {
                     _ if compilation.is_rewritten => Err(Reason::Rewritten),
+                    _ if self.namesakes.contains(&*function.name) => Err(Reason::Namesake),
                     None => listing::from_checks(&checks, self.is_generated)
                         .and_then(|lines| judge(&lines)),
                     Some(outputs) => (outputs.get(&compilation.feed.id))

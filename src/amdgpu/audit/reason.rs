@@ -13,6 +13,8 @@ pub enum Reason {
     NoOutput,
     #[error("another tool changes llc's input or output")]
     Rewritten,
+    #[error("the file defines several functions of that name")]
+    Namesake,
     #[error("the document has no table for the processor")]
     UnknownProcessor,
     #[error("the document has no row for a scope or an intrinsic")]

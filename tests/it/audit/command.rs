@@ -117,3 +117,15 @@ fn the_projects_suites_pass() {
             .all(|reason| reason == "lds-under-tgsplit")
     );
 }
+
+#[test]
+fn functions_of_one_name_in_a_split_file_are_not_held_to_each_others_code() {
+    let part = |ordering| {
+        format!(";--- {ordering}.ll\ndefine void @f() {{\n  fence {ordering}\n  ret void\n}}\n")
+    };
+    let runs = "; RUN: split-file %s %t\n\
+        ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %t/release.ll | FileCheck %s\n";
+    let project = Project::new();
+    project.write("t.ll", format!("{runs}{}{}", part("acquire"), part("release")));
+    project.atomcheck("audit --live t.ll").exits(0).says("several functions of that name");
+}
