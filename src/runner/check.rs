@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use filecheck::{CheckFile, Options};
+use filecheck::{CheckFile, Failure, Options};
 
 use super::outcome::{Captured, Problem};
+use super::unknown_target::UnknownTarget;
 use crate::engine::{Output, Status, Stdin};
 use crate::files::{self, ReadError};
 use crate::shell::{Checker, FileCheckCall};
@@ -115,12 +116,29 @@ impl<'a> InProcess<'a> {
                 line: self.line,
                 prefixes,
                 in_test,
-                failures: verdict.failures(),
+                failures: self.explain(verdict.failures(), own_checks),
             };
             self.mismatches.push((call.position, mismatch));
         }
         let stderr = if call.wants_stderr { verdict.stderr() } else { Vec::new() };
         Ok(output(filecheck::Output { status: verdict.status(), stdout: Vec::new(), stderr }))
+    }
+
+    /// `failures`, headed by what the compiler did not know of the target.
+    fn explain(&self, mut failures: Vec<Failure>, test: &CheckFile) -> Vec<Failure> {
+        let unknown = UnknownTarget::all_in(&self.overheard, test.text());
+        if let Some(unknown) = unknown.max_by_key(UnknownTarget::is_processor) {
+            // Code for another processor differs everywhere.
+            if unknown.is_processor() {
+                failures.clear();
+            }
+            let message = unknown.to_string();
+            failures.insert(
+                0,
+                Failure { line: None, prefix: None, label: None, message, rows: Vec::new() },
+            );
+        }
+        failures
     }
 }
 

@@ -8,8 +8,10 @@ mod failed;
 mod outcome;
 mod prepared;
 mod schedule;
+mod unknown_target;
 
 pub use execute::{CaptureError, Runner};
 pub use failed::LastFailures;
 pub use outcome::{Captured, Code, Outcome, Problem};
 pub use schedule::map_tests;
+pub use unknown_target::UnknownTarget;

@@ -110,6 +110,9 @@ impl Job<'_> {
         }
         let mut draft = self.in_words(generated);
         draft.warnings.extend(unknown);
+        if self.verifies && request.only.is_none() {
+            draft.warnings.extend(verify::left_without_checks(&calls, &needed, &draft.text));
+        }
         draft.objections.extend(faults);
         if request.force {
             draft.warnings.append(&mut draft.objections);

@@ -1,15 +1,15 @@
 //! Holds a new text against the outputs that it was made from.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use filecheck::{CheckFile, Failure};
 use rayon::prelude::*;
-use regex::bytes::Regex;
 
+use super::calls::Calls;
 use super::outcome::remark;
-use crate::runner::{Captured, Problem};
+use crate::runner::{Captured, Problem, UnknownTarget};
 use crate::suite::Feed;
 
 /// A problem for each FileCheck call that would reject the text `new`.
@@ -42,35 +42,34 @@ fn describe(feed: &Feed, failure: Option<&Failure>, old: &[u8], new: &[u8]) -> P
     remark(kept_at.or(Some(feed.line)), message.trim_end())
 }
 
-/// A problem for each processor or feature that the compiler did not know. It goes on without, so its
-/// output is not for the target that the test names.
+/// A problem for each processor or feature that the compiler did not know.
 pub fn unknown_targets(calls: &[(&Feed, &Captured)], test: &[u8]) -> Vec<Problem> {
-    const COMPLAINT: &str = "is not a recognized";
-    static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!("'([^'\n]*)' {COMPLAINT} (processor|feature) for this target"))
-            .expect("valid")
-    });
     let mut lines = BTreeMap::new();
     for (feed, captured) in calls {
         // After `2>&1` the complaint is among the output.
-        for found in [&captured.stderr, &captured.input]
-            .into_iter()
-            .flat_map(|text| UNKNOWN.captures_iter(text))
-        {
-            let (_, [name, kind]) = found.extract();
-            lines.entry((kind.as_bstr(), name.as_bstr())).or_insert(feed.line);
+        let outputs = [&captured.stderr, &captured.input].into_iter();
+        for unknown in outputs.flat_map(|output| UnknownTarget::all_in(output, test)) {
+            lines.entry(unknown).or_insert(feed.line);
         }
     }
-    // A test may be about this very complaint.
-    if lines.is_empty() || test.contains_str(COMPLAINT) {
-        return Vec::new();
-    }
-    let describe = |((kind, name), line)| {
-        let message = format!(
-            "the compiler does not know the {kind} '{name}', so its output is for some other target; \
-             correct the name, or choose a newer compiler with --llvm-bin"
-        );
-        remark(Some(line), message)
+    lines.into_iter().map(|(unknown, line)| remark(Some(line), unknown)).collect()
+}
+
+/// A problem for each call outside `generated` that has nothing to check in `text`.
+pub fn left_without_checks(calls: &Calls, generated: &[usize], text: &[u8]) -> Vec<Problem> {
+    let checks = LazyCell::new(|| CheckFile::new(text));
+    let others = calls.feeds.iter().enumerate().filter(|(call, _)| !generated.contains(call));
+    let is_bare = |feed: &&Feed| {
+        feed.options.implicit_check_not.is_empty() && checks.directives(&feed.options).is_empty()
     };
-    lines.into_iter().map(describe).collect()
+    let describe = |feed: &Feed| {
+        let prefixes = feed.prefixes().join(",");
+        remark(
+            None,
+            format!(
+                "no checks can be generated for the RUN line with {prefixes}, which fails without any; write them by hand"
+            ),
+        )
+    };
+    others.map(|(_, feed)| feed).filter(is_bare).map(describe).collect()
 }
