@@ -5,7 +5,7 @@ use filecheck::CheckFile;
 use crate::amdgpu::audit;
 use crate::review::golden;
 use crate::runner::{Code, Outcome, Problem, Runner};
-use crate::suite::{self, Config, PrefixFilter, Test};
+use crate::suite::{self, Config, PrefixFilter, ScriptProblem, Test, conflict};
 use crate::update;
 
 /// `None` if `prefixes` selects none of the test's RUN lines.
@@ -17,13 +17,20 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
     let is_exact = test.suite.config.as_ref().is_some_and(Config::is_exact)
         && update_tool::is_generated(checks.text());
     let mut outcome = runner.run(test, &checks, prefixes, is_exact)?;
+    if outcome.code == Code::Fail {
+        outcome.is_updatable = update::is_regenerable(test, checks.text());
+        if let Some(line) = conflict::first_line(checks.text()) {
+            let message = ScriptProblem::MergeConflict.to_string();
+            outcome.problems.insert(0, Problem::Other { line: Some(line), message });
+        }
+    }
     Problem::explain_byte_order_mark(&mut outcome.problems, checks.text());
     let captured = std::mem::take(&mut outcome.captured);
     if is_exact
         && matches!(outcome.code, Code::Pass | Code::FlakyPass)
         && let Some(change) = update::staleness(runner, test, checks.text(), prefixes, captured)
     {
-        outcome.code = Code::Fail;
+        (outcome.code, outcome.is_updatable) = (Code::Fail, true);
         outcome.problems.push(change);
     }
     if matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::XFail)

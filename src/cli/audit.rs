@@ -139,7 +139,7 @@ fn audit_test(
     let script = if args.llc.is_empty() { &text } else { stand_in.as_bytes() };
     let mut feeds = match suite::feeds(test, script) {
         // A folder may hold IR that is no test.
-        Err(error) if !test.named => {
+        Err(error) if !test.named && !matches!(error.problem, ScriptProblem::MergeConflict) => {
             terminal::warn(format_args!(
                 "{} is not audited: {error}",
                 test.display_path().display()

@@ -10,7 +10,8 @@ use anyhow::{Context, anyhow, bail};
 
 use super::{Exit, terminal};
 use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
-use crate::runner::Runner;
+use crate::review::golden;
+use crate::runner::{LastFailures, Runner};
 use crate::shell::quote;
 use crate::suite::{self, PrefixFilter, Setup, Test};
 use crate::words;
@@ -97,6 +98,26 @@ impl Selection {
         })
     }
 
+    /// As [`Self::tests_with`], but where neither a path nor a suite says which tests are meant,
+    /// the `failures` under the working folder do. There may be none.
+    pub fn tests_or_failures(
+        &self,
+        compiler: &Compiler,
+        engine: &Engine,
+        failures: Option<&LastFailures>,
+    ) -> anyhow::Result<Vec<Test>> {
+        let has_paths = !self.paths.is_empty() || suite::default_folder().is_some();
+        let Some(failures) = failures.filter(|_| !has_paths) else {
+            return self.tests_with(compiler, engine);
+        };
+        let paths = failures.under(&std::env::current_dir()?);
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let tests = Self { paths, ..self.clone() }.tests_with(compiler, engine)?;
+        Ok(tests.into_iter().map(|test| Test { named: false, ..test }).collect())
+    }
+
     /// Starts as many threads as `-j` asks for, unless that is done.
     pub fn start_threads(&self) -> anyhow::Result<()> {
         static STARTED: AtomicBool = AtomicBool::new(false);
@@ -111,7 +132,13 @@ impl Selection {
 
     fn find(&self, setup: &Setup) -> anyhow::Result<Vec<Test>> {
         self.start_threads()?;
-        let discovery = suite::discover(&self.paths, setup)?;
+        // Git's lists of changed or conflicted files hold digests beside their tests.
+        let (digests, paths): (Vec<_>, Vec<_>) =
+            self.paths.iter().cloned().partition(|path| golden::is_digest(path));
+        if let ([digest, ..], []) = (&digests[..], &paths[..]) {
+            bail!("{} is a golden digest; name its test instead", digest.display());
+        }
+        let discovery = suite::discover(&paths, setup)?;
         discovery.warnings.iter().for_each(terminal::warn);
         if discovery.tests.is_empty() {
             let paths = self.paths.iter().map(|path| path.to_string_lossy());
@@ -163,6 +190,9 @@ impl Compiler {
 
 /// The first line of a command's output: the LLVM, or the several, that `tests` run against.
 pub fn describe_compilers(tests: &[Test]) -> String {
+    if tests.is_empty() {
+        return "No test is selected".into();
+    }
     let mut compilers: Vec<&str> =
         tests.iter().filter_map(|test| test.suite.compiler.as_deref()).collect();
     compilers.sort_unstable();

@@ -23,7 +23,7 @@ use crate::engine::interrupt;
 
 /// Runs, regenerates, reviews and audits LLVM's FileCheck tests.
 #[derive(Parser)]
-#[command(name = "atomcheck", version, max_term_width = 100)]
+#[command(name = "atomcheck", version, max_term_width = 100, args_override_self = true)]
 #[command(after_help = "\
 Examples:
   atomcheck run llvm/test/CodeGen/AMDGPU --llvm-bin build/bin
@@ -103,6 +103,9 @@ pub fn main() -> ExitCode {
         terminal::error(error);
         Exit::Usage
     });
+    if exit == Exit::Interrupted {
+        terminal::note("Interrupted.");
+    }
     ExitCode::from(exit as u8)
 }
 

@@ -33,7 +33,7 @@ pub enum Likeness {
 }
 
 impl Finding {
-    pub fn all_of(problem: Problem, is_generated: bool) -> Vec<Self> {
+    pub fn all_of(problem: Problem, is_updatable: bool) -> Vec<Self> {
         match problem {
             Problem::Mismatch { line, prefixes, in_test, failures } => {
                 let finding = |failure: filecheck::Failure| Self {
@@ -42,7 +42,7 @@ impl Finding {
                     prefixes: prefixes.clone(),
                     message: failure.message,
                     rows: failure.rows,
-                    is_updatable: is_generated,
+                    is_updatable,
                     ..Self::default()
                 };
                 failures.into_iter().map(finding).collect()

@@ -47,11 +47,11 @@ pub(super) struct Group<'a> {
 
 impl<'a> Results<'a> {
     pub fn add(&mut self, test: &'a Test, outcome: Outcome, elapsed: Duration) {
-        let Outcome { code, is_generated, .. } = outcome;
+        let Outcome { code, is_updatable, .. } = outcome;
         let mut result =
             TestResult { test, code, elapsed, failing_prefixes: Vec::new(), findings: Vec::new() };
         for finding in
-            outcome.problems.into_iter().flat_map(|problem| Finding::all_of(problem, is_generated))
+            outcome.problems.into_iter().flat_map(|problem| Finding::all_of(problem, is_updatable))
         {
             let prefixes = finding.prefixes.join(",");
             if !prefixes.is_empty() && !result.failing_prefixes.contains(&prefixes) {
@@ -73,6 +73,15 @@ impl<'a> Results<'a> {
         }
         self.run_lines += outcome.run_lines;
         self.tests.insert(&test.path, result);
+    }
+
+    /// Records those of `tests` that have no result as skipped.
+    pub fn skip_the_rest(&mut self, tests: &'a [Test], reason: &str) {
+        for test in tests {
+            if !self.tests.contains_key(&*test.path) {
+                self.add(test, Outcome::not_run(Code::Skipped, None, reason), Duration::ZERO);
+            }
+        }
     }
 
     /// In path order.

@@ -102,8 +102,7 @@ impl<'a> Runner<'a> {
                 prepared.execute(&schedule, purpose, !conditions.expects_failure)
             });
         prepared.clean_up(&schedule);
-        let is_generated = update_tool::is_generated(checks.text());
-        Ok(Some(Outcome { code, problems, run_lines, is_generated, captured }))
+        Ok(Some(Outcome { code, problems, run_lines, is_updatable: false, captured }))
     }
 
     /// What the `wanted` FileCheck calls of `text` would read, in their order. Nothing is checked.

@@ -43,8 +43,8 @@ pub struct Outcome {
     pub problems: Vec<Problem>,
     /// How many RUN lines ran.
     pub run_lines: usize,
-    /// Whether `update` writes the test's checks.
-    pub is_generated: bool,
+    /// Whether the test failed, and `update` would write its checks.
+    pub is_updatable: bool,
     /// What each FileCheck call read, if that was asked for.
     pub captured: Vec<Captured>,
 }
@@ -53,7 +53,7 @@ impl Outcome {
     /// The outcome of a test of which nothing ran.
     pub fn not_run(code: Code, line: Option<usize>, reason: impl fmt::Display) -> Self {
         let problems = vec![Problem::Other { line, message: reason.to_string() }];
-        Self { code, problems, run_lines: 0, is_generated: false, captured: Vec::new() }
+        Self { code, problems, run_lines: 0, is_updatable: false, captured: Vec::new() }
     }
 }
 

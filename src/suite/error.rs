@@ -46,6 +46,8 @@ pub enum ScriptProblem {
         "its lines end in a lone carriage return, which lit does not take for a line end; save it with LF"
     )]
     CarriageReturns,
+    #[error("this merge conflict is unresolved; `atomcheck update` resolves those between checks")]
+    MergeConflict,
     #[error("the directive is not valid UTF-8; save the file as UTF-8")]
     NotUtf8,
     #[error("the directive ends in `\\`, but no directive of its kind continues it")]

@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::error::ScriptError;
+use super::conflict;
+use super::error::{ScriptError, ScriptProblem};
 use super::script::{RunLine, Script};
 use super::test::Test;
 use crate::shell::{Command, Invocation};
@@ -61,6 +62,10 @@ impl PrefixFilter {
 
 /// The feeds of `text`, which may be an older or a newer version of `test`. It runs nothing.
 pub fn feeds(test: &Test, text: &[u8]) -> Result<Vec<Feed>, ScriptError> {
+    // The checks of both sides would be read as one block.
+    if let Some(line) = conflict::first_line(text) {
+        return Err(ScriptProblem::MergeConflict.at(line));
+    }
     Ok(feeds_of(&run_lines(test, text)?, &test.path))
 }
 

@@ -2,6 +2,7 @@
 
 mod condition;
 mod config;
+pub mod conflict;
 mod directive;
 mod discover;
 mod error;

@@ -7,8 +7,7 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-/// Git's markers are this long, or longer inside another conflict or by configuration.
-const MARKER: &[u8] = b"<<<<<<<";
+use crate::suite::conflict::{self, marker};
 
 /// The file as each parent of the merge would have it.
 #[derive(Debug, Default)]
@@ -51,7 +50,7 @@ impl MergeError {
 
 /// Returns both sides of `text`, which give the compiler the same work, or `None` if it has no conflict.
 pub fn sides(text: &[u8]) -> Result<Option<Sides>, MergeError> {
-    if text.find(MARKER).is_none() {
+    if conflict::first_line(text).is_none() {
         return Ok(None);
     }
     let mut sides = Sides::default();
@@ -71,7 +70,7 @@ pub fn sides(text: &[u8]) -> Result<Option<Sides>, MergeError> {
         sides.theirs.extend(&theirs);
         sides.conflicts.push((number, [ours, theirs].concat()));
     }
-    Ok((!sides.conflicts.is_empty()).then_some(sides))
+    Ok(Some(sides))
 }
 
 /// Reads the two sides that follow an opening marker, skipping the ancestor of the diff3 style.
@@ -89,14 +88,6 @@ fn read_conflict<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Option<(Vec<u8>, 
         }
     }
     None
-}
-
-/// The character that `line` repeats, if it is a conflict marker.
-fn marker(line: &[u8]) -> Option<u8> {
-    let first = *line.first().filter(|first| b"<|=>".contains(first))?;
-    let length = line.iter().take_while(|&&byte| byte == first).count();
-    let ends = line.get(length).is_none_or(u8::is_ascii_whitespace);
-    (length >= MARKER.len() && ends).then_some(first)
 }
 
 /// The lines that decide what the compiler prints: code, and lit's commands.

@@ -21,4 +21,4 @@ mod write;
 pub use apply::update;
 pub use draft::{Options, Stop, draft};
 pub use outcome::{Outcome, Skip, Status};
-pub use staleness::staleness;
+pub use staleness::{is_regenerable, staleness};

@@ -14,6 +14,11 @@ use crate::suite::{PrefixFilter, Test};
 const LOOKAHEAD: usize = 50;
 const SHOWN: usize = 4;
 
+/// Whether `update` takes `text` unasked: its checks are generated, or it has none yet.
+pub fn is_regenerable(test: &Test, text: &[u8]) -> bool {
+    Calls::of(test, text).is_ok_and(|calls| calls.plan(&Request::default()).is_ok())
+}
+
 /// How `update` would change the checks that `prefixes` selects in `text`, a generated test that
 /// has just run and whose FileCheck calls read `captured`.
 pub fn staleness(

@@ -63,13 +63,21 @@ fn a_child_left_behind_is_ended() {
 fn an_interrupt_leaves_no_process_and_no_file() {
     let project = beside_a_good_test("mktemp; trap '' INT TERM; sleep 600 & echo $! > $1; wait");
     let mut command = project.command(ATOMCHECK);
-    let child =
-        command.args(["run", "t"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let child = command
+        .args(["run", "t", "-j1"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     wait_until("the tool's start", || {
         project.path("t/pid").metadata().is_ok_and(|file| file.len() > 0)
     });
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    Ran::from(child.wait_with_output().unwrap()).exits(130).never_says("FAIL");
+    Ran::from(child.wait_with_output().unwrap())
+        .exits(130)
+        .never_says("FAIL")
+        .says("Interrupted")
+        .says("2 skipped");
     assert_ends(&project.read("t/pid"));
     assert_eq!(project.temp_dir().read_dir().unwrap().count(), 0);
 }

@@ -96,3 +96,13 @@ fn a_digest_of_a_later_format_is_left_alone() {
     }
     assert_eq!(project.read(DIGEST), later);
 }
+
+#[test]
+fn a_conflict_in_a_digest_is_settled_by_updating_the_files_that_git_lists() {
+    let project = suite();
+    let digest = project.read(DIGEST);
+    project.write(DIGEST, format!("{digest}<<<<<<< a\n  A: x\n=======\n  A: y\n>>>>>>> b\n"));
+    project.atomcheck(&format!("update {DIGEST}")).exits(2).says("name its test");
+    project.atomcheck(&format!("update {DIGEST} suites/load.ll")).exits(0).says("1 test");
+    assert_eq!(project.read(DIGEST), digest);
+}

@@ -235,3 +235,38 @@ fn reports_for_ci_keep_text_as_text() {
         .exits(0)
         .says("a,<b>.test failure\nskip.test skipped");
 }
+
+#[test]
+fn failed_needs_no_path_outside_a_suite() {
+    let project = Project::new();
+    numbered(&project, &[":", "false"]);
+    project.atomcheck("run t").exits(1);
+    project.atomcheck("run --failed").exits(1).says("0 passed, 1 failed");
+    numbered(&project, &[":", ":"]);
+    project.atomcheck("run --failed").exits(0).says("1 passed, 0 failed");
+    project.atomcheck("run --failed").exits(0).says("0 passed, 0 failed");
+    project.atomcheck("update --failed").exits(0).says("0 tests");
+}
+
+#[test]
+fn a_flag_may_be_repeated_as_with_lit() {
+    let project = Project::new();
+    numbered(&project, &[":"]);
+    project.atomcheck("run t -vv -j1 -j2").exits(0);
+}
+
+#[test]
+fn a_mismatch_after_an_unknown_processor_or_feature_names_it() {
+    let project = Project::new();
+    let test = "; RUN: llc -mtriple=amdgcn-amd-amdhsa FLAG < %s | FileCheck %s\n\
+        ; CHECK: absent\ndefine void @f() {\n  ret void\n}\n";
+    project.write("a.ll", test.replace("FLAG", "-mcpu=gfx9999"));
+    let ran = project.atomcheck("run a.ll").exits(1);
+    ran.says("does not know the processor 'gfx9999'").never_says("absent");
+    project.write("a.ll", test.replace("FLAG", "-mattr=+magic"));
+    project
+        .atomcheck("run a.ll")
+        .exits(1)
+        .says("does not know the feature '+magic'")
+        .says("absent");
+}

@@ -271,3 +271,20 @@ fn an_exact_suite_judges_the_run_lines_that_were_selected() {
         .says("agent_acquire [GFX942]")
         .says("+ ; GFX942-NEXT:    buffer_inv sc1");
 }
+
+#[test]
+fn a_run_line_that_gets_no_checks_and_has_none_is_pointed_out() {
+    let own = "; RUN: echo hello | FileCheck --check-prefix=OWN %s\n";
+    let project = project_with("test.ll", format!("{own}{NEW}"));
+    project.atomcheck("update test.ll").exits(0).says("the RUN line with OWN");
+    project.write("test.ll", project.read("test.ll") + "; OWN: hello\n");
+    project.atomcheck("update test.ll").exits(0).never_says("warning");
+}
+
+#[test]
+fn run_suggests_an_update_for_a_new_test_but_not_for_a_hand_written_one() {
+    let project = project_with("test.ll", NEW);
+    project.atomcheck("run test.ll").exits(1).says("atomcheck update test.ll");
+    project.write("test.ll", format!("{NEW}; CHECK: absent\n"));
+    project.atomcheck("run test.ll").exits(1).never_says("atomcheck update");
+}

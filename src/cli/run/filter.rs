@@ -22,7 +22,7 @@ pub struct Filter {
 
     /// Only tests that failed when they last ran
     #[arg(long, alias = "filter-failed")]
-    failed: bool,
+    pub failed: bool,
 
     /// Only the Ith of N parts, which together hold every test once
     #[arg(long, value_name = "I/N", conflicts_with = "num_shards")]
@@ -56,7 +56,7 @@ impl Filter {
             }
         }
         ensure!(
-            !tests.is_empty(),
+            !tests.is_empty() || found == 0,
             "--filter and --filter-out leave none of the {}",
             count(found, "test")
         );

@@ -47,9 +47,10 @@ pub struct Args {
 pub fn main(args: Args) -> anyhow::Result<Exit> {
     let started = Instant::now();
     let engine = args.compiler.engine()?;
-    let tests = args.selection.tests_with(&args.compiler, &engine)?;
-    let compiler = common::describe_compilers(&tests);
     let mut last_failures = LastFailures::load(common::state_dir());
+    let failures = args.filter.failed.then_some(&last_failures);
+    let tests = args.selection.tests_or_failures(&args.compiler, &engine, failures)?;
+    let compiler = common::describe_compilers(&tests);
     let orphans = golden::orphans(&tests, &args.selection.paths);
     let tests = args.filter.apply(tests, &last_failures)?;
     args.output.begin(&compiler)?;
@@ -105,5 +106,9 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
             lock(&results).add(test, outcome, elapsed);
         }
     });
-    std::mem::take(&mut lock(&results))
+    let mut results = std::mem::take(&mut *lock(&results));
+    if interrupt::requested() {
+        results.skip_the_rest(tests, "the run was interrupted");
+    }
+    results
 }

@@ -11,11 +11,11 @@ use self::script_flags::ScriptFlags;
 use super::common::{self, Compiler, Format, Selection};
 use super::progress::Progress;
 use super::{Exit, terminal};
-use crate::engine::{Engine, interrupt};
+use crate::engine::interrupt;
 use crate::report::update::{Text, Updates};
 use crate::review::golden;
 use crate::runner::{self, LastFailures, Runner};
-use crate::suite::{self, Test};
+use crate::suite::Test;
 use crate::update::{self, Options, Outcome, Skip};
 
 #[derive(clap::Args)]
@@ -74,7 +74,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let options = args.options()?;
     let engine = args.compiler.engine()?;
     let failures = args.failed.then(|| LastFailures::load(common::state_dir()));
-    let mut tests = args.tests(&engine, failures.as_ref())?;
+    let mut tests = args.selection.tests_or_failures(&args.compiler, &engine, failures.as_ref())?;
     let compiler = common::describe_compilers(&tests);
     match args.format {
         Format::Text => terminal::print(format_args!("{compiler}\n"))?,
@@ -115,18 +115,6 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
 }
 
 impl Args {
-    /// Where no suite says which tests are meant, the `failures` under the working folder do.
-    fn tests(&self, engine: &Engine, failures: Option<&LastFailures>) -> anyhow::Result<Vec<Test>> {
-        let has_paths = !self.selection.paths.is_empty() || suite::default_folder().is_some();
-        let Some(failures) = failures.filter(|_| !has_paths) else {
-            return self.selection.tests_with(&self.compiler, engine);
-        };
-        let mut selection = self.selection.clone();
-        selection.paths = failures.under(&std::env::current_dir()?);
-        let tests = selection.tests_with(&self.compiler, engine)?;
-        Ok(tests.into_iter().map(|test| Test { named: false, ..test }).collect())
-    }
-
     fn options(&self) -> anyhow::Result<Options> {
         let request = Request {
             flags: self.script_flags.words()?,

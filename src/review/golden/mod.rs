@@ -93,10 +93,7 @@ pub fn orphans(tests: &[Test], requested: &[PathBuf]) -> Vec<PathBuf> {
     let mut orphans = Vec::new();
     for (suite, folder) in suites.into_iter().filter_map(|suite| Some((suite, folder(suite)?))) {
         let entries = WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
-        for path in entries
-            .map(walkdir::DirEntry::into_path)
-            .filter(|path| path.extension().is_some_and(|own| own == EXTENSION))
-        {
+        for path in entries.map(walkdir::DirEntry::into_path) {
             let test =
                 suite.root.join(path.strip_prefix(&folder).unwrap_or(&path)).with_extension("");
             let is_requested =
@@ -109,9 +106,10 @@ pub fn orphans(tests: &[Test], requested: &[PathBuf]) -> Vec<PathBuf> {
     orphans
 }
 
-/// An orphan is deleted, so a file of the user's must never be taken for one.
-fn is_digest(path: &Path) -> bool {
-    files::read(path).is_ok_and(|text| format_version(&text).is_some())
+/// An orphan is deleted, so a file of the user's must never be taken for a digest.
+pub fn is_digest(path: &Path) -> bool {
+    path.extension().is_some_and(|own| own == EXTENSION)
+        && files::read(path).is_ok_and(|text| format_version(&text).is_some())
 }
 
 fn format_version(digest: &[u8]) -> Option<u32> {

@@ -61,3 +61,13 @@ fn a_check_not_on_their_side_still_counts() {
     let test = conflict(line, line, "; CHECK-NOT: buffer_inv\n");
     refused(&project_with("test.ll", test), "", "test.ll").says("buffer_inv");
 }
+
+#[test]
+fn the_other_commands_name_a_conflict_instead_of_reading_both_sides() {
+    let line = "; CHECK-NEXT:    buffer_inv sc1\n";
+    let project = project_with("test.ll", conflict(line, line, ""));
+    for (command, status) in [("run", 1), ("lint", 1), ("audit", 2)] {
+        let ran = project.atomcheck(&format!("{command} .")).exits(status);
+        ran.says("7: ").says("merge conflict is unresolved; `atomcheck update`");
+    }
+}
