@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::amdgpu::Llvm;
 use crate::amdgpu::audit::{self, Audit, Pair, Unjudged, Violation, WaiverUse};
-use crate::style::{BAD, FAINT, GOOD, HEADING, WARNING};
+use crate::style::{BAD, FAINT, GOOD, HEADING, WARNING, printable};
 use crate::suite::{CONFIG_FILE, Suite, display_path};
 use crate::words::{count, grouped, list};
 
@@ -112,11 +112,12 @@ impl Report {
         for kind in kinds.values() {
             let Violation { pair: Pair { file, function, prefix, .. }, line, rule, cpu, .. } =
                 kind[0];
+            let function = printable(function);
             writeln!(
                 f,
                 "{style}{label}[{rule}]{style:#} {file}:{line}: {HEADING}@{function}{HEADING:#} under {prefix} ({cpu})"
             )?;
-            kind[0].explain().lines().try_for_each(|line| writeln!(f, "  {line}"))?;
+            kind[0].explain().lines().try_for_each(|line| writeln!(f, "  {}", printable(line)))?;
             if kind.len() > 1 {
                 writeln!(f, "  {FAINT}{} more like it:{FAINT:#}", grouped(kind.len() - 1))?;
                 others(f, &kind[1..])?;
@@ -134,6 +135,7 @@ impl Report {
         for (reason, pairs) in reasons {
             writeln!(f, "{:>7} not judged: {reason}", grouped(pairs.len()))?;
             for Pair { file, function, prefix, .. } in pairs.iter().filter(|_| self.verbose) {
+                let function = printable(function);
                 writeln!(f, "        {FAINT}{file}: @{function} under {prefix}{FAINT:#}")?;
             }
         }
@@ -180,7 +182,7 @@ fn others(f: &mut Formatter<'_>, findings: &[&Violation]) -> fmt::Result {
     let files: Vec<_> = findings.chunk_by(|a, b| a.pair.file == b.pair.file).collect();
     for findings in files.iter().take(FILES_LISTED) {
         let mut functions: Vec<_> =
-            findings.iter().map(|each| format!("@{}", each.pair.function)).collect();
+            findings.iter().map(|each| format!("@{}", printable(&each.pair.function))).collect();
         functions.dedup();
         let prefixes: BTreeSet<_> = findings.iter().map(|each| &each.pair.prefix).collect();
         // A lone file has room for more names.

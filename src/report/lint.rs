@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::lint::{Finding, Rule};
-use crate::style::{BAD, FAINT, GOOD, HEADING, WARNING};
+use crate::style::{BAD, FAINT, GOOD, HEADING, WARNING, printable};
 use crate::suite::Test;
 use crate::words::{count, grouped};
 
@@ -48,6 +48,7 @@ impl fmt::Display for Report {
         {
             for Located { file, finding } in alike {
                 let Finding { line, rule, message, .. } = finding;
+                let message = printable(message);
                 writeln!(
                     f,
                     "{HEADING}{file}:{line}{HEADING:#}: {WARNING}{}{WARNING:#}: {message}",

@@ -10,7 +10,7 @@ use super::finding::Finding;
 use super::results::{Group, Results, TestResult};
 use crate::runner::Code;
 use crate::shell::quote;
-use crate::style::{ADDED, BAD, FAINT, GOOD, HEADING, REMOVED, WARNING};
+use crate::style::{ADDED, BAD, FAINT, GOOD, HEADING, REMOVED, WARNING, printable};
 use crate::suite::Test;
 use crate::words::{count, grouped, list};
 
@@ -177,11 +177,6 @@ fn write_explanation(f: &mut impl Write, finding: &Finding) -> fmt::Result {
         }
     }
     finding.details.iter().try_for_each(|line| writeln!(f, "  | {}", printable(line)))
-}
-
-/// A tool's output must not steer the terminal.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")
 }
 
 /// The findings of one test without colour, for the other views.

@@ -436,3 +436,15 @@ fn pending_shows_what_update_would_write_and_writes_nothing() {
     project.write("t.ll", narrower.replace("ret void", "ret i1"));
     project.atomcheck("diff --pending t.ll").exits(1).says("cannot regenerate").says("t.ll");
 }
+
+#[test]
+fn a_name_cannot_steer_the_terminal() {
+    let test = |line| {
+        format!(
+            "; RUN: llc < %s | FileCheck %s\ndefine void @\"a\x1b[8m\"() {{\n; CHECK: {line}\n}}\n"
+        )
+    };
+    let project = committed(&[("a.ll", &test("s_nop 0"))]);
+    project.write("a.ll", test("s_sleep 1"));
+    project.atomcheck("diff . --sites --blocks --color=always").says("[8m").never_says("\x1b[8m");
+}

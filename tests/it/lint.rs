@@ -221,3 +221,10 @@ fn the_suites_are_clean_and_need_no_compiler() {
         .arg(repository("suites"));
     run(&mut lint).exits(0).says("No findings in 36 tests");
 }
+
+#[test]
+fn a_quoted_check_cannot_steer_the_terminal() {
+    let project = Project::new();
+    project.write("a.ll", with_comment("; GCN: {{(\x1b\\[8m)?}}"));
+    project.atomcheck("lint a.ll --color=always").says("[8m").never_says("\x1b\\[8m");
+}

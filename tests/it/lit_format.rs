@@ -100,12 +100,9 @@ fn verdicts_equal_the_real_lits() {
 
 #[test]
 fn the_real_lit_passes_our_suites() {
-    let mut lit = Project::new().command(llvm_bin().join("lit"));
-    lit.current_dir(repository("")).env_remove("TMPDIR").args([
-        "-sv",
-        "xtask/lit",
-        "-Dtests=suites",
-    ]);
+    let project = Project::new();
+    let mut lit = project.command(llvm_bin().join("lit"));
+    lit.current_dir(repository("")).args(["-sv", "xtask/lit", "-Dtests=suites"]);
     run(lit.arg(format!("-Dllvm={}", llvm_bin().display()))).exits(0).says("Passed");
 }
 

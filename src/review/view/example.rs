@@ -83,7 +83,7 @@ impl Example {
             if function.synchronisation.len() <= 2 { &function.synchronisation[..] } else { &[] };
         Self {
             prefix: site.prefix.to_owned(),
-            function: function.name.clone(),
+            function: printable(function.name.as_bytes()),
             location: format!("{}:{}", report.files[site.file].path, report.line(site)),
             input: input.iter().map(|line| printable(line)).collect(),
             edited: function.edited,

@@ -42,7 +42,7 @@ pub fn summarise(report: &Report, sites: &[Site], limit: usize) -> Vec<Place> {
 pub fn each(report: &Report, sites: &[Site]) -> Vec<Place> {
     let place = |site: &Site| Place {
         prefixes: site.prefix.to_owned(),
-        functions: report.function(site).name.clone(),
+        functions: printable(report.function(site).name.as_bytes()),
         files: format!("{}:{}", report.files[site.file].path, report.line(site)),
     };
     sites.iter().map(place).collect()
@@ -53,12 +53,10 @@ fn place(report: &Report, sites: &[Site]) -> Place {
     let files = || indices.iter().map(|&index| &report.files[index]);
     let chosen = sites.iter().map(|site| report.function(site).name.as_str()).collect();
     let functions = files().flat_map(|file| &file.functions).filter(|function| function.is_real());
+    let all = functions.map(|function| function.name.as_str()).collect();
     Place {
         prefixes: prefixes(sites, files().flat_map(|file| file.prefixes.iter().copied())),
-        functions: names::describe(
-            &chosen,
-            &functions.map(|function| function.name.as_str()).collect(),
-        ),
+        functions: printable(names::describe(&chosen, &all).as_bytes()),
         files: match indices.len() {
             _ if report.files.len() == 1 => String::new(),
             1 => files().map(|file| short_path(report, file.path)).collect(),
