@@ -27,12 +27,6 @@ pub fn padded<const N: usize>(text: &[u8]) -> [u8; N] {
     buffer
 }
 
-/// Splits `text` around the first `separator`.
-pub fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
-    let at = text.iter().position(|&byte| byte == separator)?;
-    Some((&text[..at], &text[at + 1..]))
-}
-
 pub fn trim_start(text: &[u8]) -> &[u8] {
     split_while(text, is_blank).1
 }

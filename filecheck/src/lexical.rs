@@ -30,6 +30,13 @@ pub fn rsplit_while(text: &[u8], accept: impl Fn(u8) -> bool) -> (&[u8], &[u8]) 
     text.split_at(text.len() - text.iter().rev().take_while(|&&byte| accept(byte)).count())
 }
 
+/// Splits `text` around the first `separator`.
+#[inline]
+pub fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    let at = text.iter().position(|&byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
 /// Splits `text` after its leading digits.
 #[inline]
 pub fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {

@@ -1,7 +1,6 @@
 //! Splits a pattern into text, `{{regexes}}` and `[[blocks]]`.
 
-use crate::bytes::split_once;
-use crate::lexical::next_opening;
+use crate::lexical::{next_opening, split_once};
 
 /// A stretch of a pattern. Names and regexes are not validated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! Old checks that LLVM's scripts leave behind: those of dead prefixes, and those outside functions.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 use bstr::ByteSlice;
 use filecheck::Kind;
@@ -72,9 +73,10 @@ pub(crate) fn strays(
     converting: bool,
     is_own: impl Fn(&Line) -> bool,
 ) -> Vec<Stray> {
-    let sites = outline.sites.iter().enumerate().filter(|(_, site)| site.checks_at.is_some());
-    let by_name: FxHashMap<&[u8], usize> =
-        sites.map(|(index, site)| (&*site.name, index)).collect();
+    let by_name = LazyCell::new(|| {
+        let due = outline.sites.iter().enumerate().filter(|(_, site)| site.checks_at.is_some());
+        due.map(|(index, site)| (&*site.name, index)).collect::<FxHashMap<_, _>>()
+    });
     let mut strays = Vec::new();
     // The checks since the last line of code, each with the site of the label before it and whether
     // that label is enough to go by.

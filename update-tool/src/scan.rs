@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 pub(crate) use filecheck::lexical::{
-    is_blank, is_identifier, is_prefix_byte, rsplit_while, split_digits, split_while,
+    is_blank, is_identifier, is_prefix_byte, rsplit_while, split_digits, split_once, split_while,
 };
 
 /// A byte that a name in the IR may hold without quotes.

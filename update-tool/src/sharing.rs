@@ -103,6 +103,7 @@ impl<'a, Body> Table<'a, Body> {
         run: usize,
         functions: Vec<Function<'a, Body>>,
     ) {
+        self.row_by_name.reserve(functions.len().saturating_sub(self.rows.len()));
         let mut functions = functions.into_iter().peekable();
         while let Some(Function { name, start, body, .. }) = functions.next() {
             let end =

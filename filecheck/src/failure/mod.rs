@@ -5,11 +5,11 @@ mod compare;
 
 use bstr::ByteSlice;
 
-use crate::bytes::{first_line, split_once, trim};
+use crate::bytes::{first_line, trim};
 use crate::checker::{Checker, FailedBlock};
 use crate::diagnostic::Diagnostic;
 use crate::event::Outcome;
-use crate::lexical::split_while;
+use crate::lexical::{split_once, split_while};
 use crate::source::{Origin, Sources};
 
 /// A label's block that failed, or the reason why nothing could be checked.

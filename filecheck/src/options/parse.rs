@@ -8,8 +8,7 @@ use bstr::ByteSlice;
 
 use super::table::{self, Action, DUMP_FILTERS, DUMP_WHEN, SPECS, Setting, Spec, dashed};
 use super::{DumpWhen, Options, Terminals, help, words};
-use crate::bytes::split_once;
-use crate::lexical::is_prefix_byte;
+use crate::lexical::{is_prefix_byte, split_once};
 use crate::numeric;
 use crate::output::{FAILED, Output, UNUSABLE};
 

@@ -3,9 +3,9 @@
 use bstr::concat;
 
 use super::pattern::already_numeric;
-use crate::bytes::split_once;
 use crate::diagnostic::{Diagnostic, Rejection};
 use crate::expression::{Block, Fault, Syntax};
+use crate::lexical::split_once;
 use crate::variables::{Symbols, Value, Values, read_name};
 
 /// The values of all `-D` options, or the errors in all of them.

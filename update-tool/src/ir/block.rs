@@ -49,9 +49,12 @@ impl<'d, 'a> FunctionChecks<'d, 'a> {
             |old: &[&[u8]]| self.stop_at_comments(&lines, generalize(&lines, old, style, scope));
         let mut patterns = follow(old);
         let mut earlier: Vec<Vec<u8>> = Vec::new();
-        while !self.context.forced && earlier.len() < MAX_ROUNDS {
+        while !self.context.forced
+            && earlier.len() < MAX_ROUNDS
+            && !earlier.contains(&patterns.text)
+        {
             let read_back = self.read_back(&patterns);
-            if read_back == old || earlier.contains(&patterns.text) {
+            if read_back == old {
                 break;
             }
             let next = follow(&read_back);

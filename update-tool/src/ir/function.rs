@@ -64,7 +64,7 @@ pub fn functions(module: &[u8]) -> impl Iterator<Item = (usize, Printed<'_>)> {
 
 fn header(line: &[u8]) -> Option<Printed<'_>> {
     let rest = line.strip_prefix(b"define ").filter(|rest| rest.ends_with(b"{"))?;
-    let (returns, rest) = rest.split_once_str("@")?;
+    let (returns, rest) = scan::split_once(rest, b'@')?;
     let closing_quote =
         rest.strip_prefix(b"\"").and_then(|quoted| quoted.find_byte(b'"')).unwrap_or(0);
     let (symbol, signature) = rest.split_at(closing_quote + rest[closing_quote..].find_byte(b'(')?);

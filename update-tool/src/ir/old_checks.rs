@@ -5,18 +5,21 @@ use std::borrow::Cow;
 use filecheck::Kind;
 use rustc_hash::FxHashMap;
 
-use crate::layout::defined_name;
+use crate::layout::function_name;
 use crate::source::Line;
 
 /// The function that a label is for. As in LLVM's script, it must go up to the parenthesis, which
 /// rules out labels with signatures before version 3.
-pub fn labelled_function(label: &[u8]) -> Option<Vec<u8>> {
-    defined_name(&[b"define ", label].concat()).map(Cow::into_owned)
+pub fn labelled_function(label: &[u8]) -> Option<Cow<'_, [u8]>> {
+    function_name(label)
 }
+
+/// The lines after a label, with its prefix.
+type OldBlock<'a> = (&'a str, &'a [Line<'a>]);
 
 /// For each function and prefix, the lines after its label.
 #[derive(Default)]
-pub struct OldChecks<'a>(FxHashMap<Vec<u8>, Vec<(&'a str, &'a [Line<'a>])>>);
+pub struct OldChecks<'a>(FxHashMap<Cow<'a, [u8]>, Vec<OldBlock<'a>>>);
 
 impl<'a> OldChecks<'a> {
     pub fn read(lines: &'a [Line<'a>]) -> Self {

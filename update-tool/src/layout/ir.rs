@@ -34,7 +34,7 @@ pub(super) fn step<'a>(outline: &mut Outline<'a>, index: usize, line: &Line<'a>)
     let header = after_define(line.text).or(is_continued.then_some(line.text));
     outline.awaits_name = header.is_some_and(|text| !text.contains(&b'@'));
     // A `define` also ends a function whose brace has no line of its own.
-    if let Some(name) = header.and_then(name_in) {
+    if let Some(name) = header.and_then(function_name) {
         let is_unusual =
             !name.iter().all(|&byte| is_name_byte(byte)) || line.text.contains_str("@\"\\01");
         outline.begin(name, index, is_unusual || is_continued);
@@ -47,7 +47,7 @@ pub(super) fn step<'a>(outline: &mut Outline<'a>, index: usize, line: &Line<'a>)
 
 /// The name of the function that `line` starts to define.
 pub(crate) fn defined_name(line: &[u8]) -> Option<Cow<'_, [u8]>> {
-    name_in(after_define(line)?)
+    function_name(after_define(line)?)
 }
 
 fn after_define(line: &[u8]) -> Option<&[u8]> {
@@ -55,8 +55,9 @@ fn after_define(line: &[u8]) -> Option<&[u8]> {
     rest.first().is_none_or(|&byte| scan::is_blank(byte)).then_some(rest)
 }
 
-fn name_in(header: &[u8]) -> Option<Cow<'_, [u8]>> {
-    let (_, symbol) = header.split_once_str("@")?;
+/// The name in what follows `define`, or in a label that goes up to the parenthesis.
+pub(crate) fn function_name(header: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let (_, symbol) = scan::split_once(header, b'@')?;
     let (name, after) = match symbol {
         [b'"', quoted @ ..] => symbol.split_at(quoted.find_byte(b'"')? + 2),
         _ => scan::split_while(symbol, is_name_byte),

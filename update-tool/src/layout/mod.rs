@@ -5,7 +5,9 @@ mod mir;
 
 use std::borrow::Cow;
 
-pub(crate) use ir::{defined_name, unquote};
+use rustc_hash::FxHashMap;
+
+pub(crate) use ir::{defined_name, function_name, unquote};
 pub(crate) use mir::yaml_name;
 
 use crate::flags::Timeline;
@@ -108,6 +110,11 @@ impl<'a> Outline<'a> {
     pub fn site_at(&self, index: usize) -> Option<&Site<'a>> {
         let started = self.sites.partition_point(|site| site.start <= index);
         self.sites[..started].last().filter(|site| index < site.end)
+    }
+
+    /// The index of each name's last site.
+    pub fn sites_by_name(&self) -> FxHashMap<Cow<'a, [u8]>, usize> {
+        self.sites.iter().enumerate().map(|(index, site)| (site.name.clone(), index)).collect()
     }
 
     /// Keeps a function as it is.

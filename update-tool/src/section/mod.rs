@@ -118,14 +118,17 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
     }
 
     fn read_outputs(&mut self) {
-        let sites = self.outline.sites.iter().enumerate();
-        let sites: FxHashMap<Vec<u8>, usize> =
-            sites.map(|(index, site)| (site.name.to_vec(), index)).collect();
+        // Few tests have an overlooked function, and only those need this.
+        let mut sites = None;
         for (index, run) in self.context.runs.iter().enumerate() {
             let mut functions = self.generator.functions(run);
             if let Some(functions) = &mut functions {
                 functions.retain(|it| {
-                    !it.overlooked || sites.get(&*it.name).is_some_and(|&site| self.takes_up(site))
+                    !it.overlooked
+                        || sites
+                            .get_or_insert_with(|| self.outline.sites_by_name())
+                            .get(&*it.name)
+                            .is_some_and(|&site| self.takes_up(site))
                 });
             }
             if functions.as_ref().is_none_or(Vec::is_empty) {

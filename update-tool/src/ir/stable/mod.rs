@@ -24,6 +24,10 @@ const MAX_PASSES: usize = 32;
 
 /// For each name of `new`, by id, the name to write in its place. Names that are taken already stay.
 pub fn rename(old: &Skeleton, new: &Skeleton, names: &mut Names) -> Vec<NameId> {
+    // Most blocks are as they were, and aligning a block with itself renames nothing.
+    if old.is_same_as(new) {
+        return (0..names.len()).collect();
+    }
     let mut renamer = Renamer {
         old,
         new,

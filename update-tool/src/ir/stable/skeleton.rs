@@ -65,6 +65,11 @@ impl Skeleton {
         self.shapes.len()
     }
 
+    /// Whether both have the same lines, with the same names on them.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.shapes == other.shapes && self.starts == other.starts && self.names == other.names
+    }
+
     pub fn names_on(&self, line: usize) -> &[NameId] {
         &self.names[self.starts[line]..self.starts[line + 1]]
     }
