@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 use filecheck::Directive;
+use filecheck::lexical::is_prefix_byte;
 
 use super::prose::{self, Vocabulary};
 use super::readers::Readers;
@@ -82,7 +83,7 @@ fn comment_of(line: &[u8]) -> Option<&[u8]> {
 impl<'t> Comment<'t> {
     /// Its first word, and the rest.
     pub fn split_word(&self) -> (&'t str, &'t [u8]) {
-        let length = self.text.iter().take_while(|&&byte| is_word_byte(byte)).count();
+        let length = self.text.iter().take_while(|&&byte| is_prefix_byte(byte)).count();
         let (word, rest) = self.text.split_at(length);
         (word.to_str().unwrap_or_default(), rest)
     }
@@ -90,11 +91,7 @@ impl<'t> Comment<'t> {
     /// The words before its first colon, and the rest.
     pub fn split_lead(&self) -> Option<(&'t str, &'t [u8])> {
         let (lead, rest) = self.text.split_once_str(":")?;
-        let is_words = lead.iter().all(|byte| is_word_byte(*byte) || b" \t.=".contains(byte));
+        let is_words = lead.iter().all(|byte| is_prefix_byte(*byte) || b" \t.=".contains(byte));
         Some((lead.to_str().ok().filter(|_| is_words)?, rest))
     }
-}
-
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
 }

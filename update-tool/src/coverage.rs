@@ -11,7 +11,7 @@ use crate::layout::Outline;
 use crate::scan;
 use crate::sharing::Table;
 use crate::source::Source;
-use crate::{leftovers, verify};
+use crate::{strays, verify};
 
 /// What one generator did to a test.
 pub(crate) struct Change<'c, 'a, Body> {
@@ -79,8 +79,7 @@ impl<'c, Body> Change<'c, '_, Body> {
                 .or_else(|| Some(&self.outline.sites[*self.strays.get(&index)?]));
             if site.is_none() {
                 let same_block = labelled.filter(|_| index == previous + 1);
-                labelled =
-                    leftovers::function_of(&self.source.lines[index], row_name).or(same_block);
+                labelled = strays::function_of(&self.source.lines[index], row_name).or(same_block);
                 previous = index;
             }
             old.entry(site.map(|site| &*site.name).or(labelled)).or_default().push(index);

@@ -25,7 +25,6 @@ mod generator;
 mod header;
 mod ir;
 mod layout;
-mod leftovers;
 mod mir;
 mod plan;
 mod repairs;
@@ -39,6 +38,8 @@ mod shape;
 mod sharing;
 mod source;
 mod split;
+mod stale;
+mod strays;
 mod verify;
 mod writer;
 

@@ -11,13 +11,13 @@ use crate::footer::{self, Footer};
 use crate::generator::{Context, Fate, OutputKind, Run};
 use crate::ir::Ir;
 use crate::layout::Outline;
-use crate::leftovers::StalePrefixes;
 use crate::mir::Mir;
 use crate::plan::Plan;
 use crate::repairs::Repairs;
 use crate::script::Script;
 use crate::section::{self, Section, Setting};
 use crate::selection::Part;
+use crate::stale::StalePrefixes;
 use crate::writer::Writer;
 use crate::{header, scan};
 
@@ -31,14 +31,18 @@ pub(crate) struct Draft {
 /// Chooses the generator of a part.
 fn start<'a>(
     part: &'a Part,
-    context: Context<'a>,
+    runs: &'a [Run<'a>],
     setting: Setting<'a>,
+    repairs: &'a Repairs,
 ) -> Box<dyn Section<'a> + 'a> {
+    let Plan { source, request, file_type, .. } = setting.plan;
+    let context =
+        Context { source, flags: &part.flags.header, runs, repairs, forced: request.force };
     match part.output {
         OutputKind::Ir => section::new(Ir::new(context), context, part, setting),
         OutputKind::Analysis => section::new(Analysis::new(context), context, part, setting),
         OutputKind::Assembly => {
-            section::new(Assembly::new(context, setting.plan.file_type), context, part, setting)
+            section::new(Assembly::new(context, *file_type), context, part, setting)
         }
         OutputKind::Mir => section::new(Mir::new(context, part.script), context, part, setting),
     }
@@ -46,7 +50,6 @@ fn start<'a>(
 
 /// `outputs` has an entry for every feed of the test.
 pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draft {
-    let source = &plan.source;
     let mut findings = Findings::default();
     let old_footer = old_footer(plan);
     let removed = removed_lines(plan, &old_footer, &mut findings);
@@ -54,21 +57,9 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draf
     let generated = plan.parts.iter().flat_map(|part| prefixes_of(plan, part)).collect();
     let setting = Setting { plan, removed: &removed, generated: &generated, contested: &contested };
     let runs: Vec<Vec<Run>> = plan.parts.iter().map(|part| runs_of(plan, part, outputs)).collect();
-    let mut sections: Vec<_> = (plan.parts.iter().zip(&runs))
-        .map(|(part, runs)| {
-            start(
-                part,
-                Context {
-                    source,
-                    flags: &part.flags.header,
-                    runs,
-                    repairs,
-                    forced: plan.request.force,
-                },
-                setting,
-            )
-        })
-        .collect();
+    let parts = plan.parts.iter().zip(&runs);
+    let mut sections: Vec<_> =
+        parts.map(|(part, runs)| start(part, runs, setting, repairs)).collect();
 
     let mut out = write_lines(plan, &mut sections, &removed, repairs);
     let (mut unused, mut idle) = (Vec::new(), Vec::new());

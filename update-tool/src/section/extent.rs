@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 use super::Writing;
 use crate::generator::{Generator, Run};
 use crate::layout::{Layout, Site};
-use crate::leftovers::{self, Stray};
 use crate::script::Script;
+use crate::strays::{self, Stray};
 use crate::{scan, shape, verify};
 
 impl<'a, G: Generator<'a>> Writing<'a, G> {
@@ -23,7 +23,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
             return;
         }
         let source = &self.plan.source;
-        let strays = leftovers::strays(source, &self.outline, true, |line| self.is_own(line));
+        let strays = strays::find(source, &self.outline, true, |line| self.is_own(line));
         let checked_outside: FxHashSet<usize> =
             strays.iter().filter(|it| it.labelled).map(|it| it.site).collect();
         for site in unseen {
@@ -56,7 +56,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
     pub(super) fn find_strays(&mut self) {
         if !self.at_end {
             let mut strays =
-                leftovers::strays(&self.plan.source, &self.outline, self.plan.converting, |line| {
+                strays::find(&self.plan.source, &self.outline, self.plan.converting, |line| {
                     self.is_own(line)
                 });
             strays.retain(|stray| self.belongs_to_its_function(stray));

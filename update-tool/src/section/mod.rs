@@ -209,6 +209,19 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
         early
     }
 
+    /// Of functions that were passed over, and of runs in which none was found.
+    fn warn_of_unchecked(&self, warnings: &mut Vec<Warning>) {
+        let passed_over = self.passed_over.iter().map(|&site| &self.outline.sites[site]);
+        for site in passed_over.filter(|site| site.checks_at.is_some()) {
+            let (function, line) = (scan::lossy(&site.name), site.start + 1);
+            warnings.push(Warning::Overlooked { function, line });
+        }
+        if !self.outline.sites.is_empty() {
+            let lines = self.idle.iter().map(|&feed| self.plan.feeds[feed].line);
+            warnings.extend(lines.map(|line| Warning::NoFunctions { line }));
+        }
+    }
+
     /// Each function that was due for checks, with the prefixes that got a block.
     fn outcomes(&self) -> Vec<(&[u8], Vec<usize>)> {
         let blocks =
@@ -285,21 +298,7 @@ impl<'a, G: Generator<'a>> Section<'a> for Writing<'a, G> {
             written: &self.outcomes(),
         };
         change.review(findings);
-        for site in self
-            .passed_over
-            .iter()
-            .map(|&site| &self.outline.sites[site])
-            .filter(|site| site.checks_at.is_some())
-        {
-            findings.warnings.push(Warning::Overlooked {
-                function: scan::lossy(&site.name),
-                line: site.start + 1,
-            });
-        }
-        if !self.outline.sites.is_empty() {
-            let lines = self.idle.iter().map(|&feed| self.plan.feeds[feed].line);
-            findings.warnings.extend(lines.map(|line| Warning::NoFunctions { line }));
-        }
+        self.warn_of_unchecked(&mut findings.warnings);
         let used: FxHashSet<usize> = self.written.iter().flatten().flatten().copied().collect();
         let unused =
             self.table.prefixes.iter().enumerate().filter(|(index, _)| !used.contains(index));
