@@ -42,10 +42,7 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
     if matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::Fail) {
         for violation in violations(test, checks.text(), prefixes) {
             outcome.code = Code::Fail;
-            outcome.problems.push(Problem::Other {
-                line: Some(violation.line),
-                message: format!("{violation}\n{}", violation.explain()),
-            });
+            outcome.problems.push(violation.into());
         }
     }
     Some(outcome)

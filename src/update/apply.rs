@@ -88,13 +88,7 @@ fn store(test: &Test, old: &[u8], new: &[u8], options: &Options, outcome: &mut O
 
 fn new_violations(test: &Test, old: &[u8], new: &[u8]) -> Vec<Problem> {
     let feeds = suite::feeds(test, new).unwrap_or_default();
-    let violations = audit::newly_violated(test, old, new, &feeds);
-    violations
-        .iter()
-        .map(|violation| {
-            remark(Some(violation.line), format!("{violation}\n{}", violation.explain()))
-        })
-        .collect()
+    audit::newly_violated(test, old, new, &feeds).into_iter().map(Problem::from).collect()
 }
 
 fn store_golden(test: &Test, text: &[u8], options: &Options, outcome: &mut Outcome) {

@@ -12,6 +12,7 @@ use crate::amdgpu::instruction::{Class, Flow};
 use crate::amdgpu::ir::Kind;
 use crate::amdgpu::model::Rule;
 use crate::amdgpu::program::Node;
+use crate::runner::Problem;
 
 /// How many ordering instructions a violation shows on either side of its place.
 const CONTEXT: usize = 5;
@@ -129,6 +130,15 @@ impl Violation {
         lines.push(format!("rule      {}: {}", self.rule, self.rule.statement()));
         lines.push(format!("          (AMDGPUUsage, Memory Model {})", self.section));
         lines.join("\n")
+    }
+}
+
+impl From<Violation> for Problem {
+    fn from(violation: Violation) -> Self {
+        Self::Other {
+            line: Some(violation.line),
+            message: format!("{violation}\n{}", violation.explain()),
+        }
     }
 }
 
