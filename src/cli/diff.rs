@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long = "function", value_name = "GLOB", value_delimiter = ',')]
     functions: Vec<Pattern>,
 
-    /// Compare with this git revision
+    /// Compare with this git revision; `main...` is where the branch left main
     #[arg(long, value_name = "REV", default_value = "HEAD", group = "against")]
     base: String,
 

@@ -60,7 +60,8 @@ impl Base {
             });
         }
         let root = PathBuf::from(OsStr::from_bytes(found.stdout.trim_end_with(|c| c == '\n')));
-        let tree = format!("{revision}^{{tree}}");
+        let fork = fork_point(&root, revision)?;
+        let tree = format!("{}^{{tree}}", fork.as_deref().unwrap_or(revision));
         let resolved =
             git(&root).args(["rev-parse", "--verify", "--end-of-options", &tree]).output()?;
         if !resolved.status.success() {
@@ -134,6 +135,15 @@ impl Base {
             .map(|file| file.blob.as_ref().map(|_| next().ok_or_else(|| missing(file))).transpose())
             .collect()
     }
+}
+
+/// For git's `BRANCH...` or `BRANCH...HEAD`, the commit at which `HEAD` left that branch.
+fn fork_point(root: &Path, revision: &str) -> Result<Option<String>, Error> {
+    let Some((branch, "" | "HEAD")) = revision.split_once("...") else {
+        return Ok(None);
+    };
+    let found = git(root).args(["merge-base", "--end-of-options", branch, "HEAD"]).output()?;
+    Ok(found.status.success().then(|| found.stdout.trim().to_str_lossy().into_owned()))
 }
 
 fn git(folder: &Path) -> Command {

@@ -448,3 +448,15 @@ fn a_name_cannot_steer_the_terminal() {
     project.write("a.ll", test("s_sleep 1"));
     project.atomcheck("diff . --sites --blocks --color=always").says("[8m").never_says("\x1b[8m");
 }
+
+#[test]
+fn three_dots_leave_out_what_the_other_branch_changed() {
+    let test = |lines| run_line("gfx942", "A") + &function("f", &[("A", lines)]);
+    let project = committed(&[("t.ll", &test(ACQUIRE))]);
+    project.git("branch topic");
+    project.write("t.ll", test("s_endpgm")).commit().git("checkout -q topic");
+    project.atomcheck("diff --exit-code --base trunk").exits(1);
+    project.atomcheck("diff --exit-code --base trunk...").exits(0);
+    project.atomcheck("diff --exit-code --base trunk...HEAD").exits(0);
+    project.atomcheck("diff --base absent...").exits(2).says("no revision 'absent...'");
+}
