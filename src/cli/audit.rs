@@ -1,18 +1,16 @@
 //! `atomcheck audit`: holds the expected or the emitted assembly against the memory model.
 
-use std::sync::Arc;
-
-use anyhow::{Context, bail};
+use anyhow::bail;
 use bstr::ByteSlice;
 
 use super::common::{self, Compiler, Format, Selection};
 use super::{Exit, terminal};
 use crate::amdgpu::Llvm;
-use crate::amdgpu::audit::{self, Audit, Subject};
+use crate::amdgpu::audit::{Audit, Subject};
 use crate::engine::interrupt;
 use crate::report::audit::Report;
 use crate::runner::{self, CaptureError, Captured, Runner};
-use crate::suite::{self, CONFIG_FILE, PrefixFilter, Script, ScriptProblem, Test};
+use crate::suite::{self, PrefixFilter, Script, ScriptProblem, Test};
 
 /// How much of a failing compiler's output is shown.
 const ERROR_LINES: usize = 4;
@@ -69,13 +67,6 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         Some(engine) => args.selection.tests_with(&args.compiler, engine)?,
         None => args.selection.tests()?,
     };
-    let suites =
-        tests.chunk_by(|a, b| Arc::ptr_eq(&a.suite, &b.suite)).map(|tests| &tests[0].suite);
-    for suite in suites {
-        let config = suite.root.join(CONFIG_FILE);
-        audit::check_waivers(suite)
-            .with_context(|| suite::display_path(&config).display().to_string())?;
-    }
     let runner = engine.as_ref().map(|engine| args.compiler.runner(engine)).transpose()?;
     if is_live {
         terminal::note(common::describe_compilers(&tests));

@@ -4,16 +4,18 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, anyhow, bail};
 
 use super::{Exit, terminal};
+use crate::amdgpu::audit;
 use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
 use crate::review::golden;
 use crate::runner::{LastFailures, Runner};
 use crate::shell::quote;
-use crate::suite::{self, PrefixFilter, Setup, Test};
+use crate::suite::{self, CONFIG_FILE, PrefixFilter, Setup, Test};
 use crate::words;
 
 /// Stands in for `--llvm-bin`.
@@ -148,8 +150,21 @@ impl Selection {
                 "there are no tests in {place}; check the path, and the suite's `suffixes` and `excludes`"
             );
         }
+        check_waivers(&discovery.tests)?;
         Ok(discovery.tests)
     }
+}
+
+/// A waiver with a mistyped rule would otherwise waive nothing, without a word.
+fn check_waivers(tests: &[Test]) -> anyhow::Result<()> {
+    let suites =
+        tests.chunk_by(|a, b| Arc::ptr_eq(&a.suite, &b.suite)).map(|tests| &tests[0].suite);
+    for suite in suites {
+        let config = suite.root.join(CONFIG_FILE);
+        audit::check_waivers(suite)
+            .with_context(|| suite::display_path(&config).display().to_string())?;
+    }
+    Ok(())
 }
 
 impl Compiler {

@@ -81,6 +81,11 @@ impl Config {
         if config.substitutions.contains_key("") {
             return Err("a substitution has an empty name".into());
         }
+        if let Some(exclude) = config.excludes.iter().find(|name| name.contains(['/', '*'])) {
+            return Err(format!(
+                "`excludes` takes plain names of files and folders, so `{exclude}` would exclude nothing"
+            ));
+        }
         let is_blank =
             |waiver: &&Waiver| waiver.targets.is_empty() || waiver.reason.trim().is_empty();
         if let Some(Waiver { rule, .. }) = config.waivers.iter().find(is_blank) {

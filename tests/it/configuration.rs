@@ -161,3 +161,16 @@ fn a_broken_lit_configuration_is_one_error() {
     project.write("lit.cfg.py", "config.name = config.no_such_field").write("a.ll", "; RUN: true");
     project.atomcheck("run .").exits(2).says("no_such_field").says("atomcheck.toml");
 }
+
+#[test]
+fn a_setting_that_would_silently_do_nothing_is_an_error() {
+    let project = Project::new();
+    project.write("a.ll", "RUN: true");
+    for (config, complaint) in [
+        ("excludes = ['wip/a.ll']", "`wip/a.ll` would exclude nothing"),
+        ("excludes = ['*.mir']", "`*.mir` would exclude nothing"),
+        ("[[waiver]]\nrule = 'writeback'\ntargets = ['*']\nreason = 'known'", "writeback"),
+    ] {
+        project.write("atomcheck.toml", config).atomcheck("run").exits(2).says(complaint);
+    }
+}
