@@ -226,7 +226,7 @@ impl<'a> Generator<'a> for Ir<'a> {
 /// No script writes `-COUNT-2:` or `{LITERAL}:`, and LLVM's does not take them for checks.
 fn is_hand_written(line: &Line) -> bool {
     let directive = line.text.split_once_str(":").map_or(line.text, |(directive, _)| directive);
-    directive.ends_with(b"}") || directive.contains_str("-COUNT-")
+    directive.ends_with(b"}") || matches!(line.kind(), Some(filecheck::Kind::Count(_)))
 }
 
 /// Whether `code` starts like `i32 7, label %`.

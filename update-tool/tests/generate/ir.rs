@@ -282,3 +282,11 @@ fn a_literal_check_between_functions_stays() {
     );
     assert_holds(&Case::new(format!("{VERIFY}{ir}")).update_with(&named()), check);
 }
+
+#[test]
+fn checks_of_metadata_are_replaced_under_a_prefix_that_ends_like_a_count() {
+    let run = VERIFY.replace("%s\n", "%s --check-prefix=MIN-COUNT-15\n");
+    let text = Case::new(run + LOAD).update();
+    assert_holds(&text, "; MIN-COUNT-15: [[");
+    assert_eq!(Case::new(text.clone()).update(), text);
+}
