@@ -73,6 +73,11 @@ impl<'a> Script<'a> {
         })
     }
 
+    /// The line on which each directive starts.
+    pub fn directive_lines(&self) -> impl Iterator<Item = usize> {
+        self.directives.iter().map(|directive| directive.line)
+    }
+
     /// The text of every command and definition, before any substitution.
     pub fn commands_as_written(&self) -> impl Iterator<Item = &str> {
         let script = self.directives.iter().filter(|directive| directive.keyword.is_in_script());

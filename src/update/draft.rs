@@ -8,7 +8,7 @@ use update_tool::{Generated, Objection, Plan, PlanError, Request, Warning};
 use super::calls::{Calls, generate};
 use super::merge::{self, MergeError, Sides};
 use super::outcome::{Skip, remark};
-use super::verify;
+use super::{side_effects, verify};
 use crate::engine::interrupt::ScratchDir;
 use crate::runner::{CaptureError, Captured, Problem, Runner};
 use crate::suite::{self, FeedId, PrefixFilter, Script, ScriptError, Test};
@@ -104,6 +104,9 @@ impl Job<'_> {
                 .map(|reads| split.as_ref().unwrap_or(&calls).pair(reads))
                 .concat();
             faults.extend(verify::failures(&reads, self.text, &generated.text));
+        }
+        if changes && request.script.is_none() {
+            faults.extend(side_effects::objections(self.test, self.text, &generated.text));
         }
         if changes && !self.options.check && faults.is_empty() && generated.objections.is_empty() {
             self.renumber_warnings(&mut generated, &request, &needed, &captured);

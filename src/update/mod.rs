@@ -14,6 +14,7 @@ mod calls;
 mod draft;
 mod merge;
 mod outcome;
+mod side_effects;
 mod staleness;
 mod verify;
 mod write;

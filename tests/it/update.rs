@@ -288,3 +288,20 @@ fn run_suggests_an_update_for_a_new_test_but_not_for_a_hand_written_one() {
     project.write("test.ll", format!("{NEW}; CHECK: absent\n"));
     project.atomcheck("run test.ll").exits(1).never_says("atomcheck update");
 }
+
+#[test]
+fn checks_that_lit_would_take_for_its_own_directives_are_refused() {
+    for prefix in ["ONE-RUN", "CHECK-UNSUPPORTED"] {
+        let test = NEW.replace("FileCheck", &format!("FileCheck --check-prefix={prefix}"));
+        refused(&project_with("test.ll", test), "", "test.ll").says("rename the prefix");
+    }
+}
+
+#[test]
+fn a_part_of_a_split_file_that_is_not_ir_is_never_altered() {
+    let test = "; RUN: split-file %s %t\n; RUN: opt -S %t/a.ll | FileCheck %s\n\
+        ;--- a.ll\ndefine void @f() {\n  ret void\n}\n;--- b.yaml\nlist:\n  - a: 1\n";
+    assert!(updated(&project_with("test.ll", test), "", "test.ll").contains("CHECK-NEXT:"));
+    let nested = format!("{test}    b: 2\n");
+    refused(&project_with("test.ll", nested), "", "test.ll").says("test.ll:7").says("`b.yaml`");
+}

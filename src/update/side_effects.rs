@@ -1,0 +1,66 @@
+//! What a new text would change for readers other than FileCheck: lit, and `split-file`.
+
+use bstr::ByteSlice;
+
+use super::outcome::remark;
+use crate::runner::Problem;
+use crate::suite::{Script, Test};
+
+/// The objections to replacing `old` with `new`, two versions of `test`.
+pub fn objections(test: &Test, old: &[u8], new: &[u8]) -> impl Iterator<Item = Problem> {
+    new_directive(test, old, new).into_iter().chain(changed_part(old, new))
+}
+
+/// lit finds its keywords anywhere in a line, so it runs a check under the prefix `ONE-RUN`.
+fn new_directive(test: &Test, old: &[u8], new: &[u8]) -> Option<Problem> {
+    let before = Script::scan(test, old).ok()?.directive_lines().count();
+    let is_new = |line: &&[u8]| !old.contains_str(line);
+    let numbered = |number: usize| new.lines().nth(number - 1);
+    let check = match Script::scan(test, new) {
+        Ok(after) if after.directive_lines().count() <= before => return None,
+        Ok(after) => after.directive_lines().filter_map(numbered).filter(is_new).last(),
+        Err(error) => error.line.and_then(numbered),
+    };
+    let check = check.unwrap_or_default().trim().as_bstr();
+    let message = "lit would take a new check for a directive of its own; rename the prefix";
+    Some(remark(None, format!("{message}\n{check}")))
+}
+
+/// Lines are re-indented, and checks are appended, as if the whole file were IR.
+fn changed_part(old: &[u8], new: &[u8]) -> Option<Problem> {
+    old.find("split-file")?;
+    let mut pairs = parts(old).into_iter().zip(parts(new));
+    let (changed, _) = pairs.find(|(old, new)| !old.is_ir() && old.lines != new.lines)?;
+    let message = format!(
+        "regenerating would alter the part `{}`, which is not IR; move it to an Inputs folder",
+        changed.name.as_bstr()
+    );
+    Some(remark(Some(changed.line), message))
+}
+
+/// One of the files that `split-file` cuts a test into.
+struct Part<'t> {
+    name: &'t [u8],
+    line: usize,
+    lines: Vec<&'t [u8]>,
+}
+
+impl Part<'_> {
+    fn is_ir(&self) -> bool {
+        [".ll", ".mir"].iter().any(|suffix| self.name.ends_with_str(suffix))
+            || self.lines.iter().any(|line| line.starts_with(b"define "))
+    }
+}
+
+fn parts(text: &[u8]) -> Vec<Part<'_>> {
+    let mut parts = Vec::new();
+    for (text, line) in text.lines().zip(1..) {
+        let uncommented = text.strip_prefix(b"//").or(text.get(1..)).unwrap_or_default();
+        match (uncommented.strip_prefix(b"--- "), parts.last_mut()) {
+            (Some(name), _) => parts.push(Part { name: name.trim(), line, lines: Vec::new() }),
+            (None, Some(Part { lines, .. })) => lines.push(text),
+            (None, None) => {}
+        }
+    }
+    parts
+}
