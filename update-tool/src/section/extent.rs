@@ -10,6 +10,7 @@ use super::Writing;
 use crate::generator::{Generator, Run};
 use crate::layout::{Layout, Site};
 use crate::script::Script;
+use crate::source::Line;
 use crate::strays::{self, Stray};
 use crate::{scan, shape, verify};
 
@@ -28,7 +29,9 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
             strays.iter().filter(|it| it.labelled).map(|it| it.site).collect();
         for site in unseen {
             let Site { start, end, .. } = self.outline.sites[site];
-            if checked_outside.contains(&site)
+            // Converting a test keeps a label above the function if it still matches.
+            let is_label = |line: &Line| line.kind() == Some(Kind::Label) && self.is_own(line);
+            if checked_outside.contains(&site) && !source.lines[start..end].iter().any(is_label)
                 || !shape::seems_generated(&source.lines, start..end, self.part.output, |line| {
                     self.is_own(line)
                 })

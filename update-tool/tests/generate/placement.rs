@@ -149,3 +149,13 @@ fn a_name_may_stand_on_the_line_after_define() {
     let text = Case::new(two_runs() + &EMPTY.replace(" @", "\n@")).update();
     assert_holds(&text, "@empty() {\n; ALL-LABEL: empty:\n");
 }
+
+#[test]
+fn a_converted_function_stays_generated_below_its_old_label() {
+    let run = format!("; RUN: {GFX942} < %s | FileCheck %s\n");
+    let old = format!("{run}\n; CHECK-LABEL: \"a b\"\n{}", acquire("\"a b\"", ""));
+    let text = Case::new(old).update_with(&named());
+    assert_holds(&text, "; CHECK-LABEL: \"a b\"\n");
+    assert_holds(&text, "s_endpgm");
+    assert_eq!(Case::new(text.replace("s_endpgm", "s_nop")).update(), text);
+}
