@@ -113,6 +113,9 @@ impl Job<'_> {
         }
         let mut draft = self.in_words(generated);
         draft.warnings.extend(unknown);
+        if changes && request.script.is_none() && !self.verifies {
+            draft.warnings.extend(verify::unexpected_pass(&calls.pair(&captured), &draft.text));
+        }
         if self.verifies && request.only.is_none() {
             draft.warnings.extend(verify::left_without_checks(&calls, &needed, &draft.text));
         }

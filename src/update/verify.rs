@@ -22,6 +22,13 @@ pub fn failures(calls: &[(&Feed, &Captured)], old: &[u8], new: &[u8]) -> Vec<Pro
     calls.par_iter().filter_map(failure).collect()
 }
 
+/// For a test marked `XFAIL`, which lit fails once its checks hold.
+pub fn unexpected_pass(calls: &[(&Feed, &Captured)], new: &[u8]) -> Option<Problem> {
+    let message = "the new checks pass, but the test is marked `XFAIL:`; remove that line if the \
+                   output is right";
+    failures(calls, new, new).is_empty().then(|| remark(None, message))
+}
+
 fn describe(feed: &Feed, failure: Option<&Failure>, old: &[u8], new: &[u8]) -> Problem {
     let outcome =
         format!("with its checks regenerated, the test would fail the RUN line {}", feed.line);

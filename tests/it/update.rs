@@ -162,6 +162,13 @@ fn an_expected_failure_need_not_pass() {
 }
 
 #[test]
+fn warns_when_an_expected_failure_comes_to_pass() {
+    let project = project_with("test.ll", stale() + "; XFAIL: *\n");
+    project.atomcheck("update .").exits(0).says("marked `XFAIL:`");
+    project.atomcheck("run .").exits(1).says("1 passed unexpectedly");
+}
+
+#[test]
 fn leaves_a_test_for_another_compiler_alone() {
     let test = stale() + "; REQUIRES: downstream-build\n";
     let project = project_with("test.ll", &test);
