@@ -90,8 +90,8 @@ fn serve() -> Option<()> {
         }
         let (pid, end) = request?.run(snapshot.stack_top())?;
         last_job = Some(pid);
-        // SAFETY: the job has ended, with all its threads.
         let outcome = match end.code {
+            // SAFETY: the job has ended, with all its threads.
             sys::CLD_EXITED if unsafe { snapshot.restore() }.is_some() => protocol::EXITED,
             sys::CLD_EXITED => protocol::EXITED_FOR_GOOD,
             _ => protocol::SIGNALLED,
