@@ -40,9 +40,17 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
         outcome.problems.push(Problem::Other { line: None, message: problem.to_string() });
     }
     if matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::Fail) {
+        // Checks that the compiler does not even satisfy are about to change, so a line will do.
+        let is_brief =
+            outcome.problems.iter().any(|problem| matches!(problem, Problem::Mismatch { .. }));
         for violation in violations(test, checks.text(), prefixes) {
             outcome.code = Code::Fail;
-            outcome.problems.push(violation.into());
+            outcome.problems.push(match is_brief {
+                true => {
+                    Problem::Other { line: Some(violation.line), message: violation.to_string() }
+                }
+                false => violation.into(),
+            });
         }
     }
     Some(outcome)

@@ -51,6 +51,14 @@ fn a_failure_is_one_short_diff_with_its_remedies() {
 }
 
 #[test]
+fn a_mismatch_that_also_breaks_the_memory_model_stays_short() {
+    let project = Project::new();
+    project.write("atomcheck.toml", "audit = true").write("a.ll", fences(RIGHT, "sc1"));
+    let ran = project.atomcheck("run").exits(1).says("first [SPLIT]").says("[acquire-invalidate]");
+    assert!(ran.stdout.lines().count() < 25, "{}", ran.stdout);
+}
+
+#[test]
 fn every_failing_prefix_is_reported() {
     let project = Project::new();
     project.write("a.ll", fences("nt", "sc1"));
