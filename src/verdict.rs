@@ -5,7 +5,7 @@ use filecheck::CheckFile;
 use crate::amdgpu::audit;
 use crate::review::golden;
 use crate::runner::{Code, Outcome, Problem, Runner};
-use crate::suite::{self, Config, PrefixFilter, ScriptProblem, Test, conflict};
+use crate::suite::{Config, PrefixFilter, ScriptProblem, Test, conflict};
 use crate::update;
 
 /// `None` if `prefixes` selects none of the test's RUN lines.
@@ -43,7 +43,7 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
         // Checks that the compiler does not even satisfy are about to change, so a line will do.
         let is_brief =
             outcome.problems.iter().any(|problem| matches!(problem, Problem::Mismatch { .. }));
-        for violation in violations(test, checks.text(), prefixes) {
+        for violation in audit::gate(test, checks.text(), prefixes) {
             outcome.code = Code::Fail;
             outcome.problems.push(match is_brief {
                 true => {
@@ -54,15 +54,4 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
         }
     }
     Some(outcome)
-}
-
-/// Where the checks of the selected RUN lines break the memory model, if the suite cares.
-fn violations(test: &Test, text: &[u8], prefixes: &PrefixFilter) -> Vec<audit::Violation> {
-    if !audit::is_gated(test) {
-        return Vec::new();
-    }
-    // RUN lines that do not parse have made the test unresolved already.
-    let mut feeds = suite::feeds(test, text).unwrap_or_default();
-    feeds.retain(|feed| prefixes.selects(feed.prefixes()));
-    audit::gate(test, text, &feeds)
 }

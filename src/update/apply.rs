@@ -10,7 +10,7 @@ use crate::amdgpu::audit;
 use crate::engine::interrupt;
 use crate::review::golden;
 use crate::runner::{Problem, Runner};
-use crate::suite::{self, Test, display_path};
+use crate::suite::{Test, display_path};
 
 /// Brings one test up to date.
 pub fn update(runner: &Runner, test: &Test, options: &Options) -> Outcome {
@@ -75,7 +75,8 @@ fn store(test: &Test, old: &[u8], new: &[u8], options: &Options, outcome: &mut O
     match write::replace(&test.path, old, new) {
         Ok(links) => {
             outcome.status = Status::Updated;
-            outcome.violations = new_violations(test, old, new);
+            outcome.violations =
+                audit::newly_violated(test, old, new).into_iter().map(Problem::from).collect();
             if links == HardLinks::Detached {
                 outcome
                     .warnings
@@ -84,11 +85,6 @@ fn store(test: &Test, old: &[u8], new: &[u8], options: &Options, outcome: &mut O
         }
         Err(error) => outcome.fail(Status::Failed, remark(None, error)),
     }
-}
-
-fn new_violations(test: &Test, old: &[u8], new: &[u8]) -> Vec<Problem> {
-    let feeds = suite::feeds(test, new).unwrap_or_default();
-    audit::newly_violated(test, old, new, &feeds).into_iter().map(Problem::from).collect()
 }
 
 fn store_golden(test: &Test, text: &[u8], options: &Options, outcome: &mut Outcome) {

@@ -22,37 +22,48 @@ use super::program::{Line, Program};
 use crate::expected::{self, Expectations};
 use crate::runner::Captured;
 use crate::shell::Invocation;
-use crate::suite::{Feed, FeedId, Test};
+use crate::suite::{self, Feed, FeedId, PrefixFilter, Test};
 use check::Checker;
 use reason::Reason;
 
 pub use finding::{Audit, Pair, Unjudged, Violation};
 pub use waiver::{WaiverUse, check_waivers, waiver_uses};
 
-/// Whether the test's suite has `audit = true`.
-pub fn is_gated(test: &Test) -> bool {
-    test.suite.config.as_ref().is_some_and(|config| config.audit)
-}
-
-/// The violations that fail `run`: none unless the test [`is_gated`], and no waived ones.
-pub fn gate(test: &Test, text: &[u8], feeds: &[Feed]) -> Vec<Violation> {
-    if !is_gated(test) {
+/// The violations that fail `run`: those of the RUN lines that `prefixes` selects, less the waived
+/// ones. There are none unless the suite has `audit = true`.
+pub fn gate(test: &Test, text: &[u8], prefixes: &PrefixFilter) -> Vec<Violation> {
+    let Some(mut feeds) = gated_feeds(test, text) else {
         return Vec::new();
-    }
-    Subject::new(test, text, feeds, None).audit_checks().violations
+    };
+    feeds.retain(|feed| prefixes.selects(feed.prefixes()));
+    violations_in(test, text, &feeds)
 }
 
 /// The violations that [`gate`] finds in `new` and did not find in `old`.
-pub fn newly_violated(test: &Test, old: &[u8], new: &[u8], feeds: &[Feed]) -> Vec<Violation> {
-    let mut violations = gate(test, new, feeds);
+pub fn newly_violated(test: &Test, old: &[u8], new: &[u8]) -> Vec<Violation> {
+    let Some(feeds) = gated_feeds(test, new) else {
+        return Vec::new();
+    };
+    let mut violations = violations_in(test, new, &feeds);
     if !violations.is_empty() {
         // Lines move and prefixes are regrouped, but the RUN line and the operation stay.
         let identity =
             |v: &Violation| (v.pair.function.clone(), v.pair.run_line, v.operation.clone(), v.rule);
-        let known: FxHashSet<_> = gate(test, old, feeds).iter().map(identity).collect();
+        let known: FxHashSet<_> = violations_in(test, old, &feeds).iter().map(identity).collect();
         violations.retain(|violation| !known.contains(&identity(violation)));
     }
     violations
+}
+
+/// The feeds of `text`, if the suite has `audit = true`.
+fn gated_feeds(test: &Test, text: &[u8]) -> Option<Vec<Feed>> {
+    let is_gated = test.suite.config.as_ref().is_some_and(|config| config.audit);
+    // RUN lines that do not parse have failed the test already.
+    is_gated.then(|| suite::feeds(test, text).unwrap_or_default())
+}
+
+fn violations_in(test: &Test, text: &[u8], feeds: &[Feed]) -> Vec<Violation> {
+    Subject::new(test, text, feeds, None).audit_checks().violations
 }
 
 /// One test, read as far as the audit needs.
