@@ -174,10 +174,7 @@ fn compile(
         return Ok(Vec::new());
     }
     let conditions = Script::scan(test, script)?.conditions()?;
-    let is_excused = test.folder.unsupported.is_some()
-        || conditions.unsupported.is_some()
-        || conditions.expects_failure;
-    if is_excused {
+    if conditions.unsupported.is_some() || conditions.expects_failure {
         return Ok(Vec::new());
     }
     let outputs = match runner.capture(test, script, &wanted, None) {

@@ -16,7 +16,7 @@ use crate::engine::interrupt::{self, ScratchDir};
 use crate::shell::{self, Invocation};
 use crate::suite::{Conditions, FeedId, PrefixFilter, RunLine, Script, ScriptError, Test};
 
-/// For each command. LLVM's slowest tests take about a minute in a debug build.
+/// For each command.
 const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
 
 pub struct Runner<'a> {
@@ -56,11 +56,6 @@ impl<'a> Runner<'a> {
         prefixes: &PrefixFilter,
         capture: bool,
     ) -> Option<Outcome> {
-        if let Some(reason) = &test.folder.unsupported {
-            return prefixes
-                .is_everything()
-                .then(|| Outcome::not_run(Code::Unsupported, None, reason));
-        }
         let outcome = self.try_run(test, checks, prefixes, capture);
         outcome.unwrap_or_else(|error| {
             Some(Outcome::not_run(Code::Unresolved, error.line, error.problem))
@@ -74,12 +69,17 @@ impl<'a> Runner<'a> {
         prefixes: &PrefixFilter,
         capture: bool,
     ) -> Result<Option<Outcome>, ScriptError> {
+        let unsupported = |reason: &String| {
+            prefixes.is_everything().then(|| Outcome::not_run(Code::Unsupported, None, reason))
+        };
+        // As in lit, a test in an unsupported folder is not even parsed.
+        if let Some(reason) = &test.folder.unsupported {
+            return Ok(unsupported(reason));
+        }
         let script = Script::scan(test, checks.text())?;
         let conditions = script.conditions()?;
         if let Some(reason) = &conditions.unsupported {
-            return Ok(prefixes
-                .is_everything()
-                .then(|| Outcome::not_run(Code::Unsupported, None, reason)));
+            return Ok(unsupported(reason));
         }
         let with_bash = test.folder.external_shell && prefixes.is_everything();
         let prepared = self.prepare(test, &script, None, with_bash)?;
