@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-/// LLVM's largest test is under 20 MiB.
+/// Far above any real test: a large one has a few MiB.
 pub const SIZE_LIMIT: u64 = 256 << 20;
 
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
