@@ -13,6 +13,7 @@ mod report;
 mod review;
 mod runner;
 pub mod shell;
+pub mod skipped;
 mod style;
 pub mod suite;
 mod sync;

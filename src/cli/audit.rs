@@ -10,6 +10,7 @@ use crate::amdgpu::audit::{Audit, Subject};
 use crate::engine::interrupt;
 use crate::report::audit::Report;
 use crate::runner::{self, CaptureError, Captured, Runner};
+use crate::skipped::Skipped;
 use crate::suite::{self, PrefixFilter, Script, ScriptProblem, Test};
 
 /// How much of a failing compiler's output is shown.
@@ -63,7 +64,7 @@ struct Audited {
 pub fn main(args: Args) -> anyhow::Result<Exit> {
     let is_live = args.live || !args.llc.is_empty();
     let engine = is_live.then(|| args.compiler.engine()).transpose()?;
-    let tests = match &engine {
+    let suite::Discovery { tests, skipped, .. } = match &engine {
         Some(engine) => args.selection.tests_with(&args.compiler, engine)?,
         None => args.selection.tests()?,
     };
@@ -84,10 +85,10 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     if !filter.selects(&prefixes) {
         return Err(common::no_such_prefix_among(prefixes));
     }
-    report(audited, &args)
+    Ok(report(audited, &skipped, &args)?.considering(&skipped))
 }
 
-fn report(audited: Vec<(&Test, Audited)>, args: &Args) -> anyhow::Result<Exit> {
+fn report(audited: Vec<(&Test, Audited)>, skipped: &Skipped, args: &Args) -> anyhow::Result<Exit> {
     let mut report = Report::new(args.verbose);
     let mut has_errors = false;
     for (test, Audited { audit, llvm, error, .. }) in audited {
@@ -109,8 +110,8 @@ fn report(audited: Vec<(&Test, Audited)>, args: &Args) -> anyhow::Result<Exit> {
         sees_everything && (args.selection.paths.is_empty() || is_covered)
     });
     match args.format {
-        Format::Text => terminal::print(&report)?,
-        Format::Json => terminal::print_json(&report.json())?,
+        Format::Text => terminal::print(format_args!("{skipped}{report}"))?,
+        Format::Json => terminal::print_json(&skipped.added_to(&report.json()))?,
     }
     Ok(if has_errors && !report.has_findings() {
         Exit::Usage

@@ -15,7 +15,7 @@ use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
 use crate::review::golden;
 use crate::runner::{LastFailures, Runner};
 use crate::shell::quote;
-use crate::suite::{self, CONFIG_FILE, PrefixFilter, Setup, Test};
+use crate::suite::{self, CONFIG_FILE, Discovery, PrefixFilter, Setup, Test};
 use crate::words;
 
 /// Stands in for `--llvm-bin`.
@@ -84,12 +84,12 @@ impl Selection {
     }
 
     /// The tests, for a command that starts no program. Finding none is an error.
-    pub fn tests(&self) -> anyhow::Result<Vec<Test>> {
+    pub fn tests(&self) -> anyhow::Result<Discovery> {
         self.find(&Setup::default())
     }
 
     /// The tests, each suite with its compiler chosen. Finding none is an error.
-    pub fn tests_with(&self, compiler: &Compiler, engine: &Engine) -> anyhow::Result<Vec<Test>> {
+    pub fn tests_with(&self, compiler: &Compiler, engine: &Engine) -> anyhow::Result<Discovery> {
         let llvm_bin = compiler.llvm_bin.as_ref().filter(|bin| !bin.is_empty());
         self.find(&Setup {
             engine: Some(engine),
@@ -107,17 +107,18 @@ impl Selection {
         compiler: &Compiler,
         engine: &Engine,
         failures: Option<&LastFailures>,
-    ) -> anyhow::Result<Vec<Test>> {
+    ) -> anyhow::Result<Discovery> {
         let has_paths = !self.paths.is_empty() || suite::default_folder().is_some();
         let Some(failures) = failures.filter(|_| !has_paths) else {
             return self.tests_with(compiler, engine);
         };
         let paths = failures.under(&std::env::current_dir()?);
         if paths.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Discovery::default());
         }
-        let tests = Self { paths, ..self.clone() }.tests_with(compiler, engine)?;
-        Ok(tests.into_iter().map(|test| Test { named: false, ..test }).collect())
+        let mut discovery = Self { paths, ..self.clone() }.tests_with(compiler, engine)?;
+        discovery.tests.iter_mut().for_each(|test| test.named = false);
+        Ok(discovery)
     }
 
     /// Starts as many threads as `-j` asks for, unless that is done.
@@ -132,7 +133,7 @@ impl Selection {
         threads.stack_size(8 << 20).build_global().context("cannot start the worker threads")
     }
 
-    fn find(&self, setup: &Setup) -> anyhow::Result<Vec<Test>> {
+    fn find(&self, setup: &Setup) -> anyhow::Result<Discovery> {
         self.start_threads()?;
         // Git's lists of changed or conflicted files hold digests beside their tests.
         let (digests, paths): (Vec<_>, Vec<_>) =
@@ -151,7 +152,7 @@ impl Selection {
             );
         }
         check_waivers(&discovery.tests)?;
-        Ok(discovery.tests)
+        Ok(discovery)
     }
 }
 

@@ -148,7 +148,7 @@ fn committed(args: &Args) -> anyhow::Result<Vec<Versions>> {
 /// The tests that `update` would change, and whether it could tell that of every test.
 fn pending(args: &Args) -> anyhow::Result<(Vec<Versions>, bool)> {
     let engine = args.compiler.engine()?;
-    let tests = args.selection.tests_with(&args.compiler, &engine)?;
+    let tests = args.selection.tests_with(&args.compiler, &engine)?.tests;
     terminal::note(common::describe_compilers(&tests));
     let runner = args.compiler.runner(&engine)?;
     let options = update::Options { prefixes: args.selection.prefixes(), ..Default::default() };
@@ -201,7 +201,7 @@ fn draft(
 }
 
 fn current_versions(selection: &Selection) -> anyhow::Result<Vec<Version>> {
-    selection.tests()?.par_iter().map(|test| Ok(Version::new(test, test.read()?))).collect()
+    selection.tests()?.tests.par_iter().map(|test| Ok(Version::new(test, test.read()?))).collect()
 }
 
 fn warn_of_faults<'v>(versions: impl Iterator<Item = &'v Version>) {

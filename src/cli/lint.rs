@@ -6,6 +6,7 @@ use super::common::{self, Format, Selection};
 use super::{Exit, terminal};
 use crate::lint;
 use crate::report::lint::Report;
+use crate::suite::Discovery;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -27,7 +28,7 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> anyhow::Result<Exit> {
-    let tests = args.selection.tests()?;
+    let Discovery { tests, skipped, .. } = args.selection.tests()?;
     let filter = args.selection.prefixes();
     let linted: Vec<_> = tests.par_iter().map(|test| lint::lint(test, &filter)).collect();
     if linted.iter().all(Option::is_none) {
@@ -42,8 +43,8 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         report.add(test, findings);
     }
     match args.format {
-        Format::Text => terminal::print(&report)?,
-        Format::Json => terminal::print_json(&report)?,
+        Format::Text => terminal::print(format_args!("{skipped}{report}"))?,
+        Format::Json => terminal::print_json(&skipped.added_to(&report))?,
     }
-    Ok(Exit::failure_if(!report.is_clean()))
+    Ok(Exit::failure_if(!report.is_clean()).considering(&skipped))
 }

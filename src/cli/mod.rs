@@ -20,6 +20,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::engine::interrupt;
+use crate::skipped::{Severity, Skipped};
 
 /// Runs, regenerates, reviews and audits LLVM's FileCheck tests.
 #[derive(Parser)]
@@ -67,7 +68,7 @@ enum Command {
 }
 
 /// How a command that ran to its end went. An `Err` means bad usage or set-up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Exit {
     Success = 0,
     /// A test failed, a file is stale, or there are findings.
@@ -79,6 +80,15 @@ enum Exit {
 impl Exit {
     fn failure_if(failed: bool) -> Self {
         if failed { Self::Failure } else { Self::Success }
+    }
+
+    /// No better than what was left out allows.
+    fn considering(self, skipped: &Skipped) -> Self {
+        self.max(match skipped.severity() {
+            Severity::Harmless => Self::Success,
+            Severity::Failure => Self::Failure,
+            Severity::Mistake => Self::Usage,
+        })
     }
 
     fn unless_interrupted(self) -> Self {

@@ -13,11 +13,14 @@ use super::root::{Kind, Root};
 use super::setup::Setup;
 use super::spelling::{display_path, normalize};
 use super::test::Test;
+use crate::skipped::Skipped;
 
 #[derive(Debug, Default)]
 pub struct Discovery {
     /// In path order, each once.
     pub tests: Vec<Test>,
+    /// What was asked for and is not among them. The command's summary must show it.
+    pub skipped: Skipped,
     pub warnings: Vec<String>,
 }
 

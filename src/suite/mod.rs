@@ -20,7 +20,7 @@ mod targets;
 mod test;
 
 pub use config::{CONFIG_FILE, Config, Waiver};
-pub use discover::{default_folder, discover, test_at};
+pub use discover::{Discovery, default_folder, discover, test_at};
 pub use error::{ScriptError, ScriptProblem, SuiteError};
 pub use feed::{Feed, FeedId, PrefixFilter, feeds, misused_filecheck};
 pub use script::{Conditions, RunLine, Script};

@@ -15,7 +15,7 @@ use crate::engine::interrupt;
 use crate::report::Results;
 use crate::review::golden;
 use crate::runner::{self, Code, LastFailures, Outcome, Runner};
-use crate::suite::{self, Test};
+use crate::suite::{self, Discovery, Test};
 use crate::sync::lock;
 use crate::verdict;
 
@@ -49,7 +49,8 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let engine = args.compiler.engine()?;
     let mut last_failures = LastFailures::load(common::state_dir());
     let failures = args.filter.failed.then_some(&last_failures);
-    let tests = args.selection.tests_or_failures(&args.compiler, &engine, failures)?;
+    let Discovery { tests, skipped, .. } =
+        args.selection.tests_or_failures(&args.compiler, &engine, failures)?;
     let compiler = common::describe_compilers(&tests);
     let orphans = golden::orphans(&tests, &args.selection.paths);
     let tests = args.filter.apply(tests, &last_failures)?;
@@ -81,7 +82,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         ));
     }
     let has_failed = results.failures().next().is_some() || !orphans.is_empty();
-    Ok(Exit::failure_if(has_failed).unless_interrupted())
+    Ok(Exit::failure_if(has_failed).considering(&skipped).unless_interrupted())
 }
 
 fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {

@@ -74,7 +74,8 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let options = args.options()?;
     let engine = args.compiler.engine()?;
     let failures = args.failed.then(|| LastFailures::load(common::state_dir()));
-    let mut tests = args.selection.tests_or_failures(&args.compiler, &engine, failures.as_ref())?;
+    let crate::suite::Discovery { mut tests, skipped, .. } =
+        args.selection.tests_or_failures(&args.compiler, &engine, failures.as_ref())?;
     let compiler = common::describe_compilers(&tests);
     match args.format {
         Format::Text => terminal::print(format_args!("{compiler}\n"))?,
@@ -103,15 +104,18 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         jobs: engine.counters(),
         elapsed: started.elapsed(),
     };
+    if args.format == Format::Text {
+        terminal::print(&skipped)?;
+    }
     match args.format {
         Format::Text => terminal::print(Text {
             updates: &updates,
             compiler_flags: &args.compiler.flags(),
             verbose: args.verbose,
         })?,
-        Format::Json => terminal::print_json(&updates.json())?,
+        Format::Json => terminal::print_json(&skipped.added_to(&updates.json()))?,
     }
-    Ok(Exit::failure_if(updates.has_failures()).unless_interrupted())
+    Ok(Exit::failure_if(updates.has_failures()).considering(&skipped).unless_interrupted())
 }
 
 impl Args {
