@@ -7,7 +7,7 @@ use super::common::{self, Compiler, Format, Selection};
 use super::{Exit, terminal};
 use crate::amdgpu::Llvm;
 use crate::amdgpu::audit::{Audit, Subject};
-use crate::engine::interrupt;
+use crate::engine::{Start, interrupt};
 use crate::report::audit::Report;
 use crate::runner::{self, CaptureError, Captured, Runner};
 use crate::skipped::Skipped;
@@ -178,7 +178,7 @@ fn compile(
     if conditions.unsupported.is_some() || conditions.expects_failure {
         return Ok(Vec::new());
     }
-    let outputs = match runner.capture(test, script, &wanted, None) {
+    let outputs = match runner.capture(test, script, &wanted, None, Start::Any) {
         Err(CaptureError::Command { line, failure, .. }) => {
             let said = failure.output.lines().take(ERROR_LINES).map(<[u8]>::to_str_lossy);
             bail!("line {line}: {failure}\n{}", said.collect::<Vec<_>>().join("\n"));

@@ -32,6 +32,16 @@ pub enum Stdin<'a> {
     Bytes(&'a [u8]),
 }
 
+/// Which shortcuts may serve a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Start {
+    /// The cache or a warm start, where they apply.
+    Any,
+    /// None: a new process, with an address space of its own. Only so can two runs of one command
+    /// show that its output varies.
+    Plain,
+}
+
 /// One external command.
 #[derive(Clone, Copy, Debug)]
 pub struct Job<'a> {
@@ -45,6 +55,7 @@ pub struct Job<'a> {
     /// Sends stderr into stdout, as `2>&1` does.
     pub merge_stderr: bool,
     pub timeout: Option<Duration>,
+    pub start: Start,
 }
 
 impl Job<'_> {

@@ -22,7 +22,7 @@ use std::time::Duration;
 pub(crate) use self::backends::BACKENDS;
 use self::cache::Cache;
 pub use self::cache::Store;
-pub use self::job::{Job, Output, Program, Status, Stdin};
+pub use self::job::{Job, Output, Program, Start, Status, Stdin};
 pub use self::process::Limits;
 pub(crate) use self::syntax::split_option;
 use self::tool::{Tool, Tools};
@@ -87,7 +87,11 @@ impl Engine {
         if interrupt::requested() {
             return Status::Interrupted.into();
         }
-        let mut output = match self.tools.recognise(job) {
+        let tool = match job.start {
+            Start::Any => self.tools.recognise(job),
+            Start::Plain => None,
+        };
+        let mut output = match tool {
             Some(tool) => self.cache.answer(job, &tool, || self.start(job, &tool)),
             None => self.start_plainly(job),
         };
@@ -135,6 +139,7 @@ impl Engine {
             stdin: Stdin::Nothing,
             merge_stderr: false,
             timeout: Some(Duration::from_secs(60)),
+            start: Start::Any,
         };
         match self.tools.recognise(&job) {
             Some(tool) => self.cache.version(&tool, || self.start_plainly(&job)),

@@ -11,8 +11,8 @@ use super::check::Purpose;
 use super::outcome::{Captured, Code, Outcome, Problem};
 use super::prepared::{Executed, Prepared};
 use super::schedule::Schedule;
-use crate::engine::Engine;
 use crate::engine::interrupt::{self, ScratchDir};
+use crate::engine::{Engine, Start};
 use crate::shell::{self, Invocation};
 use crate::suite::{Conditions, FeedId, PrefixFilter, RunLine, Script, ScriptError, Test};
 
@@ -82,7 +82,7 @@ impl<'a> Runner<'a> {
             return Ok(unsupported(reason));
         }
         let with_bash = test.folder.external_shell && prefixes.is_everything();
-        let prepared = self.prepare(test, &script, None, with_bash)?;
+        let prepared = self.prepare(test, &script, None, with_bash, Start::Any)?;
         let is_wanted = |index: usize| {
             prefixes.is_everything() || has_selected_call(&prepared.run_lines[index], prefixes)
         };
@@ -106,15 +106,16 @@ impl<'a> Runner<'a> {
     }
 
     /// What the `wanted` FileCheck calls of `text` would read, in their order. Nothing is checked.
-    /// `source` stands in for the test as `%s`.
+    /// `source` stands in for the test as `%s`, and `start` applies to every command.
     pub fn capture(
         &self,
         test: &Test,
         text: &[u8],
         wanted: &[FeedId],
         source: Option<&Path>,
+        start: Start,
     ) -> Result<Vec<Captured>, CaptureError> {
-        let prepared = self.prepare(test, &Script::scan(test, text)?, source, false)?;
+        let prepared = self.prepare(test, &Script::scan(test, text)?, source, false, start)?;
         let is_wanted = |index| wanted.iter().any(|id| id.run == index);
         let schedule = Schedule::new(&prepared.run_lines, &prepared.folder, false, is_wanted);
         let Executed { problems, mut captured, .. } =
@@ -144,6 +145,7 @@ impl<'a> Runner<'a> {
         script: &Script,
         source: Option<&Path>,
         with_bash: bool,
+        start: Start,
     ) -> Result<Prepared<'t>, ScriptError> {
         let scratch = self.scratch.path();
         let folder = scratch.join(self.tests_started.fetch_add(1, Ordering::Relaxed).to_string());
@@ -154,7 +156,16 @@ impl<'a> Runner<'a> {
         let run_lines =
             if with_bash { vec![script.as_bash(&paths)?] } else { script.run_lines(&paths)? };
         let (engine, timeout) = (self.engine, self.timeout(test));
-        Ok(Prepared { engine, timeout, test, scratch, folder, source: paths.source, run_lines })
+        Ok(Prepared {
+            engine,
+            timeout,
+            start,
+            test,
+            scratch,
+            folder,
+            source: paths.source,
+            run_lines,
+        })
     }
 
     fn timeout(&self, test: &Test) -> Option<Duration> {

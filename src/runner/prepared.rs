@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::check::{InProcess, Purpose};
 use super::outcome::{Captured, Problem};
 use super::schedule::Schedule;
-use crate::engine::Engine;
+use crate::engine::{Engine, Start};
 use crate::shell::{Effects, Shell, State};
 use crate::suite::{RunLine, Test};
 
@@ -18,6 +18,7 @@ pub struct Prepared<'a> {
     pub engine: &'a Engine,
     /// For each command.
     pub timeout: Option<Duration>,
+    pub start: Start,
     pub test: &'a Test,
     /// The temporary folder of the whole run.
     pub scratch: &'a Path,
@@ -98,6 +99,7 @@ impl Prepared<'_> {
             state,
             pipefail: folder.pipefail,
             timeout: self.timeout,
+            start: self.start,
         };
         let mut checker = InProcess::new(purpose, &self.source);
         let mut executed = Executed::default();

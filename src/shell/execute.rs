@@ -13,7 +13,7 @@ use super::redirect::{Streams, Undelivered};
 use super::state::{Environment, State};
 use super::syntax::{Command, Joint, List, Pipeline};
 use super::tools::Tools;
-use crate::engine::{Engine, Job, Output, Status, Stdin};
+use crate::engine::{Engine, Job, Output, Start, Status, Stdin};
 use crate::files;
 
 /// One FileCheck command, which the shell leaves to its caller.
@@ -44,6 +44,7 @@ pub struct Shell<'a> {
     pub pipefail: bool,
     /// For each command.
     pub timeout: Option<Duration>,
+    pub start: Start,
 }
 
 impl Shell<'_> {
@@ -191,6 +192,7 @@ impl Shell<'_> {
             stdin,
             merge_stderr,
             timeout: self.timeout,
+            start: self.start,
         }))
     }
 }

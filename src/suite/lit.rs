@@ -21,7 +21,7 @@ use super::spelling::display_path;
 use super::substitute::Substitution;
 use super::targets;
 use crate::engine::interrupt::ScratchDir;
-use crate::engine::{self, Engine, Job, Program, Stdin, Toolchain};
+use crate::engine::{self, Engine, Job, Program, Start, Stdin, Toolchain};
 
 const PROBE: &str = include_str!("lit_probe.py");
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -171,6 +171,7 @@ impl<'a> Lit<'a> {
             stdin: Stdin::Nothing,
             merge_stderr: true,
             timeout: Some(TIMEOUT),
+            start: Start::Any,
         });
         fs::read(scratch.path().join("answer.json")).map_err(|_| {
             let said = String::from_utf8_lossy(&output.stdout);

@@ -9,6 +9,7 @@ use super::calls::{Calls, generate};
 use super::merge::{self, MergeError, Sides};
 use super::outcome::{Skip, remark};
 use super::{side_effects, verify};
+use crate::engine::Start;
 use crate::engine::interrupt::ScratchDir;
 use crate::runner::{CaptureError, Captured, Problem, Runner};
 use crate::suite::{self, FeedId, PrefixFilter, Script, ScriptError, Test};
@@ -179,7 +180,7 @@ impl Job<'_> {
             ))
         })?;
         let source = copy.as_ref().map(|(_folder, path)| path.as_path());
-        Ok(self.runner.capture(self.test, self.text, wanted, source)?)
+        Ok(self.runner.capture(self.test, self.text, wanted, source, Start::Any)?)
     }
 
     fn temporary_copy(&self) -> io::Result<(ScratchDir, PathBuf)> {

@@ -6,6 +6,7 @@ use similar::{Algorithm, DiffTag};
 use update_tool::Request;
 
 use super::calls::{Calls, generate};
+use crate::engine::Start;
 use crate::expected::{Expectations, Function};
 use crate::runner::{Captured, Problem, Runner};
 use crate::suite::{PrefixFilter, Test};
@@ -35,7 +36,7 @@ pub fn staleness(
     captured.sort_by_key(|it| it.id);
     if captured.len() < needed.len() {
         // A shared block depends on RUN lines that were not selected.
-        captured = runner.capture(test, text, &needed, None).ok()?;
+        captured = runner.capture(test, text, &needed, None, Start::Any).ok()?;
     }
     first_change(text, &generate(&plan, &captured).text)
 }

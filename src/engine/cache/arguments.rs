@@ -116,6 +116,7 @@ mod tests {
             stdin,
             merge_stderr: false,
             timeout: None,
+            start: crate::engine::Start::Any,
         };
         let pure = pure_command(&job, if argv[0] == "llc" { Kind::Llc } else { Kind::Opt })?;
         Some((pure.named_input.map(str::to_owned), pure.language))

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use atomcheck::engine::{Engine, Job, Limits, Output, Program, Settings, Stdin};
+use atomcheck::engine::{Engine, Job, Limits, Output, Program, Settings, Start, Stdin};
 
 use crate::support::{Project, repository, run};
 
@@ -59,6 +59,7 @@ impl Call {
             stdin: self.stdin.as_deref().map_or(Stdin::Nothing, Stdin::File),
             merge_stderr: self.merge_stderr,
             timeout: Some(self.timeout),
+            start: Start::Any,
         }
     }
 

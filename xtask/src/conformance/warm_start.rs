@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use atomcheck::engine::{Engine, Job, Output, Program, Settings, Stdin};
+use atomcheck::engine::{Engine, Job, Output, Program, Settings, Start, Stdin};
 use atomcheck::shell::Invocation;
 use atomcheck::suite::{self, Script};
 use rayon::prelude::*;
@@ -87,6 +87,7 @@ impl Sides<'_> {
             stdin: call.stdin.as_deref().map_or(Stdin::Nothing, Stdin::File),
             merge_stderr: false,
             timeout: Some(Duration::from_secs(60)),
+            start: Start::Any,
         })
     }
 }
