@@ -84,6 +84,21 @@ impl Skipped {
         }
     }
 
+    /// Makes the reasons of this `kind` fail a command for which they are not harmless.
+    pub fn escalate(&mut self, kind: &str) {
+        let groups: Vec<_> =
+            self.groups.extract_if(.., |heading, _| heading.kind == kind).collect();
+        for (heading, items) in groups {
+            self.groups.insert(Heading { severity: Severity::Failure, ..heading }, items);
+        }
+    }
+
+    /// The items that fail the command, each with its reason.
+    pub fn failures(&self) -> impl Iterator<Item = (&Item, &str)> {
+        let grave = self.groups.iter().filter(|(heading, _)| heading.severity > Severity::Harmless);
+        grave.flat_map(|(heading, items)| items.iter().map(|item| (item, heading.reason.as_str())))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.groups.is_empty()
     }
@@ -134,7 +149,7 @@ fn write_group(
         "{style}{label}{style:#} {} ({}): {}",
         count(items.len(), heading.unit),
         printable(&heading.reason),
-        printable(&list(items.iter().map(Item::to_string), ITEMS_NAMED)),
+        printable(list(items.iter().map(Item::to_string), ITEMS_NAMED)),
     )
 }
 
@@ -214,7 +229,7 @@ mod tests {
     }
 
     fn plain(skipped: &Skipped) -> String {
-        anstream::adapter::strip_str(&skipped.to_string()).to_string()
+        crate::style::without_colour(&skipped.to_string())
     }
 
     #[test]

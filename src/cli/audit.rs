@@ -64,7 +64,7 @@ struct Audited {
 pub fn main(args: Args) -> anyhow::Result<Exit> {
     let is_live = args.live || !args.llc.is_empty();
     let engine = is_live.then(|| args.compiler.engine()).transpose()?;
-    let suite::Discovery { tests, skipped, .. } = match &engine {
+    let suite::Discovery { tests, skipped } = match &engine {
         Some(engine) => args.selection.tests_with(&args.compiler, engine)?,
         None => args.selection.tests()?,
     };

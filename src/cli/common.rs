@@ -9,13 +9,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, anyhow, bail};
 
-use super::{Exit, terminal};
+use super::Exit;
 use crate::amdgpu::audit;
 use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
 use crate::review::golden;
 use crate::runner::{LastFailures, Runner};
 use crate::shell::quote;
-use crate::suite::{self, CONFIG_FILE, Discovery, PrefixFilter, Setup, Test};
+use crate::skipped::Item;
+use crate::suite::{self, CONFIG_FILE, Discovery, Omission, PrefixFilter, Setup, Test};
 use crate::words;
 
 /// Stands in for `--llvm-bin`.
@@ -83,7 +84,7 @@ impl Selection {
         PrefixFilter(self.prefixes.clone())
     }
 
-    /// The tests, for a command that starts no program. Finding none is an error.
+    /// The tests, for a command that runs none of their programs or configuration. Finding none is an error.
     pub fn tests(&self) -> anyhow::Result<Discovery> {
         self.find(&Setup::default())
     }
@@ -141,15 +142,17 @@ impl Selection {
         if let ([digest, ..], []) = (&digests[..], &paths[..]) {
             bail!("{} is a golden digest; name its test instead", digest.display());
         }
-        let discovery = suite::discover(&paths, setup)?;
-        discovery.warnings.iter().for_each(terminal::warn);
+        let mut discovery = suite::discover(&paths, setup)?;
+        for digest in digests {
+            discovery.skipped.add(Item::File(digest), &Omission::Digest);
+        }
         if discovery.tests.is_empty() {
             let paths = self.paths.iter().map(|path| path.to_string_lossy());
             let place =
                 if self.paths.is_empty() { "the suite".into() } else { words::list(paths, 3) };
-            bail!(
-                "there are no tests in {place}; check the path, and the suite's `suffixes` and `excludes`"
-            );
+            let advice = "check the path, and the suite's `suffixes` and `excludes`";
+            let message = format!("there are no tests in {place}; {advice}\n{}", discovery.skipped);
+            bail!("{}", message.trim_end());
         }
         check_waivers(&discovery.tests)?;
         Ok(discovery)

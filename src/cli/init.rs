@@ -8,7 +8,6 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 
 use super::{Exit, terminal};
-use crate::shell::quote;
 use crate::suite::{self, CONFIG_FILE, Script, Setup, Test};
 use crate::words::count;
 
@@ -48,7 +47,7 @@ pub fn main(Args { folder }: Args) -> anyhow::Result<Exit> {
     let (path, tests) = (path.display(), count(tests.len(), "test"));
     terminal::print(format_args!(
         "Wrote {path} for {tests}. Next: atomcheck run {}\n",
-        quote(&folder)
+        suite::as_argument(&folder)
     ))?;
     Ok(Exit::Success)
 }

@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> anyhow::Result<Exit> {
-    let Discovery { tests, skipped, .. } = args.selection.tests()?;
+    let Discovery { tests, skipped } = args.selection.tests()?;
     let filter = args.selection.prefixes();
     let linted: Vec<_> = tests.par_iter().map(|test| lint::lint(test, &filter)).collect();
     if linted.iter().all(Option::is_none) {

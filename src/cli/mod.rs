@@ -21,6 +21,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::engine::interrupt;
 use crate::skipped::{Severity, Skipped};
+use crate::style::steers;
 
 /// Runs, regenerates, reviews and audits LLVM's FileCheck tests.
 #[derive(Parser)]
@@ -107,16 +108,31 @@ pub fn main() -> ExitCode {
     }
     let outcome = match stand_in::script() {
         Some(script) => stand_in::main(script),
-        None => dispatch(Cli::parse()),
+        None => parse_arguments().and_then(dispatch),
     };
     let exit = outcome.unwrap_or_else(|error| {
-        terminal::error(error);
-        Exit::Usage
+        // Whatever was starting when the signal came has failed, through no fault of its own.
+        if !interrupt::requested() {
+            terminal::error(error);
+        }
+        Exit::Usage.unless_interrupted()
     });
     if exit == Exit::Interrupted {
         terminal::note("Interrupted.");
     }
     ExitCode::from(exit as u8)
+}
+
+fn parse_arguments() -> anyhow::Result<Cli> {
+    Cli::try_parse().or_else(|error| {
+        // clap would repeat a bad argument to the terminal as it is.
+        if error.use_stderr()
+            && std::env::args_os().any(|word| word.to_string_lossy().contains(steers))
+        {
+            anyhow::bail!("{}", error.to_string().trim_start_matches("error: ").trim_end());
+        }
+        error.exit()
+    })
 }
 
 fn dispatch(Cli { command, color }: Cli) -> anyhow::Result<Exit> {

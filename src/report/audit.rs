@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
-use anstyle::Style;
 use serde::Serialize;
 
 use crate::amdgpu::Llvm;
 use crate::amdgpu::audit::{self, Audit, Pair, Unjudged, Violation, WaiverUse};
-use crate::style::{BAD, FAINT, GOOD, HEADING, WARNING, printable};
+use crate::style::{BAD, FAINT, GOOD, HEADING, Style, WARNING, printable};
 use crate::suite::{CONFIG_FILE, Suite, display_path};
 use crate::words::{count, grouped, list};
 

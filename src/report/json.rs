@@ -12,6 +12,7 @@ pub fn report(results: &Results) -> Value {
         "elapsed": results.elapsed.as_secs_f64(),
         "compiler": results.compiler,
         "commands": { "started": results.jobs.started, "warm": results.jobs.warm, "cached": results.jobs.cached },
+        "left_out": results.skipped,
         "tests": results.tests().map(test).collect::<Value>(),
     })
 }

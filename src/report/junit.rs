@@ -8,6 +8,9 @@ use super::results::{Results, TestResult};
 use super::text;
 use crate::runner::Code;
 
+/// The suite in which what could not run at all is reported.
+const LEFT_OUT: &str = "left-out";
+
 pub fn report(results: &Results) -> Result<String, SerializeError> {
     let mut suites = BTreeMap::new();
     for result in results.tests() {
@@ -15,9 +18,17 @@ pub fn report(results: &Results) -> Result<String, SerializeError> {
         let case = case(result, &name);
         suites.entry(name.clone()).or_insert_with(|| TestSuite::new(name)).add_test_case(case);
     }
+    // A reader of this file alone must not take the run for a success.
+    for (item, reason) in results.skipped.failures() {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(reason);
+        let suite = suites.entry(LEFT_OUT.into()).or_insert_with(|| TestSuite::new(LEFT_OUT));
+        suite.add_test_case(TestCase::new(item.to_string(), status));
+    }
     let mut report = Report::new("atomcheck");
     report.set_time(results.elapsed).add_test_suites(suites.into_values());
-    report.to_string()
+    // XML cannot hold these two, even as references. quick-junit removes the control characters.
+    Ok(report.to_string()?.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
 }
 
 fn case(result: &TestResult, suite: &str) -> TestCase {

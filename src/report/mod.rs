@@ -10,4 +10,4 @@ mod results;
 pub mod text;
 pub mod update;
 
-pub use results::Results;
+pub use results::{NotRun, Results};

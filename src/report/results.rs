@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::finding::{Finding, Likeness};
 use crate::engine::Counters;
 use crate::runner::{Code, Outcome};
+use crate::skipped::{Item, Reason, Skipped};
 use crate::suite::Test;
 
 /// How many findings a test keeps for its own entry in JSON and JUnit.
@@ -17,6 +18,8 @@ const FINDINGS_PER_TEST: usize = 20;
 pub struct Results<'a> {
     tests: BTreeMap<&'a Path, TestResult<'a>>,
     groups: HashMap<Likeness, Group<'a>>,
+    /// What did not run, whether or not it has a result.
+    pub skipped: Skipped,
     /// Which LLVM ran.
     pub compiler: String,
     pub run_lines: usize,
@@ -32,6 +35,31 @@ pub struct TestResult<'a> {
     pub failing_prefixes: Vec<String>,
     /// Its first few distinct findings.
     pub(super) findings: Vec<Finding>,
+}
+
+/// Why a test that was found did not run.
+#[derive(Debug, thiserror::Error)]
+pub enum NotRun {
+    #[error("unsupported: {0}")]
+    Unsupported(String),
+    #[error("{0}")]
+    Stopped(String),
+    /// Either may come from the environment, unknown to the user.
+    #[error("--filter or --filter-out, or their LIT_ variables")]
+    Filtered,
+    #[error("unsupported, or no RUN line has a prefix that --prefix matches")]
+    NoSelectedPrefix,
+}
+
+impl Reason for NotRun {
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Unsupported(_) => "unsupported",
+            Self::Stopped(_) => "stopped",
+            Self::Filtered => "filtered",
+            Self::NoSelectedPrefix => "no-selected-prefix",
+        }
+    }
 }
 
 /// One failure, and everywhere that it occurs.
@@ -71,8 +99,20 @@ impl<'a> Results<'a> {
                     .add(test, finding);
             }
         }
+        let not_run = result.findings.first().and_then(|first| match code {
+            Code::Unsupported => Some(NotRun::Unsupported(first.message.clone())),
+            Code::Skipped => Some(NotRun::Stopped(first.message.clone())),
+            _ => None,
+        });
+        if let Some(reason) = not_run {
+            self.leave_out(test, &reason);
+        }
         self.run_lines += outcome.run_lines;
         self.tests.insert(&test.path, result);
+    }
+
+    pub fn leave_out(&mut self, test: &Test, reason: &NotRun) {
+        self.skipped.add(Item::Test(test.display_path().to_owned()), reason);
     }
 
     /// Records those of `tests` that have no result as skipped.

@@ -11,7 +11,7 @@ use super::results::{Group, Results, TestResult};
 use crate::runner::Code;
 use crate::shell::quote;
 use crate::style::{ADDED, BAD, FAINT, GOOD, HEADING, REMOVED, WARNING, printable};
-use crate::suite::Test;
+use crate::suite::{Test, as_argument};
 use crate::words::{count, grouped, list};
 
 /// How many distinct failures are shown without `--verbose`.
@@ -48,6 +48,7 @@ impl Display for Report<'_> {
         }
         self.write_tests(f)?;
         self.write_slowest(f)?;
+        self.results.skipped.fmt(f)?;
         self.write_summary(f)
     }
 }
@@ -64,7 +65,8 @@ impl Report<'_> {
                 count(group.files.len(), "file")
             )?;
             if group.files.len() > 1 {
-                let files = group.files.iter().map(|path| path.to_string_lossy());
+                let files =
+                    group.files.iter().map(|path| printable(path.as_os_str().as_encoded_bytes()));
                 writeln!(f, "    files:     {}", list(files, 3))?;
             }
             if !group.functions.is_empty() {
@@ -74,7 +76,7 @@ impl Report<'_> {
                 writeln!(f, "    prefixes:  {}", list(&group.prefixes, 14))?;
             }
         }
-        let arguments = format!("{}{}", self.compiler_flags, quote(test.display_path()));
+        let arguments = format!("{}{}", self.compiler_flags, as_argument(test.display_path()));
         // The last prefix is by convention the one that only this RUN line has.
         let prefix = finding.prefixes.last().filter(|prefix| *prefix != "CHECK");
         let selection =
@@ -93,7 +95,7 @@ impl Report<'_> {
             self.results.tests().filter(is_listed)
         {
             let style = if code.is_failure() { BAD } else { HEADING };
-            write!(f, "{style}{code}{style:#}: {}", test.display_path().display())?;
+            write!(f, "{style}{code}{style:#}: {}", shown(test))?;
             match findings.first() {
                 Some(reason) if *code == Code::Unsupported => writeln!(f, " ({})", reason.message)?,
                 _ if failing_prefixes.is_empty() => writeln!(f)?,
@@ -111,12 +113,7 @@ impl Report<'_> {
         tests.sort_by_key(|result| Reverse(result.elapsed));
         writeln!(f, "{HEADING}Slowest tests{HEADING:#}")?;
         for result in tests.iter().take(self.slowest) {
-            writeln!(
-                f,
-                "{:8.2} s  {}",
-                result.elapsed.as_secs_f64(),
-                result.test.display_path().display()
-            )?;
+            writeln!(f, "{:8.2} s  {}", result.elapsed.as_secs_f64(), shown(result.test))?;
         }
         Ok(())
     }
@@ -154,9 +151,13 @@ impl Report<'_> {
     }
 }
 
+fn shown(test: &Test) -> String {
+    printable(test.display_path().as_os_str().as_encoded_bytes())
+}
+
 pub(super) fn write_finding(f: &mut impl Write, test: &Test, finding: &Finding) -> fmt::Result {
     let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-    write!(f, "{HEADING}{}{line}:{HEADING:#} ", test.display_path().display())?;
+    write!(f, "{HEADING}{}{line}:{HEADING:#} ", shown(test))?;
     if let Some(subject) = finding.subject() {
         write!(f, "{BAD}{}{BAD:#}: ", printable(&subject))?;
     }
@@ -185,5 +186,5 @@ pub(super) fn plain(test: &Test, findings: &[Finding]) -> String {
     for finding in findings {
         write_finding(&mut text, test, finding).expect("a string takes any text");
     }
-    anstream::adapter::strip_str(&text).to_string()
+    crate::style::without_colour(&text)
 }

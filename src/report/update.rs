@@ -11,8 +11,8 @@ use super::finding::Finding;
 use super::text::write_finding;
 use crate::engine::Counters;
 use crate::runner::Problem;
-use crate::shell::quote;
-use crate::style::{BAD, FAINT, GOOD, HEADING, WARNING};
+use crate::style::{BAD, FAINT, GOOD, HEADING, Style, WARNING};
+use crate::suite::as_argument;
 use crate::suite::{Test, display_path};
 use crate::update::{Outcome, Skip, Status};
 use crate::words::{count, grouped, list};
@@ -205,7 +205,7 @@ impl Text<'_> {
         }
         let stale =
             self.updates.tests.iter().filter(|(_, outcome)| outcome.status == Status::Stale);
-        match &stale.map(|(test, _)| quote(test.display_path())).collect::<Vec<_>>()[..] {
+        match &stale.map(|(test, _)| as_argument(test.display_path())).collect::<Vec<_>>()[..] {
             [] => Ok(()),
             paths @ ([_] | [_, _]) => writeln!(
                 f,
@@ -218,7 +218,7 @@ impl Text<'_> {
     }
 }
 
-fn style_of(status: Status) -> anstyle::Style {
+fn style_of(status: Status) -> Style {
     match status {
         Status::Updated => GOOD,
         Status::Unchanged => HEADING,

@@ -29,7 +29,7 @@ pub struct Config {
     pub golden: Option<PathBuf>,
     /// Seconds for each command.
     pub timeout: Option<u64>,
-    suffixes: Option<Vec<String>>,
+    pub(super) suffixes: Option<Vec<String>>,
     excludes: Vec<String>,
     features: Vec<String>,
     substitutions: BTreeMap<String, String>,

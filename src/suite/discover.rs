@@ -1,19 +1,21 @@
 //! From the paths on the command line to tests.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Component, Path, PathBuf};
 
-use walkdir::WalkDir;
+use rayon::prelude::*;
 
 use super::config::CONFIG_FILE;
 use super::error::SuiteError;
+use super::guess;
 use super::load::Loader;
+use super::omission::Omission;
 use super::root::{Kind, Root};
 use super::setup::Setup;
 use super::spelling::{display_path, normalize};
 use super::test::Test;
-use crate::skipped::Skipped;
+use super::walk::{Found, IGNORED_FOLDERS, What, walk};
+use crate::skipped::{Item, Skipped};
 
 #[derive(Debug, Default)]
 pub struct Discovery {
@@ -21,93 +23,184 @@ pub struct Discovery {
     pub tests: Vec<Test>,
     /// What was asked for and is not among them. The command's summary must show it.
     pub skipped: Skipped,
-    pub warnings: Vec<String>,
 }
 
 /// A file or folder to look at.
+#[derive(Clone)]
 struct Request {
     path: PathBuf,
-    named: bool,
+    origin: Origin,
+    /// The index of the user's request that this is, or is nested in.
+    index: usize,
 }
 
-/// Something found under a requested folder.
-struct Found {
-    path: PathBuf,
-    /// How many folders lie between the requested one and this. Only they can be excluded.
-    folders_below_request: usize,
-    what: What,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    Named,
+    /// The match of a glob, or the default folder.
+    Implied,
+    /// A suite that was found inside another.
+    Nested,
 }
 
-enum What {
-    File { named: bool },
-    NestedSuite(Root),
+/// What becomes of something that was found.
+enum Fate {
+    Test(Test),
+    Suite(Root, PathBuf),
+    LeftOut(Item, Omission),
+}
+
+#[derive(Default)]
+struct Search {
+    discovery: Discovery,
+    pending: BTreeMap<Root, Vec<Request>>,
+    /// A build folder inside its own source folder leads back to the same suite.
+    nested_suites: BTreeSet<Root>,
+    /// The requests that gave a test, or a reason why not.
+    answered: HashSet<usize>,
 }
 
 /// Finds the tests under `paths`: files, folders or globs. With none, those of the nearest suite.
 pub fn discover(paths: &[PathBuf], setup: &Setup) -> Result<Discovery, SuiteError> {
-    let mut discovery = Discovery::default();
-    let mut pending = group_by_suite(requests(paths)?);
-    while let Some((root, requests)) = pending.pop_first() {
-        let mut loader = Loader::new(&root, setup)?;
-        let mut found = Vec::new();
+    let requests = requests(paths)?;
+    let mut search = Search { pending: group_by_suite(requests.clone()), ..Search::default() };
+    while let Some((root, requests)) = search.pending.pop_first() {
+        search.look_in(&root, &requests, setup)?;
+    }
+    let Discovery { mut tests, mut skipped } = search.discovery;
+    for request in requests.iter().filter(|request| !search.answered.contains(&request.index)) {
+        skipped.add(Item::Folder(shown(&request.path)), &Omission::NoTests);
+    }
+    tests.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then(b.named.cmp(&a.named)));
+    tests.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
+    Ok(Discovery { tests, skipped })
+}
+
+impl Search {
+    fn look_in(
+        &mut self,
+        root: &Root,
+        requests: &[Request],
+        setup: &Setup,
+    ) -> Result<(), SuiteError> {
+        let is_nested = requests.iter().all(|request| request.origin == Origin::Nested);
+        let mut loader = match Loader::new(root, setup) {
+            Err(SuiteError::NeedsBuildTree(_)) if is_nested => {
+                self.leave_out_suite(root, requests, &Omission::NeedsBuildTree);
+                return Ok(());
+            }
+            loader => loader?,
+        };
+        let mut found: Vec<(&Request, Found)> = Vec::new();
+        let other_format = loader.top().other_format.clone();
+        if let Some(format) = &other_format {
+            self.leave_out_suite(root, requests, &Omission::OtherFormat(format.clone()));
+        }
         for request in requests {
             // In a build tree the tests themselves are elsewhere.
             let path = loader.source_path(&request.path);
-            walk(&Request { path, ..request }, &mut found)?;
+            // The programs of a GoogleTest suite may not be built yet.
+            if other_format.is_none() || path.exists() {
+                let entries = walk(&path, |folder| loader.suite_at(folder))?;
+                found.extend(entries.into_iter().map(|entry| (request, entry)));
+            }
         }
-        let folders: BTreeSet<&Path> =
-            found.iter().filter_map(|found| found.path.parent()).collect();
-        loader.load_folders(&folders, &mut discovery.warnings)?;
-        let suite = loader.suite();
-        for found in found.into_iter().filter(|found| !is_excluded(found, &loader)) {
-            let folder = loader.folder_of(&found.path);
-            match found.what {
-                What::File { named }
-                    if named || folder.takes(found.path.file_name().unwrap_or_default()) =>
-                {
-                    // A file that has gone is reported when it is read.
-                    let size = found.path.metadata().map_or(0, |metadata| metadata.len());
-                    let (suite, folder) = (suite.clone(), folder.clone());
-                    discovery.tests.push(Test { path: found.path, suite, folder, size, named });
-                }
-                // A checkout's other lit suites, like its own, need a build tree.
-                What::NestedSuite(nested)
-                    if (root.kind, nested.kind) != (Kind::Checkout, Kind::Lit) =>
-                {
-                    pending
-                        .entry(nested)
-                        .or_default()
-                        .push(Request { path: found.path, named: false });
-                }
-                _ => {}
+        loader.load_folders(found.iter().map(|(_, found)| found))?;
+        let fates: Vec<(usize, Fate)> = found
+            .into_par_iter()
+            .filter_map(|(request, found)| Some((request.index, fate(found, request, &loader)?)))
+            .collect();
+        fates.into_iter().for_each(|(index, fate)| self.record(index, fate));
+        Ok(())
+    }
+
+    fn leave_out_suite(&mut self, root: &Root, requests: &[Request], reason: &Omission) {
+        self.answered.extend(requests.iter().map(|request| request.index));
+        self.discovery.skipped.add(Item::Suite(shown(&root.folder)), reason);
+    }
+
+    fn record(&mut self, index: usize, fate: Fate) {
+        match fate {
+            Fate::Test(test) => self.discovery.tests.push(test),
+            Fate::LeftOut(item, reason) => self.discovery.skipped.add(item, &reason),
+            Fate::Suite(root, path) if self.nested_suites.insert(root.clone()) => {
+                let request = Request { path, origin: Origin::Nested, index };
+                return self.pending.entry(root).or_default().push(request);
+            }
+            Fate::Suite(..) => {}
+        }
+        self.answered.insert(index);
+    }
+}
+
+/// `None` for what nobody would take for a test, and for what the configuration excludes.
+fn fate(found: Found, request: &Request, loader: &Loader) -> Option<Fate> {
+    if loader.is_excluded(&found) {
+        return None;
+    }
+    let Found { path, depth, what } = found;
+    let (folder, name) = (loader.folder_of(&path), path.file_name().unwrap_or_default());
+    let named = depth == 0 && request.origin == Origin::Named;
+    let file = |reason| Some(Fate::LeftOut(Item::File(shown(&path)), reason));
+    let subfolder = |reason| Some(Fate::LeftOut(Item::Folder(shown(&path)), reason));
+    let test = || Some(Fate::Test(loader.test(path.clone(), named)));
+    match what {
+        What::NestedSuite(root) => {
+            let path = root.folder.clone();
+            Some(Fate::Suite(root, path))
+        }
+        What::Folder => {
+            let format = loader.settings_in(&path).other_format.as_ref()?;
+            let above = if depth == 0 { loader.top() } else { folder };
+            let is_first = above.other_format.as_ref() != Some(format);
+            subfolder(Omission::OtherFormat(format.clone())).filter(|_| is_first)
+        }
+        What::LinkLoop => subfolder(Omission::LinkLoop),
+        What::Unreadable(cause) => subfolder(Omission::Unreadable(cause)),
+        _ if let Some(format) = &folder.other_format => {
+            file(Omission::OtherFormat(format.clone())).filter(|_| depth == 0)
+        }
+        What::SpecialFile if named => file(Omission::NamedSpecialFile),
+        What::SpecialFile => file(Omission::SpecialFile).filter(|_| folder.takes(name)),
+        // A dangling link with a test's name is a test that cannot be read.
+        What::File | What::DanglingLink if named || folder.takes(name) => test(),
+        What::DanglingLink => file(Omission::DanglingLink).filter(|_| folder.admits(name)),
+        What::File => {
+            let is_candidate = loader.guesses_suffixes(folder) && folder.admits(name);
+            match is_candidate && guess::has_run_line(&path) {
+                true if loader.ignores_lit() => test(),
+                true => file(Omission::UnknownSuffix),
+                false => file(Omission::NotTaken).filter(|_| depth == 0),
             }
         }
     }
-    discovery
-        .tests
-        .sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()).then(b.named.cmp(&a.named)));
-    discovery.tests.dedup_by(|a, b| a.path.as_os_str() == b.path.as_os_str());
-    Ok(discovery)
+}
+
+fn shown(path: &Path) -> PathBuf {
+    display_path(path).to_owned()
 }
 
 /// The test that a search of `requested` would find at `path`, were the file there: it may have
 /// been deleted. Both are absolute.
 pub fn test_at(path: &Path, requested: &Path) -> Result<Option<Test>, SuiteError> {
     let parent = path.parent().unwrap_or(path);
-    let root = Root::above(parent).unwrap_or(Root { folder: parent.to_owned(), kind: Kind::Plain });
+    let suite_root = Root::above(parent);
+    let highest = suite_root.as_ref().map_or(Path::new("/"), |root| &root.folder).to_owned();
+    let root = suite_root.unwrap_or(Root { folder: parent.to_owned(), kind: Kind::Plain });
     let setup = Setup::default();
     let loader = Loader::new(&root, &setup)?;
-    let (folder, named) = (loader.folder_of(path).clone(), path == requested);
+    let (folder, name, named) =
+        (loader.top(), path.file_name().unwrap_or_default(), path == requested);
+    let is_guessed = || {
+        loader.ignores_lit()
+            && folder.admits(name)
+            && (guess::has_run_line(path) || guess::has_declared_suffix(path, &highest))
+    };
     let mut below = parent.strip_prefix(requested).into_iter().flatten();
-    let is_found = folder.takes(path.file_name().unwrap_or_default())
-        && !below.any(|name| folder.excludes(name));
-    Ok((named || is_found).then(|| Test {
-        path: path.to_owned(),
-        suite: loader.suite(),
-        folder,
-        size: 0,
-        named,
-    }))
+    let is_reached =
+        !below.any(|name| folder.excludes(name) || IGNORED_FOLDERS.iter().any(|own| name == *own));
+    let is_test = named || is_reached && (folder.takes(name) || is_guessed());
+    Ok(is_test.then(|| loader.test(path.to_owned(), named)))
 }
 
 /// Where the tests are if no path is given: at the nearest `atomcheck.toml`, or else in `suites/`.
@@ -120,26 +213,43 @@ pub fn default_folder() -> Option<PathBuf> {
 fn requests(paths: &[PathBuf]) -> Result<Vec<Request>, SuiteError> {
     let cwd =
         std::env::current_dir().map_err(|cause| SuiteError::Path { path: ".".into(), cause })?;
-    let request = |path: &Path, named| Request { path: normalize(&cwd.join(path)), named };
+    let mut found: Vec<(PathBuf, Origin)> = Vec::new();
     if paths.is_empty() {
-        let default = default_folder().ok_or(SuiteError::NothingNamed)?;
-        return Ok(vec![request(&default, false)]);
+        found.push((default_folder().ok_or(SuiteError::NothingNamed)?, Origin::Implied));
     }
-    let mut requests = Vec::new();
     for path in paths {
         match path.to_str().filter(|text| text.contains(['*', '?', '[']) && !path.exists()) {
             Some(pattern) => {
-                let matches: Vec<PathBuf> =
-                    glob::glob(pattern).into_iter().flatten().flatten().collect();
-                if matches.is_empty() {
-                    return Err(SuiteError::NoMatch(pattern.into()));
-                }
-                requests.extend(matches.iter().map(|path| request(path, false)));
+                found.extend(matches(pattern)?.into_iter().map(|path| (path, Origin::Implied)));
             }
-            None => requests.push(request(path, true)),
+            None => {
+                check_parent_steps(path)?;
+                found.push((path.clone(), Origin::Named));
+            }
         }
     }
-    Ok(requests)
+    let request =
+        |(index, (path, origin))| Request { path: normalize(&cwd.join(path)), origin, index };
+    Ok(found.into_iter().enumerate().map(request).collect())
+}
+
+fn matches(pattern: &str) -> Result<Vec<PathBuf>, SuiteError> {
+    let matches: Result<Vec<PathBuf>, _> = glob::glob(pattern).into_iter().flatten().collect();
+    match matches {
+        Ok(matches) if matches.is_empty() => Err(SuiteError::NoMatch(pattern.into())),
+        Ok(matches) => Ok(matches),
+        Err(error) => Err(SuiteError::Path { path: error.path().into(), cause: error.into() }),
+    }
+}
+
+/// To the system, `missing/../a.ll` is no file. What follows the last `..` need not exist, since a
+/// path in a build tree stands for one in the source tree.
+fn check_parent_steps(path: &Path) -> Result<(), SuiteError> {
+    let is_step_up = |part: &&Path| part.components().next_back() == Some(Component::ParentDir);
+    match path.ancestors().find(is_step_up).map(Path::metadata) {
+        Some(Err(cause)) => Err(SuiteError::Path { path: path.to_owned(), cause }),
+        _ => Ok(()),
+    }
 }
 
 /// Paths outside any suite form one plain suite, rooted where they meet.
@@ -161,57 +271,4 @@ fn group_by_suite(requests: Vec<Request>) -> BTreeMap<Root, Vec<Request>> {
     }
     groups.extend(meeting.map(|folder| (Root { folder, kind: Kind::Plain }, loose)));
     groups
-}
-
-fn walk(request: &Request, found: &mut Vec<Found>) -> Result<(), SuiteError> {
-    let mut entries = WalkDir::new(&request.path).follow_links(true).into_iter();
-    while let Some(entry) = entries.next() {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) if error.loop_ancestor().is_some() => continue,
-            Err(error) => {
-                let (depth, path) =
-                    (error.depth(), error.path().unwrap_or(&request.path).to_owned());
-                let cause = error.into_io_error().unwrap_or(ErrorKind::Other.into());
-                if depth == 0 || cause.kind() != ErrorKind::NotFound {
-                    return Err(SuiteError::Path { path: display_path(&path).to_owned(), cause });
-                }
-                // A dangling link is a test that cannot be read, if its name is a test's.
-                found.push(Found {
-                    path,
-                    folders_below_request: depth - 1,
-                    what: What::File { named: false },
-                });
-                continue;
-            }
-        };
-        let what = match entry.depth() {
-            depth if entry.file_type().is_file() => {
-                What::File { named: request.named && depth == 0 }
-            }
-            0 => continue,
-            _ if !entry.file_type().is_dir() => continue,
-            _ if ["Output", ".git", ".svn"].iter().any(|name| entry.file_name() == *name) => {
-                entries.skip_current_dir();
-                continue;
-            }
-            _ => {
-                let Some(root) = Root::at(entry.path()) else {
-                    continue;
-                };
-                entries.skip_current_dir();
-                What::NestedSuite(root)
-            }
-        };
-        let folders_below_request =
-            entry.depth().saturating_sub(usize::from(entry.file_type().is_file()));
-        found.push(Found { path: entry.into_path(), folders_below_request, what });
-    }
-    Ok(())
-}
-
-fn is_excluded(found: &Found, loader: &Loader) -> bool {
-    let folders = found.path.ancestors().skip(usize::from(matches!(found.what, What::File { .. })));
-    let mut folders = folders.take(found.folders_below_request);
-    folders.any(|folder| loader.folder_of(folder).excludes(folder.file_name().unwrap_or_default()))
 }

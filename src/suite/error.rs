@@ -23,8 +23,10 @@ pub enum SuiteError {
     Read(#[from] ReadError),
     #[error("{}: {message}", path.display())]
     Config { path: PathBuf, message: String },
-    #[error("cannot evaluate the lit configuration in {}:\n{message}\nName the tests in the build tree or pass its bin folder as --llvm-bin, give the configuration its parameters with -D, or write an atomcheck.toml.", folder.display())]
+    #[error("cannot evaluate the lit configuration in {}:\n{message}\nMend it, give it its parameters with -D, name its build tree's bin folder with --llvm-bin, or write an atomcheck.toml.", folder.display())]
     Lit { folder: PathBuf, message: String },
+    #[error("the lit configuration in {} needs a build tree\nName the tests in the build tree, or pass its bin folder as --llvm-bin.", .0.display())]
+    NeedsBuildTree(PathBuf),
     #[error(transparent)]
     Toolchain(#[from] ToolchainError),
 }

@@ -13,6 +13,8 @@ use crate::engine::Toolchain;
 use crate::shell::Environment;
 
 const SUFFIXES: [&str; 6] = [".ll", ".mir", ".mlir", ".s", ".test", ".txt"];
+/// What `llvm/test` has besides.
+pub(super) const CHECKOUT_SUFFIXES: [&str; 3] = [".c", ".spv", ".yaml"];
 const EXCLUDES: [&str; 4] = ["Inputs", "CMakeLists.txt", "LICENSE.txt", "README.txt"];
 
 /// The variables that a test inherits, so that the rest cannot change its result.
@@ -40,6 +42,8 @@ pub struct Folder {
     pub(super) features: Features,
     /// Why none of its tests applies.
     pub unsupported: Option<String>,
+    /// The class of its lit test format, if that does anything but run RUN lines.
+    pub(super) other_format: Option<String>,
     #[serde(deserialize_with = "environment_from_map")]
     pub environment: Environment,
     pub pipefail: bool,
@@ -56,6 +60,7 @@ impl Folder {
             recursion_limit: None,
             features: features(toolchain),
             unsupported: None,
+            other_format: None,
             environment: environment(toolchain.and_then(Toolchain::bin)),
             pipefail: true,
             external_shell: false,
@@ -69,8 +74,12 @@ impl Folder {
     pub(super) fn takes(&self, file_name: &OsStr) -> bool {
         let name = file_name.as_encoded_bytes();
         self.suffixes.iter().any(|suffix| name.ends_with(suffix.as_bytes()))
-            && !name.starts_with(b".")
-            && !self.excludes(file_name)
+            && self.admits(file_name)
+    }
+
+    /// Whether the file would be a test if it had the right suffix.
+    pub(super) fn admits(&self, file_name: &OsStr) -> bool {
+        !file_name.as_encoded_bytes().starts_with(b".") && !self.excludes(file_name)
     }
 }
 

@@ -7,32 +7,50 @@ use std::collections::{BTreeMap, HashMap};
 use std::error::Error;
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::condition::Features;
 use super::error::SuiteError;
 use super::folder::Folder;
+use super::lit_inputs::{Command, Inputs, Variables};
 use super::setup::Setup;
 use super::spelling::display_path;
 use super::substitute::Substitution;
 use super::targets;
 use crate::engine::interrupt::ScratchDir;
 use crate::engine::{self, Engine, Job, Program, Start, Stdin, Toolchain};
+use crate::sync::lock;
 
 const PROBE: &str = include_str!("lit_probe.py");
+const WATCH: &str = include_str!("lit_watch.py");
 const TIMEOUT: Duration = Duration::from_secs(120);
 /// A shell changes these from one command to the next.
 const VOLATILE_VARIABLES: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
+/// What a configuration can learn from `uname`.
+const SYSTEM_FACTS: [&str; 2] = ["/proc/version", "/proc/sys/kernel/hostname"];
+/// How much of what a failing lit said is shown.
+const ERROR_LINES: usize = 12;
 
 pub struct Lit<'a> {
     program: PathBuf,
     root: &'a Path,
     setup: &'a Setup<'a>,
     engine: &'a Engine,
+    /// The configuration's commands that have already given their recorded result in this run.
+    confirmed: Mutex<Vec<Command>>,
+}
+
+/// A folder with a `lit.local.cfg`.
+#[derive(Serialize)]
+pub struct LocalFolder<'a> {
+    pub path: &'a Path,
+    /// How far it lies below a requested path. If one of those steps is excluded, it is not evaluated.
+    pub depth: usize,
 }
 
 /// What `lit.local.cfg` files build on where the suite has no working configuration of its own.
@@ -73,7 +91,7 @@ impl<'a> Base<'a> {
 struct Question<'a> {
     root: &'a Path,
     base: Option<&'a Base<'a>>,
-    folders: &'a [&'a Path],
+    folders: &'a [LocalFolder<'a>],
     llvm_bin: Option<&'a Path>,
 }
 
@@ -84,8 +102,6 @@ pub struct Answer {
     pub exec_root: PathBuf,
     pub top: Folder,
     pub folders: HashMap<PathBuf, Folder>,
-    /// Every path that the evaluation read, ran or asked about.
-    inputs: Vec<PathBuf>,
 }
 
 impl<'a> Lit<'a> {
@@ -110,55 +126,91 @@ impl<'a> Lit<'a> {
         let mut candidates =
             of_build.map(|bin| bin.join("llvm-lit")).chain(of_checkout).chain(of_llvm).chain(names);
         match candidates.find_map(|name| engine::which(name.as_os_str(), &search_path, root)) {
-            Some(program) => Ok(Self { program, root, setup, engine }),
+            Some(program) => Ok(Self { program, root, setup, engine, confirmed: Mutex::default() }),
             None => Err(failure(root, "there is no lit on PATH (`pip install lit`)".into())),
         }
     }
 
     /// The suite's configuration, or `base`, and the `lit.local.cfg` of each of `folders` on top of it.
-    pub fn evaluate(&self, base: Option<&Base>, folders: &[&Path]) -> Result<Answer, SuiteError> {
+    pub fn evaluate(
+        &self,
+        base: Option<&Base>,
+        folders: &[LocalFolder],
+    ) -> Result<Answer, SuiteError> {
         let question =
             Question { root: self.root, base, folders, llvm_bin: self.setup.llvm_bin.as_deref() };
-        self.recall_or_ask(&question).map_err(|error| failure(self.root, error.to_string()))
+        let answer =
+            self.recall_or_ask(&question).and_then(|json| Ok(serde_json::from_slice(&json)?));
+        let answer: Option<Answer> =
+            answer.map_err(|error| failure(self.root, error.to_string()))?;
+        answer.ok_or_else(|| SuiteError::NeedsBuildTree(display_path(self.root).to_owned()))
     }
 
-    fn recall_or_ask(&self, question: &Question) -> Result<Answer, Box<dyn Error>> {
+    /// The answer as JSON.
+    fn recall_or_ask(&self, question: &Question) -> Result<Vec<u8>, Box<dyn Error>> {
         let question = serde_json::to_string(question)?;
         let is_stable = |(name, _): &(OsString, OsString)| {
             !VOLATILE_VARIABLES.iter().any(|volatile| name == volatile)
         };
-        let environment: BTreeMap<OsString, OsString> =
-            std::env::vars_os().filter(is_stable).collect();
+        let mut environment: Variables = std::env::vars_os().filter(is_stable).collect();
+        environment.insert("PYTHONDONTWRITEBYTECODE".into(), "1".into());
         let name = format!("lit-{}", blake3::hash(question.as_bytes()));
         let entry = self.setup.state_dir.as_ref().map(|dir| dir.join(name));
+        let user = (rustix::process::geteuid(), rustix::process::getegid());
+        let system = (user, SYSTEM_FACTS.map(|path| fs::read(path).ok()), std::env::current_dir()?);
         let key = format!(
-            "{PROBE}{:?}",
-            (&self.program, &self.setup.lit_parameters, &environment, std::env::current_dir()?)
+            "{PROBE}{WATCH}{:?}",
+            (&self.program, &self.setup.lit_parameters, &environment, system)
         );
-        if let Some(answer) = entry.as_deref().and_then(|entry| recall(entry, &key)) {
+        if let Some(answer) =
+            entry.as_ref().and_then(|entry| self.recall(entry, &key, &environment))
+        {
             return Ok(answer);
         }
-        let json = self.ask(&question, environment)?;
-        let answer = serde_json::from_slice(&json)?;
-        if let Some(entry) = entry {
+        let (answer, inputs) = self.ask(&question, &environment)?;
+        if let Some((entry, inputs)) = entry.zip(inputs) {
+            let content = [&serde_json::to_vec(&inputs)?[..], b"\n", &answer].concat();
+            let sealed = [&seal(&key, &content, &inputs)[..], &content].concat();
             // Without the entry the next run only evaluates again.
-            let _ = crate::files::write_state(
-                &entry,
-                &[seal(&key, &json, &answer).as_slice(), &json].concat(),
-            );
+            let _ = crate::files::write_state(&entry, &sealed);
+            *lock(&self.confirmed) = inputs.commands;
         }
         Ok(answer)
     }
 
+    /// An entry is a seal, a line with the inputs, and then the answer.
+    fn recall(&self, entry: &Path, key: &str, environment: &Variables) -> Option<Vec<u8>> {
+        let sealed = fs::read(entry).ok()?;
+        let (stored_seal, content) = sealed.split_first_chunk()?;
+        let (inputs, answer) = content.split_once_str("\n")?;
+        let inputs: Inputs = serde_json::from_slice(inputs).ok()?;
+        let is_intact = || *stored_seal == seal(key, content, &inputs);
+        let mut confirmed = lock(&self.confirmed);
+        let open: Vec<&Command> =
+            inputs.commands.iter().filter(|command| !confirmed.contains(command)).collect();
+        // Before the commands, since a changed configuration might not run them; and after, since
+        // they may write what it reads.
+        let holds = is_intact()
+            && open.iter().all(|command| command.repeats_itself(self.engine, environment, TIMEOUT))
+            && (open.is_empty() || is_intact());
+        holds.then(|| {
+            *confirmed = inputs.commands.clone();
+            answer.to_vec()
+        })
+    }
+
+    /// The answer, and what it depends on if that is known.
     fn ask(
         &self,
         question: &str,
-        mut environment: BTreeMap<OsString, OsString>,
-    ) -> Result<Vec<u8>, Box<dyn Error>> {
+        environment: &Variables,
+    ) -> Result<(Vec<u8>, Option<Inputs>), Box<dyn Error>> {
         let scratch = ScratchDir::new()?;
-        fs::write(scratch.path().join("lit.cfg.py"), PROBE)?;
-        fs::write(scratch.path().join("question.json"), question)?;
-        environment.insert("PYTHONDONTWRITEBYTECODE".into(), "1".into());
+        let file = |name| scratch.path().join(name);
+        fs::write(file("lit.cfg.py"), PROBE)?;
+        fs::write(file("lit_watch.py"), WATCH)?;
+        fs::write(file("question.json"), question)?;
+        let start = file("question.json").metadata()?;
         let mut argv = vec![self.program.clone().into(), scratch.path().into()];
         argv.extend(
             self.setup.lit_parameters.iter().map(|parameter| format!("--param={parameter}").into()),
@@ -166,44 +218,38 @@ impl<'a> Lit<'a> {
         let output = self.engine.execute(&Job {
             program: &Program::new(&self.program),
             argv: &argv,
-            env: &Vec::from_iter(environment),
+            env: &Vec::from_iter(environment.clone()),
             cwd: &std::env::current_dir()?,
             stdin: Stdin::Nothing,
             merge_stderr: true,
             timeout: Some(TIMEOUT),
-            start: Start::Any,
+            start: Start::Plain,
         });
-        fs::read(scratch.path().join("answer.json")).map_err(|_| {
-            let said = String::from_utf8_lossy(&output.stdout);
-            let lines: Vec<&str> = said.trim_end().lines().collect();
-            let ending = lines[lines.len().saturating_sub(4)..].join("\n");
-            format!("{} {}\n{ending}", self.program.display(), output.status).into()
-        })
+        let answer = fs::read(file("answer.json")).map_err(|_| {
+            format!("{} {}\n{}", self.program.display(), output.status, last_error(&output.stdout))
+        })?;
+        let inputs = fs::read(file("inputs.json")).ok();
+        Ok((answer, inputs.and_then(|json| Inputs::parse(&json, environment, &start))))
     }
+}
+
+/// The line in which lit names the failing file, and the end of what follows it.
+fn last_error(said: &[u8]) -> String {
+    let said = said.to_str_lossy();
+    let mut lines: Vec<&str> = said.trim_end().lines().collect();
+    let fatal = lines.iter().rposition(|line| line.contains(": fatal: "));
+    let heading = fatal.and_then(|index| lines.drain(..=index).next_back());
+    let ending = &lines[lines.len().saturating_sub(ERROR_LINES)..];
+    heading.iter().chain(ending).copied().collect::<Vec<_>>().join("\n")
 }
 
 fn failure(root: &Path, message: String) -> SuiteError {
     SuiteError::Lit { folder: display_path(root).to_owned(), message }
 }
 
-/// An entry is a seal and then the answer.
-fn recall(entry: &Path, key: &str) -> Option<Answer> {
-    let content = fs::read(entry).ok()?;
-    let (stored_seal, json) = content.split_first_chunk()?;
-    let answer = serde_json::from_slice(json).ok()?;
-    (*stored_seal == seal(key, json, &answer)).then_some(answer)
-}
-
-/// Changes with the question, the answer's bytes, and the present state of every input.
-fn seal(key: &str, json: &[u8], answer: &Answer) -> [u8; 32] {
+/// Changes with the key, the entry's bytes, and the present state of every input.
+fn seal(key: &str, content: &[u8], inputs: &Inputs) -> [u8; 32] {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(key.as_bytes()).update(json);
-    for input in &answer.inputs {
-        // Of a folder only its presence counts: it changes with every file saved in it.
-        let stamp = |file: fs::Metadata| {
-            file.is_file().then(|| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
-        };
-        hasher.update(format!("{:?}", input.metadata().ok().map(stamp)).as_bytes());
-    }
+    hasher.update(key.as_bytes()).update(content).update(inputs.stamp().as_bytes());
     hasher.finalize().into()
 }

@@ -1,6 +1,7 @@
 """Runs as a lit configuration, and describes another suite's for atomcheck.
 
-It reads question.json from its own folder and writes answer.json there. lit.rs has both formats.
+It reads question.json from its own folder and writes answer.json and inputs.json there. lit.rs has
+the formats. The answer is null if the suite needs a build tree.
 """
 
 from __future__ import annotations
@@ -9,9 +10,9 @@ import copy
 import json
 import os
 import re
-import shutil
 import sys
 import warnings
+from pathlib import Path
 from typing import Any
 
 import lit.discovery
@@ -24,29 +25,14 @@ with warnings.catch_warnings():
     except ImportError:
         from re import _parser as sre_parse  # type: ignore[attr-defined,no-redef]
 
+HERE = os.path.dirname(__file__)
+sys.path.insert(0, HERE)
+import lit_watch  # noqa: E402
 
-def watch_inputs() -> set[str]:
-    """Collects the paths that Python opens, runs or asks about from now on."""
-    inputs = {os.path.abspath(sys.argv[0])}
-    real_stat = os.stat
+sys.path.remove(HERE)
 
-    def note(path: object) -> None:
-        if isinstance(path, (str, os.PathLike)):
-            inputs.add(os.path.abspath(path))
-
-    def stat(path: Any, **options: Any) -> os.stat_result:
-        note(path)
-        return real_stat(path, **options)
-
-    def audit(event: str, args: tuple[Any, ...]) -> None:
-        if event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR) == 0:
-            note(args[0])
-        elif event == "subprocess.Popen":
-            note(shutil.which(args[0]))
-
-    os.stat = stat
-    sys.addaudithook(audit)
-    return inputs
+# How CMake's settings are named, for tests that were copied away from their site template.
+BUILD_SETTING = re.compile(r"(build|enable|has|have|host|llvm|native)_.*|.*_(dir|executable|root)")
 
 
 def describe_substitution(pattern: str, value: Any, tools: tuple[str, str]) -> dict[str, Any]:
@@ -84,16 +70,16 @@ def describe(config: Any, llvm_bin: str | None) -> dict[str, Any]:
     unsupported = None
     if config.unsupported:
         unsupported = getattr(config, "unsupported_because", "its lit configuration says so")
-    elif not uses_run_lines(test_format):
-        unsupported = f"only lit can run the test format {type(test_format).__name__}"
+    is_ours = config.unsupported or test_format is None or uses_run_lines(test_format)
     substitutions = [*getattr(test_format, "extra_substitutions", []), *config.substitutions]
     return {
-        "suffixes": sorted(config.suffixes),
+        "suffixes": sorted(config.suffixes if test_format else []),
         "excludes": sorted(config.excludes),
         "substitutions": [describe_substitution(old, new, tools) for old, new in substitutions],
         "recursion_limit": getattr(config, "recursiveExpansionLimit", None),
         "features": sorted(map(str, config.available_features)),
         "unsupported": unsupported,
+        "other_format": None if is_ours else type(test_format).__name__,
         "environment": {name: str(value) for name, value in environment.items()},
         "pipefail": bool(config.pipefail),
         "external_shell": bool(getattr(test_format, "execute_external", False)),
@@ -101,9 +87,12 @@ def describe(config: Any, llvm_bin: str | None) -> dict[str, Any]:
 
 
 def uses_run_lines(test_format: Any) -> bool:
-    """Whether the format runs a test's RUN lines and nothing else."""
-    execute = getattr(type(test_format), "execute", None)
-    return execute is lit.formats.ShTest.execute and not test_format.preamble_commands
+    """Whether the format takes each file for one test, and runs its RUN lines and nothing else."""
+    is_stock = all(
+        getattr(type(test_format), method, None) is getattr(lit.formats.ShTest, method, None)
+        for method in ("execute", "getTestsInDirectory", "getTestsForPath")
+    )
+    return is_stock and not getattr(test_format, "preamble_commands", None)
 
 
 def configure(config: Any, root: str, base: dict[str, Any]) -> None:
@@ -126,37 +115,81 @@ def configure(config: Any, root: str, base: dict[str, Any]) -> None:
     config.spirv_tools_tests = config.have_vc_rev = config.force_vc_rev = False
 
 
-def load_local(config: Any, folder: str, lit_config: Any) -> Any:
-    """A copy of `config` with the folder's lit.local.cfg applied. That may well need a build."""
-    local = copy.deepcopy(config)
+def lacks_build_tree(stop: SystemExit, root: str) -> bool:
+    """Whether lit gave up on a file because it reads something that only a build sets up."""
+    cause = stop.__context__
+    if not isinstance(cause, AttributeError):
+        return False
+    if str(cause).startswith("'NoneType'"):
+        frame = cause.__traceback__
+        while frame and frame.tb_next:
+            frame = frame.tb_next
+        return frame is not None and frame.tb_frame.f_globals.get("llvm_config", True) is None
+    missing = re.match(r"'TestingConfig' object has no attribute '(\w+)'", str(cause))
+    if not missing:
+        return False
+    templates = ["lit.site.cfg.py.in", "lit.site.cfg.in"]
+    template = lit.discovery.chooseConfigFileFromDir(root, templates)
+    if not template:
+        return bool(BUILD_SETTING.fullmatch(missing[1]))
+    main = lit.discovery.chooseConfigFileFromDir(root, ["lit.cfg.py", "lit.cfg"])
+    texts = (Path(path).read_text(errors="replace") for path in (template, main) if path)
+    return any(re.search(rf"config\.{missing[1]}\s*=[^=]", text) for text in texts)
+
+
+def load_local(parent: Any, folder: str, lit_config: Any, bare_root: str | None) -> Any:
+    """`parent` with the folder's lit.local.cfg applied. `bare_root` is a suite without a build."""
+    if hasattr(parent, "unsupported_because"):
+        return parent
+    local = copy.deepcopy(parent)
     path = lit.discovery.chooseConfigFileFromDir(folder, lit_config.local_config_names)
     try:
         local.load_from_path(path, lit_config)
-    except SystemExit:
-        local = copy.deepcopy(config)
+    except SystemExit as stop:
+        if not bare_root or not lacks_build_tree(stop, bare_root):
+            raise
+        local = copy.deepcopy(parent)
         local.unsupported = True
-        local.unsupported_because = f"{path} needs a build tree"
+        local.unsupported_because = "its lit.local.cfg needs a build tree"
     return local
 
 
-def answer(question: dict[str, Any], config: Any, lit_config: Any) -> dict[str, Any]:
-    root = question["root"]
-    configs: dict[str, Any] = {}
+def load_suite(root: str, lit_config: Any) -> Any:
+    """None if the suite needs a build tree, and this lit knows of none for it."""
+    path = lit.discovery.dirContainsTestSuite(root, lit_config)
+    if not path:
+        return None
+    built = {os.path.realpath(source) for source in lit_config.params.get("config_map", {})}
+    has_site = os.path.basename(path).startswith("lit.site.") or os.path.realpath(path) in built
+    try:
+        return lit.discovery.getTestSuite(root, lit_config, {})[0]
+    except SystemExit as stop:
+        if has_site or not lacks_build_tree(stop, root):
+            raise
+        return None
+
+
+def answer(question: dict[str, Any], config: Any, lit_config: Any) -> dict[str, Any] | None:
+    root = source_root = exec_root = question["root"]
     if question["base"]:
         configure(config, root, question["base"])
-        source_root = exec_root = root
-        for folder in question["folders"]:
-            above = [other for other in configs if folder.startswith(other + os.sep)]
-            parent = configs[max(above, key=len)] if above else config
-            configs[folder] = load_local(parent, folder, lit_config)
     else:
-        suite, _ = lit.discovery.getTestSuite(root, lit_config, {})
+        suite = load_suite(root, lit_config)
+        if suite is None:
+            return None
         config, source_root, exec_root = suite.config, suite.source_root, suite.exec_root
-        seen: dict[Any, Any] = {}
-        for folder in question["folders"]:
-            parts = os.path.relpath(folder, source_root).split(os.sep)
-            path = tuple(part for part in parts if part != os.curdir)
-            configs[folder] = lit.discovery.getLocalConfig(suite, path, lit_config, seen)
+
+    configs: dict[Path, Any] = {}
+
+    def above(folder: Path) -> Any:
+        return next((configs[each] for each in folder.parents if each in configs), config)
+
+    for local in question["folders"]:
+        folder = Path(local["path"])
+        steps = [folder, *folder.parents][: local["depth"]]
+        if not any(step.name in above(step).excludes for step in steps):
+            bare_root = root if question["base"] else None
+            configs[folder] = load_local(above(folder), str(folder), lit_config, bare_root)
     if lit_config.numErrors:
         sys.exit(2)
     llvm_bin = question["llvm_bin"]
@@ -165,19 +198,23 @@ def answer(question: dict[str, Any], config: Any, lit_config: Any) -> dict[str, 
         "source_root": source_root,
         "exec_root": exec_root,
         "top": describe(config, llvm_bin),
-        "folders": {folder: describe(local, llvm_bin) for folder, local in configs.items()},
+        "folders": {str(folder): describe(local, llvm_bin) for folder, local in configs.items()},
     }
 
 
+def write(name: str, value: Any) -> None:
+    # The inputs hold the environment, which is no other user's to read.
+    descriptor = os.open(os.path.join(HERE, name), os.O_WRONLY | os.O_CREAT, 0o600)
+    with open(descriptor, "w", encoding="utf-8") as file:
+        file.write(json.dumps(value))
+
+
 def main(config: Any, lit_config: Any) -> None:
-    here = os.path.dirname(__file__)
-    with open(os.path.join(here, "question.json"), encoding="utf-8") as file:
-        question = json.load(file)
-    inputs = watch_inputs()
+    question = json.loads(Path(HERE, "question.json").read_bytes())
+    lit_watch.start()
     result = answer(question, config, lit_config)
-    result["inputs"] = sorted(inputs)
-    with open(os.path.join(here, "answer.json"), "w", encoding="utf-8") as file:
-        json.dump(result, file)
+    write("inputs.json", lit_watch.finish(HERE))
+    write("answer.json", result)
     sys.exit(0)
 
 

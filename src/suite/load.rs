@@ -1,6 +1,6 @@
 //! Builds a suite and the settings of its folders, from whichever kind of configuration it has.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,14 +9,14 @@ use bstr::ByteSlice;
 
 use super::config::Config;
 use super::error::SuiteError;
-use super::folder::Folder;
-use super::lit::{Base, Lit};
+use super::folder::{CHECKOUT_SUFFIXES, Folder};
+use super::lit::{Base, Lit, LocalFolder};
 use super::root::{Kind, Root};
 use super::setup::Setup;
-use super::spelling::display_path;
 use super::substitute::Substitution;
 use super::targets;
-use super::test::Suite;
+use super::test::{Suite, Test};
+use super::walk::{Found, What};
 use crate::engine::{Engine, EngineChoice, Toolchain, ToolchainRequest};
 use crate::shell::Tools;
 
@@ -40,8 +40,13 @@ impl<'a> Loader<'a> {
         });
         let evaluated = match (root.kind, setup.engine) {
             (Kind::Lit, Some(engine)) => Some(Self::from_lit(root, setup, engine)?),
-            // The build may be of another checkout.
-            (Kind::Checkout, Some(engine)) if has_build => Self::from_lit(root, setup, engine).ok(),
+            (Kind::Checkout, Some(engine)) if has_build => {
+                match Self::from_lit(root, setup, engine) {
+                    // The build is of another checkout.
+                    Err(SuiteError::NeedsBuildTree(_)) => None,
+                    loader => Some(loader?),
+                }
+            }
             _ => None,
         };
         evaluated.map_or_else(|| Self::from_defaults(root, setup), Ok)
@@ -66,6 +71,7 @@ impl<'a> Loader<'a> {
         settings.apply_to(&mut top);
         let name = match root.kind {
             Kind::Checkout => {
+                top.suffixes.extend(CHECKOUT_SUFFIXES.map(String::from));
                 top.substitutions.push(Substitution::literal(
                     "%ProtectFileCheckOutput",
                     "env -u FILECHECK_OPTS",
@@ -133,8 +139,37 @@ impl<'a> Loader<'a> {
         })
     }
 
-    pub fn suite(&self) -> Arc<Suite> {
-        self.suite.clone()
+    pub fn test(&self, path: PathBuf, named: bool) -> Test {
+        // A file that has gone is reported when it is read.
+        let size = path.metadata().map_or(0, |metadata| metadata.len());
+        Test { suite: self.suite.clone(), folder: self.folder_of(&path).clone(), path, size, named }
+    }
+
+    /// The suite that begins at one of this suite's folders. Like lit, this looks in the build tree first.
+    pub fn suite_at(&self, folder: &Path) -> Option<Root> {
+        let in_build = self.suite.exec_root.as_ref().and_then(|exec_root| {
+            Root::of_build(&exec_root.join(folder.strip_prefix(&self.suite.root).ok()?))
+        });
+        in_build.or_else(|| Root::at(folder))
+    }
+
+    /// Whether lit's files may have a say in what is a test, and are not to be run.
+    pub fn ignores_lit(&self) -> bool {
+        self.setup.engine.is_none() && self.root.kind != Kind::Configured
+    }
+
+    /// Whether the folder's suffixes are our defaults, and nobody's choice.
+    pub fn guesses_suffixes(&self, folder: &Folder) -> bool {
+        let defaults = &self.top.suffixes;
+        self.lit.is_none()
+            && self.suite.config.as_ref().is_none_or(|config| config.suffixes.is_none())
+            && defaults.iter().all(|suffix| folder.suffixes.contains(suffix))
+    }
+
+    /// Whether a folder on the way from the requested path to `found` is excluded.
+    pub fn is_excluded(&self, found: &Found) -> bool {
+        let mut steps = found.path.ancestors().take(found.depth);
+        steps.any(|step| self.folder_of(step).excludes(step.file_name().unwrap_or_default()))
     }
 
     /// Where the tests are that the user reaches as `path`.
@@ -143,24 +178,40 @@ impl<'a> Loader<'a> {
         self.suite.root.components().chain(relative.components()).collect()
     }
 
-    /// The settings of the folder that holds `path`.
-    pub fn folder_of(&self, path: &Path) -> &Arc<Folder> {
-        path.parent().and_then(|folder| self.folders.get(folder.as_os_str())).unwrap_or(&self.top)
+    /// The suite's settings, before any `lit.local.cfg`.
+    pub fn top(&self) -> &Arc<Folder> {
+        &self.top
     }
 
-    /// Works out the settings of `folders`, and of those between them and the root.
-    pub fn load_folders(
+    pub fn settings_in(&self, folder: &Path) -> &Arc<Folder> {
+        self.folders.get(folder.as_os_str()).unwrap_or(&self.top)
+    }
+
+    /// The settings of the folder that holds `path`.
+    pub fn folder_of(&self, path: &Path) -> &Arc<Folder> {
+        path.parent().map_or(&self.top, |folder| self.settings_in(folder))
+    }
+
+    /// Works out the settings of the folders in `found`, and of those between them and the root.
+    pub fn load_folders<'f>(
         &mut self,
-        folders: &BTreeSet<&Path>,
-        warnings: &mut Vec<String>,
+        found: impl Iterator<Item = &'f Found>,
     ) -> Result<(), SuiteError> {
-        let root = self.suite.root.clone();
-        let ancestors = folders.iter().flat_map(|folder| folder.ancestors());
-        // In this order a folder follows its parent.
-        let folders: BTreeSet<&Path> =
-            ancestors.filter(|folder| folder.starts_with(&root)).collect();
-        let mut local = self.evaluate_local_configs(&folders, warnings)?;
-        for folder in folders {
+        // Each with its depth below a requested path. In this order a folder follows its parent.
+        let mut folders: BTreeMap<&Path, usize> = BTreeMap::new();
+        for Found { path, depth, what } in found {
+            if matches!(what, What::Folder) {
+                let least = folders.entry(path).or_insert(*depth);
+                *least = (*least).min(*depth);
+            }
+            if *depth == 0 {
+                let above = path.ancestors().skip(1);
+                let above = above.take_while(|folder| folder.starts_with(&self.suite.root));
+                folders.extend(above.map(|folder| (folder, 0)));
+            }
+        }
+        let mut local = self.evaluate_local_configs(&folders)?;
+        for folder in folders.into_keys() {
             let mut settings =
                 local.remove(folder).map_or_else(|| self.folder_of(folder).clone(), Arc::new);
             if let Some(backend) = self.missing_backend(folder) {
@@ -186,41 +237,30 @@ impl<'a> Loader<'a> {
     /// The settings of the folders that have a `lit.local.cfg`.
     fn evaluate_local_configs(
         &self,
-        folders: &BTreeSet<&Path>,
-        warnings: &mut Vec<String>,
+        folders: &BTreeMap<&Path, usize>,
     ) -> Result<HashMap<PathBuf, Folder>, SuiteError> {
         let Some(engine) = self.setup.engine.filter(|_| self.root.kind != Kind::Configured) else {
             return Ok(HashMap::new());
         };
-        let needs_lit = |folder: &&Path| {
-            let text =
-                LOCAL_CONFIG_FILES.iter().find_map(|name| std::fs::read(folder.join(name)).ok());
-            text.is_some_and(|text| {
+        let needs_lit = |LocalFolder { path, .. }: &LocalFolder| {
+            let mut files = LOCAL_CONFIG_FILES.iter().map(|name| path.join(name));
+            files.find(|file| file.exists()).is_some_and(|file| {
                 self.lit.is_some()
                     || self.root.kind != Kind::Checkout
-                    || !is_stock_guard(&text, folder)
+                    || !std::fs::read(file).is_ok_and(|text| is_stock_guard(&text, path))
             })
         };
-        let folders: Vec<&Path> = folders.iter().copied().filter(needs_lit).collect();
-        let Some(first) = folders.first() else {
+        let folders = folders.iter().map(|(path, &depth)| LocalFolder { path, depth });
+        let folders: Vec<LocalFolder> = folders.filter(needs_lit).collect();
+        if folders.is_empty() {
             return Ok(HashMap::new());
-        };
+        }
         if let Some(lit) = &self.lit {
             return Ok(lit.evaluate(None, &folders)?.folders);
         }
         let toolchain = self.suite.tools.toolchain.as_ref();
-        let lit = Lit::find(&self.root.folder, toolchain, self.setup, engine);
-        match lit.and_then(|lit| lit.evaluate(Some(&Base::new(&self.top, toolchain)), &folders)) {
-            Ok(evaluated) => Ok(evaluated.folders),
-            Err(SuiteError::Lit { message, .. }) => {
-                let first = display_path(first).display();
-                warnings.push(format!(
-                    "lit.local.cfg files, such as the one in {first}, are ignored: {message}"
-                ));
-                Ok(HashMap::new())
-            }
-            Err(other) => Err(other),
-        }
+        let lit = Lit::find(&self.root.folder, toolchain, self.setup, engine)?;
+        Ok(lit.evaluate(Some(&Base::new(&self.top, toolchain)), &folders)?.folders)
     }
 }
 

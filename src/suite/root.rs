@@ -39,6 +39,12 @@ impl Root {
         Some(Self { folder: folder.to_owned(), kind })
     }
 
+    /// The suite that a build tree configures at `folder`, if it does.
+    pub fn of_build(folder: &Path) -> Option<Self> {
+        let has_site = LIT_CONFIG_FILES[..2].iter().any(|name| folder.join(name).exists());
+        has_site.then(|| Self { folder: folder.to_owned(), kind: Kind::Lit })
+    }
+
     /// The nearest suite that holds `folder`.
     pub fn above(folder: &Path) -> Option<Self> {
         folder.ancestors().find_map(Self::at)

@@ -3,6 +3,7 @@
 mod audit;
 mod configuration;
 mod diff;
+mod discovery;
 mod docs;
 mod embedded;
 mod engine;
@@ -10,7 +11,9 @@ mod faults;
 mod filecheck;
 mod golden;
 mod lint;
+mod lit_cache;
 mod lit_format;
 mod run;
+mod run_reports;
 mod support;
 mod update;

@@ -5,7 +5,9 @@ use std::str::FromStr;
 use anyhow::ensure;
 use regex::{Regex, RegexBuilder};
 
+use crate::report::NotRun;
 use crate::runner::LastFailures;
+use crate::skipped::{Item, Skipped};
 use crate::suite::Test;
 use crate::words::count;
 
@@ -48,11 +50,14 @@ impl Filter {
         &self,
         mut tests: Vec<Test>,
         last_failures: &LastFailures,
+        skipped: &mut Skipped,
     ) -> anyhow::Result<Vec<Test>> {
         let found = tests.len();
         for (regex, keep) in [(&self.filter, true), (&self.filter_out, false)] {
             if let Some(regex) = regex.as_ref().filter(|regex| !regex.as_str().is_empty()) {
-                tests.retain(|test| regex.is_match(&test.name()) == keep);
+                for test in tests.extract_if(.., |test| regex.is_match(&test.name()) != keep) {
+                    skipped.add(Item::Test(test.display_path().to_owned()), &NotRun::Filtered);
+                }
             }
         }
         ensure!(

@@ -2,6 +2,7 @@
 
 mod filter;
 mod output;
+mod report_file;
 
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
@@ -12,10 +13,10 @@ use super::common::{self, Compiler, Selection};
 use super::progress::Progress;
 use super::{Exit, terminal};
 use crate::engine::interrupt;
-use crate::report::Results;
+use crate::report::{NotRun, Results};
 use crate::review::golden;
 use crate::runner::{self, Code, LastFailures, Outcome, Runner};
-use crate::suite::{self, Discovery, Test};
+use crate::suite::{self, Discovery, Omission, Test};
 use crate::sync::lock;
 use crate::verdict;
 
@@ -49,16 +50,19 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let engine = args.compiler.engine()?;
     let mut last_failures = LastFailures::load(common::state_dir());
     let failures = args.filter.failed.then_some(&last_failures);
-    let Discovery { tests, skipped, .. } =
+    let Discovery { tests, mut skipped } =
         args.selection.tests_or_failures(&args.compiler, &engine, failures)?;
+    // Other commands have nothing to do with such tests, but a green run would vouch for them.
+    skipped.escalate(Omission::OTHER_FORMAT);
     let compiler = common::describe_compilers(&tests);
     let orphans = golden::orphans(&tests, &args.selection.paths);
-    let tests = args.filter.apply(tests, &last_failures)?;
-    args.output.begin(&compiler)?;
+    let tests = args.filter.apply(tests, &last_failures, &mut skipped)?;
+    args.output.begin(&compiler, &tests)?;
 
     let mut results = run_all(&args, &tests, &args.compiler.runner(&engine)?);
     (results.compiler, results.jobs, results.elapsed) =
         (compiler, engine.counters(), started.elapsed());
+    results.skipped.merge(skipped);
     let is_whole = args.selection.prefixes().is_everything();
     if !is_whole && results.tests().next().is_none() && !tests.is_empty() && !interrupt::requested()
     {
@@ -82,7 +86,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         ));
     }
     let has_failed = results.failures().next().is_some() || !orphans.is_empty();
-    Ok(Exit::failure_if(has_failed).considering(&skipped).unless_interrupted())
+    Ok(Exit::failure_if(has_failed).considering(&results.skipped).unless_interrupted())
 }
 
 fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
@@ -102,9 +106,10 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
         if args.max_failures.is_some_and(|limit| failures >= limit.get()) {
             has_enough_failures.store(true, Ordering::Relaxed);
         }
-        if let Some(outcome) = outcome {
-            let elapsed = started.elapsed();
-            lock(&results).add(test, outcome, elapsed);
+        let elapsed = started.elapsed();
+        match outcome {
+            Some(outcome) => lock(&results).add(test, outcome, elapsed),
+            None => lock(&results).leave_out(test, &NotRun::NoSelectedPrefix),
         }
     });
     let mut results = std::mem::take(&mut *lock(&results));

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::ensure;
 
+use super::report_file::{self, write};
 use crate::cli::terminal;
 use crate::report::{self, Results};
 use crate::runner::Code;
+use crate::suite::{Test, real_path};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -70,8 +72,15 @@ impl Output {
     }
 
     /// Names the compiler, and finds out before a long run that a report cannot be written.
-    pub fn begin(&self, compiler: &str) -> anyhow::Result<()> {
+    pub fn begin(&self, compiler: &str, tests: &[Test]) -> anyhow::Result<()> {
+        for (flag, path) in [("--output", &self.output), ("--junit", &self.junit)] {
+            path.iter().try_for_each(|path| report_file::check(flag, path, tests))?;
+        }
         [&self.output, &self.junit].into_iter().flatten().try_for_each(|path| write(path, ""))?;
+        if let (Some(json), Some(junit)) = (&self.output, &self.junit) {
+            let is_shared = json.is_file() && real_path(json) == real_path(junit);
+            ensure!(!is_shared, "--output and --junit both name {}", json.display());
+        }
         match self.format() {
             Format::Text | Format::Github => terminal::print(format_args!("{compiler}\n"))?,
             Format::Json | Format::Junit => terminal::note(compiler),
@@ -105,15 +114,13 @@ impl Output {
         };
         match self.format() {
             Format::Text => terminal::print(text),
-            Format::Github => terminal::print(report::github::report(results, &text.to_string())),
+            Format::Github => {
+                let workspace = std::env::var_os("GITHUB_WORKSPACE");
+                let workspace = workspace.as_ref().map(Path::new);
+                terminal::print(report::github::report(results, &text.to_string(), workspace))
+            }
             Format::Json => terminal::print_json(&report::json::report(results)),
             Format::Junit => terminal::print(report::junit::report(results)?),
         }
     }
-}
-
-fn write(path: &Path, content: &str) -> anyhow::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(path, content));
-    written.with_context(|| format!("cannot write {}", path.display()))
 }

@@ -74,7 +74,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let options = args.options()?;
     let engine = args.compiler.engine()?;
     let failures = args.failed.then(|| LastFailures::load(common::state_dir()));
-    let crate::suite::Discovery { mut tests, skipped, .. } =
+    let crate::suite::Discovery { mut tests, skipped } =
         args.selection.tests_or_failures(&args.compiler, &engine, failures.as_ref())?;
     let compiler = common::describe_compilers(&tests);
     match args.format {

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::example::printable;
 use crate::review::change::{Change, Rank};
 use crate::review::report::{Group, Site};
+use crate::style::printable;
 use crate::words::grouped;
 
 /// How many changes one entry may hold.

@@ -10,6 +10,7 @@ use crate::review::align::Alignment;
 use crate::review::compare::directive;
 use crate::review::report::{Report, Row, Site};
 use crate::review::sequence::steps;
+use crate::style::printable;
 
 /// How many rows an example shows on either side of its change.
 const REACH: usize = 4;
@@ -112,11 +113,6 @@ pub fn texts(row: &Row) -> [Option<String>; 2] {
         kind => format!("{} {}", directive(kind), printable(check.pattern)),
     };
     [row.old.map(text), row.new.map(text)]
-}
-
-/// Text that cannot steer a terminal.
-pub fn printable(text: &[u8]) -> String {
-    text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 
 fn lines(row: &Row) -> Vec<Line> {

@@ -5,10 +5,11 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Options;
-use super::example::{printable, texts};
+use super::example::texts;
 use super::outline::headline;
 use crate::review::change::Section;
 use crate::review::report::{File, Group, Report, Row, Site};
+use crate::style::printable;
 
 #[derive(Serialize)]
 struct Data<'r> {

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
-use super::example::printable;
 use super::names;
 use crate::review::report::{Report, Site};
+use crate::style::printable;
 use crate::words::count;
 
 /// Some prefixes, the functions that changed under them, and their files.

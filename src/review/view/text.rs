@@ -2,8 +2,6 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use anstyle::Style;
-
 use super::Options;
 use super::draft::Title;
 use super::example::Example;
@@ -11,7 +9,7 @@ use super::outline::{Entry, Outline, Part};
 use super::places::Place;
 use crate::review::change::Section;
 use crate::review::report::{PrefixSummary, Report};
-use crate::style::{ADDED, BAD, FAINT, GOOD, HEADING, REMOVED, WARNING};
+use crate::style::{ADDED, BAD, FAINT, GOOD, HEADING, PLAIN, REMOVED, Style, WARNING};
 use crate::words::{count, grouped};
 
 /// Places and examples line up under the text of a change, past its count.
@@ -64,7 +62,7 @@ fn table(f: &mut Formatter, outline: &Outline) -> fmt::Result {
         if number == 0 { "-".to_owned() } else { grouped(number) }
     };
     let cell = |summary: &PrefixSummary| {
-        let style = if summary.weaker > 0 { BAD } else { Style::new() };
+        let style = if summary.weaker > 0 { BAD } else { PLAIN };
         let ordering = format!(
             " {:>8} {style}{:>6}{style:#}",
             number(summary.ordering),
@@ -199,7 +197,7 @@ fn example(f: &mut Formatter, example: &Example, indent: &str) -> fmt::Result {
         let style = match line.sign {
             '-' => REMOVED,
             '+' => ADDED,
-            _ => Style::new(),
+            _ => PLAIN,
         };
         write!(f, "{indent}{FAINT}│{FAINT:#} {style}{} {style:#}", line.sign)?;
         for words in line.words.chunk_by(|a, b| a.1 == b.1) {
