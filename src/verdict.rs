@@ -14,25 +14,34 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
         Ok(text) => CheckFile::new(text),
         Err(error) => return Some(Outcome::not_run(Code::Unresolved, None, error)),
     };
-    let is_exact = test.suite.config.as_ref().is_some_and(Config::is_exact)
-        && update_tool::is_generated(checks.text());
-    let mut outcome = runner.run(test, &checks, prefixes, is_exact)?;
-    if outcome.code == Code::Fail {
-        outcome.is_updatable = update::is_regenerable(test, checks.text());
-        if let Some(line) = conflict::first_line(checks.text()) {
-            let message = ScriptProblem::MergeConflict.to_string();
-            outcome.problems.insert(0, Problem::Other { line: Some(line), message });
-        }
-    }
-    Problem::explain_byte_order_mark(&mut outcome.problems, checks.text());
+    let is_generated = update_tool::is_generated(checks.text());
+    let is_exact = is_generated && test.suite.config.as_ref().is_some_and(Config::is_exact);
+    let mut outcome = runner.run(test, &checks, prefixes, is_generated)?;
     let captured = std::mem::take(&mut outcome.captured);
-    if is_exact
-        && matches!(outcome.code, Code::Pass | Code::FlakyPass)
-        && let Some(change) = update::staleness(runner, test, checks.text(), prefixes, captured)
-    {
-        (outcome.code, outcome.is_updatable) = (Code::Fail, true);
-        outcome.problems.push(change);
+    let pending = || update::pending_change(runner, test, checks.text(), prefixes, captured);
+    let is_mismatch = |problem: &Problem| matches!(problem, Problem::Mismatch { .. });
+    match outcome.code {
+        Code::Fail if outcome.problems.iter().all(is_mismatch) => {
+            let regenerated = pending().map_or(Vec::new(), |(_, run_lines)| run_lines);
+            let mut failing = outcome.problems.iter().filter_map(Problem::line);
+            outcome.is_updatable = failing.any(|line| regenerated.contains(&line));
+        }
+        Code::Pass | Code::FlakyPass if is_exact => {
+            if let Some((change, _)) = pending() {
+                (outcome.code, outcome.is_updatable) = (Code::Fail, true);
+                outcome.problems.push(change.into());
+            }
+        }
+        _ => {}
     }
+    if outcome.code == Code::Fail
+        && let Some(line) = conflict::first_line(checks.text())
+    {
+        let message = ScriptProblem::MergeConflict.to_string();
+        outcome.problems.insert(0, Problem::Other { line: Some(line), message });
+    }
+    let cause = outcome.problems.iter().find_map(|it| it.byte_order_mark(checks.text()));
+    outcome.problems.extend(cause);
     if matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::XFail)
         && let Err(problem) = golden::check(test, checks.text())
     {

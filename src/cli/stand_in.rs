@@ -4,12 +4,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
-use update_tool::{CommandLine, Request, Script};
+use update_tool::{CommandLine, Mode, Request, Script};
 
 use super::common::{Compiler, LLVM_BIN_VARIABLE, Selection};
 use super::{Exit, terminal};
 use crate::engine::{self, Engine, Toolchain, ToolchainRequest};
-use crate::runner::Problem;
 use crate::shell::Tools;
 use crate::suite::Test;
 use crate::update::{Options, Outcome};
@@ -46,8 +45,7 @@ pub fn main(script: Script) -> anyhow::Result<Exit> {
     let tests: Vec<Test> =
         paths.into_iter().map(|path| Test::standalone(path, tools.clone())).collect();
 
-    let request =
-        Request { script: Some(script), flags: line.flags, force: true, ..Request::default() };
+    let request = Request { mode: Mode::StandIn(script), flags: line.flags, ..Request::default() };
     let options = Options { request, ..Options::default() };
     let outcomes = super::update::update_all(&compiler.runner(&engine)?, &tests, &options, false);
     outcomes.iter().for_each(|(test, outcome)| report(test, outcome));
@@ -109,12 +107,12 @@ fn report(test: &Test, outcome: &Outcome) {
         terminal::note(format_args!("WARNING: Skipping test ({reason}): {path}"));
     }
     for warning in &outcome.warnings {
-        if let Problem::Other { message, .. } = warning {
-            terminal::note(format_args!(
-                "WARNING: {}: {path}",
-                message.lines().next().unwrap_or_default()
-            ));
-        }
+        // Whoever calls us in place of a script may match on that script's words.
+        let message = warning.llvm_wording().unwrap_or_else(|| warning.to_string());
+        terminal::note(format_args!(
+            "WARNING: {}: {path}",
+            message.lines().next().unwrap_or_default()
+        ));
     }
     if !outcome.errors.is_empty() {
         let errors = crate::report::update::plain(test, &outcome.errors);

@@ -54,7 +54,7 @@ pub fn find(text: &[u8], readers: &Readers) -> Vec<Finding> {
     for (prefix, lines) in by_prefix {
         let has_suffix = lines.iter().any(|(_, directive)| directive.kind != Kind::Plain);
         let is_remark = !has_suffix && prose::is_remark(prefix);
-        if !is_remark && !prose::is_parked(prefix, readers.prefixes()) {
+        if !is_remark && !update_tool::is_parked(prefix, readers.prefixes()) {
             let guess = judge.guess(prefix);
             findings.extend(judge.unread(&Unread { prefix, lines, has_suffix, guess }));
         }

@@ -12,23 +12,8 @@ const SENTENCE_WORDS: &str = "a an the this that these those it its we is are wa
 const REMARKS: &str = "BUG COM COMM COMMENT EXAMPLE EXPECTED HACK NB NOTE NOTES UTC_ARGS WARNING \
     RUN DEFINE REDEFINE REQUIRES UNSUPPORTED XFAIL ALLOW_RETRIES";
 
-/// Put before or after a prefix, these set its checks aside.
-const PARKING_MARKS: [&str; 6] = ["X", "DONT", "DISABLE", "DISABLED", "SKIP", "XFAIL"];
-
 pub fn is_remark(word: &str) -> bool {
     REMARKS.split(' ').any(|remark| word.eq_ignore_ascii_case(remark))
-}
-
-/// Whether `word` is one of the `prefixes` put out of use on purpose, as in `XGCN` and `FIXME-GCN`.
-pub fn is_parked<'p>(word: &str, prefixes: impl Iterator<Item = &'p str>) -> bool {
-    let word = word.to_ascii_uppercase();
-    let mut marks = prefixes.chain(["CHECK"]).filter_map(|prefix| {
-        let prefix = prefix.to_ascii_uppercase();
-        word.strip_prefix(&prefix).or_else(|| word.strip_suffix(&prefix))
-    });
-    word.starts_with('-')
-        || ["FIXME", "TODO", "XXX"].iter().any(|mark| word.contains(mark))
-        || marks.any(|mark| PARKING_MARKS.contains(&mark.trim_matches(['-', '_'])))
 }
 
 /// How many words of `text` have only letters.

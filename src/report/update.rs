@@ -1,20 +1,19 @@
 //! The results of `atomcheck update`, as text and as JSON.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use update_tool::{Cause, RemovedLine};
 
 use super::finding::Finding;
 use super::text::write_finding;
 use crate::engine::Counters;
-use crate::runner::Problem;
+use crate::skipped::Skipped;
 use crate::style::{BAD, FAINT, GOOD, HEADING, Style, WARNING};
-use crate::suite::as_argument;
-use crate::suite::{Test, display_path};
-use crate::update::{Outcome, Skip, Status};
+use crate::suite::{Test, as_argument, display_path};
+use crate::update::{Outcome, Problem, Skip, Status};
 use crate::words::{count, grouped, list};
 
 /// How many findings of each kind are shown for one test without `--verbose`.
@@ -23,6 +22,7 @@ const FINDINGS_SHOWN: usize = 5;
 pub struct Updates<'a> {
     /// In path order.
     pub tests: Vec<(&'a Test, Outcome)>,
+    pub skipped: &'a Skipped,
     /// Golden digests whose test is gone.
     pub orphans: Vec<PathBuf>,
     /// Nothing was written.
@@ -34,7 +34,7 @@ pub struct Updates<'a> {
 
 impl Updates<'_> {
     pub fn has_failures(&self) -> bool {
-        self.tests.iter().any(|(_, outcome)| outcome.status.is_failure())
+        self.tests.iter().any(|(_, outcome)| outcome.is_failure())
             || (self.is_check && !self.orphans.is_empty())
     }
 
@@ -47,7 +47,7 @@ impl Updates<'_> {
     }
 
     pub fn json(&self) -> Value {
-        let describe = |problems: &[Problem]| -> Vec<Value> {
+        let describe = |findings: Vec<Finding>| -> Vec<Value> {
             let describe = |it: Finding| {
                 json!({
                     "line": it.line,
@@ -56,16 +56,17 @@ impl Updates<'_> {
                     "details": it.details,
                 })
             };
-            findings(problems).map(describe).collect()
+            findings.into_iter().map(describe).collect()
         };
         let test = |(test, outcome): &(&Test, Outcome)| {
             json!({
                 "file": test.display_path().to_string_lossy(),
                 "status": outcome.status,
                 "reason": outcome.skip.as_ref().map(Skip::to_string),
-                "errors": describe(&outcome.errors),
-                "warnings": describe(&outcome.warnings),
-                "violations": describe(&outcome.violations),
+                "errors": describe(findings(&outcome.errors)),
+                "warnings": describe(findings(&outcome.warnings)),
+                "violations": describe(violations(outcome)),
+                "removed": Value::from_iter(outcome.removed.iter().map(|it| json!({ "line": it.line, "text": it.text }))),
                 "wrote_golden": outcome.wrote_golden,
             })
         };
@@ -80,13 +81,38 @@ impl Updates<'_> {
     }
 }
 
-fn findings(problems: &[Problem]) -> impl Iterator<Item = Finding> {
-    problems.iter().cloned().flat_map(|problem| Finding::all_of(problem, false))
+fn findings(problems: &[Problem]) -> Vec<Finding> {
+    let findings_of = |problem: &Problem| {
+        let as_run = match problem {
+            Problem::Run(problem) => problem.clone(),
+            Problem::Stale(change) => change.clone().into(),
+            _ => {
+                crate::runner::Problem::Other { line: problem.line(), message: problem.to_string() }
+            }
+        };
+        Finding::all_of(as_run, false)
+    };
+    problems.iter().flat_map(findings_of).collect()
+}
+
+fn violations(outcome: &Outcome) -> Vec<Finding> {
+    outcome.violations.iter().flat_map(|it| Finding::all_of(it.clone().into(), false)).collect()
+}
+
+/// "3 hand-written lines and 40 checks that no RUN line reads", or `None` for no line.
+fn describe_removed<'r>(lines: impl Iterator<Item = &'r RemovedLine>) -> Option<String> {
+    let (replaced, pruned): (Vec<_>, Vec<_>) = lines.partition(|it| it.cause == Cause::Replaced);
+    let parts = [
+        (!replaced.is_empty()).then(|| count(replaced.len(), "hand-written check")),
+        (!pruned.is_empty()).then(|| count(pruned.len(), "check") + " that no RUN line reads"),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    (!parts.is_empty()).then(|| format!("removed {}", parts.join(" and ")))
 }
 
 /// The problems of one test without colour.
 pub fn plain(test: &Test, problems: &[Problem]) -> String {
-    super::text::plain(test, &findings(problems).collect::<Vec<_>>())
+    super::text::plain(test, &findings(problems))
 }
 
 /// The report for a person: what there is to say about each test, the tests that changed or did not
@@ -101,11 +127,12 @@ pub struct Text<'a> {
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for (test, outcome) in &self.updates.tests {
-            self.write_findings(f, test, &outcome.errors, "error")?;
-            self.write_findings(f, test, &outcome.violations, "new violation")?;
-            self.write_findings(f, test, &outcome.warnings, "warning")?;
+            self.write_findings(f, test, findings(&outcome.errors), "error")?;
+            self.write_findings(f, test, violations(outcome), "new violation")?;
+            self.write_findings(f, test, findings(&outcome.warnings), "warning")?;
         }
         self.write_tests(f)?;
+        self.updates.skipped.fmt(f)?;
         self.write_summary(f)?;
         self.write_advice(f)
     }
@@ -116,11 +143,11 @@ impl Text<'_> {
         &self,
         f: &mut fmt::Formatter,
         test: &Test,
-        problems: &[Problem],
+        findings: Vec<Finding>,
         kind: &str,
     ) -> fmt::Result {
         let limit = if self.verbose { usize::MAX } else { FINDINGS_SHOWN };
-        let mut findings = findings(problems);
+        let mut findings = findings.into_iter();
         for finding in findings.by_ref().take(limit) {
             write_finding(
                 f,
@@ -139,10 +166,12 @@ impl Text<'_> {
     }
 
     fn write_tests(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for (test, Outcome { status, skip, .. }) in &self.updates.tests {
+        for (test, Outcome { status, skip, removed, .. }) in &self.updates.tests {
             if self.verbose || !matches!(status, Status::Unchanged | Status::Skipped) {
                 let (style, label) = (style_of(*status), status.to_string().to_uppercase());
-                let reason = skip.iter().map(|reason| format!(" ({reason})")).collect::<String>();
+                let reasons =
+                    skip.iter().map(Skip::to_string).chain(describe_removed(removed.iter()));
+                let reason = reasons.map(|reason| format!(" ({reason})")).collect::<String>();
                 writeln!(f, "{style}{label}{style:#}: {}{reason}", test.display_path().display())?;
             }
         }
@@ -175,12 +204,12 @@ impl Text<'_> {
             count(jobs.started as usize, "command"),
             grouped(jobs.cached as usize),
         )?;
-        let mut skipped: BTreeMap<&Skip, usize> = BTreeMap::new();
-        for reason in tests.iter().filter_map(|(_, outcome)| outcome.skip.as_ref()) {
-            *skipped.entry(reason).or_default() += 1;
+        if let Some(removed) = describe_removed(tests.iter().flat_map(|(_, it)| &it.removed)) {
+            writeln!(f, "  {removed}")?;
         }
-        for (reason, number) in skipped {
-            writeln!(f, "  skipped {}: {reason}", grouped(number))?;
+        let still_fails = |it: &Outcome| usize::from(it.is_failure() && !it.status.is_failure());
+        if let failing @ 1.. = self.updates.total(still_fails) {
+            writeln!(f, "  {BAD}still failing:{BAD:#} {}", count(failing, "test"))?;
         }
         match self.updates.total(|outcome| usize::from(outcome.wrote_golden)) {
             0 => Ok(()),

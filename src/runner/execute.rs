@@ -56,7 +56,21 @@ impl<'a> Runner<'a> {
         prefixes: &PrefixFilter,
         capture: bool,
     ) -> Option<Outcome> {
-        let outcome = self.try_run(test, checks, prefixes, capture);
+        let outcome = self.try_run(test, checks, prefixes, capture, &[]);
+        outcome.unwrap_or_else(|error| {
+            Some(Outcome::not_run(Code::Unresolved, error.line, error.problem))
+        })
+    }
+
+    /// As [`Self::run`], without the RUN lines at the indices `passed`, unless others depend on them.
+    pub fn run_without(
+        &self,
+        test: &Test,
+        checks: &CheckFile,
+        prefixes: &PrefixFilter,
+        passed: &[usize],
+    ) -> Option<Outcome> {
+        let outcome = self.try_run(test, checks, prefixes, false, passed);
         outcome.unwrap_or_else(|error| {
             Some(Outcome::not_run(Code::Unresolved, error.line, error.problem))
         })
@@ -68,6 +82,7 @@ impl<'a> Runner<'a> {
         checks: &CheckFile,
         prefixes: &PrefixFilter,
         capture: bool,
+        passed: &[usize],
     ) -> Result<Option<Outcome>, ScriptError> {
         let unsupported = |reason: &String| {
             prefixes.is_everything().then(|| Outcome::not_run(Code::Unsupported, None, reason))
@@ -84,7 +99,9 @@ impl<'a> Runner<'a> {
         let with_bash = test.folder.external_shell && prefixes.is_everything();
         let prepared = self.prepare(test, &script, None, with_bash, Start::Any)?;
         let is_wanted = |index: usize| {
-            prefixes.is_everything() || has_selected_call(&prepared.run_lines[index], prefixes)
+            (with_bash || passed.binary_search(&index).is_err())
+                && (prefixes.is_everything()
+                    || has_selected_call(&prepared.run_lines[index], prefixes))
         };
         // What follows an expected failure has never run, and may hang.
         let schedule = Schedule::new(

@@ -88,13 +88,11 @@ impl Problem {
         }
     }
 
-    /// Adds the likely cause if a tool failed on a `test` that begins with a byte order mark.
-    pub fn explain_byte_order_mark(problems: &mut Vec<Self>, test: &[u8]) {
-        let a_tool_failed = problems.iter().any(|problem| matches!(problem, Self::Command { .. }));
-        if a_tool_failed && test.starts_with(files::BYTE_ORDER_MARK) {
-            let message = "the file begins with a byte order mark, which LLVM's tools reject; save it without one";
-            problems.push(Self::Other { line: Some(1), message: message.into() });
-        }
+    /// The likely cause, if this is a tool's failure on a `test` that begins with a byte order mark.
+    pub fn byte_order_mark(&self, test: &[u8]) -> Option<Self> {
+        let message = "the file begins with a byte order mark, which LLVM's tools reject; save it without one";
+        (matches!(self, Self::Command { .. }) && test.starts_with(files::BYTE_ORDER_MARK))
+            .then(|| Self::Other { line: Some(1), message: message.into() })
     }
 
     /// The code of a test whose first problem this is.

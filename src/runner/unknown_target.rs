@@ -5,21 +5,21 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use bstr::{BStr, ByteSlice};
+use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 const COMPLAINT: &str = "is not a recognized";
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct UnknownTarget<'a> {
-    /// `processor` or `feature`.
-    kind: &'a BStr,
-    name: &'a BStr,
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UnknownTarget {
+    Processor(String),
+    /// With its `+` or `-`.
+    Feature(String),
 }
 
-impl<'a> UnknownTarget<'a> {
+impl UnknownTarget {
     /// Those that the compiler's `output` names, unless `test` is about this very complaint.
-    pub fn all_in(output: &'a [u8], test: &[u8]) -> impl Iterator<Item = Self> {
+    pub fn all_in(output: &[u8], test: &[u8]) -> impl Iterator<Item = Self> {
         static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(&format!("'([^'\n]*)' {COMPLAINT} (processor|feature) for this target"))
                 .expect("valid")
@@ -27,22 +27,34 @@ impl<'a> UnknownTarget<'a> {
         let is_news = output.contains_str(COMPLAINT) && !test.contains_str(COMPLAINT);
         is_news.then(|| UNKNOWN.captures_iter(output)).into_iter().flatten().map(|found| {
             let (_, [name, kind]) = found.extract();
-            Self { kind: kind.as_bstr(), name: name.as_bstr() }
+            let name = name.to_str_lossy().into_owned();
+            if kind == b"processor" { Self::Processor(name) } else { Self::Feature(name) }
         })
     }
 
     pub fn is_processor(&self) -> bool {
-        self.kind == "processor"
+        matches!(self, Self::Processor(_))
+    }
+
+    /// Turning off a feature that no longer exists gives the code that was asked for.
+    pub fn alters_code(&self) -> bool {
+        !matches!(self, Self::Feature(name) if name.starts_with('-'))
     }
 }
 
-impl fmt::Display for UnknownTarget<'_> {
+impl fmt::Display for UnknownTarget {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { kind, name } = self;
-        write!(
-            f,
-            "the compiler does not know the {kind} '{name}', so its output is for some other target; \
-             correct the name, or choose a newer compiler with --llvm-bin"
-        )
+        let (kind, name) = match self {
+            Self::Processor(name) => ("processor", name),
+            Self::Feature(name) => ("feature", name),
+        };
+        write!(f, "the compiler does not know the {kind} '{name}', ")?;
+        f.write_str(match self.alters_code() {
+            true => {
+                "so its output is for some other target; correct the name, or choose a newer \
+                 compiler with --llvm-bin"
+            }
+            false => "so there is nothing to turn off; correct the name, or remove it",
+        })
     }
 }

@@ -30,6 +30,10 @@ pub struct Feed {
     /// FileCheck's arguments.
     pub arguments: Vec<String>,
     pub options: filecheck::Options,
+    /// One of the `producers` sends its stderr along, as with `2>&1`.
+    pub reads_stderr: bool,
+    /// Its RUN line is one pipeline, which ends with it.
+    pub is_whole_line: bool,
     /// The test expects this call to fail.
     pub negated: bool,
 }
@@ -109,6 +113,12 @@ fn feeds_of(run_lines: &[RunLine], source: &Path) -> Vec<Feed> {
                     producers: see_through_cat(stages, &earlier).map(words).collect(),
                     arguments: invocation.argv[1..].iter().map(lossy).collect(),
                     options,
+                    reads_stderr: see_through_cat(stages, &earlier).any(|stage| {
+                        stage
+                            .redirected(&["2>&", "2>", "&>", ">&"])
+                            .is_some_and(|it| it != "/dev/null")
+                    }),
+                    is_whole_line: run_line.commands.commands().count() == index + 1,
                     negated: invocation.is_negated(),
                 });
             }

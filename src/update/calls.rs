@@ -1,5 +1,7 @@
 //! The FileCheck calls of a test that checks can be generated for.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 use update_tool::{Generated, Plan, PlanError, Request};
 
@@ -25,6 +27,7 @@ impl<'a> Calls<'a> {
             producers: feed.producers.clone(),
             filecheck: feed.arguments.clone(),
             prefixes: feed.prefixes().to_vec(),
+            reads_stderr: feed.reads_stderr,
         };
         let plain = feeds.iter().map(plain).collect();
         Ok(Self { test, text, feeds, plain })
@@ -33,7 +36,7 @@ impl<'a> Calls<'a> {
     /// `request`, narrowed to the calls that `prefixes` selects and to those tied to them, since a
     /// shared block must suit all its readers. `None` if it selects no call.
     pub fn narrow(&self, request: &Request, prefixes: &PrefixFilter) -> Option<Request> {
-        let request = Request { named: self.test.named, ..request.clone() };
+        let request = request.clone();
         if prefixes.is_everything() {
             return Some(request);
         }
@@ -57,6 +60,13 @@ impl<'a> Calls<'a> {
         others
             .filter(|call| prefixes_of(call).iter().any(|prefix| shared.contains(prefix)))
             .collect()
+    }
+
+    /// The indices of the RUN lines that do nothing but lead up to one of `calls`, ascending.
+    pub fn run_lines_covered_by(&self, calls: &[usize]) -> Vec<usize> {
+        let feeds = calls.iter().map(|&call| &self.feeds[call]);
+        let whole = feeds.filter(|feed| feed.is_whole_line).map(|feed| feed.id.run);
+        Vec::from_iter(BTreeSet::from_iter(whole))
     }
 
     pub fn ids(&self, calls: &[usize]) -> Vec<FeedId> {

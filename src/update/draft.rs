@@ -3,33 +3,48 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
-use update_tool::{Generated, Objection, Plan, PlanError, Request, Warning};
+use update_tool::{Generated, Mode, Plan, PlanError, RemovedLine, Request, Warning};
 
 use super::calls::{Calls, generate};
 use super::merge::{self, MergeError, Sides};
-use super::outcome::{Skip, remark};
+use super::outcome::Skip;
+use super::problem::Problem;
 use super::{side_effects, verify};
 use crate::engine::Start;
 use crate::engine::interrupt::ScratchDir;
-use crate::runner::{CaptureError, Captured, Problem, Runner};
-use crate::suite::{self, FeedId, PrefixFilter, Script, ScriptError, Test};
+use crate::runner::{Captured, Runner};
+use crate::suite::{self, FeedId, PrefixFilter, Script, Test, conflict};
 
 /// What the user asks for, the same for every test.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// `named` and `only` are set for each test.
     pub request: Request,
     pub prefixes: PrefixFilter,
+    pub action: Action,
+    /// The command line names one file, and nothing else.
+    pub is_only_test: bool,
+}
+
+/// What becomes of a new text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Action {
+    #[default]
+    Write,
+    /// As [`Self::Write`], for tests that are known to fail: one that does not change is run, too.
+    Mend,
     /// Write nothing, and fail what would change.
-    pub check: bool,
+    Check,
 }
 
 #[derive(Debug)]
 pub struct Draft {
     pub text: Vec<u8>,
     pub warnings: Vec<Problem>,
-    /// Reasons not to write it. With `force` they are among the warnings.
+    /// Reasons not to write it. With `--force` they are among the warnings.
     pub objections: Vec<Problem>,
+    pub removed: Vec<RemovedLine>,
+    /// The indices of the RUN lines that are known to pass. `None` if the test need not pass.
+    pub verified: Option<Vec<usize>>,
 }
 
 /// Why there is no draft.
@@ -39,44 +54,73 @@ pub enum Stop {
     Fail(Problem),
 }
 
+impl<E: Into<Problem>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Fail(error.into())
+    }
+}
+
+/// What the new text has to achieve.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Goal {
+    Pass,
+    /// The test is marked `XFAIL`.
+    Fail,
+    /// LLVM's scripts heed no conditions, and never run FileCheck.
+    None,
+}
+
 /// The text that `test` should have in place of `old`. Nothing is written.
 pub fn draft(runner: &Runner, test: &Test, old: &[u8], options: &Options) -> Result<Draft, Stop> {
     let sides = merge::sides(old)?;
-    let text = sides.as_ref().map_or(old, |sides| &sides.ours);
+    match (
+        draft_if_supported(runner, test, old, sides.as_ref(), options),
+        conflict::first_line(old),
+    ) {
+        // Whoever updates a conflicted file goes on to commit it.
+        (Err(Stop::Skip(reason)), Some(line)) => Err(MergeError::Skipped { line, reason }.into()),
+        (result, _) => result,
+    }
+}
+
+fn draft_if_supported(
+    runner: &Runner,
+    test: &Test,
+    old: &[u8],
+    sides: Option<&Sides>,
+    options: &Options,
+) -> Result<Draft, Stop> {
+    let text = sides.map_or(old, |sides| &sides.ours.text);
     let conditions = Script::scan(test, text)?.conditions()?;
-    // LLVM's scripts heed no conditions, and never run FileCheck.
-    let standing_in = options.request.script.is_some();
-    let job = Job {
-        runner,
-        test,
-        options,
-        text,
-        sides: sides.as_ref(),
-        verifies: !standing_in && !conditions.expects_failure,
+    let goal = match options.request.mode {
+        Mode::StandIn(_) => Goal::None,
+        _ if conditions.expects_failure => Goal::Fail,
+        _ => Goal::Pass,
     };
-    let Some(reason) = conditions.unsupported.filter(|_| !standing_in) else {
-        return job.draft();
+    let drafter = Drafter { runner, test, options, text, sides, goal };
+    let Some(reason) = conditions.unsupported.filter(|_| goal != Goal::None) else {
+        return drafter.draft();
     };
     // Assertions change no code, so only a RUN line that asks for debug output needs them.
-    let worth_trying = conditions.lacks_only_assertions || options.request.force;
-    match worth_trying.then(|| job.draft()) {
+    let worth_trying = conditions.lacks_only_assertions || options.request.mode == Mode::Forced;
+    match worth_trying.then(|| drafter.draft()) {
         Some(Ok(draft)) if draft.objections.is_empty() => Ok(draft),
         Some(Err(Stop::Skip(other))) => Err(Stop::Skip(other)),
         _ => Err(Stop::Skip(Skip::Unsupported(reason))),
     }
 }
 
-struct Job<'a> {
+struct Drafter<'a> {
     runner: &'a Runner<'a>,
     test: &'a Test,
     options: &'a Options,
     /// The file's text, or if it has merge conflicts, our side of them.
     text: &'a [u8],
     sides: Option<&'a Sides>,
-    verifies: bool,
+    goal: Goal,
 }
 
-impl Job<'_> {
+impl Drafter<'_> {
     fn draft(&self) -> Result<Draft, Stop> {
         let calls = Calls::of(self.test, self.text)?;
         let request = calls.narrow(&self.options.request, &self.options.prefixes);
@@ -86,45 +130,93 @@ impl Job<'_> {
         let captured = self.capture(&calls.ids(&needed))?;
         let mut generated = generate(&plan, &captured);
         if let Some(sides) = self.sides {
-            generated.objections.extend(self.reconcile(sides, &calls, &request, &captured)?);
+            sides.reconcile(self.test, &calls, &request, &captured, &mut generated)?;
         }
         let changes = self.sides.is_some() || generated.text != self.text;
 
-        let mut unknown = verify::unknown_targets(&calls.pair(&captured), self.text);
-        let mut faults = if changes { std::mem::take(&mut unknown) } else { Vec::new() };
-        if self.verifies {
-            let readers =
-                if changes && !request.force { calls.other_readers(&needed) } else { Vec::new() };
-            let more = self.capture(&calls.ids(&readers))?;
-            // Splitting gives the calls more prefixes.
-            let split = generated
-                .run_lines_changed
-                .then(|| Calls::of(self.test, &generated.text))
-                .transpose()?;
-            let reads = [&captured, &more]
-                .map(|reads| split.as_ref().unwrap_or(&calls).pair(reads))
-                .concat();
-            faults.extend(verify::failures(&reads, self.text, &generated.text));
+        let unknown = verify::unknown_targets(&calls.pair(&captured), self.text);
+        let (mut faults, mut warnings): (Vec<_>, Vec<_>) = unknown.partition(|problem| {
+            changes
+                && matches!(problem, Problem::UnknownTarget { target, .. } if target.alters_code())
+        });
+        let mut checked = needed.clone();
+        if self.goal == Goal::Pass {
+            if changes && request.mode.is_careful() {
+                checked.extend(calls.other_readers(&needed));
+            }
+            let more = self.capture(&calls.ids(&checked[needed.len()..]))?;
+            faults.extend(self.rejections(&calls, &generated, &[&captured, &more])?);
         }
-        if changes && request.script.is_none() {
+        if changes && self.goal != Goal::None {
             faults.extend(side_effects::objections(self.test, self.text, &generated.text));
         }
-        if changes && !self.options.check && faults.is_empty() && generated.objections.is_empty() {
-            self.renumber_warnings(&mut generated, &request, &needed, &captured);
+        if changes && self.goal == Goal::Fail {
+            warnings.extend(verify::unexpected_pass(&calls.pair(&captured), &generated.text));
         }
-        let mut draft = self.in_words(generated);
-        draft.warnings.extend(unknown);
-        if changes && request.script.is_none() && !self.verifies {
-            draft.warnings.extend(verify::unexpected_pass(&calls.pair(&captured), &draft.text));
+        if self.goal == Goal::Pass && request.only.is_none() {
+            warnings.extend(verify::left_without_checks(&calls, &needed, &generated.text));
         }
-        if self.verifies && request.only.is_none() {
-            draft.warnings.extend(verify::left_without_checks(&calls, &needed, &draft.text));
+        let is_accepted = faults.is_empty() && generated.objections.is_empty();
+        if changes && is_accepted && self.options.action != Action::Check {
+            if self.goal == Goal::Pass && request.mode.is_careful() {
+                faults.extend(self.second_start(&calls, &generated, &captured)?);
+            }
+            if faults.is_empty() {
+                self.renumber_warnings(&mut generated, &request, &needed, &captured);
+            }
         }
-        draft.objections.extend(faults);
-        if request.force {
-            draft.warnings.append(&mut draft.objections);
+
+        warnings.splice(..0, generated.warnings.into_iter().map(Problem::from));
+        let mut objections: Vec<Problem> =
+            generated.objections.into_iter().map(Problem::from).chain(faults).collect();
+        if !request.mode.is_careful() {
+            warnings.append(&mut objections);
         }
-        Ok(draft)
+        let verified = (self.goal == Goal::Pass).then(|| calls.run_lines_covered_by(&checked));
+        Ok(Draft {
+            text: generated.text,
+            warnings,
+            objections,
+            removed: generated.removed,
+            verified,
+        })
+    }
+
+    /// A problem for each of the calls that read `captured` that would fail with the new text.
+    fn rejections(
+        &self,
+        calls: &Calls,
+        generated: &Generated,
+        captured: &[&[Captured]],
+    ) -> Result<Vec<Problem>, Stop> {
+        // Splitting gives the calls more prefixes.
+        let split = generated.run_lines_changed.then(|| Calls::of(self.test, &generated.text));
+        let split = split.transpose()?;
+        let calls = split.as_ref().unwrap_or(calls);
+        let reads: Vec<_> = captured.iter().flat_map(|reads| calls.pair(reads)).collect();
+        let rejections = verify::rejections(&reads, self.text, &generated.text);
+        Ok(rejections.into_iter().map(Problem::WouldFail).collect())
+    }
+
+    /// Runs again the commands whose output may vary, and holds the new text against that too.
+    fn second_start(
+        &self,
+        calls: &Calls,
+        generated: &Generated,
+        first: &[Captured],
+    ) -> Result<Vec<Problem>, Stop> {
+        let ids: Vec<FeedId> = first.iter().map(|read| read.id).collect();
+        let mut second = self.capture(&ids)?;
+        second.retain(|read| first.iter().any(|it| it.id == read.id && it.input != read.input));
+        let as_unrepeatable = |problem| match problem {
+            Problem::WouldFail(rejection) => Problem::Unrepeatable(rejection),
+            other => other,
+        };
+        Ok(self
+            .rejections(calls, generated, &[&second])?
+            .into_iter()
+            .map(as_unrepeatable)
+            .collect())
     }
 
     /// Warnings are read after the file is written, so they should name the lines of the new text.
@@ -149,22 +241,19 @@ impl Job<'_> {
         let plan = calls.plan(request);
         let is_passed_over =
             |error: &PlanError| error.is_skip() && *error != PlanError::NothingGenerated;
-        if self.verifies
-            && !request.force
+        if self.goal == Goal::Pass
+            && request.mode.is_careful()
             && !plan.as_ref().is_err_and(is_passed_over)
             && let Some((line, complaint)) = suite::misused_filecheck(self.test, self.text)
         {
-            let message = format!(
-                "FileCheck rejects these arguments; correct them, then update again\n{complaint}"
-            );
-            return Err(Stop::Fail(remark(Some(line), message)));
+            return Err(Problem::BadFileCheckArguments { line, complaint }.into());
         }
         plan.map_err(|error| match error {
             // A folder may hold tests that only compile, or that run other tools.
             PlanError::NoUsableRunLine if !self.test.named => Stop::Skip(Skip::NoCompilerOutput),
-            PlanError::NothingGenerated => Stop::Skip(Skip::NothingGenerated),
-            _ if error.is_skip() => Stop::Skip(Skip::NotOurs(error.to_string())),
-            _ => Stop::Fail(remark(error.line(), error)),
+            PlanError::OtherLanguage if !self.test.named => Stop::Skip(Skip::Plan(error)),
+            _ if error.is_skip() => Stop::Skip(Skip::Plan(error)),
+            _ => error.into(),
         })
     }
 
@@ -173,12 +262,8 @@ impl Job<'_> {
             return Ok(Vec::new());
         }
         // The tools cannot read merge markers.
-        let copy = self.sides.map(|_| self.temporary_copy()).transpose().map_err(|error| {
-            Stop::Fail(remark(
-                None,
-                format!("cannot write a temporary copy: {error}; check TMPDIR"),
-            ))
-        })?;
+        let copy = self.sides.map(|_| self.temporary_copy()).transpose();
+        let copy = copy.map_err(Problem::TemporaryCopy)?;
         let source = copy.as_ref().map(|(_folder, path)| path.as_path());
         Ok(self.runner.capture(self.test, self.text, wanted, source, Start::Any)?)
     }
@@ -188,75 +273,5 @@ impl Job<'_> {
         let path = folder.path().join(self.test.path.file_name().unwrap_or_default());
         fs::write(&path, self.text)?;
         Ok((folder, path))
-    }
-
-    /// Makes sure that nothing is lost by regenerating from our side alone, and gives what speaks
-    /// against replacing theirs.
-    fn reconcile(
-        &self,
-        sides: &Sides,
-        calls: &Calls,
-        request: &Request,
-        captured: &[Captured],
-    ) -> Result<Vec<Objection>, Stop> {
-        // The sides may differ in checks that nothing reads, and in their names for FileCheck's variables.
-        let mut request = Request { prune: true, ..request.clone() };
-        request.flags.push("--reset-variable-names".into());
-        let their_calls = Calls::of(self.test, &sides.theirs)?;
-        let ours = self.plan(calls, &request)?;
-        let theirs =
-            their_calls.plan(&request).ok().filter(|theirs| theirs.needed() == ours.needed());
-        let (ours, theirs) =
-            (generate(&ours, captured), theirs.map(|theirs| generate(&theirs, captured)));
-        match theirs {
-            Some(mut theirs) if theirs.text == ours.text => {
-                theirs.objections.retain(|objection| !ours.objections.contains(objection));
-                Ok(theirs.objections)
-            }
-            other => Err(sides
-                .blame(&ours.text, other.as_ref().map_or(&[], |theirs| &theirs.text))
-                .into()),
-        }
-    }
-
-    fn in_words(&self, generated: Generated) -> Draft {
-        // Whoever calls us in place of a script may match on that script's words.
-        let word = |line, ours: String, llvms: Option<String>| {
-            remark(line, llvms.filter(|_| self.options.request.script.is_some()).unwrap_or(ours))
-        };
-        let warning = |it: &Warning| word(it.line(), it.to_string(), it.llvm_wording());
-        let objection = |it: &Objection| word(it.line(), it.to_string(), it.llvm_wording());
-        Draft {
-            text: generated.text,
-            warnings: generated.warnings.iter().map(warning).collect(),
-            objections: generated.objections.iter().map(objection).collect(),
-        }
-    }
-}
-
-impl From<MergeError> for Stop {
-    fn from(error: MergeError) -> Self {
-        Self::Fail(remark(
-            Some(error.line()),
-            format!("{error}; resolve it by hand, then update again"),
-        ))
-    }
-}
-
-impl From<ScriptError> for Stop {
-    fn from(error: ScriptError) -> Self {
-        Self::Fail(remark(error.line, error.problem))
-    }
-}
-
-impl From<CaptureError> for Stop {
-    fn from(error: CaptureError) -> Self {
-        match error {
-            CaptureError::Script(error) => error.into(),
-            CaptureError::Command { line, command, failure } => {
-                Self::Fail(Problem::Command { line, command, failure })
-            }
-            CaptureError::Other(message) => Self::Fail(remark(None, message)),
-        }
     }
 }

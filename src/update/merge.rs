@@ -6,21 +6,104 @@ use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
+use rustc_hash::FxHashSet;
+use update_tool::{Cause, Generated, Objection, RemovedLine, Request};
 
+use super::calls::{Calls, generate};
+use super::outcome::Skip;
+use super::problem::Problem;
+use crate::runner::Captured;
+use crate::suite::Test;
 use crate::suite::conflict::{self, marker};
 
 /// The file as each parent of the merge would have it.
 #[derive(Debug, Default)]
 pub struct Sides {
-    pub ours: Vec<u8>,
-    pub theirs: Vec<u8>,
+    pub ours: Side,
+    theirs: Side,
     /// Where each conflict starts, and the lines of both its sides.
     conflicts: Vec<(usize, Vec<u8>)>,
 }
 
+#[derive(Debug, Default)]
+pub struct Side {
+    pub text: Vec<u8>,
+    /// For each of its lines, the number of that line in the conflicted file.
+    origins: Vec<usize>,
+}
+
+impl Side {
+    fn extend(&mut self, lines: &[NumberedLine]) {
+        lines.iter().for_each(|(line, _)| self.text.extend(*line));
+        self.origins.extend(lines.iter().map(|(_, number)| number));
+    }
+
+    /// `removed`, numbered as in the conflicted file.
+    fn locate(&self, removed: Vec<RemovedLine>) -> impl Iterator<Item = RemovedLine> {
+        removed.into_iter().map(|it| RemovedLine { line: self.origins[it.line - 1], ..it })
+    }
+}
+
+type NumberedLine<'a> = (&'a [u8], usize);
+
 impl Sides {
+    /// Makes sure that their side would give the text that ours has `generated`, and adds to that
+    /// what regenerating removes from theirs, and what speaks against it.
+    pub fn reconcile(
+        &self,
+        test: &Test,
+        calls: &Calls,
+        request: &Request,
+        captured: &[Captured],
+        generated: &mut Generated,
+    ) -> Result<(), Problem> {
+        // The sides may differ in checks that nothing reads, and in their names for FileCheck's variables.
+        let mut neutral = Request { prune: true, ..request.clone() };
+        neutral.flags.push("--reset-variable-names".into());
+        let their_calls = Calls::of(test, &self.theirs.text)?;
+        let our_plan = calls.plan(&neutral)?;
+        let their_plan =
+            their_calls.plan(&neutral).ok().filter(|it| it.needed() == our_plan.needed());
+        let ours = generate(&our_plan, captured);
+        let theirs = match their_plan.map(|plan| generate(&plan, captured)) {
+            Some(theirs) if theirs.text == ours.text => theirs,
+            other => {
+                return Err(self.blame(&ours.text, &other.map_or(Vec::new(), |it| it.text)).into());
+            }
+        };
+
+        let ours_removed: Vec<RemovedLine> = self.ours.locate(ours.removed).collect();
+        let theirs_removed: Vec<RemovedLine> = self.theirs.locate(theirs.removed).collect();
+        let only_in = |own: &[RemovedLine], other: &[RemovedLine]| -> Vec<RemovedLine> {
+            let texts: FxHashSet<&str> = other.iter().map(|it| &*it.text).collect();
+            own.iter().filter(|it| !texts.contains(&*it.text)).cloned().collect()
+        };
+        let only_theirs = only_in(&theirs_removed, &ours_removed);
+        let mut one_sided =
+            only_in(&ours_removed, &theirs_removed).into_iter().chain(only_theirs.clone());
+        if let Some(unread) =
+            one_sided.find(|it| it.cause == Cause::PrunedHandWritten && !request.prune)
+        {
+            return Err(MergeError::NotOnlyChecks { line: unread.line }.into());
+        }
+
+        let mut removed: Vec<RemovedLine> =
+            self.ours.locate(std::mem::take(&mut generated.removed)).collect();
+        removed.extend(
+            only_theirs.into_iter().filter(|it| request.prune || it.cause == Cause::Replaced),
+        );
+        removed.sort_by_key(|it| it.line);
+        let is_of_lines = |it: &Objection| matches!(it, Objection::HandWrittenLines { .. });
+        generated.objections.retain(|it| !is_of_lines(it));
+        generated.objections.extend(request.objection_to(&removed));
+        let is_news = |it: &Objection| !is_of_lines(it) && !ours.objections.contains(it);
+        generated.objections.extend(theirs.objections.into_iter().filter(is_news));
+        generated.removed = removed;
+        Ok(())
+    }
+
     /// The conflict that makes the two sides regenerate to the different texts `ours` and `theirs`.
-    pub fn blame(&self, ours: &[u8], theirs: &[u8]) -> MergeError {
+    fn blame(&self, ours: &[u8], theirs: &[u8]) -> MergeError {
         let differing = ours.lines().zip(theirs.lines()).find(|(ours, theirs)| ours != theirs);
         let differing =
             differing.map_or(Vec::new(), |(ours, theirs)| vec![ours.trim(), theirs.trim()]);
@@ -39,11 +122,14 @@ pub enum MergeError {
     NotOnlyChecks { line: usize },
     #[error("this merge conflict has lost some of its markers")]
     Incomplete { line: usize },
+    #[error("this merge conflict is in a test that `update` skips ({reason})")]
+    Skipped { line: usize, reason: Skip },
 }
 
 impl MergeError {
     pub fn line(&self) -> usize {
-        let (Self::NotOnlyChecks { line } | Self::Incomplete { line }) = self;
+        let (Self::NotOnlyChecks { line } | Self::Incomplete { line } | Self::Skipped { line, .. }) =
+            self;
         *line
     }
 }
@@ -57,30 +143,32 @@ pub fn sides(text: &[u8]) -> Result<Option<Sides>, MergeError> {
     let mut lines = text.lines_with_terminator().zip(1..);
     while let Some((line, number)) = lines.next() {
         if marker(line) != Some(b'<') {
-            sides.ours.extend(line);
-            sides.theirs.extend(line);
+            sides.ours.extend(&[(line, number)]);
+            sides.theirs.extend(&[(line, number)]);
             continue;
         }
-        let (ours, theirs) = read_conflict(lines.by_ref().map(|(line, _)| line))
-            .ok_or(MergeError::Incomplete { line: number })?;
+        let (ours, theirs) =
+            read_conflict(lines.by_ref()).ok_or(MergeError::Incomplete { line: number })?;
         if !compiler_input(&ours).eq(compiler_input(&theirs)) {
             return Err(MergeError::NotOnlyChecks { line: number });
         }
         sides.ours.extend(&ours);
         sides.theirs.extend(&theirs);
-        sides.conflicts.push((number, [ours, theirs].concat()));
+        sides.conflicts.push((number, bstr::concat(ours.iter().chain(&theirs).map(|it| it.0))));
     }
     Ok(Some(sides))
 }
 
 /// Reads the two sides that follow an opening marker, skipping the ancestor of the diff3 style.
-fn read_conflict<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Option<(Vec<u8>, Vec<u8>)> {
+fn read_conflict<'a>(
+    lines: impl Iterator<Item = NumberedLine<'a>>,
+) -> Option<(Vec<NumberedLine<'a>>, Vec<NumberedLine<'a>>)> {
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     let mut section = b'<';
     for line in lines {
-        match (section, marker(line)) {
-            (b'<', None) => ours.extend(line),
-            (b'=', None) => theirs.extend(line),
+        match (section, marker(line.0)) {
+            (b'<', None) => ours.push(line),
+            (b'=', None) => theirs.push(line),
             (b'<', Some(next @ (b'|' | b'='))) | (b'|', Some(next @ b'=')) => section = next,
             (b'|', None) => {}
             (b'=', Some(b'>')) => return Some((ours, theirs)),
@@ -91,10 +179,10 @@ fn read_conflict<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Option<(Vec<u8>, 
 }
 
 /// The lines that decide what the compiler prints: code, and lit's commands.
-fn compiler_input(side: &[u8]) -> impl Iterator<Item = &[u8]> {
+fn compiler_input<'a>(side: &[NumberedLine<'a>]) -> impl Iterator<Item = &'a [u8]> {
     static COMMENT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^\s*(;|//|#(\s|#|$)|$)").expect("a valid regex"));
-    side.lines().filter(|line| {
+    side.iter().flat_map(|(line, _)| line.lines()).filter(|line| {
         !COMMENT.is_match(line) || line.contains_str("RUN:") || line.contains_str("DEFINE:")
     })
 }
@@ -104,7 +192,7 @@ mod tests {
     use super::*;
 
     fn split(text: &str) -> Result<Option<(String, String)>, MergeError> {
-        let text_of = |side: Vec<u8>| String::from_utf8(side).unwrap();
+        let text_of = |side: Side| String::from_utf8(side.text).unwrap();
         Ok(sides(text.as_bytes())?.map(|sides| (text_of(sides.ours), text_of(sides.theirs))))
     }
 

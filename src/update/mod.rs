@@ -3,23 +3,24 @@
 //!
 //! | Promise | Kept by |
 //! |---|---|
-//! | The new text passes | `verify` |
+//! | The new text passes | `verify`, and `apply` for the RUN lines that were not regenerated |
 //! | No coverage is lost | `update_tool`'s objections, which `draft` collects |
-//! | Nothing of the user's is lost | `merge`, `write` |
+//! | No hand-written line goes unasked | the same, and `merge` for the other side of a conflict |
 //! | All or nothing per file | `write` |
-//! | Hand-written checks are converted only on request | `draft`, through `update_tool::plan` |
 
 mod apply;
 mod calls;
 mod draft;
 mod merge;
 mod outcome;
+mod problem;
 mod side_effects;
 mod staleness;
 mod verify;
 mod write;
 
 pub use apply::update;
-pub use draft::{Options, Stop, draft};
+pub use draft::{Action, Options, Stop, draft};
 pub use outcome::{Outcome, Skip, Status};
-pub use staleness::{is_regenerable, staleness};
+pub use problem::Problem;
+pub use staleness::pending_change;

@@ -2,7 +2,11 @@
 
 use std::fmt;
 
-use crate::runner::Problem;
+use update_tool::{PlanError, RemovedLine};
+
+use super::problem::Problem;
+use crate::amdgpu::audit::Violation;
+use crate::skipped::Reason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -33,16 +37,13 @@ impl fmt::Display for Status {
     }
 }
 
-/// Why a test is none of `update`'s business. Equal reasons are counted together.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+/// Why a test is none of `update`'s business.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Skip {
-    /// In `update_tool`'s words.
-    #[error("{0}")]
-    NotOurs(String),
+    #[error(transparent)]
+    Plan(PlanError),
     #[error("no RUN line hands the output of llc or opt to FileCheck")]
     NoCompilerOutput,
-    #[error("{}", update_tool::PlanError::NothingGenerated)]
-    NothingGenerated,
     #[error("unsupported: {0}")]
     Unsupported(String),
     #[error("no RUN line has a prefix that --prefix matches")]
@@ -51,15 +52,29 @@ pub enum Skip {
     Interrupted,
 }
 
+impl Reason for Skip {
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Plan(error) => error.kind(),
+            Self::NoCompilerOutput => "no-compiler-output",
+            Self::Unsupported(_) => "unsupported",
+            Self::NotSelected => "not-selected",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Outcome {
     pub status: Status,
     pub skip: Option<Skip>,
-    /// Why the status is a failure.
+    /// Why the status is a failure, or why a test that was written still fails.
     pub errors: Vec<Problem>,
     pub warnings: Vec<Problem>,
     /// What the audit finds in the new text and did not find in the old.
-    pub violations: Vec<Problem>,
+    pub violations: Vec<Violation>,
+    /// The lines that went, other than generated checks that were replaced.
+    pub removed: Vec<RemovedLine>,
     pub wrote_golden: bool,
 }
 
@@ -71,21 +86,21 @@ impl Outcome {
             errors: Vec::new(),
             warnings: Vec::new(),
             violations: Vec::new(),
+            removed: Vec::new(),
             wrote_golden: false,
         }
+    }
+
+    pub fn is_failure(&self) -> bool {
+        !self.errors.is_empty()
     }
 
     pub(super) fn skip(&mut self, reason: Skip) {
         (self.status, self.skip) = (Status::Skipped, Some(reason));
     }
 
-    pub(super) fn fail(&mut self, status: Status, error: Problem) {
+    pub(super) fn fail(&mut self, status: Status, error: impl Into<Problem>) {
         (self.status, self.skip) = (status, None);
-        self.errors.push(error);
+        self.errors.push(error.into());
     }
-}
-
-/// A problem that a sentence describes. Further lines of it are shown as details.
-pub(super) fn remark(line: Option<usize>, message: impl fmt::Display) -> Problem {
-    Problem::Other { line, message: message.to_string() }
 }

@@ -2,8 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::outcome::remark;
-use crate::runner::Problem;
+use super::problem::Problem;
 use crate::suite::{Script, Test};
 
 /// The objections to replacing `old` with `new`, two versions of `test`.
@@ -21,9 +20,7 @@ fn new_directive(test: &Test, old: &[u8], new: &[u8]) -> Option<Problem> {
         Ok(after) => after.directive_lines().filter_map(numbered).filter(is_new).last(),
         Err(error) => error.line.and_then(numbered),
     };
-    let check = check.unwrap_or_default().trim().as_bstr();
-    let message = "lit would take a new check for a directive of its own; rename the prefix";
-    Some(remark(None, format!("{message}\n{check}")))
+    Some(Problem::NewDirective { check: check.unwrap_or_default().trim().to_str_lossy().into() })
 }
 
 /// Lines are re-indented, and checks are appended, as if the whole file were IR.
@@ -31,11 +28,7 @@ fn changed_part(old: &[u8], new: &[u8]) -> Option<Problem> {
     old.find("split-file")?;
     let mut pairs = parts(old).into_iter().zip(parts(new));
     let (changed, _) = pairs.find(|(old, new)| !old.is_ir() && old.lines != new.lines)?;
-    let message = format!(
-        "regenerating would alter the part `{}`, which is not IR; move it to an Inputs folder",
-        changed.name.as_bstr()
-    );
-    Some(remark(Some(changed.line), message))
+    Some(Problem::AlteredPart { line: changed.line, name: changed.name.to_str_lossy().into() })
 }
 
 /// One of the files that `split-file` cuts a test into.

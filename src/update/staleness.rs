@@ -15,20 +15,24 @@ use crate::suite::{PrefixFilter, Test};
 const LOOKAHEAD: usize = 50;
 const SHOWN: usize = 4;
 
-/// Whether `update` takes `text` unasked: its checks are generated, or it has none yet.
-pub fn is_regenerable(test: &Test, text: &[u8]) -> bool {
-    Calls::of(test, text).is_ok_and(|calls| calls.plan(&Request::default()).is_ok())
+/// The first lines in which a new text differs from the old.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub line: usize,
+    pub function: Option<String>,
+    pub prefix: Option<String>,
+    pub rows: Vec<Row>,
 }
 
-/// How `update` would change the checks that `prefixes` selects in `text`, a generated test that
-/// has just run and whose FileCheck calls read `captured`.
-pub fn staleness(
+/// How `update` would change the checks that `prefixes` selects in `text`, and the lines of the RUN
+/// lines that it regenerates. The test has just run, and its FileCheck calls read `captured`.
+pub fn pending_change(
     runner: &Runner,
     test: &Test,
     text: &[u8],
     prefixes: &PrefixFilter,
     mut captured: Vec<Captured>,
-) -> Option<Problem> {
+) -> Option<(Change, Vec<usize>)> {
     let calls = Calls::of(test, text).ok()?;
     let plan = calls.plan(&calls.narrow(&Request::default(), prefixes)?).ok()?;
     let needed = calls.ids(&plan.needed());
@@ -38,47 +42,54 @@ pub fn staleness(
         // A shared block depends on RUN lines that were not selected.
         captured = runner.capture(test, text, &needed, None, Start::Any).ok()?;
     }
-    first_change(text, &generate(&plan, &captured).text)
+    let run_lines = plan.needed().iter().map(|&call| calls.feeds[call].line).collect();
+    Some((Change::first(text, &generate(&plan, &captured).text)?, run_lines))
 }
 
-/// The first lines in which `new` differs from `old`.
-pub(super) fn first_change(old: &[u8], new: &[u8]) -> Option<Problem> {
-    if old == new {
-        return None;
-    }
-    let same = old
-        .lines_with_terminator()
-        .zip(new.lines_with_terminator())
-        .take_while(|(old, new)| old == new)
-        .count();
-    let [old_lines, new_lines] = [old, new]
-        .map(|text| text.lines_with_terminator().skip(same).take(LOOKAHEAD).collect::<Vec<_>>());
-    let operations = similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
-    let change = operations.iter().find(|operation| operation.tag() != DiffTag::Equal)?;
-    let (removed, added) = (&old_lines[change.old_range()], &new_lines[change.new_range()]);
+impl Change {
+    pub(super) fn first(old: &[u8], new: &[u8]) -> Option<Self> {
+        if old == new {
+            return None;
+        }
+        let same = old
+            .lines_with_terminator()
+            .zip(new.lines_with_terminator())
+            .take_while(|(old, new)| old == new)
+            .count();
+        let [old_lines, new_lines] = [old, new].map(|text| {
+            text.lines_with_terminator().skip(same).take(LOOKAHEAD).collect::<Vec<_>>()
+        });
+        let operations = similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
+        let change = operations.iter().find(|operation| operation.tag() != DiffTag::Equal)?;
+        let (removed, added) = (&old_lines[change.old_range()], &new_lines[change.new_range()]);
 
-    let line = same + 1;
-    let functions = Expectations::parse(old).functions;
-    let is_here = |function: &&Function| {
-        function.line + 1 == line
-            || function.checks.iter().any(|check| (check.line..=check.line + 1).contains(&line))
-    };
-    let label = functions.iter().find(is_here).map(|function| function.name.to_string());
-    let directive = removed.iter().chain(added).find_map(|line| Directive::parse(line));
-    let prefix = directive.filter(|_| label.is_some()).map(|directive| directive.prefix.to_owned());
-    let failure = Failure {
-        line: Some(line),
-        prefix: prefix.clone(),
-        label,
-        message: "the generated checks are stale, first here".into(),
-        rows: rows(removed, Row::Expected).chain(rows(added, Row::Actual)).collect(),
-    };
-    Some(Problem::Mismatch {
-        line,
-        prefixes: prefix.into_iter().collect(),
-        in_test: true,
-        failures: vec![failure],
-    })
+        let line = same + 1;
+        let functions = Expectations::parse(old).functions;
+        let is_here = |function: &&Function| {
+            function.line + 1 == line
+                || function.checks.iter().any(|check| (check.line..=check.line + 1).contains(&line))
+        };
+        let label = functions.iter().find(is_here).map(|function| function.name.to_string());
+        let directive = removed.iter().chain(added).find_map(|line| Directive::parse(line));
+        let prefix =
+            directive.filter(|_| label.is_some()).map(|directive| directive.prefix.to_owned());
+        let rows = rows(removed, Row::Expected).chain(rows(added, Row::Actual)).collect();
+        Some(Self { line, function: label, prefix, rows })
+    }
+}
+
+impl From<Change> for Problem {
+    fn from(Change { line, function, prefix, rows }: Change) -> Self {
+        let message = "the generated checks are stale, first here".into();
+        let failure =
+            Failure { line: Some(line), prefix: prefix.clone(), label: function, message, rows };
+        Self::Mismatch {
+            line,
+            prefixes: prefix.into_iter().collect(),
+            in_test: true,
+            failures: vec![failure],
+        }
+    }
 }
 
 fn rows<'a>(lines: &'a [&[u8]], row: fn(String) -> Row) -> impl Iterator<Item = Row> + 'a {

@@ -35,9 +35,11 @@ pub enum HardLinks {
 /// its owner.
 pub fn replace(path: &Path, old: &[u8], new: &[u8]) -> Result<HardLinks, WriteError> {
     let target = fs::canonicalize(path)?;
-    // A rename asks only the folder for permission, so ask the file as well.
-    access(&target, Access::WRITE_OK).map_err(|_| WriteError::ReadOnly)?;
     let metadata = fs::metadata(&target)?;
+    // A rename asks only the folder for permission, so ask the file as well. Root may write any.
+    if metadata.permissions().readonly() || access(&target, Access::WRITE_OK).is_err() {
+        return Err(WriteError::ReadOnly);
+    }
     let staged = stage(&target, Some(&metadata), new)?;
 
     // This comes last, so that an edit has the shortest possible time to slip in.

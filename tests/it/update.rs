@@ -1,6 +1,8 @@
 //! `atomcheck update`: the daily loop. Its promises are tested in the modules below.
 
+mod blessing;
 mod faults;
+mod hand_written;
 mod merges;
 mod pitfalls;
 mod stand_in;
@@ -113,7 +115,7 @@ fn a_folder_means_generated_and_unchecked_tests() {
     assert_eq!(project.read("t/by-hand.ll"), by_hand);
     assert_eq!(project.read("t/foreign.ll"), foreign);
     assert_eq!(project.read("t/opted-out.ll"), opted_out);
-    assert_eq!(updated(&project, "", "t/by-hand.ll"), FRESH);
+    assert_eq!(updated(&project, "--convert", "t/by-hand.ll"), FRESH);
 }
 
 #[test]
@@ -144,7 +146,7 @@ fn verifies_other_run_lines_that_read_a_regenerated_prefix() {
     let test = NEW.replace("\n\n", "\n; RUN: echo buffer_inv | FileCheck %s\n\n");
     let project = project_with("test.ll", test.replace("  fence", "; CHECK: buffer_inv\n  fence"));
     project.atomcheck("run test.ll").exits(0);
-    refused(&project, "", "test.ll").says("line 2");
+    refused(&project, "--convert", "test.ll").says("line 2");
 }
 
 #[test]
@@ -283,7 +285,7 @@ fn an_exact_suite_judges_the_run_lines_that_were_selected() {
 fn a_run_line_that_gets_no_checks_and_has_none_is_pointed_out() {
     let own = "; RUN: echo hello | FileCheck --check-prefix=OWN %s\n";
     let project = project_with("test.ll", format!("{own}{NEW}"));
-    project.atomcheck("update test.ll").exits(0).says("the RUN line with OWN");
+    project.atomcheck("update test.ll").exits(1).says("the RUN line with OWN");
     project.write("test.ll", project.read("test.ll") + "; OWN: hello\n");
     project.atomcheck("update test.ll").exits(0).never_says("warning");
 }

@@ -37,7 +37,12 @@ impl<'c, Body> Change<'c, '_, Body> {
             .map(|(name, prefixes)| (*name, self.runs_without(prefixes)))
             .filter(|(_, runs)| !runs.is_empty())
             .collect();
-        if gaps.is_empty() && !self.dropped.iter().any(|&index| self.is_not(index)) {
+        let forbidden: Vec<_> =
+            self.table.runs.iter().map(|run| verify::forbidden(run.feed)).collect();
+        if gaps.is_empty()
+            && forbidden.iter().all(Vec::is_empty)
+            && !self.dropped.iter().any(|&index| self.is_not(index))
+        {
             return;
         }
         let old = self.old_checks();
@@ -51,6 +56,43 @@ impl<'c, Body> Change<'c, '_, Body> {
         for (function, checks) in &old {
             self.review_nots(*function, checks, findings);
         }
+        for (run, patterns) in forbidden.iter().enumerate().filter(|(_, it)| !it.is_empty()) {
+            let Run { feed, output, .. } = self.table.runs[run];
+            if verify::test_passes(feed, &CheckFile::new(self.source.text), output) {
+                continue;
+            }
+            for (name, _) in self.written {
+                let checks = old.get(&Some(name)).map_or(&[][..], Vec::as_slice);
+                let violated = patterns.iter().filter(|it| self.has_more_of(it, name, checks, run));
+                findings.objections.extend(violated.map(|pattern| {
+                    Objection::ViolatedImplicitCheckNot {
+                        function: scan::lossy(name),
+                        line: lines.get(name).copied(),
+                        pattern: scan::lossy(pattern),
+                        run: feed.line,
+                    }
+                }));
+            }
+        }
+    }
+
+    /// Whether more lines of a function's output hold `pattern` than its `old` checks did. FileCheck
+    /// does not look for an implicit `-NOT` in the text that a check matches.
+    fn has_more_of(&self, pattern: &[u8], name: &[u8], old: &[usize], run: usize) -> bool {
+        let about = &self.table.runs[run];
+        let span =
+            self.table.row_named(name).and_then(|row| self.table.rows[row].spans[run].clone());
+        let output = &about.output[span.unwrap_or_default()];
+        let body = &output[scan::next_line_start(output, 0)..];
+        let holds_it = |text: &&[u8]| !text.is_empty() && verify::occurs(about.feed, pattern, text);
+        if !holds_it(&body) {
+            return false;
+        }
+        let old = old.iter().filter(|&&index| self.is_read_by(index, about));
+        let allowed = old.map(|&index| &self.source.lines[index]).filter(|line| {
+            !matches!(line.kind(), Some(Kind::Label | Kind::Not)) && holds_it(&line.pattern())
+        });
+        scan::lines(body).filter(holds_it).count() > allowed.count()
     }
 
     fn runs_without(&self, prefixes: &[usize]) -> Vec<usize> {

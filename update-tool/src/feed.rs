@@ -11,9 +11,19 @@ pub struct Feed {
     pub filecheck: Vec<String>,
     /// FileCheck's prefixes in the order given, `CHECK` by default.
     pub prefixes: Vec<String>,
+    /// A stage sends its stderr along, as with `2>&1`.
+    pub reads_stderr: bool,
 }
 
 impl Feed {
+    /// Whether FileCheck gets what a pass such as `print<domtree>` writes to stderr.
+    pub(crate) fn reads_analysis(&self) -> bool {
+        let command = self.command();
+        let lists = ["passes", "p", "run-pass"].into_iter().filter_map(|it| command.value(it));
+        let mut passes = lists.flat_map(|list| list.split([',', '(']));
+        self.reads_stderr && passes.any(|it| it.starts_with("print<") || it.starts_with("print-"))
+    }
+
     /// The stage whose text FileCheck reads: the compiler if only filters follow it, or the last.
     pub(crate) fn command(&self) -> Command<'_> {
         let stages = self.producers.iter().rev().map(|argv| Command::new(argv));

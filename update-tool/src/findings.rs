@@ -2,6 +2,26 @@
 
 use std::fmt;
 
+const LINES_SHOWN: usize = 10;
+
+/// A line that the new text lacks, and that was no generated check of a RUN line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RemovedLine {
+    /// In the old text, counted from 1.
+    pub line: usize,
+    pub text: String,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// It is hand-written, and generated checks take its place.
+    Replaced,
+    /// No RUN line reads it.
+    PrunedGenerated,
+    PrunedHandWritten,
+}
+
 /// A RUN line that has no prefix left for a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConflictingRun {
@@ -70,9 +90,14 @@ pub enum Warning {
     )]
     DroppedCheckNot { line: usize, prefix: String, pattern: String },
     #[error(
-        "function '{function}' has no checks, as LLVM's script overlooks it; put any check line into it and it gets them all"
+        "function '{function}' has no checks, as LLVM's script overlooks it; put its -LABEL check into it, and it gets the rest"
     )]
     Overlooked { function: String, line: usize },
+    #[error(
+        "the checks of function '{function}' leave out much of its code, as those of LLVM's script do; \
+         check the rest by hand, under a prefix of its own"
+    )]
+    PartlyChecked { function: String, line: Option<usize> },
     #[error("no RUN line reads the checks of prefix {prefix}; --prune removes them")]
     StalePrefix { line: usize, prefix: String },
 }
@@ -83,6 +108,7 @@ impl Warning {
         match self {
             Self::Conflict(conflict) => conflict.line,
             Self::MixedPrefixes { .. } => None,
+            Self::PartlyChecked { line, .. } => *line,
             Self::NoFunctions { line }
             | Self::Overlooked { line, .. }
             | Self::GlobalsDiffer { line, .. }
@@ -137,6 +163,27 @@ pub enum Objection {
     )]
     ViolatedCheckNot { line: usize, prefix: String, pattern: String, run: usize },
     #[error(
+        "function '{function}' has more of what --implicit-check-not={pattern} forbids than its checks allowed, \
+         and the new checks would expect it; mend the compiler, or change the RUN line {run}"
+    )]
+    ViolatedImplicitCheckNot { function: String, line: Option<usize>, pattern: String, run: usize },
+    #[error(
+        "regenerating would remove {} that it did not write; move {} between `UTC_ARGS: --disable` and `--enable`, \
+         or let {1} go with --convert\n{}",
+        if .lines.len() == 1 { "a line".into() } else { format!("{} lines", .lines.len()) },
+        if .lines.len() == 1 { "it" } else { "them" },
+        .lines.iter().take(LINES_SHOWN).map(|it| format!("{}: {}\n", it.line, it.text)).collect::<String>()
+    )]
+    HandWrittenLines { lines: Vec<RemovedLine> },
+    #[error(
+        "no generator understands what the RUN lines print, so the test would check nothing; write its checks by hand"
+    )]
+    NothingUnderstood { line: usize },
+    #[error(
+        "this RUN line prints an analysis, which the generated checks would leave out; write its checks by hand"
+    )]
+    AnalysisUnchecked { line: usize },
+    #[error(
         "--function names '{name}', which the test does not define{}",
         .near.as_ref().map(|near| format!("; did you mean '{near}'?")).unwrap_or_default()
     )]
@@ -148,7 +195,12 @@ impl Objection {
     pub fn line(&self) -> Option<usize> {
         match self {
             Self::Conflict(conflict) => conflict.line,
-            Self::NotInOutput { line, .. } | Self::ViolatedCheckNot { line, .. } => Some(*line),
+            Self::NotInOutput { line, .. }
+            | Self::ViolatedCheckNot { line, .. }
+            | Self::NothingUnderstood { line }
+            | Self::AnalysisUnchecked { line } => Some(*line),
+            Self::ViolatedImplicitCheckNot { line, run, .. } => line.or(Some(*run)),
+            Self::HandWrittenLines { lines } => lines.first().map(|removed| removed.line),
             Self::UnknownFunction { .. } => None,
         }
     }

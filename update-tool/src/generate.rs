@@ -5,12 +5,13 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 use filecheck::CheckFile;
 
-use crate::findings::{Objection, Warning};
+use crate::findings::{Objection, RemovedLine, Warning};
+use crate::generator::OutputKind;
 use crate::plan::Plan;
 use crate::repairs::Repairs;
 use crate::rewrite::{Draft, rewrite};
 use crate::source::Source;
-use crate::{split, verify};
+use crate::{addresses, removal, split, verify};
 
 #[derive(Clone, Debug)]
 pub struct Generated {
@@ -19,6 +20,8 @@ pub struct Generated {
     pub warnings: Vec<Warning>,
     /// With any of these, `text` is only to be written by force.
     pub objections: Vec<Objection>,
+    /// What it lacks of the old text, besides checks that were generated for a RUN line.
+    pub removed: Vec<RemovedLine>,
     /// Prefixes were split, so the feeds of `text` have more of them. Their outputs are the same.
     pub run_lines_changed: bool,
 }
@@ -27,8 +30,13 @@ pub struct Generated {
 pub fn generate(plan: &Plan, outputs: &[&[u8]]) -> Generated {
     let unix_outputs: Vec<Cow<[u8]>> =
         outputs.iter().map(|output| with_unix_line_ends(output)).collect();
+    let hide = |output| match plan.request.mode.is_careful() {
+        true => addresses::hide(output, plan.source.text),
+        false => output.into(),
+    };
+    let steady_outputs: Vec<Cow<[u8]>> = unix_outputs.iter().map(|output| hide(output)).collect();
     let mut by_feed: Vec<&[u8]> = vec![b""; plan.feeds.len()];
-    for (feed, output) in plan.needed().into_iter().zip(&unix_outputs) {
+    for (feed, output) in plan.needed().into_iter().zip(&steady_outputs) {
         by_feed[feed] = output;
     }
     let mut draft = best_draft(plan, &by_feed);
@@ -39,15 +47,48 @@ pub fn generate(plan: &Plan, outputs: &[&[u8]]) -> Generated {
         draft = best_draft(&plan, &by_feed);
         split::advise(&plan, &by_feed, &mut draft.findings);
     }
-    let Draft { text, mut findings, .. } = draft;
+    let is_changed = draft.text != plan.source.text;
+    // Splitting moves no line.
+    let removed = if is_changed {
+        removal::removed_lines(plan, &draft.trace, &draft.text)
+    } else {
+        Vec::new()
+    };
+    if let Some(objection) = plan.request.objection_to(&removed) {
+        draft.findings.warnings.retain(|it| !matches!(it, Warning::DroppedCheckNot { .. }));
+        draft.findings.objections.push(objection);
+    }
+    draft.findings.objections.extend(unchecked_output(plan, &draft));
+    let Draft { mut text, mut findings, .. } = draft;
+    if steady_outputs.iter().any(|output| matches!(output, Cow::Owned(_))) {
+        text = addresses::as_patterns(&text);
+    }
     findings.warnings.sort_by_key(Warning::line);
     findings.objections.sort_by_key(Objection::line);
     Generated {
         text,
         warnings: findings.warnings,
         objections: findings.objections,
+        removed,
         run_lines_changed: split.is_some(),
     }
+}
+
+/// Objects to the first checks of a RUN line if they would miss what it is there to print.
+fn unchecked_output(plan: &Plan, draft: &Draft) -> Vec<Objection> {
+    let needed = plan.needed();
+    let is_blank = !draft.has_new_checks && needed.iter().all(|it| draft.idle.contains(it));
+    if plan.converting && is_blank && draft.findings.objections.is_empty() {
+        let first = needed.first().map(|&feed| plan.feeds[feed].line);
+        return first.map(|line| Objection::NothingUnderstood { line }).into_iter().collect();
+    }
+    let others = plan.parts.iter().filter(|part| part.output != OutputKind::Analysis);
+    let feeds = others.flat_map(|part| &part.feeds).map(|&feed| &plan.feeds[feed]);
+    let is_new = |feed| !verify::reads_checks(std::slice::from_ref(feed), plan.source.text, &[]);
+    feeds
+        .filter(|feed| feed.reads_analysis() && (plan.converting || is_new(feed)))
+        .map(|feed| Objection::AnalysisUnchecked { line: feed.line })
+        .collect()
 }
 
 fn with_unix_line_ends(output: &[u8]) -> Cow<'_, [u8]> {
@@ -70,7 +111,7 @@ fn best_draft(plan: &Plan, outputs: &[&[u8]]) -> Draft {
         };
     }
     while let Some(further) = repairs.further()
-        && !plan.request.force
+        && plan.request.mode.is_careful()
         && !passes(plan, outputs, &draft)
     {
         repairs = further;
@@ -99,6 +140,7 @@ fn without<'a>(plan: &Plan<'a>, feeds: &[usize]) -> Option<Plan<'a>> {
 fn unchanged(plan: &Plan, mut draft: Draft) -> Draft {
     draft.text = [plan.source.byte_order_mark, plan.source.text].concat();
     draft.findings.objections.clear();
+    draft.trace = Default::default();
     draft.findings.warnings.retain(|warning| matches!(warning, Warning::NoFunctions { .. }));
     draft
 }

@@ -107,6 +107,11 @@ pub(crate) trait Generator<'a> {
     /// Whether the function's label would match somewhere in `earlier` output.
     fn label_occurs_in(&self, name: &[u8], body: &Self::Body, earlier: &[u8]) -> bool;
 
+    /// Whether a block for `body` checks only a small part of the function, as LLVM's script does.
+    fn leaves_much_out(&self, _body: &Self::Body) -> bool {
+        false
+    }
+
     /// Called in the order of the new text.
     fn write(&mut self, block: &Block<'_, 'a, Self::Body>, out: &mut Writer);
 

@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use crate::flags::{Flags, UTC_ARGS};
+use crate::request::Mode;
 use crate::scan;
 use crate::script::Script;
 use crate::source::Source;
@@ -47,10 +48,19 @@ pub(crate) fn notes<'a>(source: &Source<'a>) -> Vec<Note<'a>> {
 }
 
 /// The indices of the old notes that the new ones for `scripts` replace.
-pub(crate) fn replaced(source: &Source, comment: &str, scripts: &[Script]) -> Vec<usize> {
+pub(crate) fn replaced(
+    source: &Source,
+    comment: &str,
+    scripts: &[Script],
+    mode: Mode,
+) -> Vec<usize> {
     let start = format!("{comment} {NOTE}");
     let notes = source.lines_with(NOTE).filter_map(|index| Note::at(source, index));
     let mut notes: Vec<Note> = notes.filter(|note| note.text.starts_with_str(&start)).collect();
+    if mode.is_careful() {
+        // LLVM's scripts delete each other's notes.
+        notes.retain(|note| note.script().is_some_and(|script| scripts.contains(&script)));
+    }
     if scripts == [Script::Mir] {
         // The MIR script leaves every note alone that is not a copy of its own.
         let own =

@@ -12,8 +12,10 @@
 //! Where the result of LLVM's scripts is right, ours has the same bytes. `repairs` explains how the
 //! other cases are told apart.
 
+mod addresses;
 mod analysis;
 mod asm;
+mod authorship;
 mod coverage;
 mod feed;
 mod file_type;
@@ -27,6 +29,7 @@ mod ir;
 mod layout;
 mod mir;
 mod plan;
+mod removal;
 mod repairs;
 mod request;
 mod rewrite;
@@ -34,7 +37,6 @@ mod scan;
 mod script;
 mod section;
 mod selection;
-mod shape;
 mod sharing;
 mod source;
 mod split;
@@ -44,10 +46,11 @@ mod verify;
 mod writer;
 
 pub use feed::Feed;
-pub use findings::{Conflict, ConflictingRun, Objection, Warning};
+pub use findings::{Cause, Conflict, ConflictingRun, Objection, RemovedLine, Warning};
 pub use flags::{CommandLine, Flag, FlagError, Takes, generation_flags, usage};
 pub use generate::{Generated, generate};
 pub use header::is_generated;
 pub use plan::{Plan, plan};
-pub use request::{PlanError, Request};
+pub use request::{Mode, PlanError, Request};
 pub use script::Script;
+pub use stale::is_parked;

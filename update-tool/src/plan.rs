@@ -2,9 +2,13 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
+
 use crate::feed::Feed;
 use crate::file_type::FileType;
 use crate::flags::{Flags, Timeline, UTC_ARGS};
+use crate::footer::Footer;
+use crate::generator::OutputKind;
 use crate::header::{self, Note};
 use crate::request::{PlanError, Request};
 use crate::script::Script;
@@ -39,6 +43,18 @@ impl<'a> Plan<'a> {
         feeds.iter().flat_map(move |&feed| &all[feed].prefixes).map(String::as_str)
     }
 
+    /// What the checks under each prefix are generated from.
+    pub(crate) fn outputs_by_prefix(&self) -> FxHashMap<&'a str, OutputKind> {
+        let of_part = |part: &Part| {
+            let (prefixes, output) = (self.prefixes(&part.feeds), part.output);
+            prefixes
+                .chain(self.prefixes(&part.held))
+                .map(move |it| (it, output))
+                .collect::<Vec<_>>()
+        };
+        self.parts.iter().flat_map(of_part).collect()
+    }
+
     /// The scripts that the header will name.
     pub fn scripts(&self) -> Vec<Script> {
         let mut scripts: Vec<Script> = self.parts.iter().map(|part| part.script).collect();
@@ -64,18 +80,31 @@ pub fn plan<'a>(
         return Err(PlanError::NoRunLine);
     }
     let converting = notes.is_empty();
-    if converting && !request.named && verify::reads_checks(feeds, source.text) {
-        return Err(PlanError::HandWritten);
-    }
     let file_type = FileType::of(path);
+    let standing_in = request.mode.script().is_some();
+    let is_known_language = standing_in || file_type.is_ir_or_mir(&source);
     let flags_of = |script| timeline(script, &source, &notes, request);
-    let parts =
-        selection::parts(&source, feeds, &declared, converting, file_type, request, flags_of)?;
+    let parts = match is_known_language {
+        true => {
+            selection::parts(&source, feeds, &declared, converting, file_type, request, flags_of)?
+        }
+        false => Vec::new(),
+    };
+    if converting
+        && !request.convert
+        && !standing_in
+        && verify::reads_checks(feeds, source.text, &Footer::of(&source).lines)
+    {
+        return Err(match parts.is_empty() {
+            true => PlanError::HandWrittenOnly,
+            false => PlanError::HandWritten,
+        });
+    }
     if parts.is_empty() {
-        return Err(if converting {
-            PlanError::NoUsableRunLine
-        } else {
-            PlanError::NothingGenerated
+        return Err(match (is_known_language, converting) {
+            (false, _) => PlanError::OtherLanguage,
+            (true, true) => PlanError::NoUsableRunLine,
+            (true, false) => PlanError::NothingGenerated,
         });
     }
     Ok(Plan { source, feeds, parts, request: request.clone(), file_type, converting })
@@ -84,7 +113,7 @@ pub fn plan<'a>(
 /// The scripts that the header or the request names.
 fn declared_scripts(notes: &[Note], request: &Request) -> Result<Vec<Script>, PlanError> {
     let mut given = Flags::default();
-    let any_script = request.script.unwrap_or(Script::Llc);
+    let any_script = request.mode.script().unwrap_or(Script::Llc);
     given
         .apply(any_script, &request.flags)
         .map_err(|error| PlanError::Flags { line: None, error })?;
@@ -94,7 +123,7 @@ fn declared_scripts(notes: &[Note], request: &Request) -> Result<Vec<Script>, Pl
             scripts.push(script);
         }
     }
-    match (notes.first(), request.script) {
+    match (notes.first(), request.mode.script()) {
         (None, _) if given.update_only => Err(PlanError::NotGenerated),
         (Some(first), None) if first.script().is_none() => {
             Err(PlanError::Foreign { script: first.name.clone() })
@@ -115,7 +144,7 @@ fn timeline(
     request: &Request,
 ) -> Result<Timeline, PlanError> {
     let own_note = notes.iter().find(|note| note.script() == Some(script));
-    let note = own_note.or(notes.first().filter(|_| request.script == Some(script)));
+    let note = own_note.or(notes.first().filter(|_| request.mode.script() == Some(script)));
     let mut flags = if note.is_some() { Flags::default() } else { Flags::for_new_test() };
     flags.apply(script, &request.flags).map_err(|error| PlanError::Flags { line: None, error })?;
     let apply = |flags: &mut Flags, index: usize| {

@@ -1,6 +1,7 @@
 //! Writes the new text once: the header, the old lines with new blocks among them, the footer.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
@@ -13,6 +14,7 @@ use crate::ir::Ir;
 use crate::layout::Outline;
 use crate::mir::Mir;
 use crate::plan::Plan;
+use crate::removal::Trace;
 use crate::repairs::Repairs;
 use crate::script::Script;
 use crate::section::{self, Section, Setting};
@@ -26,6 +28,8 @@ pub(crate) struct Draft {
     pub findings: Findings,
     /// The feeds that print no function.
     pub idle: Vec<usize>,
+    pub trace: Trace,
+    pub has_new_checks: bool,
 }
 
 /// Chooses the generator of a part.
@@ -36,8 +40,13 @@ fn start<'a>(
     repairs: &'a Repairs,
 ) -> Box<dyn Section<'a> + 'a> {
     let Plan { source, request, file_type, .. } = setting.plan;
-    let context =
-        Context { source, flags: &part.flags.header, runs, repairs, forced: request.force };
+    let context = Context {
+        source,
+        flags: &part.flags.header,
+        runs,
+        repairs,
+        forced: !request.mode.is_careful(),
+    };
     match part.output {
         OutputKind::Ir => section::new(Ir::new(context), context, part, setting),
         OutputKind::Analysis => section::new(Analysis::new(context), context, part, setting),
@@ -52,7 +61,8 @@ fn start<'a>(
 pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draft {
     let mut findings = Findings::default();
     let old_footer = old_footer(plan);
-    let removed = removed_lines(plan, &old_footer, &mut findings);
+    let mut trace = Trace { pruned: pruned_lines(plan, &mut findings), ..Trace::default() };
+    let removed = removed_lines(plan, &old_footer, &trace.pruned);
     let contested = contested_prefixes(plan, &mut findings);
     let generated = plan.parts.iter().flat_map(|part| prefixes_of(plan, part)).collect();
     let setting = Setting { plan, removed: &removed, generated: &generated, contested: &contested };
@@ -61,7 +71,7 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draf
     let mut sections: Vec<_> =
         parts.map(|(part, runs)| start(part, runs, setting, repairs)).collect();
 
-    let mut out = write_lines(plan, &mut sections, &removed, repairs);
+    let mut out = write_lines(plan, &mut sections, &removed, repairs, &mut trace);
     let (mut unused, mut idle) = (Vec::new(), Vec::new());
     for section in sections {
         let summary = section.finish(&mut out, &mut findings);
@@ -74,7 +84,7 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Draf
         &mut out,
     );
     findings.objections.extend(unknown_function(plan, &removed));
-    Draft { text: out.finish(), findings, idle }
+    Draft { has_new_checks: out.has_checks(), text: out.finish(), findings, idle, trace }
 }
 
 /// The header, then the old lines that stay, with the new blocks among them.
@@ -83,6 +93,7 @@ fn write_lines<'a>(
     sections: &mut [Box<dyn Section<'a> + 'a>],
     removed: &[bool],
     repairs: &'a Repairs,
+    trace: &mut Trace,
 ) -> Writer<'a> {
     let source = &plan.source;
     let all_prefixes = plan.feeds.iter().flat_map(|feed| &feed.prefixes).map(String::as_str);
@@ -90,11 +101,15 @@ fn write_lines<'a>(
     for parts in plan.parts.chunk_by(|left, right| left.script == right.script) {
         out.line(0, &header::note(plan.file_type.comment, parts[0].script, &parts[0].flags.header));
     }
+    let sites = sections.iter().flat_map(|section| section.sites());
+    trace.names = sites.clone().map(|site| site.name.to_vec()).collect();
+    let mut starts = sites.map(|site| site.start).collect::<BTreeSet<_>>().into_iter().peekable();
     for index in 0..=source.lines.len() {
         sections.iter_mut().for_each(|section| section.write_before(index, &mut out));
+        trace.functions.extend(starts.next_if_eq(&index).map(|start| (start, out.text().len())));
         if removed.get(index) == Some(&false) {
             match sections.iter_mut().map(|section| section.fate(index)).max() {
-                Some(Fate::Dropped) => {}
+                Some(Fate::Dropped) => trace.dropped.push(index),
                 Some(Fate::Indented(width)) => out.copy(&source.lines[index], Some(width)),
                 Some(Fate::Kept) | None => out.copy(&source.lines[index], None),
             }
@@ -132,18 +147,22 @@ fn old_footer<'a>(plan: &Plan<'a>) -> Footer<'a> {
     }
 }
 
-fn removed_lines(plan: &Plan, old_footer: &Footer, findings: &mut Findings) -> Vec<bool> {
-    let mut removed = vec![false; plan.source.lines.len()];
-    for &index in header::replaced(&plan.source, plan.file_type.comment, &plan.scripts())
-        .iter()
-        .chain(&old_footer.lines)
-    {
-        removed[index] = true;
-    }
+fn pruned_lines(plan: &Plan, findings: &mut Findings) -> Vec<usize> {
     let stale = StalePrefixes::find(&plan.source, plan.feeds);
-    match plan.request.prune {
-        true => stale.prune(&plan.source, &mut removed),
-        false => findings.warnings.extend(stale.warnings()),
+    if plan.request.prune {
+        return stale.lines(&plan.source, &plan.parts[0].flags);
+    }
+    findings.warnings.extend(stale.warnings());
+    Vec::new()
+}
+
+/// For each old line, whether it is gone before any generator looks.
+fn removed_lines(plan: &Plan, old_footer: &Footer, pruned: &[usize]) -> Vec<bool> {
+    let mut removed = vec![false; plan.source.lines.len()];
+    let Plan { source, file_type, request, .. } = plan;
+    let notes = header::replaced(source, file_type.comment, &plan.scripts(), request.mode);
+    for &index in notes.iter().chain(&old_footer.lines).chain(pruned) {
+        removed[index] = true;
     }
     removed
 }

@@ -4,6 +4,7 @@
 //! tests rely on that to keep hand-written checks for their other RUN lines. So any other feed is
 //! taken only where no such checks are at stake, or the user has asked to convert them.
 
+use crate::authorship::seems_generated;
 use crate::feed::{Command, Feed};
 use crate::file_type::FileType;
 use crate::flags::Timeline;
@@ -11,7 +12,6 @@ use crate::generator::OutputKind;
 use crate::layout::{Layout, defined_name};
 use crate::request::{PlanError, Request};
 use crate::script::Script;
-use crate::shape;
 use crate::source::Source;
 use crate::verify;
 
@@ -67,7 +67,7 @@ pub(crate) fn parts(
         source,
         declared,
         converting,
-        standing_in: request.script.is_some(),
+        standing_in: request.mode.script().is_some(),
         tools: timelines
             .iter()
             .filter_map(|(script, flags)| Some((flags.header.tool.clone()?, *script)))
@@ -195,13 +195,13 @@ impl Selector<'_> {
     }
 
     fn has_checks(&self, feed: &Feed) -> bool {
-        verify::reads_checks(std::slice::from_ref(feed), self.source.text)
+        verify::reads_checks(std::slice::from_ref(feed), self.source.text, &[])
     }
 
     /// Whether the checks of `prefix`, if any, have the shape that a generator gives them.
     fn seem_generated(&self, prefix: &str, output: OutputKind) -> bool {
         let lines = &self.source.lines;
-        shape::seems_generated(lines, 0..lines.len(), output, |line| line.prefix() == Some(prefix))
+        seems_generated(lines, 0..lines.len(), output, |line| line.prefix() == Some(prefix))
     }
 }
 

@@ -50,6 +50,10 @@ impl<'a> Line<'a> {
         comment_text(self.text).is_some()
     }
 
+    pub fn is_code(&self) -> bool {
+        self.in_string || !self.text.is_empty() && !self.is_comment()
+    }
+
     /// The `;` between blocks, or the `;.` around globals.
     pub fn is_separator(&self) -> bool {
         matches!(self.trimmed(), b";" | b";.")

@@ -5,10 +5,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::feed::Feed;
 use crate::findings::Warning;
+use crate::flags::Timeline;
 use crate::source::Source;
 
-/// People use these to keep checks that are not meant to run.
-const PARKING_PREFIXES: [&str; 4] = ["COM", "FIXME", "NOTE", "TODO"];
+/// Put before or after a prefix, these set its checks aside.
+const PARKING_MARKS: [&str; 8] =
+    ["X", "COM", "DONT", "DISABLE", "DISABLED", "NOTE", "SKIP", "XFAIL"];
+
+/// Whether `word` is one of the `prefixes` put out of use on purpose, as in `XGCN` and `FIXME-GCN`.
+pub fn is_parked<'p>(word: &str, prefixes: impl Iterator<Item = &'p str>) -> bool {
+    let word = word.to_ascii_uppercase();
+    let mut marks = prefixes.chain(["CHECK"]).filter_map(|prefix| {
+        let prefix = prefix.to_ascii_uppercase();
+        word.strip_prefix(&prefix).or_else(|| word.strip_suffix(&prefix))
+    });
+    word.starts_with('-')
+        || ["COM", "NOTE"].contains(&&*word)
+        || ["FIXME", "TODO", "XXX"].iter().any(|mark| word.contains(mark))
+        || marks.any(|mark| PARKING_MARKS.contains(&mark.trim_matches(['-', '_'])))
+}
 
 /// The prefixes that have a block although no RUN line mentions them.
 pub(crate) struct StalePrefixes<'a> {
@@ -20,7 +35,6 @@ impl<'a> StalePrefixes<'a> {
     pub fn find(source: &Source<'a>, feeds: &[Feed]) -> Self {
         let mut read: FxHashSet<&[u8]> = source.run_words().collect();
         read.extend(feeds.iter().flat_map(|feed| &feed.prefixes).map(String::as_bytes));
-        read.extend(PARKING_PREFIXES.map(str::as_bytes));
         let mut found = FxHashMap::default();
         for (index, line) in source.lines.iter().enumerate() {
             if let Some((prefix, Kind::Label | Kind::Next)) = line.check
@@ -29,6 +43,10 @@ impl<'a> StalePrefixes<'a> {
                 found.entry(prefix).or_insert(index);
             }
         }
+        // A prefix that is no longer read may have parked checks too.
+        let unread: Vec<&str> = found.keys().copied().collect();
+        let prefixes = feeds.iter().flat_map(|feed| &feed.prefixes).map(String::as_str);
+        found.retain(|word, _| !is_parked(word, prefixes.clone().chain(unread.iter().copied())));
         Self { found }
     }
 
@@ -40,13 +58,16 @@ impl<'a> StalePrefixes<'a> {
         self.found.iter().map(warning)
     }
 
-    /// Marks their checks, and the separator after each block.
-    pub fn prune(&self, source: &Source, removed: &mut [bool]) {
+    /// The indices of their checks, and of the separator after each block. Lines between
+    /// `UTC_ARGS: --disable` and `--enable` stay.
+    pub fn lines(&self, source: &Source, flags: &Timeline) -> Vec<usize> {
         let mut in_block = false;
-        for (line, removed) in source.lines.iter().zip(removed) {
-            let stale = line.prefix().is_some_and(|prefix| self.found.contains_key(prefix));
-            *removed |= stale || in_block && line.trimmed() == b";";
-            in_block = stale;
-        }
+        let is_pruned = |&index: &usize| {
+            let line = &source.lines[index];
+            let stale = line.prefix().is_some_and(|prefix| self.found.contains_key(prefix))
+                && !flags.at(index).disabled;
+            std::mem::replace(&mut in_block, stale) && line.trimmed() == b";" || stale
+        };
+        (0..source.lines.len()).filter(is_pruned).collect()
     }
 }

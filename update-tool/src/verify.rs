@@ -14,13 +14,20 @@ fn options(feed: &Feed) -> Options {
     options
 }
 
-/// Whether any of `feeds` has something to check, in whatever form FileCheck accepts.
-pub(crate) fn reads_checks(feeds: &[Feed], test: &[u8]) -> bool {
+/// Whether any of `feeds` has something to check, in whatever form FileCheck accepts. The lines at
+/// the indices `except` do not count.
+pub(crate) fn reads_checks(feeds: &[Feed], test: &[u8], except: &[usize]) -> bool {
     let test = CheckFile::new(test);
     let has_checks = |options: Options| {
-        !options.implicit_check_not.is_empty() || !test.directives(&options).is_empty()
+        !options.implicit_check_not.is_empty()
+            || test.directives(&options).iter().any(|(line, _)| !except.contains(&(line - 1)))
     };
     feeds.iter().map(options).any(has_checks)
+}
+
+/// The patterns of `--implicit-check-not`.
+pub(crate) fn forbidden(feed: &Feed) -> Vec<Vec<u8>> {
+    options(feed).implicit_check_not
 }
 
 /// Whether the whole of `test` passes for `feed`.

@@ -26,17 +26,23 @@ pub(crate) struct Writer<'a> {
     /// The prefixes of every RUN line.
     prefixes: Vec<&'a str>,
     repairs: &'a Repairs,
+    has_checks: bool,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(source: &Source, prefixes: Vec<&'a str>, repairs: &'a Repairs) -> Self {
         let mut text = Vec::with_capacity(source.text.len() + source.text.len() / 8);
         text.extend(source.byte_order_mark);
-        Self { text, crlf: source.crlf(), prefixes, repairs }
+        Self { text, crlf: source.crlf(), prefixes, repairs, has_checks: false }
     }
 
     pub fn text(&self) -> &[u8] {
         &self.text
+    }
+
+    /// Whether any check has been written, other than by copying.
+    pub fn has_checks(&self) -> bool {
+        self.has_checks
     }
 
     pub fn finish(self) -> Vec<u8> {
@@ -67,6 +73,7 @@ impl<'a> Writer<'a> {
 
     /// The same with any trailing white space, which LLVM's scripts leave in a few places.
     pub fn check_untrimmed(&mut self, tag: Tag, suffix: &str, pattern: &[u8]) {
+        self.has_checks = true;
         self.indent(tag.indent);
         for part in ["; ", tag.prefix, suffix] {
             self.text.extend(part.as_bytes());

@@ -5,7 +5,7 @@ mod script_flags;
 use std::time::Instant;
 
 use anyhow::Context;
-use update_tool::Request;
+use update_tool::{Mode, Request};
 
 use self::script_flags::ScriptFlags;
 use super::common::{self, Compiler, Format, Selection};
@@ -15,8 +15,9 @@ use crate::engine::interrupt;
 use crate::report::update::{Text, Updates};
 use crate::review::golden;
 use crate::runner::{self, LastFailures, Runner};
-use crate::suite::Test;
-use crate::update::{self, Options, Outcome, Skip};
+use crate::skipped::Item;
+use crate::suite::{Discovery, Test};
+use crate::update::{self, Action, Options, Outcome, Skip};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -24,6 +25,7 @@ Examples:
   atomcheck update                             the nearest suite
   atomcheck update --failed                    what `atomcheck run` failed
   atomcheck update --check                     in CI: is anything stale?
+  atomcheck update --convert old.ll            replace its hand-written checks
   atomcheck update --split-prefixes fence.ll   after two RUN lines began to differ
   atomcheck update --llvm-bin build/bin llvm/test/CodeGen/AMDGPU")]
 pub struct Args {
@@ -37,6 +39,10 @@ pub struct Args {
     /// Only tests that failed when they last ran
     #[arg(long)]
     failed: bool,
+
+    /// Replace hand-written checks with generated ones
+    #[arg(long)]
+    convert: bool,
 
     /// Give RUN lines that no longer agree a prefix each
     #[arg(long)]
@@ -74,7 +80,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let options = args.options()?;
     let engine = args.compiler.engine()?;
     let failures = args.failed.then(|| LastFailures::load(common::state_dir()));
-    let crate::suite::Discovery { mut tests, skipped } =
+    let Discovery { mut tests, mut skipped } =
         args.selection.tests_or_failures(&args.compiler, &engine, failures.as_ref())?;
     let compiler = common::describe_compilers(&tests);
     match args.format {
@@ -96,7 +102,11 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
             })?;
         }
     }
+    for (test, outcome) in &outcomes {
+        outcome.skip.iter().for_each(|it| skipped.add(Item::Test(test.display_path().into()), it));
+    }
     let updates = Updates {
+        skipped: &skipped,
         tests: outcomes,
         orphans,
         is_check: args.check,
@@ -104,9 +114,6 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         jobs: engine.counters(),
         elapsed: started.elapsed(),
     };
-    if args.format == Format::Text {
-        terminal::print(&skipped)?;
-    }
     match args.format {
         Format::Text => terminal::print(Text {
             updates: &updates,
@@ -122,12 +129,19 @@ impl Args {
     fn options(&self) -> anyhow::Result<Options> {
         let request = Request {
             flags: self.script_flags.words()?,
-            force: self.force,
+            mode: if self.force { Mode::Forced } else { Mode::Careful },
+            convert: self.convert,
             split_prefixes: self.split_prefixes,
             prune: self.prune,
             ..Request::default()
         };
-        Ok(Options { request, prefixes: self.selection.prefixes(), check: self.check })
+        let action = match (self.check, self.failed) {
+            (true, _) => Action::Check,
+            (false, true) => Action::Mend,
+            (false, false) => Action::Write,
+        };
+        let is_only_test = matches!(&self.selection.paths[..], [path] if path.is_file());
+        Ok(Options { request, prefixes: self.selection.prefixes(), action, is_only_test })
     }
 }
 
@@ -141,7 +155,7 @@ pub(super) fn update_all<'a>(
     let progress = Progress::new(tests.len(), shows_progress);
     runner::map_tests(tests, |test| {
         let outcome = update::update(runner, test, options);
-        progress.advance(outcome.status.is_failure());
+        progress.advance(outcome.is_failure());
         outcome
     })
 }

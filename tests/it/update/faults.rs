@@ -2,7 +2,6 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 use similar_asserts::assert_eq;
@@ -135,22 +134,7 @@ fn a_kill_leaves_every_file_old_or_new() {
 
 #[test]
 fn a_read_only_file_is_left_alone() {
-    const NOBODY: u32 = 65534;
-    let project = project_with("t/test.ll", stale());
-    let set_mode = |path, mode| fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
-    set_mode(project.path("t/test.ll"), 0o444);
-    let mut command = project.command(ATOMCHECK);
-    if rustix::process::geteuid().is_root() {
-        // Root may write anything, so run as someone else, from a place that they can reach.
-        run(project.command("cp").args([ATOMCHECK, "atomcheck"])).exits(0);
-        for folder in [project.path(".."), project.path("t"), project.temp_dir()] {
-            set_mode(folder, 0o777);
-        }
-        command = project.command(project.path("atomcheck"));
-        command.uid(NOBODY).gid(NOBODY);
-    }
-
-    run(command.args(["update", "--no-cache", "t"])).exits(1).says("read-only");
-
-    assert_eq!(project.read("t/test.ll"), stale());
+    let project = project_with("test.ll", stale());
+    fs::set_permissions(project.path("test.ll"), Permissions::from_mode(0o444)).unwrap();
+    refused(&project, "--force", "test.ll").says("read-only");
 }

@@ -57,7 +57,7 @@ fn a_function_below_the_footer_is_kept_and_checked() {
 
 #[test]
 fn a_violated_check_not_is_not_blessed() {
-    refuse("drops-check-not.ll", "").says(":4").says("buffer_inv");
+    refuse("drops-check-not.ll", "--convert").says(":4").says("buffer_inv");
 }
 
 #[test]
@@ -89,7 +89,10 @@ fn no_run_line_is_a_plain_error() {
 
 #[test]
 fn stop_after_gets_mir_checks() {
-    assert_has(&update("stop-after.ll", ""), &["CHECK-LABEL: name: agent_acquire", "BUFFER_INV"]);
+    assert_has(
+        &update("stop-after.ll", "--convert"),
+        &["CHECK-LABEL: name: agent_acquire", "BUFFER_INV"],
+    );
 }
 
 #[test]
@@ -125,7 +128,7 @@ fn every_function_is_checked() {
 #[test]
 fn run_lines_mean_what_they_mean_to_run() {
     assert_has(&update("define-subst.ll", ""), &["buffer_inv sc1"]);
-    assert_has(&update("if-run-line.ll", ""), &["GFX90A-LABEL", "GFX942-LABEL"]);
+    assert_has(&update("if-run-line.ll", "--convert"), &["GFX90A-LABEL", "GFX942-LABEL"]);
 
     let pipe = format!("{LLC} -mcpu=gfx942 < %s | FileCheck %s");
     for run_line in [
@@ -151,7 +154,7 @@ fn a_run_line_gets_one_block() {
 
 #[test]
 fn checks_above_a_function_are_replaced() {
-    assert_eq!(update("checks-above.ll", "").matches("CHECK-LABEL").count(), 1);
+    assert_eq!(update("checks-above.ll", "--convert").matches("CHECK-LABEL").count(), 1);
 }
 
 #[test]

@@ -15,6 +15,12 @@ pub(super) fn is_directive(line: &[u8], directives: &[&str]) -> bool {
     directives.iter().any(|directive| word == directive.as_bytes())
 }
 
+/// An indented line that is neither a directive nor a comment.
+pub(super) fn is_instruction(line: &[u8]) -> bool {
+    let (indent, text) = scan::split_while(line, scan::is_blank);
+    !indent.is_empty() && text.first().is_some_and(u8::is_ascii_alphabetic)
+}
+
 pub(super) fn starts_cfi(line: &[u8]) -> bool {
     line.trim_ascii() == b".cfi_startproc"
 }

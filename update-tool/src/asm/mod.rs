@@ -19,7 +19,7 @@ use targets::Target;
 
 use crate::file_type::FileType;
 use crate::generator::{Block, Context, Function, Generator, Merge, Run, is_stress_test};
-use crate::scan;
+use crate::scan::{self, Cursor};
 use crate::source::Source;
 use crate::writer::{Tag, Writer, escape};
 
@@ -39,6 +39,8 @@ pub(crate) struct Body<'a> {
     scrubber: Scrubber,
     /// See [`is_stress_test`].
     last_line_only: bool,
+    /// The output from where the checks stop, up to the next function.
+    rest: &'a [u8],
 }
 
 impl Body<'_> {
@@ -84,18 +86,19 @@ impl<'a> Assembly<'a> {
 
     fn function(
         &self,
-        output: &[u8],
+        output: &'a [u8],
         found: Found<'a>,
         scrubber: Scrubber,
         overlooked: bool,
     ) -> Function<'a, Body<'a>> {
         let Context { flags, repairs, .. } = self.context;
-        let kept = flags.filters.apply(&output[found.body]);
+        let kept = flags.filters.apply(&output[found.body.clone()]);
         let body = Body {
             title: found.title,
             patterns: scrub::scrub(&escape(&kept, repairs), scrubber, flags, repairs),
             scrubber,
             last_line_only: is_stress_test(found.title.symbol),
+            rest: b"",
         };
         Function { name: found.name, start: found.start, overlooked, body }
     }
@@ -136,7 +139,10 @@ impl<'a> Generator<'a> for Assembly<'a> {
                 return Some(functions);
             };
             from = next.body.end;
-            functions.push(self.function(output, next, scrubber, false));
+            let mut function = self.function(output, next, scrubber, false);
+            let end = listed.as_slice().first().map_or(output.len(), |after| after.start.max(from));
+            function.body.rest = &output[from..end];
+            functions.push(function);
         }
     }
 
@@ -172,6 +178,16 @@ impl<'a> Generator<'a> for Assembly<'a> {
 
     fn label_occurs_in(&self, _name: &[u8], body: &Body<'a>, earlier: &[u8]) -> bool {
         earlier.contains_str([body.title.symbol, body.title.separator.as_bytes()].concat())
+    }
+
+    /// LLVM's script stops at the first change of section, which may be in the middle of the code.
+    fn leaves_much_out(&self, body: &Body<'a>) -> bool {
+        let is_end = |rest: &[u8]| marks::is_function_end(rest) || marks::is_end_comment(rest);
+        let end = functions::find_end(Cursor::new(body.rest, 0), is_end).unwrap_or(0);
+        let instructions = |text| scan::lines(text).filter(|it| marks::is_instruction(it)).count();
+        let unchecked = &body.patterns[..body.patterns.len() - body.checked().len()];
+        let left_out = instructions(&body.rest[..end]) + instructions(unchecked);
+        left_out > 1 && left_out * 2 > instructions(body.checked())
     }
 
     fn write(&mut self, block: &Block<'_, 'a, Body<'a>>, out: &mut Writer) {

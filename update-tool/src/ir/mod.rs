@@ -23,7 +23,7 @@ use bstr::ByteSlice;
 
 use crate::findings::Warning;
 use crate::flags::Flags;
-use crate::generator::{Block, Context, Fate, Function, Generator, Merge, Run};
+use crate::generator::{Block, Context, Fate, Function, Generator, Merge, Run, is_stress_test};
 use crate::layout::{Place, unquote};
 use crate::scan;
 use crate::source::Line;
@@ -180,6 +180,11 @@ impl<'a> Generator<'a> for Ir<'a> {
             Some(after) => after.starts_with(b"("),
             None => false,
         })
+    }
+
+    fn leaves_much_out(&self, body: &Body<'a>) -> bool {
+        let Printed { symbol, body: text, .. } = body.printed;
+        !body.widened && is_stress_test(symbol) && scan::lines(text).nth(2).is_some()
     }
 
     fn write(&mut self, block: &Block<'_, 'a, Body<'a>>, out: &mut Writer) {

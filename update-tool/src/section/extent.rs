@@ -7,12 +7,13 @@ use filecheck::Kind;
 use rustc_hash::FxHashSet;
 
 use super::Writing;
+use crate::authorship::seems_generated;
 use crate::generator::{Generator, Run};
 use crate::layout::{Layout, Site};
 use crate::script::Script;
 use crate::source::Line;
 use crate::strays::{self, Stray};
-use crate::{scan, shape, verify};
+use crate::{scan, verify};
 
 impl<'a, G: Generator<'a>> Writing<'a, G> {
     /// In a generated test, people check by hand the functions that LLVM's script does not see.
@@ -32,7 +33,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
             // Converting a test keeps a label above the function if it still matches.
             let is_label = |line: &Line| line.kind() == Some(Kind::Label) && self.is_own(line);
             if checked_outside.contains(&site) && !source.lines[start..end].iter().any(is_label)
-                || !shape::seems_generated(&source.lines, start..end, self.part.output, |line| {
+                || !seems_generated(&source.lines, start..end, self.part.output, |line| {
                     self.is_own(line)
                 })
             {
@@ -48,9 +49,10 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
         let lines = &self.plan.source.lines[start..end];
         let is_quoted = !name.iter().all(|&byte| scan::is_identifier(byte) || byte == b'.')
             || lines[0].text.contains_str("@\"");
-        let is_due = self.plan.request.script.is_none() && (self.plan.converting || is_quoted);
+        let is_due =
+            self.plan.request.mode.script().is_none() && (self.plan.converting || is_quoted);
         let taken = is_due || lines.iter().any(|line| self.is_own(line));
-        if !taken && self.plan.request.script.is_none() {
+        if !taken && self.plan.request.mode.script().is_none() {
             self.passed_over.insert(site);
         }
         taken

@@ -4,6 +4,7 @@ mod at_end;
 mod extent;
 mod held;
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::coverage::Change;
 use crate::findings::{Findings, Warning};
 use crate::generator::{Block, Context, Fate, Generator, OutputKind};
-use crate::layout::{Outline, Place};
+use crate::layout::{Outline, Place, Site};
 
 use crate::plan::Plan;
 use crate::scan;
@@ -35,6 +36,7 @@ pub(crate) struct Setting<'a> {
 
 /// A [`Writing`] of any generator. The methods are called in the order of the text.
 pub(crate) trait Section<'a> {
+    fn sites(&self) -> &[Site<'a>];
     fn write_before(&mut self, index: usize, out: &mut Writer);
     fn fate(&mut self, index: usize) -> Fate;
     fn finish(self: Box<Self>, out: &mut Writer, findings: &mut Findings) -> Summary<'a>;
@@ -63,6 +65,8 @@ struct Writing<'a, G: Generator<'a>> {
     idle: Vec<usize>,
     /// The sites that stay without checks only because LLVM's script gave them none.
     passed_over: BTreeSet<usize>,
+    /// The rows whose blocks leave much of the function out.
+    partial: BTreeSet<usize>,
     next_site: usize,
     /// For each run, where the output goes on after the last label.
     matched_up_to: Vec<usize>,
@@ -101,6 +105,7 @@ pub(crate) fn new<'a, G: Generator<'a> + 'a>(
         drop_strays: false,
         idle: Vec::new(),
         passed_over: BTreeSet::new(),
+        partial: BTreeSet::new(),
         next_site: 0,
         matched_up_to: vec![0; context.runs.len()],
         dropped: Vec::new(),
@@ -188,6 +193,9 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
             nesting: site.map(|site| site.nesting).unwrap_or_default(),
         };
         self.generator.write(&block, out);
+        if self.generator.leaves_much_out(body) {
+            self.partial.insert(row);
+        }
         self.written[row].get_or_insert_default().push(prefix);
     }
 
@@ -209,13 +217,19 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
         early
     }
 
-    /// Of functions that were passed over, and of runs in which none was found.
+    /// Of functions that were passed over or cut short, and of runs in which none was found.
     fn warn_of_unchecked(&self, warnings: &mut Vec<Warning>) {
         let passed_over = self.passed_over.iter().map(|&site| &self.outline.sites[site]);
         for site in passed_over.filter(|site| site.checks_at.is_some()) {
             let (function, line) = (scan::lossy(&site.name), site.start + 1);
             warnings.push(Warning::Overlooked { function, line });
         }
+        let sites = LazyCell::new(|| self.outline.sites_by_name());
+        warnings.extend(self.partial.iter().map(|&row| {
+            let name = &self.table.rows[row].name;
+            let line = sites.get(name).map(|&site| self.outline.sites[site].start + 1);
+            Warning::PartlyChecked { function: scan::lossy(name), line }
+        }));
         if !self.outline.sites.is_empty() {
             let lines = self.idle.iter().map(|&feed| self.plan.feeds[feed].line);
             warnings.extend(lines.map(|line| Warning::NoFunctions { line }));
@@ -241,6 +255,10 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
 }
 
 impl<'a, G: Generator<'a>> Section<'a> for Writing<'a, G> {
+    fn sites(&self) -> &[Site<'a>] {
+        &self.outline.sites
+    }
+
     fn write_before(&mut self, index: usize, out: &mut Writer) {
         if self.at_end {
             return;

@@ -13,14 +13,14 @@ fn conflicting(options: &str, checks: &str) -> Case {
 
 #[test]
 fn a_conflict_is_an_objection_only_if_checks_are_lost() {
-    let generated = conflicting("", "; CHECK-LABEL: f:\n").generate(&named()).unwrap();
+    let generated = conflicting("", "; CHECK-LABEL: f:\n").generate(&converting()).unwrap();
     assert_eq!(generated.objections[0].line(), Some(3));
     assert_eq!(
         generated.objections[0].to_string(),
         "function 'f' would lose its checks under the RUN line 1 (CHECK) and line 2 (CHECK): RUN lines with the same \
          prefixes now differ. Add the prefix CHECK-DEFAULT to line 1 and CHECK-TGSPLIT to line 2, or let --split-prefixes do that"
     );
-    let generated = conflicting("", "").generate(&named()).unwrap();
+    let generated = conflicting("", "").generate(&converting()).unwrap();
     assert_eq!(generated.objections, []);
     assert!(
         matches!(&generated.warnings[..], [Warning::Conflict(conflict)] if conflict.runs.len() == 2)
@@ -33,7 +33,7 @@ fn splitting_adds_a_prefix_to_each_run_line() {
         [("", "CHECK,CHECK"), ("-check-prefix=A ", "A,A"), ("--check-prefixes=A,B ", "A,B,B")]
     {
         let text =
-            conflicting(options, "").update_with(&Request { split_prefixes: true, ..named() });
+            conflicting(options, "").update_with(&Request { split_prefixes: true, ..converting() });
         assert_holds(&text, &format!("-check-prefixes={list}-DEFAULT %s\n"));
         assert_holds(&text, &format!("-check-prefixes={list}-TGSPLIT %s\n"));
         assert_holds(&text, "-TGSPLIT-NEXT:    buffer_inv sc0\n");
@@ -45,7 +45,7 @@ fn a_function_that_leaves_the_output_keeps_its_checks() {
     let function =
         "define available_externally void @gone() {\n; CHECK-LABEL: gone:\n  ret void\n}\n";
     let generated = Case::new(format!("; RUN: {X86} < %s | FileCheck %s\n{function}"))
-        .generate(&named())
+        .generate(&converting())
         .unwrap();
     assert_eq!(
         generated.objections,
@@ -60,7 +60,7 @@ fn a_check_not_is_replaced_only_while_it_holds() {
             "; RUN: {GFX942} -mattr=+tgsplit < %s | FileCheck %s\n{}",
             acquire("f", checks)
         );
-        let generated = Case::new(text).generate(&named()).unwrap();
+        let generated = Case::new(text).generate(&converting()).unwrap();
         match (&generated.objections[..], &generated.warnings[..]) {
             ([Objection::ViolatedCheckNot { .. }], []) => "violated",
             ([], [Warning::DroppedCheckNot { .. }]) => "dropped",
@@ -94,7 +94,7 @@ fn assembly_and_mir_cannot_share_a_prefix() {
     );
     let case = Case::new(runs + &acquire("f", ""));
     assert_eq!(
-        case.generate(&named()).unwrap().warnings,
+        case.generate(&converting()).unwrap().warnings,
         [Warning::MixedPrefixes { prefixes: vec!["BOTH".into()] }]
     );
     assert_holds(&case.update(), "; ASM-NEXT:    s_endpgm\n; MIR-LABEL: name: f\n");
@@ -108,7 +108,7 @@ fn a_gap_that_llvm_left_in_a_generated_test_is_reported_and_can_be_closed() {
         );
         Case::new(format!("{LLC_NOTE}\n; RUN: {X86} < %s | FileCheck %s\n{functions}"))
     };
-    let warnings = case("").generate(&named()).unwrap().warnings;
+    let warnings = case("").generate(&converting()).unwrap().warnings;
     assert_eq!(warnings, [Warning::Overlooked { function: "hidden".into(), line: 6 }]);
     assert_holds(
         &case("; CHECK: x\n").update(),

@@ -90,7 +90,7 @@ fn blocks_of_feeds_that_are_left_out_keep_their_text_and_their_turn() {
     let fresh = Case::new(runs + &acquire("f", "")).update();
     let case = Case::new(fresh.replace("s_endpgm", "stale"));
     for (feed, kept) in [(0, "SPLIT"), (1, "WHOLE")] {
-        let text = case.generate(&Request { only: Some(vec![feed]), ..named() }).unwrap().text;
+        let text = case.generate(&Request { only: Some(vec![feed]), ..converting() }).unwrap().text;
         let expected =
             fresh.replace(&format!("{kept}-NEXT:    s_endpgm"), &format!("{kept}-NEXT:    stale"));
         similar_asserts::assert_eq!(String::from_utf8(text).unwrap(), expected);
@@ -112,11 +112,11 @@ fn a_function_on_one_line_does_not_hide_the_next() {
 fn checks_that_no_run_line_reads_stay_until_they_are_pruned() {
     let stale = "; GONE-LABEL: f:\n; GONE: anything\n;\n";
     let case = Case::new(two_runs() + &acquire("f", stale));
-    let warnings = case.generate(&named()).unwrap().warnings;
+    let warnings = case.generate(&converting()).unwrap().warnings;
     assert_eq!(warnings, [Warning::StalePrefix { line: 4, prefix: "GONE".into() }]);
     let kept = case.update();
     assert_holds(&kept, stale);
-    assert_eq!(case.update_with(&Request { prune: true, ..named() }), kept.replace(stale, ""));
+    assert_eq!(case.update_with(&Request { prune: true, ..converting() }), kept.replace(stale, ""));
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn a_name_may_stand_on_the_line_after_define() {
 fn a_converted_function_stays_generated_below_its_old_label() {
     let run = format!("; RUN: {GFX942} < %s | FileCheck %s\n");
     let old = format!("{run}\n; CHECK-LABEL: \"a b\"\n{}", acquire("\"a b\"", ""));
-    let text = Case::new(old).update_with(&named());
+    let text = Case::new(old).update_with(&converting());
     assert_holds(&text, "; CHECK-LABEL: \"a b\"\n");
     assert_holds(&text, "s_endpgm");
     assert_eq!(Case::new(text.replace("s_endpgm", "s_nop")).update(), text);

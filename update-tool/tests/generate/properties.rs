@@ -9,7 +9,7 @@ use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
 use update_tool::Request;
 
-use crate::support::{feeds, named, regenerate};
+use crate::support::{converting, feeds, regenerate};
 
 /// Some are the ends of others, or occur in instructions.
 const NAMES: [&str; 5] = ["f", "gf", "scope", "x.y", "B"];
@@ -96,7 +96,7 @@ proptest! {
     fn an_update_covers_every_function_passes_and_changes_nothing_else(scenario in scenarios()) {
         let old = scenario.text();
         let outputs: Vec<Vec<u8>> = scenario.runs.iter().map(|(_, variants)| scenario.output(variants)).collect();
-        let generated = regenerate("test.ll", &old, &outputs, &Request { split_prefixes: true, ..named() }).unwrap();
+        let generated = regenerate("test.ll", &old, &outputs, &Request { split_prefixes: true, ..converting() }).unwrap();
         prop_assert_eq!((&generated.objections, &generated.warnings), (&vec![], &vec![]));
         let new = String::from_utf8(generated.text).unwrap();
         prop_assert_eq!(own_lines(&new), own_lines(&old));
@@ -126,7 +126,7 @@ proptest! {
         let text = String::from_utf8(without(text.into_bytes(), after_run_lines, &cuts[..2])).unwrap();
         let damaged = |(_, variants): &(_, Vec<usize>)| without(scenario.output(variants), 0, &cuts[2..]);
         let outputs: Vec<Vec<u8>> = scenario.runs.iter().map(damaged).collect();
-        let generated = regenerate("test.ll", &text, &outputs, &named()).unwrap();
+        let generated = regenerate("test.ll", &text, &outputs, &converting()).unwrap();
         prop_assert!(update_tool::is_generated(&generated.text));
     }
 }

@@ -7,7 +7,8 @@ use crate::support::*;
 /// The repaired text. The forced one, which is LLVM's, has to fail.
 #[track_caller]
 fn repaired(case: &Case, request: Request) -> String {
-    let forced = case.generate(&Request { force: true, ..request.clone() }).unwrap();
+    let forced =
+        case.generate(&Request { mode: update_tool::Mode::Forced, ..request.clone() }).unwrap();
     assert_ne!(case.complaints(&String::from_utf8(forced.text).unwrap()), "");
     case.update_with(&request)
 }
@@ -21,7 +22,7 @@ fn a_label_is_anchored_only_if_it_matches_too_early() {
     let run = "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1200 < %s | FileCheck %s\n";
     let text = repaired(
         &Case::new(format!("{run}{}{}", acquire("first", ""), acquire("scope", ""))),
-        named(),
+        converting(),
     );
     assert_holds(&text, "; CHECK-LABEL: first:\n");
     assert_holds(&text, "; CHECK-LABEL: {{^}}scope:\n");
@@ -38,7 +39,7 @@ fn no_run_line_reads_two_blocks() {
         "; RUN: {GFX942} < %s | FileCheck --check-prefixes=A,AB %s\n\
          ; RUN: {GFX942} < %s | FileCheck --check-prefixes=AB %s\n"
     );
-    let text = repaired(&Case::new(runs + &acquire("f", "")), named());
+    let text = repaired(&Case::new(runs + &acquire("f", "")), converting());
     assert_holds(&text, "; AB-LABEL: f:\n");
     assert_lacks(&text, "; A-LABEL");
 }
@@ -66,7 +67,7 @@ fn old_checks_around_a_function_are_replaced() {
         ("", "; CHECK-LABEL: f:\n; CHECK: buffer_inv\n"),
     ] {
         let case = Case::new(format!("{run}; Why.\n{above}{}{below}", acquire("f", "")));
-        similar_asserts::assert_eq!(repaired(&case, named()), expected);
+        similar_asserts::assert_eq!(repaired(&case, converting()), expected);
     }
 }
 
@@ -75,7 +76,7 @@ fn checks_for_other_things_survive_that_repair() {
     let run = format!("; RUN: {GFX942} < %s | FileCheck %s\n");
     let (before, after) = ("; CHECK: .amdgcn_target\n", "; CHECK: amdhsa.kernels:\n");
     let case = Case::new(format!("{run}{before}; CHECK: s_endpgm\n{}{after}", acquire("f", "")));
-    let text = repaired(&case, named());
+    let text = repaired(&case, converting());
     assert_holds(&text, &format!("{before}define"));
     assert!(text.ends_with(after));
 }
@@ -94,7 +95,7 @@ fn checks_outside_functions_stay_if_they_pass() {
 fn brackets_and_braces_match_themselves() {
     let text = repaired(
         &Case::new(format!("; RUN: {GFX942} < %s | FileCheck %s\n{}", with_asm("; [[X]] [[["))),
-        named(),
+        converting(),
     );
     assert_holds(&text, r"; {{\[\[}}X]] {{\[\[\[}}");
     let function = with_asm("; {{a}}");
@@ -102,7 +103,7 @@ fn brackets_and_braces_match_themselves() {
         &Case::new(format!(
             "; RUN: {GFX942} -stop-after=finalize-isel < %s | FileCheck %s\n{function}"
         )),
-        named(),
+        converting(),
     );
     assert_holds(&text, r"{{\{\{}}a}}");
 }
@@ -113,7 +114,7 @@ fn output_is_not_read_as_a_directive() {
         "; RUN: {GFX942} < %s | FileCheck --check-prefix=A %s\n; RUN: {GFX942} < %s | FileCheck --check-prefix=B %s\n"
     );
     // The escapes keep the test itself free of directives.
-    let text = repaired(&Case::new(runs + &with_asm(r"; B-NEXT\3A x XFAIL\3A *")), named());
+    let text = repaired(&Case::new(runs + &with_asm(r"; B-NEXT\3A x XFAIL\3A *")), converting());
     assert_holds(&text, "; A-NEXT:    ; B-NEXT{{:}} x XFAIL{{:}} *\n");
 }
 
@@ -121,5 +122,5 @@ fn output_is_not_read_as_a_directive() {
 fn a_line_of_blanks_is_matched() {
     let case =
         Case::new(format!("; RUN: {GFX942} < %s | FileCheck %s\n{}", with_asm(r"; a\0A \0A; b")));
-    assert_holds(&repaired(&case, named()), "; CHECK-NEXT:  {{^ $}}\n");
+    assert_holds(&repaired(&case, converting()), "; CHECK-NEXT:  {{^ $}}\n");
 }

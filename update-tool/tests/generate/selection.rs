@@ -40,23 +40,29 @@ fn some_tests_are_not_ours() {
     let error = |text: String, request| plan(&text, &request).unwrap_err();
     let foreign = LLC_NOTE.replace("llc", "mca");
     assert_eq!(
-        error(format!("{foreign}\n{run}"), named()),
+        error(format!("{foreign}\n{run}"), converting()),
         PlanError::Foreign { script: "update_mca_test_checks.py".into() }
     );
-    assert_eq!(error(format!("; NOTE: Do not autogenerate\n{run}"), named()), PlanError::OptedOut);
+    assert_eq!(
+        error(format!("; NOTE: Do not autogenerate\n{run}"), converting()),
+        PlanError::OptedOut
+    );
     assert_eq!(error(format!("{run}; CHECK: ret\n"), Request::default()), PlanError::HandWritten);
     assert_eq!(error(run.into(), with_flags(&["-u"])), PlanError::NotGenerated);
-    assert_eq!(error(acquire("f", ""), named()), PlanError::NoRunLine);
+    assert_eq!(error(acquire("f", ""), converting()), PlanError::NoRunLine);
     assert_eq!(
-        error(format!("{LLC_NOTE}\n{}", run.replace("llc", "not llc")), named()),
+        error(format!("{LLC_NOTE}\n{}", run.replace("llc", "not llc")), converting()),
         PlanError::NothingGenerated
     );
-    let standing_in = Request { script: Some(Script::Mir), ..named() };
+    let standing_in = Request { mode: update_tool::Mode::StandIn(Script::Mir), ..converting() };
     assert!(matches!(
         error(format!("{LLC_NOTE}\n{run}"), standing_in),
         PlanError::OtherScript { .. }
     ));
-    assert_eq!(error(format!("{LLC_NOTE}\n{run}; UTC_ARGS: --disabel\n"), named()).line(), Some(3));
+    assert_eq!(
+        error(format!("{LLC_NOTE}\n{run}; UTC_ARGS: --disabel\n"), converting()).line(),
+        Some(3)
+    );
 }
 
 #[test]
@@ -65,7 +71,7 @@ fn hand_written_checks_of_other_run_lines_are_left_in_a_generated_test() {
         let runs = format!(
             "; RUN: llc < %s | FileCheck %s\n; RUN: {command} | FileCheck --check-prefix=X %s\n"
         );
-        plan(&format!("{LLC_NOTE}\n{runs}{}", acquire("f", checks)), &named()).unwrap().1
+        plan(&format!("{LLC_NOTE}\n{runs}{}", acquire("f", checks)), &converting()).unwrap().1
     };
     let generated = "; X-LABEL: f:\n; X:       ; %bb.0:\n";
     assert_eq!(needed("llc < %s | grep -v x", "; X-LABEL: f:\n; X: s_endpgm\n"), [0]);

@@ -18,12 +18,12 @@ pub fn acquire(name: &str, checks: &str) -> String {
     )
 }
 
-pub fn named() -> Request {
-    Request { named: true, ..Request::default() }
+pub fn converting() -> Request {
+    Request { convert: true, ..Request::default() }
 }
 
 pub fn with_flags(flags: &[&str]) -> Request {
-    Request { flags: flags.iter().map(|it| it.to_string()).collect(), ..named() }
+    Request { flags: flags.iter().map(|it| it.to_string()).collect(), ..converting() }
 }
 
 /// The feeds of RUN lines that are one line each and need no quoting.
@@ -43,7 +43,7 @@ pub fn feeds(text: &str) -> Vec<Feed> {
         let mut prefixes: Vec<String> =
             lists.flat_map(|(_, list)| list.split(',')).map(String::from).collect();
         prefixes.extend(prefixes.is_empty().then(|| "CHECK".to_owned()));
-        Feed { line, producers, filecheck, prefixes }
+        Feed { line, producers, filecheck, prefixes, reads_stderr: command.contains("2>&1") }
     };
     run_lines.map(feed).collect()
 }
@@ -142,7 +142,7 @@ impl Case {
 
     #[track_caller]
     pub fn update(&self) -> String {
-        self.update_with(&named())
+        self.update_with(&converting())
     }
 }
 

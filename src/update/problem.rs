@@ -1,0 +1,130 @@
+//! What `update` has to say about a test.
+
+use std::io;
+use std::path::PathBuf;
+
+use update_tool::{Objection, PlanError, Warning};
+
+use super::merge::MergeError;
+use super::staleness::Change;
+use super::write::WriteError;
+use crate::files::ReadError;
+use crate::review::golden;
+use crate::runner::{self, CaptureError, UnknownTarget};
+use crate::suite::ScriptError;
+
+/// An error or a warning. Lines of a message after the first are details.
+#[derive(Debug, thiserror::Error)]
+pub enum Problem {
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error("{}", .0.problem)]
+    Script(#[from] ScriptError),
+    #[error(transparent)]
+    Plan(#[from] PlanError),
+    #[error("{0}; resolve it by hand, then update again")]
+    Merge(#[from] MergeError),
+    #[error("FileCheck rejects these arguments; correct them, then update again\n{complaint}")]
+    BadFileCheckArguments { line: usize, complaint: String },
+    #[error("cannot write a temporary copy: {0}; check TMPDIR")]
+    TemporaryCopy(io::Error),
+    /// A command failed, or a RUN line whose checks are not generated.
+    #[error("a RUN line failed")]
+    Run(runner::Problem),
+    #[error(transparent)]
+    Warning(#[from] Warning),
+    #[error(transparent)]
+    Objection(#[from] Objection),
+    #[error("{target}")]
+    UnknownTarget { line: usize, target: UnknownTarget },
+    #[error("with its checks regenerated, the test would fail the RUN line {}{}", .0.run, .0.reason)]
+    WouldFail(Rejection),
+    #[error(
+        "the RUN line {} prints something else each time, so generated checks cannot hold; \
+         leave out what varies with --filter-out, or check it by hand. A second start failed{}", .0.run, .0.reason
+    )]
+    Unrepeatable(Rejection),
+    #[error("lit would take a new check for a directive of its own; rename the prefix\n{check}")]
+    NewDirective { check: String },
+    #[error(
+        "regenerating would alter the part `{name}`, which is not IR; move it to an Inputs folder"
+    )]
+    AlteredPart { line: usize, name: String },
+    #[error(
+        "the new checks pass, but the test is marked `XFAIL:`; remove that line if the output is right"
+    )]
+    UnexpectedPass,
+    #[error(
+        "no checks can be generated for the RUN line with {}, which fails without any; write them by hand",
+        prefixes.join(",")
+    )]
+    NoChecks { prefixes: Vec<String> },
+    #[error("the generated checks are stale, first here")]
+    Stale(Change),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    #[error("the other hard links to this file keep the old text")]
+    HardLinks,
+    #[error("the test fails its RUN line {line}, which `update` cannot mend")]
+    StillFails { line: usize },
+    #[error(transparent)]
+    Digest(#[from] golden::Problem),
+    #[error("cannot write the golden digest {}: {cause}", path.display())]
+    DigestWrite { path: PathBuf, cause: io::Error },
+}
+
+/// FileCheck's objection to a new text.
+#[derive(Debug)]
+pub struct Rejection {
+    /// Where the RUN line starts.
+    pub run: usize,
+    /// The check that fails, if the old text has it too.
+    pub line: Option<usize>,
+    /// To follow the RUN line in a sentence: the function, FileCheck's message and the check.
+    pub reason: String,
+}
+
+impl Problem {
+    pub fn line(&self) -> Option<usize> {
+        match self {
+            Self::Script(error) => error.line,
+            Self::Plan(error) => error.line(),
+            Self::Merge(error) => Some(error.line()),
+            Self::Run(problem) => problem.line(),
+            Self::Warning(warning) => warning.line(),
+            Self::Objection(objection) => objection.line(),
+            Self::WouldFail(rejection) | Self::Unrepeatable(rejection) => {
+                rejection.line.or(Some(rejection.run))
+            }
+            Self::Stale(change) => Some(change.line),
+            Self::BadFileCheckArguments { line, .. }
+            | Self::UnknownTarget { line, .. }
+            | Self::AlteredPart { line, .. }
+            | Self::StillFails { line } => Some(*line),
+            _ => None,
+        }
+    }
+
+    /// What LLVM's scripts say in this case, for those who match on it.
+    pub fn llvm_wording(&self) -> Option<String> {
+        match self {
+            Self::Warning(warning) => warning.llvm_wording(),
+            Self::Objection(objection) => objection.llvm_wording(),
+            _ => None,
+        }
+    }
+}
+
+impl From<CaptureError> for Problem {
+    fn from(error: CaptureError) -> Self {
+        match error {
+            CaptureError::Script(error) => error.into(),
+            CaptureError::Command { line, command, failure } => {
+                Self::Run(runner::Problem::Command { line, command, failure })
+            }
+            CaptureError::Other(message) => {
+                Self::Run(runner::Problem::Other { line: None, message })
+            }
+        }
+    }
+}
