@@ -28,6 +28,4 @@ build:
 lint:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	clippy-driver --edition=2024 --crate-type=cdylib -Cpanic=abort --emit=metadata --out-dir=target \
-		-Dwarnings -Dclippy::undocumented_unsafe_blocks src/engine/warm/preload/mod.rs
 	scripts/lint-scripts

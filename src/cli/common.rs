@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, anyhow, bail};
 
 use super::Exit;
+use super::explain::Explainer;
 use crate::amdgpu::audit;
 use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
 use crate::review::golden;
@@ -57,6 +58,10 @@ pub struct Compiler {
     /// Start llc and opt afresh for every job
     #[arg(long)]
     no_warm_start: bool,
+
+    /// Say on stderr why each command was not cached, or started cold
+    #[arg(long)]
+    explain: bool,
 
     /// Stop any one command after this long; 0 never does [default: 300]
     #[arg(long, value_name = "SECONDS")]
@@ -180,11 +185,12 @@ impl Compiler {
         if let Some(gib) = self.max_memory {
             limits.memory = u64::from(gib.get()) << 30;
         }
-        Ok(Engine::new(Settings {
+        let engine = Engine::new(Settings {
             cache_dir: engine::cache_dir().filter(|_| !self.no_cache),
             warm_start: !self.no_warm_start,
             limits,
-        }))
+        });
+        Ok(if self.explain { engine.with_listener(Explainer::default()) } else { engine })
     }
 
     /// The flags, each followed by a space, with which another command uses the same compiler.

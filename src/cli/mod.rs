@@ -5,6 +5,7 @@ mod cache;
 mod common;
 mod diff;
 mod embedded;
+mod explain;
 mod filecheck;
 mod init;
 mod lint;

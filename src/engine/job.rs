@@ -15,7 +15,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Tells the started process its `library`.
+    /// The variable that passes `library` to the started process.
     pub const LIBRARY_VARIABLE: &str = "ATOMCHECK_EMBEDDED_LIBRARY";
 
     pub fn new(path: impl Into<PathBuf>) -> Self {
@@ -77,6 +77,8 @@ pub enum Status {
     /// It and its children held more than this many bytes of memory.
     TooMuchMemory(u64),
     CouldNotStart(String),
+    /// The embedded engine cannot honour this, so what the real tool would do is unknown.
+    Refused(String),
     Interrupted,
 }
 
@@ -103,6 +105,12 @@ impl fmt::Display for Status {
                 write!(f, "was stopped at the memory limit of {} MiB", limit >> 20)
             }
             Self::CouldNotStart(cause) => write!(f, "could not start: {cause}"),
+            Self::Refused(what) => write!(
+                f,
+                "has no result: the embedded engine cannot honour {what}\n\
+                 Install LLVM {}'s own tools, or pass --llvm-bin with the bin directory of a build.",
+                embedded::MAJOR
+            ),
             Self::Interrupted => f.write_str("was interrupted"),
         }
     }

@@ -1,12 +1,13 @@
 //! Which llc and opt are used, how external commands start, and the cache of their output.
 
-mod backends;
+mod addresses;
 mod cache;
+pub mod decision;
 mod digest;
-pub mod embedded;
 pub mod interrupt;
 mod job;
 mod process;
+mod refusal;
 mod slots;
 mod stamp;
 mod syntax;
@@ -19,13 +20,16 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
-pub(crate) use self::backends::BACKENDS;
+pub(crate) use embedded::BACKENDS;
+
 use self::cache::Cache;
 pub use self::cache::Store;
+use self::decision::{Decision, Ineligible, Launch, Listener, NotWarm};
 pub use self::job::{Job, Output, Program, Start, Status, Stdin};
 pub use self::process::Limits;
-pub(crate) use self::syntax::split_option;
-use self::tool::{Tool, Tools};
+pub use self::refusal::REFUSAL_MARK;
+pub use self::syntax::split_option;
+use self::tool::{InspectedTools, Tool};
 pub use self::toolchain::{
     EngineChoice, ResolveError, Toolchain, ToolchainError, ToolchainRequest, which,
 };
@@ -56,30 +60,36 @@ pub struct Counters {
     pub started: u64,
     /// Those of them that started warm.
     pub warm: u64,
-    /// Jobs answered by the cache, or by an identical job that was running.
+    /// Jobs answered by the cache.
     pub cached: u64,
 }
 
 /// Runs external commands. One engine serves all threads; dropping it ends its helper processes.
 pub struct Engine {
     limits: Limits,
-    tools: Tools,
+    tools: InspectedTools,
     cache: Cache,
     #[cfg(warm_start)]
     warm_starts: Option<warm::WarmStarts>,
     counters: Mutex<Counters>,
+    listener: Option<Box<dyn Listener>>,
 }
 
 impl Engine {
     pub fn new(settings: Settings) -> Self {
         Self {
             limits: settings.limits,
-            tools: Tools::default(),
+            tools: InspectedTools::default(),
             cache: Cache::new(settings.cache_dir.map(|dir| Store::new(&dir, CACHE_LIMIT))),
             #[cfg(warm_start)]
             warm_starts: settings.warm_start.then(Default::default),
             counters: Mutex::default(),
+            listener: None,
         }
+    }
+
+    pub fn with_listener(self, listener: impl Listener + 'static) -> Self {
+        Self { listener: Some(Box::new(listener)), ..self }
     }
 
     /// Runs `job` to its end. Whatever goes wrong is in the output's status.
@@ -89,23 +99,21 @@ impl Engine {
         }
         let tool = match job.start {
             Start::Any => self.tools.recognise(job),
-            Start::Plain => None,
+            Start::Plain => Err(Ineligible::PlainStartAsked),
         };
-        let mut output = match tool {
-            Some(tool) => self.cache.answer(job, &tool, || self.start(job, &tool)),
-            None => self.start_plainly(job),
+        let (output, decision) = match tool {
+            Ok(tool) => {
+                self.cache.answer(job, &tool, || self.start(job, &tool), || self.start_plainly(job))
+            }
+            Err(why) => (self.start_plainly(job), Decision::NoShortcut(why)),
         };
-        // A refusal is no exit status of llc's, and must not satisfy `not llc`.
-        if job.program.library.is_some()
-            && output.status == Status::Exited(embedded::REFUSED.into())
-        {
-            let message = if job.merge_stderr { &output.stdout } else { &output.stderr };
-            output =
-                Status::CouldNotStart(String::from_utf8_lossy(message).trim().to_owned()).into();
+        if let Some(listener) = &self.listener {
+            listener.served(job, &decision);
         }
         let mut counters = lock(&self.counters);
         counters.cached += u64::from(output.cached);
         counters.started += u64::from(!output.cached);
+        counters.warm += u64::from(matches!(decision, Decision::Ran(Launch::Warm, _)));
         output
     }
 
@@ -113,27 +121,43 @@ impl Engine {
         *lock(&self.counters)
     }
 
-    fn start(&self, job: &Job<'_>, tool: &Tool) -> Output {
-        #[cfg(warm_start)]
-        if let Some(output) =
-            self.warm_starts.as_ref().and_then(|warm| warm.run(job, tool, self.limits))
-        {
-            lock(&self.counters).warm += 1;
-            return output;
+    #[cfg(warm_start)]
+    fn start(&self, job: &Job<'_>, tool: &Tool) -> (Output, Launch) {
+        let warm_starts = self.warm_starts.as_ref().ok_or(NotWarm::TurnedOff);
+        match warm_starts.and_then(|warm| warm.run(job, tool, self.limits)) {
+            // A server's jobs all have the same addresses, and plain ones do not. If a plain start
+            // prints the same, the number was a constant.
+            Ok(warm) if warm.may_hold_address => {
+                let plain = self.start_plainly(job);
+                let launch = match plain == warm.output {
+                    true => Launch::Warm,
+                    false => Launch::Plain(NotWarm::PrintedAddress),
+                };
+                (plain, launch)
+            }
+            Ok(warm) => (refusal::recognise(job, warm.output), Launch::Warm),
+            Err(why) => (self.start_plainly(job), Launch::Plain(why)),
         }
-        self.start_plainly(job)
+    }
+
+    #[cfg(not(warm_start))]
+    fn start(&self, job: &Job<'_>, _: &Tool) -> (Output, Launch) {
+        (self.start_plainly(job), Launch::Plain(NotWarm::UntestedPlatform))
     }
 
     fn start_plainly(&self, job: &Job<'_>) -> Output {
-        process::run_plainly(job, self.limits)
-            .unwrap_or_else(|error| Status::CouldNotStart(error.to_string()).into())
+        match process::run_plainly(job, self.limits) {
+            Ok(output) => refusal::recognise(job, output),
+            Err(error) => Status::CouldNotStart(error.to_string()).into(),
+        }
     }
 
     fn ask_version(&self, llc: &Program) -> Output {
         let env: Vec<_> = std::env::vars_os().collect();
+        let flag = if llc.library.is_some() { embedded::DESCRIBE } else { "--version" };
         let job = Job {
             program: llc,
-            argv: &["llc".into(), "--version".into()],
+            argv: &["llc".into(), flag.into()],
             env: &env,
             cwd: ".".as_ref(),
             stdin: Stdin::Nothing,
@@ -142,8 +166,8 @@ impl Engine {
             start: Start::Any,
         };
         match self.tools.recognise(&job) {
-            Some(tool) => self.cache.version(&tool, || self.start_plainly(&job)),
-            None => self.start_plainly(&job),
+            Ok(tool) => self.cache.version(&tool, || self.start_plainly(&job)),
+            Err(_) => self.start_plainly(&job),
         }
     }
 }

@@ -103,7 +103,7 @@ impl Problem {
         match failure.cause {
             Cause::Ended(Status::TimedOut(_)) => Code::Timeout,
             Cause::Ended(Status::Interrupted) => Code::Skipped,
-            Cause::Redirection(_) => Code::Unresolved,
+            Cause::Ended(Status::Refused(_)) | Cause::Redirection(_) => Code::Unresolved,
             _ => Code::Fail,
         }
     }

@@ -180,6 +180,9 @@ impl Shell<'_> {
         let mut program = resolve(&argv[0])?;
         let mut argv = argv.to_vec();
         if !self.state.limits.is_empty() {
+            if program.library.is_some() {
+                return Ok(Status::Refused("`ulimit`".into()).into());
+            }
             let script = format!(r#"{} exec "$0" "$@""#, self.state.limits);
             argv.splice(..1, ["sh".into(), "-c".into(), script.into(), program.path.into()]);
             program = resolve("/bin/sh".as_ref())?;

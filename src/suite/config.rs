@@ -24,6 +24,8 @@ pub struct Config {
     pub llvm: Option<u32>,
     #[serde(alias = "llvm_bin")]
     pub llvm_bin: Option<PathBuf>,
+    /// Whether the embedded engine may fall back on the LLVM of a Rust toolchain.
+    pub allow_rust_llvm: bool,
     exact: Option<bool>,
     /// The folder that holds a digest of each test.
     pub golden: Option<PathBuf>,

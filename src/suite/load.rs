@@ -62,6 +62,7 @@ impl<'a> Loader<'a> {
                 .clone()
                 .or(settings.llvm_bin.as_ref().map(|bin| root.folder.join(bin))),
             major: settings.llvm,
+            allow_rust_llvm: settings.allow_rust_llvm,
             engine: setup.engine_choice,
             search_path: std::env::var_os("PATH").unwrap_or_default(),
         };
@@ -111,7 +112,7 @@ impl<'a> Loader<'a> {
             llvm_bin: setup.llvm_bin.clone(),
             search_path: evaluated.top.environment.get("PATH").unwrap_or_default().to_owned(),
             engine: setup.engine_choice,
-            major: None,
+            ..ToolchainRequest::default()
         };
         // Unless the user names an LLVM, the configuration finds the tools, and may need no llc.
         let toolchain = Toolchain::choose(&request, engine);

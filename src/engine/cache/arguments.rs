@@ -1,11 +1,13 @@
 //! Whether a command line of llc or opt reads only its input and writes only to its streams.
 //!
-//! LLVM has thousands of options and every downstream adds its own, so two nets overlap: the words
-//! that options with side effects are named with, and any value that is, or may be, a file.
+//! LLVM has thousands of options and every downstream adds its own, so there are two tests: for
+//! words that suggest a side effect, and for any value that is, or may be, a file.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use super::comments::Language;
+use crate::engine::decision::NotCached;
 use crate::engine::job::{Job, Stdin};
 use crate::engine::syntax::split_option;
 use crate::engine::tool::Kind;
@@ -19,8 +21,9 @@ const IMPURE_WORDS: &[&str] = &[
     "dot", "dotcfg", "view", "viewbfi", "crash",
     "time", "random", "native",
 ];
-/// Options that load or run something, and say so in no such word.
-const IMPURE_OPTIONS: &[&str] = &["load", "exec-on-ir-change", "print-changed"];
+/// Options that load or run something, or read the clock, and have no such word.
+const IMPURE_OPTIONS: &[&str] =
+    &["load", "exec-on-ir-change", "print-changed", "incremental-linker-compatible"];
 /// Common phrases that hold such a word and are harmless.
 const PURE_PHRASES: &[&str] = &["disable-output", "output-asm-variant", "profile-summary"];
 
@@ -32,50 +35,59 @@ pub struct PureCommand<'a> {
     pub language: Language,
 }
 
-pub fn pure_command<'a>(job: &Job<'a>, kind: Kind) -> Option<PureCommand<'a>> {
-    let arguments: Option<Vec<&str>> =
-        job.argv.iter().skip(1).map(|argument| argument.to_str()).collect();
-    let mut arguments = arguments?.into_iter();
+pub fn pure_command<'a>(job: &Job<'a>, kind: Kind) -> Result<PureCommand<'a>, NotCached> {
+    let as_text = |argument: &'a OsString| {
+        argument.to_str().ok_or_else(|| NotCached::Argument(argument.display().to_string()))
+    };
+    let arguments: Vec<&str> = job.argv.iter().skip(1).map(as_text).collect::<Result<_, _>>()?;
+    let mut arguments = arguments.into_iter();
     let (mut named_input, mut language) = (None, None);
     // Given a file and no `-o`, llc writes beside it.
     let mut writes_beside_input = kind == Kind::Llc;
     while let Some(argument) = arguments.next() {
-        let Some((name, value)) = split_option(argument) else {
-            if argument.ends_with(".ll") || argument.ends_with(".mir") {
-                require(named_input.replace(argument).is_none() && !argument.starts_with('@'))?;
-            } else {
-                require(is_plain_value(argument, job.cwd))?;
+        let is_pure = match split_option(argument) {
+            None if argument.ends_with(".ll") || argument.ends_with(".mir") => {
+                if named_input.replace(argument).is_some() {
+                    return Err(NotCached::TwoInputs);
+                }
+                !argument.starts_with('@')
             }
-            continue;
-        };
-        match name {
-            "o" => {
-                require(matches!(value.or_else(|| arguments.next())?, "-" | "/dev/null"))?;
+            None => is_plain_value(argument, job.cwd),
+            Some(("o", value)) => {
                 writes_beside_input = false;
+                matches!(value.or_else(|| arguments.next()), Some("-" | "/dev/null"))
             }
-            "x" => language = value.or_else(|| arguments.next()),
-            "filetype" => writes_beside_input &= value.or_else(|| arguments.next())? != "null",
-            _ if IMPURE_OPTIONS.contains(&name) => return None,
-            _ => require(
-                !has_impure_word(name) && value.is_none_or(|value| is_plain_value(value, job.cwd)),
-            )?,
+            Some(("x", value)) => {
+                language = value.or_else(|| arguments.next());
+                true
+            }
+            Some(("filetype", value)) => {
+                writes_beside_input &= value.or_else(|| arguments.next()) != Some("null");
+                true
+            }
+            Some((name, value)) => {
+                !IMPURE_OPTIONS.contains(&name)
+                    && !has_impure_word(name)
+                    && value.is_none_or(|value| is_plain_value(value, job.cwd))
+            }
+        };
+        if !is_pure {
+            return Err(NotCached::Argument(argument.to_owned()));
         }
     }
-    // Beside a stream on stdin, a named file may be the value of an option that we do not know.
-    require(
-        named_input.is_none()
-            || (!writes_beside_input && matches!(job.stdin, Stdin::Nothing | Stdin::Bytes([]))),
-    )?;
+    if named_input.is_some() && writes_beside_input {
+        return Err(NotCached::WritesBesideInput);
+    }
+    // If stdin is an input too, the named file may be the value of an option that we do not know.
+    if named_input.is_some() && !matches!(job.stdin, Stdin::Nothing | Stdin::Bytes([])) {
+        return Err(NotCached::TwoInputs);
+    }
     let is_mir = match language {
         Some(language) => language == "mir",
         None => named_input.is_some_and(|name| name.ends_with(".mir")),
     };
     let language = if is_mir && kind == Kind::Llc { Language::Mir } else { Language::Ir };
-    Some(PureCommand { named_input, language })
-}
-
-fn require(condition: bool) -> Option<()> {
-    condition.then_some(())
+    Ok(PureCommand { named_input, language })
 }
 
 fn has_impure_word(text: &str) -> bool {
@@ -93,8 +105,6 @@ fn is_plain_value(value: &str, cwd: &Path) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::ffi::OsString;
-
     use super::*;
     use crate::engine::job::Program;
 
@@ -118,7 +128,7 @@ mod tests {
             timeout: None,
             start: crate::engine::Start::Any,
         };
-        let pure = pure_command(&job, if argv[0] == "llc" { Kind::Llc } else { Kind::Opt })?;
+        let pure = pure_command(&job, if argv[0] == "llc" { Kind::Llc } else { Kind::Opt }).ok()?;
         Some((pure.named_input.map(str::to_owned), pure.language))
     }
 
@@ -152,6 +162,7 @@ mod tests {
             "llc -mcpu=native < in",
             "llc -time-passes < in",
             "llc -save-stats < in",
+            "llc -filetype=obj -incremental-linker-compatible < in",
             "llc -I/usr/include < in",
             "llc -basic-block-sections=side.txt < in",
             "llc -pass-remarks-output remarks.yaml < in",

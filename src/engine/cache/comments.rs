@@ -13,8 +13,8 @@ pub enum Language {
 
 pub fn without_comments(text: &[u8], language: Language) -> Option<Vec<u8>> {
     let mut kept = Vec::new();
-    let mut ir = Ir::default();
-    let mut mir = Mir::default();
+    let mut ir = IrScanner::default();
+    let mut mir = MirScanner::default();
     for line in text.lines_with_terminator() {
         let matters = match language {
             Language::Ir => ir.matters(line)?,
@@ -24,19 +24,20 @@ pub fn without_comments(text: &[u8], language: Language) -> Option<Vec<u8>> {
             kept.extend_from_slice(line);
         }
     }
-    // A carriage return by itself ends a comment too.
+    // Give up on a carriage return without a line feed, which ends a comment in mid-line.
     let mut returns = memchr::memchr_iter(b'\r', text);
     returns.all(|at| text.get(at + 1) == Some(&b'\n')).then_some(kept)
 }
 
 /// Reads IR, and the instructions of MIR, line by line.
 #[derive(Default)]
-struct Ir {
+struct IrScanner {
     /// A string may span lines. It has no way to escape a quote.
     in_string: bool,
 }
 
-impl Ir {
+impl IrScanner {
+    /// Whether the compiler can see `line`. `None` if that is not certain.
     fn matters(&mut self, line: &[u8]) -> Option<bool> {
         let first = line.iter().find(|byte| !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
         if !self.in_string && matches!(first, None | Some(b';')) {
@@ -50,7 +51,7 @@ impl Ir {
                 b'"' => self.in_string = !self.in_string,
                 _ if self.in_string => {}
                 b';' => break,
-                // A block comment that goes on could be closed by what looks like a comment line.
+                // Give up on a block comment that spans lines: a `;` line inside it could close it.
                 _ if rest.starts_with(b"*") => rest = rest[1..].split_once_str("*/")?.1,
                 _ => {}
             }
@@ -61,7 +62,7 @@ impl Ir {
 
 /// Reads the YAML around MIR, line by line.
 #[derive(Default)]
-enum Mir {
+enum MirScanner {
     /// Before the first document, or after a `...`.
     #[default]
     Outside,
@@ -69,11 +70,11 @@ enum Mir {
     /// In the literal text of the IR module or of a function's body, whose first line sets its indent.
     InCode {
         indent: Option<usize>,
-        ir: Ir,
+        ir: IrScanner,
     },
 }
 
-impl Mir {
+impl MirScanner {
     fn matters(&mut self, line: &[u8], kept: &mut Vec<u8>) -> Option<bool> {
         let content = line.trim_end_with(|c| c == '\r' || c == '\n');
         let spaces = content.iter().take_while(|byte| **byte == b' ').count();
@@ -102,7 +103,7 @@ impl Mir {
         let opens_code =
             |key: &str| line.strip_prefix(key.as_bytes()).is_some_and(|rest| rest.trim() == b"|");
         if opens_code("--- ") || opens_code("body: ") {
-            return Some(Self::InCode { indent: None, ir: Ir::default() });
+            return Some(Self::InCode { indent: None, ir: IrScanner::default() });
         }
         if line.trim_end() == b"..." {
             return Some(Self::Outside);

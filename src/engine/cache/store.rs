@@ -8,6 +8,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use crate::engine::decision::NotCached;
 use crate::engine::digest::Digest;
 use crate::engine::job::{Output, Status};
 use crate::files;
@@ -16,7 +17,7 @@ use crate::files;
 const SHARDS: u64 = 16;
 /// What the smallest entry takes on disk.
 const BLOCK: u64 = 4096;
-/// A hit renews an entry's date, by which old entries go, if it is older than this.
+/// Entries are evicted by their modification time. A hit renews that time if it is older than this.
 const RENEW_AFTER: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Debug)]
@@ -34,7 +35,7 @@ pub struct Usage {
 
 impl Store {
     pub fn new(cache_dir: &Path, limit: u64) -> Self {
-        // Files in it are deleted, so its name must be none that a folder of the user's could have.
+        // Files in it are deleted, so it needs a name that no folder of the user's would have.
         Self { root: cache_dir.join("atomcheck-outputs"), limit }
     }
 
@@ -51,26 +52,33 @@ impl Store {
         Some(output)
     }
 
-    pub(in crate::engine) fn put(&self, key: &Digest, output: &Output) {
+    pub(in crate::engine) fn put(&self, key: &Digest, output: &Output) -> Result<(), NotCached> {
         let share = self.limit / SHARDS;
-        let Some(entry) = encode(key, output).filter(|entry| entry.len() as u64 <= share / 2)
-        else {
-            return;
-        };
+        let entry = encode(key, output).filter(|entry| entry.len() as u64 <= share / 2);
+        let entry = entry.ok_or(NotCached::TooLarge)?;
         let path = self.path(key);
-        let shard = path.parent().unwrap_or(&self.root);
-        let _ = files::write_state(&path, &entry);
-        // The key draws the lot, so that a shard is measured once per 1/64 of its share written to
-        // it, by whichever processes, with no count to keep between them.
-        let lot = key.as_bytes().last_chunk().copied().map_or(0, u64::from_le_bytes);
-        if lot % (share / 64).max(1) < (entry.len() as u64).next_multiple_of(BLOCK) {
-            trim(shard, share / 4 * 3);
+        let written = files::write_state(&path, &entry);
+        // Check the shard's size on a random sample of writes, chosen by the key's bits, so that
+        // processes share no counter. On average that is once for each 1/64 of its share written.
+        let random = key.as_bytes().last_chunk().copied().map_or(0, u64::from_le_bytes);
+        if random % (share / 64).max(1) < (entry.len() as u64).next_multiple_of(BLOCK) {
+            trim(path.parent().unwrap_or(&self.root), share / 4 * 3);
         }
+        written.map_err(|error| NotCached::Unwritable(error.kind().to_string()))
+    }
+
+    /// Notes, as an empty file, that outputs were stored for a part of a key. Returns whether that was
+    /// noted before. It serves only to explain a miss.
+    pub(in crate::engine) fn mark_seen(&self, part: &Digest) -> bool {
+        let path = self.path(part);
+        let was_seen = path.exists();
+        let _ = files::write_state(&path, b"");
+        was_seen
     }
 
     pub fn usage(&self) -> Usage {
-        let sizes =
-            self.shards().flat_map(|shard| entries(&shard)).map(|(_, entry)| size_on_disk(&entry));
+        let entries = self.shards().flat_map(|shard| entries(&shard));
+        let sizes = entries.map(|(_, entry)| size_on_disk(&entry)).filter(|size| *size > 0);
         sizes.fold(Usage::default(), |sum, size| Usage {
             entries: sum.entries + 1,
             bytes: sum.bytes + size,
@@ -185,7 +193,7 @@ mod tests {
         let keys: Vec<_> = (0..400).map(|number| digest_of(&number)).collect();
         let last_week = SystemTime::now() - Duration::from_secs(7 * 24 * 3600);
         for key in &keys {
-            store.put(key, &output(b"text"));
+            store.put(key, &output(b"text")).unwrap();
             File::open(store.path(key)).unwrap().set_modified(last_week).unwrap();
             assert!(store.get(&keys[0]).is_some(), "the entry in use was evicted");
             assert!(store.usage().bytes <= limit);

@@ -11,14 +11,14 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal};
 
 pub(super) use self::plain::{command, run as run_plainly};
-pub(super) use self::streams::Streams;
+pub(super) use self::streams::Pipes;
 use super::interrupt;
 use super::job::{Job, Output, Status};
 
-/// How often a running job is held against its limits.
+/// How often a running job is checked against its limits.
 pub(super) const TICK: Duration = Duration::from_millis(50);
-/// How much of a flood is kept to show what it was.
-const FLOOD_SAMPLE: usize = 64 << 10;
+/// How much of an output that exceeds the limit is kept, to show what it was.
+const EXCESS_SAMPLE: usize = 64 << 10;
 
 /// What one command may use, in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +51,7 @@ pub(super) trait Child {
 /// Feeds and drains `child` until it ends or oversteps a limit, then kills what is left of its group.
 pub(super) fn supervise(
     child: &mut impl Child,
-    mut streams: Streams<'_>,
+    mut streams: Pipes<'_>,
     job: &Job<'_>,
     limits: Limits,
 ) -> io::Result<Output> {
@@ -67,7 +67,7 @@ pub(super) fn supervise(
     if (stdout.len() + stderr.len()) as u64 > limits.output {
         status = Status::TooMuchOutput(limits.output);
         for stream in [&mut stdout, &mut stderr] {
-            stream.truncate(FLOOD_SAMPLE);
+            stream.truncate(EXCESS_SAMPLE);
             stream.shrink_to_fit();
         }
     }
@@ -77,21 +77,22 @@ pub(super) fn supervise(
 /// Returns the reason to stop the job, or `None` once it has ended by itself.
 fn watch(
     child: &mut impl Child,
-    streams: &mut Streams<'_>,
+    streams: &mut Pipes<'_>,
     job: &Job<'_>,
     limits: Limits,
 ) -> io::Result<Option<Status>> {
     let mut last_tick = Instant::now();
     let mut elapsed = Duration::ZERO;
-    let mut nap = Duration::from_micros(20);
+    let mut pause = Duration::from_micros(20);
     loop {
-        // Without a notice, closed streams are the sign that the end is near.
-        let mut patience = TICK;
+        // A job that has closed its streams is about to end. If no descriptor will tell us when, poll
+        // at intervals that start short and double.
+        let mut wait = TICK;
         if streams.are_closed() && child.end_notice().is_none() {
-            nap = TICK.min(nap * 2);
-            patience = nap;
+            pause = TICK.min(pause * 2);
+            wait = pause;
         }
-        streams.pump(child.end_notice(), patience, limits.output)?;
+        streams.pump(child.end_notice(), wait, limits.output)?;
         if child.has_ended()? {
             return Ok(None);
         }

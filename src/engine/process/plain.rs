@@ -7,11 +7,11 @@ use std::process::{Command, ExitStatus};
 
 use rustix::process::{Pid, WaitId, WaitIdOptions};
 
-use super::{Child, Limits, Streams, supervise};
+use super::{Child, Limits, Pipes, supervise};
 use crate::engine::job::{Job, Output, Program, Status};
 
 pub fn run(job: &Job<'_>, limits: Limits) -> io::Result<Output> {
-    let (streams, [stdin, stdout, stderr]) = Streams::open(job)?;
+    let (streams, [stdin, stdout, stderr]) = Pipes::open(job)?;
     // The command is dropped at the end of the statement, and our copies of the child's ends with it.
     let mut child = command(job).stdin(stdin).stdout(stdout).stderr(stderr).spawn()?;
     supervise(&mut child, streams, job, limits)

@@ -12,32 +12,33 @@ use crate::engine::job::{Job, Stdin};
 /// LLVM writes 4 KiB at a time, and stderr by the word. Waking for each write would cost a twentieth
 /// of a job, so output is left to gather for this long.
 const GATHER: Duration = Duration::from_millis(3);
-/// So much at once means that a pipe may have been full, and the job waiting.
+/// A read of this size means that the pipe may have been full, and the job blocked on it.
 const NEARLY_FULL: u64 = 56 << 10;
 
-pub struct Streams<'a> {
+pub struct Pipes<'a> {
     /// The pipe to the job's stdin, and what is still to be written to it.
     input: Option<(PipeWriter, &'a [u8])>,
     /// Stdout and stderr.
-    outputs: [Capture; 2],
-    flow: Flow,
+    outputs: [OutputPipe; 2],
+    rate: OutputRate,
 }
 
+/// Slow output is read every [`GATHER`]. Fast output is read as it comes, so that the job never waits.
 #[derive(Clone, Copy, PartialEq)]
-enum Flow {
+enum OutputRate {
     Silent,
-    Trickling,
-    Pouring,
+    Slow,
+    Fast,
 }
 
 #[derive(Default)]
-struct Capture {
+struct OutputPipe {
     /// `None` after the end of the stream.
     pipe: Option<PipeReader>,
     bytes: Vec<u8>,
 }
 
-impl<'a> Streams<'a> {
+impl<'a> Pipes<'a> {
     /// Also returns the job's ends: its stdin, stdout and stderr.
     pub fn open(job: &Job<'a>) -> io::Result<(Self, [OwnedFd; 3])> {
         let mut input = None;
@@ -53,13 +54,13 @@ impl<'a> Streams<'a> {
                 reader.into()
             }
         };
-        let (out, stdout) = Capture::open()?;
+        let (out, stdout) = OutputPipe::open()?;
         let (err, stderr) = if job.merge_stderr {
-            (Capture::default(), stdout.try_clone()?)
+            (OutputPipe::default(), stdout.try_clone()?)
         } else {
-            Capture::open()?
+            OutputPipe::open()?
         };
-        Ok((Self { input, outputs: [out, err], flow: Flow::Silent }, [stdin, stdout, stderr]))
+        Ok((Self { input, outputs: [out, err], rate: OutputRate::Silent }, [stdin, stdout, stderr]))
     }
 
     pub(super) fn are_closed(&self) -> bool {
@@ -70,23 +71,23 @@ impl<'a> Streams<'a> {
         self.outputs.iter().map(|output| output.bytes.len() as u64).sum()
     }
 
-    /// Waits up to `patience` for a stream or `also` to become ready, and moves what can be moved.
+    /// Waits no longer than `wait` for a stream or `also` to become ready, and moves what can be moved.
     pub(super) fn pump(
         &mut self,
         also: Option<BorrowedFd<'_>>,
-        patience: Duration,
+        wait: Duration,
         limit: u64,
     ) -> io::Result<()> {
         // The end of a stream is reported even when no event is asked for.
-        let (events, patience) = match self.flow {
-            Flow::Trickling => (PollFlags::empty(), patience.min(GATHER)),
-            Flow::Silent | Flow::Pouring => (PollFlags::IN, patience),
+        let (events, wait) = match self.rate {
+            OutputRate::Slow => (PollFlags::empty(), wait.min(GATHER)),
+            OutputRate::Silent | OutputRate::Fast => (PollFlags::IN, wait),
         };
         let readers = self.outputs.iter().flat_map(|output| &output.pipe);
         let mut waiting: Vec<_> = readers.map(|pipe| PollFd::new(pipe, events)).collect();
         waiting.extend(also.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
         waiting.extend(self.input.iter().map(|(pipe, _)| PollFd::new(pipe, PollFlags::OUT)));
-        let timeout = Timespec::try_from(patience).map_err(io::Error::other)?;
+        let timeout = Timespec::try_from(wait).map_err(io::Error::other)?;
         match rustix::event::poll(&mut waiting, Some(&timeout)) {
             Ok(_) | Err(rustix::io::Errno::INTR) => {}
             Err(error) => return Err(error.into()),
@@ -94,11 +95,11 @@ impl<'a> Streams<'a> {
         self.feed();
         let before = self.received();
         self.drain(limit)?;
-        self.flow = match self.received() - before {
-            _ if self.flow == Flow::Pouring => Flow::Pouring,
-            0 => Flow::Silent,
-            1..NEARLY_FULL => Flow::Trickling,
-            NEARLY_FULL.. => Flow::Pouring,
+        self.rate = match self.received() - before {
+            _ if self.rate == OutputRate::Fast => OutputRate::Fast,
+            0 => OutputRate::Silent,
+            1..NEARLY_FULL => OutputRate::Slow,
+            NEARLY_FULL.. => OutputRate::Fast,
         };
         Ok(())
     }
@@ -122,7 +123,7 @@ impl<'a> Streams<'a> {
         }
     }
 
-    /// Reads at most one byte past `limit`, which is how a flood shows.
+    /// Reads at most one byte past `limit`, so that the caller can see that the limit was exceeded.
     fn drain(&mut self, limit: u64) -> io::Result<()> {
         for index in 0..self.outputs.len() {
             let room = limit.saturating_add(1).saturating_sub(self.received());
@@ -132,7 +133,7 @@ impl<'a> Streams<'a> {
     }
 }
 
-impl Capture {
+impl OutputPipe {
     fn open() -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&reader, true)?;

@@ -1,10 +1,10 @@
-//! Reading an ELF executable: whether it is the tool that its name claims, and what it loads.
+//! Reading an ELF file: whether it is the tool that its name claims, and what it loads.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -12,26 +12,59 @@ use elf::ElfStream;
 use elf::endian::AnyEndian;
 use elf::section::SectionHeader;
 
+use crate::engine::addresses::LOWEST_RANDOM_MAPPING;
+use crate::engine::decision::Ineligible;
 use crate::engine::job::{Job, Program, Stdin};
 use crate::engine::process::{self, Limits};
 
-/// Every shared library that the job's program loads. `None` unless it is an ELF file that holds
-/// `signature`, and that is not instrumented to write a coverage profile.
-pub fn libraries(job: &Job<'_>, signature: Option<&[u8]>) -> Option<Vec<PathBuf>> {
-    let file = File::open(&job.program.path).ok()?;
-    let mut elf = ElfStream::<AnyEndian, _>::open_stream(&file).ok()?;
-    let mut section = |name| elf.section_header_by_name(name).ok().flatten().copied();
-    let (constants, interpreter) = (section(".rodata")?, section(".interp"));
-    if section("__llvm_prf_cnts").is_some()
-        || signature.is_some_and(|text| !holds(&file, constants, text))
-    {
-        return None;
+pub struct Executable {
+    /// Every shared library that it loads.
+    pub libraries: Vec<PathBuf>,
+    /// No part of a running copy lies below this.
+    pub lowest_address: u64,
+}
+
+/// The job's program, which must be an ELF file with `signature` among its constants.
+pub fn inspect(job: &Job<'_>, signature: Option<&[u8]>) -> Result<Executable, Ineligible> {
+    let file = File::open(&job.program.path).map_err(|_| Ineligible::Wrapper)?;
+    let mut elf = Elf::open_stream(&file).map_err(|_| Ineligible::Wrapper)?;
+    let constants = section(&mut elf, ".rodata").ok_or(Ineligible::Wrapper)?;
+    if signature.is_some_and(|text| !holds(&file, constants, text)) {
+        return Err(Ineligible::Wrapper);
     }
-    let Some(interpreter) = interpreter else {
-        return Some(Vec::new());
+    let libraries = match section(&mut elf, ".interp") {
+        Some(interpreter) => {
+            let loader = elf.section_data(&interpreter).ok().map(|(loader, _)| loader);
+            let loader = loader.and_then(|loader| loader.strip_suffix(b"\0"));
+            let libraries = loader.and_then(|loader| ask_loader(OsStr::from_bytes(loader), job));
+            libraries.ok_or(Ineligible::UnknownLibraries)?
+        }
+        None => Vec::new(),
     };
-    let (loader, _) = elf.section_data(&interpreter).ok()?;
-    ask_loader(OsStr::from_bytes(loader.strip_suffix(b"\0")?), job)
+    // The addresses of a fixed executable's own segments never vary. Its heap follows them.
+    let ends = elf.segments().iter().map(|segment| segment.p_vaddr.saturating_add(segment.p_memsz));
+    let lowest_address = match elf.ehdr.e_type {
+        elf::abi::ET_EXEC => ends.max().unwrap_or(0),
+        _ => LOWEST_RANDOM_MAPPING,
+    };
+    Ok(Executable { libraries, lowest_address })
+}
+
+/// Whether an executable or library has Clang's profile counters, or the run-time code of GCC's or
+/// Clang's `--coverage`, which reads the variable `GCOV_PREFIX_STRIP`.
+pub fn writes_coverage(path: &Path) -> bool {
+    // Spelt in two parts, or this program would find it in itself when it acts as llc.
+    let variable = ["GCOV_PREFIX", std::hint::black_box("STRIP")].join("_");
+    let Ok(file) = File::open(path) else { return false };
+    let Ok(mut elf) = Elf::open_stream(&file) else { return false };
+    section(&mut elf, "__llvm_prf_cnts").is_some()
+        || section(&mut elf, ".rodata").is_some_and(|text| holds(&file, text, variable.as_bytes()))
+}
+
+type Elf<'a> = ElfStream<AnyEndian, &'a File>;
+
+fn section(elf: &mut Elf<'_>, name: &str) -> Option<SectionHeader> {
+    elf.section_header_by_name(name).ok().flatten().copied()
 }
 
 /// Reads in pieces: a statically linked llc has tens of megabytes of constants.

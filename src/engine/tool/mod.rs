@@ -3,12 +3,14 @@
 //! Only a recognised tool is cached or started warm. A script, or a compiled wrapper, may depend on
 //! anything, so it always runs for real.
 
-mod binary;
+pub mod binary;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::addresses::AddressRanges;
+use super::decision::Ineligible;
 use super::digest::{Digest, digest_of};
 use super::job::{Job, Program};
 use super::slots::Slots;
@@ -47,29 +49,41 @@ impl Kind {
 pub struct Build {
     /// Different for every build of any of the files.
     pub digest: Digest,
+    /// Where a plain start of it may be mapped.
+    pub address_ranges: AddressRanges,
     files: Vec<(PathBuf, Stamp)>,
 }
 
 impl Build {
-    fn inspect(job: &Job<'_>, kind: Kind) -> Option<Self> {
+    fn inspect(job: &Job<'_>, kind: Kind) -> Result<Self, Ineligible> {
         let Program { path, library } = job.program;
-        let stamp = Stamp::of(path).ok()?;
+        let stamp = stamp_of(path)?;
         let signature = library.is_none().then(|| kind.signature());
         let mut files = vec![(path.clone(), stamp)];
-        for path in binary::libraries(job, signature)?.into_iter().chain(library.clone()) {
-            let stamp = Stamp::of(&path).ok()?;
+        let executable = binary::inspect(job, signature)?;
+        for path in executable.libraries.into_iter().chain(library.clone()) {
+            let stamp = stamp_of(&path)?;
             files.push((path, stamp));
         }
-        // After this, any further write changes a stamp.
+        // Wait out the file system's clock tick, so that any further write changes a stamp.
         if let Some(delay) = files.iter().filter_map(|(_, stamp)| stamp.unsettled_for()).max() {
             std::thread::sleep(delay);
         }
-        Some(Self { digest: digest_of(&files), files })
+        let address_ranges = AddressRanges::above(executable.lowest_address);
+        Ok(Self { digest: digest_of(&files), address_ranges, files })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|(path, _)| path.as_path())
     }
 
     pub fn is_current(&self) -> bool {
         self.files.iter().all(|(path, stamp)| Stamp::of(path).is_ok_and(|now| now == *stamp))
     }
+}
+
+fn stamp_of(path: &Path) -> Result<Stamp, Ineligible> {
+    Stamp::of(path).map_err(|_| Ineligible::BeingRebuilt)
 }
 
 /// The llc or opt that a job runs.
@@ -83,20 +97,19 @@ type Identity = (Program, Stamp, Vec<(OsString, OsString)>);
 
 /// The programs inspected so far.
 #[derive(Default)]
-pub struct Tools(Slots<Identity, Option<Arc<Build>>>);
+pub struct InspectedTools(Slots<Identity, Result<Arc<Build>, Ineligible>>);
 
-impl Tools {
-    /// `None` for any other program, and for a tool that is being rebuilt right now.
-    pub fn recognise(&self, job: &Job<'_>) -> Option<Tool> {
-        let kind = Kind::of(job)?;
-        let stamp = Stamp::of(&job.program.path).ok()?;
+impl InspectedTools {
+    pub fn recognise(&self, job: &Job<'_>) -> Result<Tool, Ineligible> {
+        let kind = Kind::of(job).ok_or(Ineligible::OtherProgram)?;
+        let stamp = stamp_of(&job.program.path)?;
         let identity = (job.program.clone(), stamp, job.loader_variables().cloned().collect());
         let slot = self.0.get(identity.clone());
         let build = slot.get_or_init(|| Build::inspect(job, kind).map(Arc::new)).clone()?;
         if !build.is_current() {
             self.0.forget(&identity);
-            return None;
+            return Err(Ineligible::BeingRebuilt);
         }
-        Some(Tool { kind, build })
+        Ok(Tool { kind, build })
     }
 }

@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use self::location::Location;
 pub use self::location::which;
 use self::version::Version;
+use super::Engine;
 use super::job::{Program, Status};
-use super::{Engine, embedded};
 
 /// Whether the compiler is an installed tool, or a libLLVM driven by this program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
@@ -36,8 +36,16 @@ pub struct ToolchainRequest {
     /// The suite's `llvm = N`.
     pub major: Option<u32>,
     pub engine: EngineChoice,
+    /// The suite's `allow-rust-llvm`. Without it, only `--engine embedded` uses Rust's fork of LLVM.
+    pub allow_rust_llvm: bool,
     /// The user's PATH.
     pub search_path: OsString,
+}
+
+impl ToolchainRequest {
+    fn may_use_rust_llvm(&self) -> bool {
+        self.allow_rust_llvm || self.engine == EngineChoice::Embedded
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -96,11 +104,11 @@ pub enum ResolveError {
 #[derive(Clone, Debug)]
 pub struct Toolchain {
     pub version: Version,
-    source: Source,
+    provider: Provider,
 }
 
 #[derive(Clone, Debug)]
-enum Source {
+enum Provider {
     /// Given by its directory or its version, so that no other LLVM may supply a missing compiler.
     AskedFor(Location),
     FirstOnPath(Location),
@@ -109,20 +117,20 @@ enum Source {
 
 impl Toolchain {
     pub fn choose(request: &ToolchainRequest, engine: &Engine) -> Result<Self, ToolchainError> {
-        let embedded = request.engine == EngineChoice::Embedded;
+        let is_embedded = request.engine == EngineChoice::Embedded;
         match (&request.llvm_bin, request.major) {
             (None, Some(major)) => Self::pinned(major, request, engine),
-            (None, None) if embedded => Self::pinned(embedded::MAJOR, request, engine),
-            _ if embedded => Err(ToolchainError::EmbeddedNotApplicable),
+            (None, None) if is_embedded => Self::pinned(embedded::MAJOR, request, engine),
+            _ if is_embedded => Err(ToolchainError::EmbeddedNotApplicable),
             (Some(bin), major) => {
                 let bin = std::path::absolute(bin).unwrap_or_else(|_| bin.clone());
                 let location =
                     Location::in_directory(&bin, major).ok_or(ToolchainError::NoLlcIn(bin))?;
-                Self::probe(Source::AskedFor(location), engine)
+                Self::probe(Provider::AskedFor(location), engine)
             }
             (None, None) => {
                 let location = on_path("llc", request).ok_or(ToolchainError::NoLlc)?;
-                Self::probe(Source::FirstOnPath(location), engine)
+                Self::probe(Provider::FirstOnPath(location), engine)
             }
         }
     }
@@ -137,43 +145,50 @@ impl Toolchain {
             .into_iter()
             .filter(|_| request.engine != EngineChoice::Embedded)
             .filter_map(|name| on_path(&name, request))
-            .map(Source::AskedFor);
-        let embedded = std::iter::once(major)
-            .filter(|_| request.engine != EngineChoice::External)
-            .flat_map(embedded_programs)
-            .map(Source::Embedded);
+            .map(Provider::AskedFor);
+        let may_embed = request.engine != EngineChoice::External && major == embedded::MAJOR;
+        let libraries = may_embed.then_some(request).into_iter().flat_map(embedded_programs);
         let mut rejected = Vec::new();
-        for source in installed.chain(embedded) {
-            let origin = source.origin().display().to_string();
-            match Self::probe(source, engine) {
+        for provider in installed.chain(libraries.map(Provider::Embedded)) {
+            let origin = provider.origin().display().to_string();
+            match Self::probe(provider, engine) {
                 Ok(found) if found.version.major() == Some(major) => return Ok(found),
                 Ok(found) => rejected.push(format!("{origin} is LLVM {}", found.version.number)),
                 Err(_) => rejected.push(format!("{origin} does not run")),
             }
         }
+        if may_embed && !request.may_use_rust_llvm() && embedded::chosen_library().is_none() {
+            rejected.extend(embedded::rust_libraries().first().map(|library| {
+                format!(
+                    "{} is Rust's fork of LLVM, which needs --engine embedded or \
+                     `allow-rust-llvm = true` in atomcheck.toml",
+                    library.display()
+                )
+            }));
+        }
         Err(ToolchainError::NoSuchVersion { major, rejected })
     }
 
-    fn probe(source: Source, engine: &Engine) -> Result<Self, ToolchainError> {
-        let llc = match &source {
-            Source::AskedFor(location) | Source::FirstOnPath(location) => {
+    fn probe(provider: Provider, engine: &Engine) -> Result<Self, ToolchainError> {
+        let llc = match &provider {
+            Provider::AskedFor(location) | Provider::FirstOnPath(location) => {
                 Program::new(location.llc())
             }
-            Source::Embedded(program) => program.clone(),
+            Provider::Embedded(program) => program.clone(),
         };
         let output = engine.ask_version(&llc);
         if !output.status.success() {
             let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
             return Err(ToolchainError::Broken { llc: llc.path, status: output.status, stderr });
         }
-        Ok(Self { version: Version::parse(&String::from_utf8_lossy(&output.stdout)), source })
+        Ok(Self { version: Version::parse(&String::from_utf8_lossy(&output.stdout)), provider })
     }
 
     /// The directory to put first on the tests' PATH. The embedded engine has none.
     pub fn bin(&self) -> Option<&Path> {
-        match &self.source {
-            Source::AskedFor(location) | Source::FirstOnPath(location) => Some(&location.bin),
-            Source::Embedded(_) => None,
+        match &self.provider {
+            Provider::AskedFor(location) | Provider::FirstOnPath(location) => Some(&location.bin),
+            Provider::Embedded(_) => None,
         }
     }
 
@@ -186,12 +201,12 @@ impl Toolchain {
     ) -> Result<Program, ResolveError> {
         let is_compiler = name == "llc" || name == "opt";
         let is_bare = !name.as_encoded_bytes().contains(&b'/');
-        match &self.source {
-            Source::Embedded(program) if is_compiler => return Ok(program.clone()),
-            Source::AskedFor(location) | Source::FirstOnPath(location) if is_bare => {
+        match &self.provider {
+            Provider::Embedded(program) if is_compiler => return Ok(program.clone()),
+            Provider::AskedFor(location) | Provider::FirstOnPath(location) if is_bare => {
                 match location.tool(name) {
                     Some(path) => return Ok(Program::new(path)),
-                    None if is_compiler && matches!(self.source, Source::AskedFor(_)) => {
+                    None if is_compiler && matches!(self.provider, Provider::AskedFor(_)) => {
                         let (name, bin) = (name.to_owned(), location.bin.clone());
                         return Err(ResolveError::NotInToolchain { name, bin });
                     }
@@ -206,7 +221,7 @@ impl Toolchain {
     }
 }
 
-impl Source {
+impl Provider {
     /// The file that makes this LLVM what it is.
     fn origin(&self) -> PathBuf {
         match self {
@@ -219,7 +234,7 @@ impl Source {
 impl fmt::Display for Toolchain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.bin().is_none() { "embedded " } else { "" };
-        write!(f, "{kind}LLVM {} ({})", self.version.number, self.source.origin().display())
+        write!(f, "{kind}LLVM {} ({})", self.version.number, self.provider.origin().display())
     }
 }
 
@@ -228,9 +243,16 @@ fn on_path(name: &str, request: &ToolchainRequest) -> Option<Location> {
     Location::around(&which(name.as_ref(), &request.search_path, &cwd)?)
 }
 
-/// This program, paired with each libLLVM that may be of the given version.
-fn embedded_programs(major: u32) -> Vec<Program> {
+/// This program, paired with each libLLVM that it may use, best first.
+fn embedded_programs(request: &ToolchainRequest) -> Vec<Program> {
+    let libraries = match embedded::chosen_library() {
+        Some(chosen) => vec![chosen],
+        None if request.may_use_rust_llvm() => {
+            [embedded::system_libraries(), embedded::rust_libraries()].concat()
+        }
+        None => embedded::system_libraries(),
+    };
     let with_library =
         |library| Some(Program { path: std::env::current_exe().ok()?, library: Some(library) });
-    embedded::libraries(major).into_iter().filter_map(with_library).collect()
+    libraries.into_iter().filter_map(with_library).collect()
 }

@@ -1,27 +1,25 @@
 //! Warm starts: running llc's or opt's `main` without loading and initialising the tool again.
 //!
-//! `preload/` is the half that runs inside the tool, and explains how. This half keeps a server for
+//! The crate in `preload/` is the half that runs inside the tool, and explains how. This half keeps a server for
 //! each job that runs at once. A warm start must be invisible, so on any doubt or mishap there is no
 //! result, and the job starts plainly.
 
-// Never compiled here. The declaration lets rustfmt find it.
-#[cfg(false)]
-mod preload;
-#[path = "preload/protocol.rs"]
-mod protocol;
 mod server;
 
+use std::collections::hash_map::Entry;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
-use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
+use preload::{LIBRARY, protocol};
 use rustc_hash::FxHashMap;
 use rustix::fs::MemfdFlags;
+use rustix::io::Errno;
 
 use self::server::Server;
+use super::decision::NotWarm;
 use super::digest::{Digest, digest_of};
 use super::job::{Job, Output, Status};
 use super::process::Limits;
@@ -29,45 +27,63 @@ use super::syntax::split_option;
 use super::tool::Tool;
 use crate::sync::lock;
 
-const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/preload.so"));
 /// Enough for an llc and an opt under two environments on each processor.
 const IDLE_SERVERS_PER_CPU: usize = 4;
 
 #[derive(Default)]
 pub struct WarmStarts {
     /// `LIBRARY` as a file in memory, which leaves nothing to clean up.
-    library: OnceLock<io::Result<File>>,
-    /// The least recently used first, each with the digest of what it was started as.
+    library: OnceLock<Result<File, NotWarm>>,
+    /// The least recently used first, each with the digest of its build, name and environment.
     idle: Mutex<Vec<(Digest, Server)>>,
-    /// For each build that has had a job, whether it is still thought fit to serve.
-    fit: Mutex<FxHashMap<Digest, bool>>,
+    /// For each build that has had a job, why its server failed to start, if it did.
+    builds: Mutex<FxHashMap<Digest, Result<(), NotWarm>>>,
     idle_limit: OnceLock<usize>,
 }
 
+pub struct WarmOutput {
+    pub output: Output,
+    /// It has a number that lies in the server's address space.
+    pub may_hold_address: bool,
+}
+
 impl WarmStarts {
-    /// `None` if the job has to start plainly. That includes a job that has died by a signal, so that
+    /// Fails if the job has to start plainly. That includes a job that has died by a signal, so that
     /// a crash that is reported is the real one.
-    pub fn run(&self, job: &Job<'_>, tool: &Tool, limits: Limits) -> Option<Output> {
-        if !suits(job) || !self.is_worth_it(tool) {
-            return None;
-        }
-        let request = encode(job.argv)?;
-        // Static initialisers may read the environment, so each one gets its own servers.
+    pub fn run(&self, job: &Job<'_>, tool: &Tool, limits: Limits) -> Result<WarmOutput, NotWarm> {
+        check_job(job)?;
+        self.note_job_of(tool)?;
+        let request = encode(job.argv).ok_or(NotWarm::LongCommand)?;
+        // Static initialisers may read the environment, so each environment gets its own servers.
         let identity = digest_of(&(tool.build.digest, &job.argv[0], job.env));
-        let mut server = self.take_idle(identity).or_else(|| self.start_server(job, tool))?;
-        let output = server.run(job, &request, limits);
+        let mut server = match self.take_idle(identity) {
+            Some(server) => server,
+            None => self.start_server(job, limits).inspect_err(|why| {
+                lock(&self.builds).insert(tool.build.digest, Err(why.clone()));
+            })?,
+        };
+        let output = server.run(job, &request, limits)?;
+        let may_hold_address =
+            matches!(output.status, Status::Exited(_)) && server.address_ranges.appear_in(&output);
         if server.is_ready {
             self.keep_idle(identity, server);
         }
-        output.ok().filter(|output| !matches!(output.status, Status::Signalled(_)))
+        match output.status {
+            Status::Signalled(_) => Err(NotWarm::DiedBySignal),
+            _ => Ok(WarmOutput { output, may_hold_address }),
+        }
     }
 
-    /// A tool's first job starts plainly: a server costs a little more, and there may be no second.
-    fn is_worth_it(&self, tool: &Tool) -> bool {
-        let mut fit = lock(&self.fit);
-        let known = fit.get(&tool.build.digest).copied();
-        fit.entry(tool.build.digest).or_insert(true);
-        known.unwrap_or(false)
+    /// Fails for a tool that could not serve, and for any tool's first job: a server costs a little
+    /// more than a plain start, and there may be no second job.
+    fn note_job_of(&self, tool: &Tool) -> Result<(), NotWarm> {
+        match lock(&self.builds).entry(tool.build.digest) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => {
+                new.insert(Ok(()));
+                Err(NotWarm::FirstJob)
+            }
+        }
     }
 
     fn take_idle(&self, identity: Digest) -> Option<Server> {
@@ -87,15 +103,22 @@ impl WarmStarts {
         drop(surplus);
     }
 
-    fn start_server(&self, job: &Job<'_>, tool: &Tool) -> Option<Server> {
-        let library = self.library.get_or_init(library_in_memory).as_ref().ok()?;
-        let path =
-            PathBuf::from(format!("/proc/{}/fd/{}", std::process::id(), library.as_raw_fd()));
-        let server = Server::start(job, &path).ok();
-        if server.is_none() {
-            lock(&self.fit).insert(tool.build.digest, false);
-        }
-        server
+    fn start_server(&self, job: &Job<'_>, limits: Limits) -> Result<Server, NotWarm> {
+        let library = self.library.get_or_init(library_in_memory).as_ref().map_err(Clone::clone)?;
+        let path = format!("/proc/{}/fd/{}", std::process::id(), library.as_raw_fd());
+        Server::start(job, path.as_ref(), limits)
+    }
+}
+
+impl From<io::Error> for NotWarm {
+    fn from(error: io::Error) -> Self {
+        Self::ServerFailed(error.to_string())
+    }
+}
+
+impl From<Errno> for NotWarm {
+    fn from(error: Errno) -> Self {
+        io::Error::from(error).into()
     }
 }
 
@@ -108,20 +131,24 @@ impl Drop for WarmStarts {
     }
 }
 
-fn library_in_memory() -> io::Result<File> {
+fn library_in_memory() -> Result<File, NotWarm> {
     let mut file = File::from(rustix::fs::memfd_create("atomcheck-preload", MemfdFlags::CLOEXEC)?);
     file.write_all(LIBRARY)?;
     Ok(file)
 }
 
-/// Not a job that steers the loader or the allocator, as a server does, nor one that loads a plugin.
-fn suits(job: &Job<'_>) -> bool {
+/// Fails for a job that steers the loader or the allocator, as a server does, or that loads a plugin.
+fn check_job(job: &Job<'_>) -> Result<(), NotWarm> {
+    let of_loader = job.loader_variables().filter(|(name, _)| name != "LD_LIBRARY_PATH");
+    let of_allocator =
+        job.env.iter().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"MALLOC_"));
+    if let Some((name, _)) = of_loader.chain(of_allocator).next() {
+        return Err(NotWarm::Variable(name.clone()));
+    }
     let loads_plugin = |argument: &OsString| {
         matches!(argument.to_str().and_then(split_option), Some(("load" | "load-pass-plugin", _)))
     };
-    job.loader_variables().all(|(name, _)| name == "LD_LIBRARY_PATH")
-        && !job.env.iter().any(|(name, _)| name.as_encoded_bytes().starts_with(b"MALLOC_"))
-        && !job.argv.iter().any(loads_plugin)
+    if job.argv.iter().any(loads_plugin) { Err(NotWarm::LoadsPlugin) } else { Ok(()) }
 }
 
 /// `None` for arguments that do not fit in a request.

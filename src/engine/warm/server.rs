@@ -7,6 +7,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use preload::protocol::{self, REQUEST_DESCRIPTORS};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 use rustix::net::sockopt::{Timeout, set_socket_timeout};
@@ -15,13 +16,14 @@ use rustix::net::{
 };
 use rustix::process::Pid;
 
-use super::protocol::{self, REQUEST_DESCRIPTORS};
+use crate::engine::addresses::AddressRanges;
+use crate::engine::decision::NotWarm;
 use crate::engine::interrupt;
 use crate::engine::job::{Job, Output, Status};
-use crate::engine::process::{self, Child, Limits, Streams};
+use crate::engine::process::{self, Child, Limits, Pipes};
 
 /// How long a tool may take to reach `main`, and a server to answer.
-const PATIENCE: Duration = Duration::from_secs(10);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 const TUNABLES: &str = concat!(
     // All allocations come from one heap that never shrinks, so that jobs leave the mappings alone.
     "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x7fffffffffffffff:",
@@ -36,11 +38,13 @@ pub struct Server {
     socket: OwnedFd,
     /// Whether it takes another request.
     pub is_ready: bool,
+    /// Where its jobs keep their code and data.
+    pub address_ranges: AddressRanges,
 }
 
 impl Server {
     /// Starts the job's tool with `library` preloaded. Fails if its jobs could differ from plain ones.
-    pub fn start(job: &Job<'_>, library: &Path) -> io::Result<Self> {
+    pub fn start(job: &Job<'_>, library: &Path, limits: Limits) -> Result<Self, NotWarm> {
         let (socket, theirs) = net::socketpair(
             net::AddressFamily::UNIX,
             net::SocketType::SEQPACKET,
@@ -54,7 +58,7 @@ impl Server {
         let argv = &job.argv[..1];
         let mut command = process::command(&Job { argv, ..*job });
         command
-            // The first is all that a tool does if the library did not take hold. The second is for `ps`.
+            // If the library fails to take over, the tool only prints its version. The note is for `ps`.
             .args(["--version", "(atomcheck warm start)"])
             .env("LD_PRELOAD", preloaded.map_err(io::Error::other)?)
             .env("LD_BIND_NOW", "1")
@@ -63,14 +67,22 @@ impl Server {
             .stdout(output.try_clone()?)
             .stderr(output);
         let process = command.spawn()?;
-        // It holds the server's end of the socket, which would hide the server's death.
+        // `command` holds the server's end of the socket, which would hide the server's death.
         drop(command);
-        let server = Self { process, socket, is_ready: true };
-        let patience = job.timeout.map_or(PATIENCE, |timeout| timeout.min(PATIENCE));
-        let (report, _) = server.await_report(patience, interrupt::requested)?;
-        if report != protocol::READY || server.has_acted_before_main(&printed)? {
-            return Err(ErrorKind::Unsupported.into());
+        let address_ranges = AddressRanges::above(0);
+        let mut server = Self { process, socket, is_ready: true, address_ranges };
+        let wait = job.timeout.map_or(ANSWER_TIMEOUT, |timeout| timeout.min(ANSWER_TIMEOUT));
+        match server.await_report(wait, interrupt::requested) {
+            Ok((protocol::READY, _)) => {}
+            Err(error) if error.kind() != ErrorKind::UnexpectedEof => return Err(error.into()),
+            _ => return Err(NotWarm::CannotServe),
         }
+        if server.has_acted_before_main(&printed)? {
+            return Err(NotWarm::ActsBeforeMain);
+        }
+        let listing = fs::read(format!("/proc/{}/maps", server.process.id()))?;
+        server.address_ranges =
+            AddressRanges::mapped(&String::from_utf8_lossy(&listing), limits.memory);
         Ok(server)
     }
 
@@ -94,7 +106,7 @@ impl Server {
 
     /// `request` is the job's encoded arguments.
     pub fn run(&mut self, job: &Job<'_>, request: &[u8], limits: Limits) -> io::Result<Output> {
-        let (streams, ends) = Streams::open(job)?;
+        let (streams, ends) = Pipes::open(job)?;
         let directory = rustix::fs::open(
             job.cwd,
             OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC,
@@ -104,7 +116,7 @@ impl Server {
         self.send(request, [ends[0].as_fd(), ends[1].as_fd(), ends[2].as_fd(), directory.as_fd()])?;
         drop(ends);
         // Not even an interrupt cuts this short: without the id, the job could not be stopped.
-        let (report, pid) = self.await_report(PATIENCE, || false)?;
+        let (report, pid) = self.await_report(ANSWER_TIMEOUT, || false)?;
         let pid = Pid::from_raw(pid)
             .filter(|_| report == protocol::STARTED)
             .ok_or(ErrorKind::InvalidData)?;
@@ -124,12 +136,12 @@ impl Server {
         Ok(())
     }
 
-    fn await_report(&self, patience: Duration, give_up: fn() -> bool) -> io::Result<(i32, i32)> {
+    fn await_report(&self, wait: Duration, give_up: fn() -> bool) -> io::Result<(i32, i32)> {
         let start = Instant::now();
         loop {
             match self.receive(RecvFlags::empty())? {
                 Some(report) => return Ok(report),
-                None if give_up() || start.elapsed() > patience => {
+                None if give_up() || start.elapsed() > wait => {
                     return Err(ErrorKind::TimedOut.into());
                 }
                 None => {}
@@ -184,11 +196,11 @@ impl Child for WarmChild<'_> {
     fn reap(&mut self) -> io::Result<Status> {
         let (report, value) = match self.end {
             Some(end) => end,
-            None => self.server.await_report(PATIENCE, || false)?,
+            None => self.server.await_report(ANSWER_TIMEOUT, || false)?,
         };
         self.server.is_ready = report == protocol::EXITED;
         match report {
-            protocol::EXITED | protocol::EXITED_FOR_GOOD => Ok(Status::Exited(value)),
+            protocol::EXITED | protocol::EXITED_LAST => Ok(Status::Exited(value)),
             protocol::SIGNALLED => Ok(Status::Signalled(value)),
             _ => Err(ErrorKind::InvalidData.into()),
         }

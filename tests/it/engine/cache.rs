@@ -225,7 +225,7 @@ fn a_truncated_entry_is_a_miss_and_is_mended() {
     let files = walkdir::WalkDir::new(project.cache_dir()).into_iter().flatten();
     for entry in files.filter(|entry| entry.file_type().is_file()) {
         let file = File::options().write(true).open(entry.path()).unwrap();
-        file.set_len(file.metadata().unwrap().len() - 1).unwrap();
+        file.set_len(file.metadata().unwrap().len().saturating_sub(1)).unwrap();
     }
     assert_eq!(llvm(&project, "llc < a.ll"), first);
     assert!(llvm(&project, "llc < a.ll").cached);

@@ -79,6 +79,7 @@ int main(int argc, char **argv, char **env) {
   if (!strcmp(what, "-build")) printf("%d %d\n", BUILD, library_build());
   if (!strcmp(what, "-parent")) free(in_heap), printf("%d\n", getppid());
   if (!strcmp(what, "-pid")) printf("%d\n", getpid());
+  if (!strcmp(what, "-address")) dprintf(2, "%p\n", strcmp(argv[2], "heap") ? &what : malloc(8));
   if (!strcmp(what, "-observe")) observe(argc, argv, env);
   if (!strcmp(what, "-shell")) return WEXITSTATUS(system(getenv("SCRIPT")));
   if (!strcmp(what, "-thread")) pthread_create(&(pthread_t){0}, NULL, idle, NULL);

@@ -1,8 +1,10 @@
 //! The engine: choice of LLVM, faulty commands, the cache and warm starts.
 
 mod cache;
+mod explain;
 mod faults;
 mod toolchain;
+mod unrepeatable;
 #[cfg(warm_start)]
 mod warm;
 

@@ -38,6 +38,7 @@ fn request(
         llvm_bin: llvm_bin.map(|bin| project.path(bin)),
         major,
         engine: EngineChoice::External,
+        allow_rust_llvm: false,
         search_path: std::env::join_paths(path.iter().map(|dir| project.path(dir))).unwrap(),
     }
 }

@@ -1,5 +1,7 @@
 //! Runs LLVM's own suites against our executables, and prints a table.
 
+mod commands;
+mod embedded;
 mod filecheck;
 mod run;
 mod update;
@@ -29,6 +31,7 @@ enum Part {
     Run,
     Update,
     WarmStart,
+    Embedded,
 }
 
 /// One line of the table.
@@ -50,6 +53,7 @@ pub fn run(args: &Args) -> Result<()> {
             Part::Filecheck => filecheck::rows(&args.tools, args.sample)?,
             Part::Run => run::rows(&args.tools, args.sample)?,
             Part::WarmStart => warm_start::rows(&args.tools, args.sample)?,
+            Part::Embedded => embedded::rows(&args.tools, args.sample)?,
             Part::Update => update::rows(&args.tools, args.sample)?,
         };
         for row in rows {

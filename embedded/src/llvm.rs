@@ -4,26 +4,23 @@
 
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::fmt::Write;
 use std::path::Path;
 use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::Error;
-use super::api::{Api, Handle, Message};
+use crate::api::{Api, Handle, OwnedCText};
+use crate::{Driver, MAJOR, Refusal};
 
-const SEVERITY_ERROR: c_int = 0;
-const SEVERITY_WARNING: c_int = 1;
-const SEVERITY_NOTE: c_int = 3;
 const VERIFIER_RETURNS_STATUS: c_int = 2;
 const ASSEMBLY_FILE: c_int = 0;
 
 pub struct Llvm {
     api: Api,
     context: Handle,
-    /// Whether code generation has reported an error.
-    failed: Cell<bool>,
+    first_diagnostic: OnceCell<String>,
 }
 
 pub struct Module<'l> {
@@ -37,22 +34,26 @@ pub struct Machine<'l> {
 }
 
 impl Llvm {
-    pub fn load(library: &Path) -> Result<&'static Self, Error> {
+    pub fn load(library: &Path) -> Result<&'static Self, Refusal> {
+        static LOADED: AtomicBool = AtomicBool::new(false);
+        assert!(!LOADED.swap(true, Ordering::Relaxed), "a process runs one job");
         let api = Api::load(library)?;
+        let [major, ..] = version(&api);
+        if major != MAJOR {
+            return Err(Refusal::Version(major));
+        }
         api.initialise_backends();
         // SAFETY: the constructor is that of an empty class, which takes one byte.
         let context = unsafe {
             (api.register_codegen_flags)(&mut 0);
             (api.create_context)()
         };
-        Ok(Box::leak(Box::new(Self { api, context, failed: Cell::new(false) })))
+        Ok(Box::leak(Box::new(Self { api, context, first_diagnostic: OnceCell::new() })))
     }
 
-    /// The answer to `--version`, in llc's format.
+    /// The version and the targets, in the format of `llc --version`.
     pub fn describe(&self) -> String {
-        let [mut major, mut minor, mut patch] = [0; 3];
-        // SAFETY: the three pointers are to live integers.
-        unsafe { (self.api.version)(&mut major, &mut minor, &mut patch) };
+        let [major, minor, patch] = version(&self.api);
         let mut description = format!(
             "LLVM version {major}.{minor}.{patch}\n  Default target: {}\n\n  Registered Targets:\n",
             self.default_triple()
@@ -73,15 +74,16 @@ impl Llvm {
         description
     }
 
-    /// Sets one of the library's options. False if there is none of that name, or the value is wrong.
-    pub fn set_option(&self, tool: &str, option: &str) -> bool {
+    /// Sets one of the library's options, unless it has none of that name or the value is wrong.
+    pub fn set_option(&self, driver: Driver, option: &str) -> Result<(), Refusal> {
         // An option may keep a reference to its value.
-        let argv = [tool, option].map(|word| c_string(word).into_raw().cast_const());
+        let argv = [driver.name(), option].map(|word| c_string(word).into_raw().cast_const());
         // SAFETY: `argv` holds two strings that are never freed; the null arguments are optional.
-        unsafe {
+        let is_set = unsafe {
             let errors = (self.api.null_stream)();
             (self.api.parse_options)(2, argv.as_ptr(), "".into(), errors, null_mut(), null(), false)
-        }
+        };
+        if is_set { Ok(()) } else { Err(Refusal::Argument(option.to_owned())) }
     }
 
     /// Writes through LLVM's buffer, to keep the order with what its passes print.
@@ -90,7 +92,7 @@ impl Llvm {
         unsafe { (self.api.write)((self.api.standard_output)(), bytes.as_ptr(), bytes.len()) };
     }
 
-    pub fn default_triple(&self) -> String {
+    fn default_triple(&self) -> String {
         // SAFETY: it returns a string.
         unsafe { text((self.api.default_triple)()) }
     }
@@ -107,19 +109,18 @@ impl Llvm {
     }
 
     /// The target machine for `triple` and the options set so far.
-    pub fn machine(&self, triple: &str, opt_level: u8) -> Result<Machine<'_>, Error> {
+    pub fn machine(&self, triple: &str, opt_level: u8) -> Result<Machine<'_>, Refusal> {
         assert!(opt_level <= 3);
         // SAFETY: `load` has registered the options that it reads, and the level is in range.
         let outcome = unsafe { (self.api.create_machine)(triple.into(), opt_level.into()) };
-        let handle = outcome.value_or_error;
-        if outcome.is_error() {
-            // SAFETY: an error handle of the C API is the payload of a C++ error.
-            return Err(Error::Llvm(unsafe { text((self.api.error_message)(handle)) }));
+        // The header's triple is taken as written, so one with an escape is not the module's.
+        if outcome.is_error() || triple.contains('\\') {
+            return Err(Refusal::Triple(triple.to_owned()));
         }
-        Ok(Machine { llvm: self, handle })
+        Ok(Machine { llvm: self, handle: outcome.value_or_error })
     }
 
-    pub fn parse(&self, name: &str, source: &[u8]) -> Result<Module<'_>, Error> {
+    pub fn parse(&self, name: &str, source: &[u8]) -> Result<Module<'_>, Refusal> {
         let mut handle = null_mut();
         // SAFETY: the buffer copies `source` and its name.
         checked(|message| unsafe {
@@ -145,39 +146,43 @@ impl Module<'_> {
         };
     }
 
-    pub fn has_flag(&self, name: &str) -> bool {
+    pub fn refuse_flag(&self, name: &'static str) -> Result<(), Refusal> {
         // SAFETY: the pointer and the length are those of `name`.
-        !unsafe { (self.llvm.api.module_flag)(self.handle, name.as_ptr(), name.len()) }.is_null()
+        let flag = unsafe { (self.llvm.api.module_flag)(self.handle, name.as_ptr(), name.len()) };
+        if flag.is_null() { Ok(()) } else { Err(Refusal::ModuleFlag(name)) }
     }
 
-    pub fn verify(&self) -> Result<(), Error> {
+    pub fn verify(&self) -> Result<(), Refusal> {
         // SAFETY: the handle is a module's.
         checked(|message| unsafe {
             (self.llvm.api.verify_module)(self.handle, VERIFIER_RETURNS_STATUS, message)
         })
     }
 
-    pub fn run_passes(&self, pipeline: &str, machine: Option<&Machine>) -> Result<(), Error> {
+    pub fn run_passes(&self, pipeline: &str, machine: &Machine) -> Result<(), Refusal> {
         let api = &self.llvm.api;
-        let machine = machine.map_or(null_mut(), |machine| machine.handle);
-        // SAFETY: the machine is optional, and the result is an error or null.
+        // SAFETY: the pipeline is a string, and the result is an error or null.
         unsafe {
             let error = (api.run_passes)(
                 self.handle,
                 c_string(pipeline).as_ptr(),
-                machine,
+                machine.handle,
                 (api.pass_options)(),
             );
             match error.is_null() {
                 true => Ok(()),
-                false => Err(Error::Llvm(text((api.error_message)(error)))),
+                false => Err(Refusal::Diagnostic(text((api.error_message)(error)))),
             }
         }
     }
 
     pub fn print(&self) {
-        // SAFETY: it returns a string.
-        let module = unsafe { CStr::from_ptr((self.llvm.api.module_text)(self.handle)) };
+        let api = &self.llvm.api;
+        // SAFETY: a module handle points to the C++ object, and the second call returns a string.
+        let module = unsafe {
+            (api.remove_debug_declarations)(self.handle);
+            CStr::from_ptr((api.module_text)(self.handle))
+        };
         self.llvm.print(module.to_bytes());
     }
 }
@@ -189,14 +194,15 @@ impl Machine<'_> {
         unsafe { text((api.data_layout_text)((api.data_layout)(self.handle))) }
     }
 
-    pub fn write_assembly(&self, module: &Module, path: &str) -> Result<(), Error> {
-        let Llvm { api, context, failed } = self.llvm;
-        // SAFETY: the `Llvm` that `report` is given is never freed.
+    pub fn write_assembly(&self, module: &Module, path: &str) -> Result<(), Refusal> {
+        let Llvm { api, context, first_diagnostic } = self.llvm;
+        // SAFETY: the `Llvm` that `note_diagnostic` is given is never freed.
         checked(|message| unsafe {
             (api.set_diagnostic_handler)(
                 *context,
-                report,
+                note_diagnostic,
                 std::ptr::from_ref(self.llvm).cast_mut().cast(),
+                true,
             );
             (api.set_verbose_assembly)(self.handle, 1);
             (api.emit_to_file)(
@@ -207,37 +213,34 @@ impl Machine<'_> {
                 message,
             )
         })?;
-        if failed.get() { Err(Error::Diagnosed) } else { Ok(()) }
+        first_diagnostic.get().map_or(Ok(()), |text| Err(Refusal::Diagnostic(text.clone())))
     }
 }
 
-/// Prints a diagnostic and goes on, as llc does. LLVM's default is to exit at the first error.
-extern "C" fn report(diagnostic: Handle, llvm: Handle) {
+/// Keeps the first diagnostic of code generation.
+extern "C" fn note_diagnostic(diagnostic: Handle, llvm: Handle) {
     // SAFETY: LLVM passes a live diagnostic, and the pointer that `write_assembly` gave it.
     unsafe {
-        let Llvm { api, failed, .. } = &*llvm.cast::<Llvm>();
-        let severity = match (api.diagnostic_severity)(diagnostic) {
-            SEVERITY_ERROR => {
-                failed.set(true);
-                "error"
-            }
-            SEVERITY_WARNING => "warning",
-            SEVERITY_NOTE => "note",
-            _ => return,
-        };
-        let line = format!("{severity}: {}\n", text((api.diagnostic_description)(diagnostic)));
-        (api.write)((api.standard_error)(), line.as_ptr(), line.len());
+        let Llvm { api, first_diagnostic, .. } = &*llvm.cast::<Llvm>();
+        first_diagnostic.get_or_init(|| text((api.diagnostic_description)(diagnostic)));
     }
+}
+
+fn version(api: &Api) -> [u32; 3] {
+    let [mut major, mut minor, mut patch] = [0; 3];
+    // SAFETY: the three pointers are to live integers.
+    unsafe { (api.version)(&mut major, &mut minor, &mut patch) };
+    [major, minor, patch]
 }
 
 /// Calls a function of the C API that returns non-zero and sets a message when it fails.
-fn checked(call: impl FnOnce(&mut Message) -> c_int) -> Result<(), Error> {
+fn checked(call: impl FnOnce(&mut OwnedCText) -> c_int) -> Result<(), Refusal> {
     let mut message = null_mut();
     if call(&mut message) == 0 {
         return Ok(());
     }
     // SAFETY: the call failed, so it has set the message.
-    Err(Error::Llvm(unsafe { text(message) }.trim_end().to_owned()))
+    Err(Refusal::Diagnostic(unsafe { text(message) }.trim_end().to_owned()))
 }
 
 /// Cuts `text` at a NUL, as C would.

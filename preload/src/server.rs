@@ -1,30 +1,12 @@
-//! The library that turns a user's llc or opt into a server of warm starts. `build.rs` compiles it
-//! as a crate of its own.
-//!
-//! Preloaded, it takes the place of `main`: the tool is loaded and relocated, and its static
-//! initialisers have run. Each job is then a child process that calls the real `main`.
-//!
-//! A `fork` would copy the page tables, fault in again every page of code that the job touches, and
-//! tear it all down: a third of a typical job. So the child shares the server's address space, as
-//! after `vfork`, while the server sleeps, and the server then puts the memory back as it was.
-//! Everything else that a process has (descriptors, signal handlers, directory, group, limits) is the
-//! child's own, and ends with it.
-//!
-//! The server must not allocate, which `no_std` ensures. Whenever it cannot go on it just exits, and
-//! atomcheck starts the job plainly.
-
-#![no_std]
-
-mod protocol;
-mod snapshot;
-mod sys;
+//! The server: takes the place of the tool's `main`, and runs one job at a time.
 
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::sync::atomic::{AtomicPtr, Ordering};
 use core::{mem, ptr};
 
-use protocol::{REQUEST_ARGUMENTS, REQUEST_BYTES, REQUEST_DESCRIPTORS};
-use snapshot::Snapshot;
+use crate::protocol::{self, REQUEST_ARGUMENTS, REQUEST_BYTES, REQUEST_DESCRIPTORS};
+use crate::snapshot::Snapshot;
+use crate::sys;
 
 type Strings = *const *const c_char;
 type Main = unsafe extern "C" fn(c_int, Strings, Strings) -> c_int;
@@ -40,7 +22,8 @@ static REAL_MAIN: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
 ///
 /// # Safety
 /// Only the executable's entry point calls this.
-#[unsafe(no_mangle)]
+#[cfg_attr(shared_library, unsafe(no_mangle))]
+#[cfg_attr(not(shared_library), allow(dead_code, reason = "only the shared library exports it"))]
 pub unsafe extern "C" fn __libc_start_main(
     main: Main,
     argc: c_int,
@@ -84,7 +67,8 @@ fn serve() -> Option<()> {
     let mut last_job = None;
     loop {
         let request = Request::receive(&mut text);
-        // Until now atomcheck might have signalled the last job's id, which must not be reused.
+        // The last job is reaped only now. Until this request, atomcheck might still have sent a
+        // signal to its id, which must not belong to another process by then.
         if let Some(pid) = last_job {
             sys::waitid(sys::P_PID, pid, &mut sys::ChildInfo::default(), sys::WEXITED);
         }
@@ -93,7 +77,7 @@ fn serve() -> Option<()> {
         let outcome = match end.code {
             // SAFETY: the job has ended, with all its threads.
             sys::CLD_EXITED if unsafe { snapshot.restore() }.is_some() => protocol::EXITED,
-            sys::CLD_EXITED => protocol::EXITED_FOR_GOOD,
+            sys::CLD_EXITED => protocol::EXITED_LAST,
             _ => protocol::SIGNALLED,
         };
         report(outcome, end.status);
@@ -116,19 +100,20 @@ struct Request {
 impl Request {
     /// `None` once atomcheck has closed the socket.
     fn receive(text: &mut [u8; REQUEST_BYTES]) -> Option<Self> {
-        let mut attached = sys::Descriptors::default();
-        let mut message = sys::Message {
+        let mut attached = sys::ControlMessage::default();
+        let mut message = sys::MessageHeader {
             name: [0; 2],
             buffer: &[text.as_mut_ptr() as usize, text.len()],
             buffers: 1,
             control: &mut attached,
-            control_length: size_of::<sys::Descriptors>(),
+            control_length: size_of::<sys::ControlMessage>(),
             flags: 0,
         };
         // SAFETY: the message describes two buffers that outlive the call.
         let length = usize::try_from(unsafe { sys::recvmsg(SOCKET, &mut message, 0) }).ok()?;
-        (attached.length == size_of::<sys::Descriptors>()).then_some(())?;
-        let mut request = Self { argc: 0, argv: [ptr::null(); _], descriptors: attached.numbers };
+        (attached.length == size_of::<sys::ControlMessage>()).then_some(())?;
+        let mut request =
+            Self { argc: 0, argv: [ptr::null(); _], descriptors: attached.descriptors };
         let arguments = text.get(..length)?.split_inclusive(|byte| *byte == 0);
         for (slot, argument) in request.argv.iter_mut().zip(arguments) {
             *slot = argument.as_ptr().cast();
@@ -156,7 +141,8 @@ impl Request {
 
 extern "C" fn become_job(request: usize) -> c_int {
     // SAFETY: `Request::run` passes itself, and `REAL_MAIN` holds a `Main`. The descriptors are this
-    // process's copies; replacing stdin also closes its copy of the socket.
+    // process's copies; replacing stdin also closes its copy of the socket. No other thread can write
+    // `environ` while it is read.
     unsafe {
         let request = &*(request as *const Request);
         let [streams @ .., directory] = request.descriptors;
@@ -173,9 +159,4 @@ extern "C" fn become_job(request: usize) -> c_int {
         let main = mem::transmute::<*mut c_void, Main>(REAL_MAIN.load(Ordering::Relaxed));
         sys::exit(main(request.argc, request.argv.as_ptr(), sys::environ))
     }
-}
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    sys::_exit(1)
 }

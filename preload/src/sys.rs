@@ -1,4 +1,7 @@
-//! The parts of glibc that the server uses, as they are on x86-64 and AArch64.
+//! The parts of glibc that the server uses.
+//!
+//! They are declared by hand because the shared library is built without Cargo, and so without the
+//! `libc` crate. `layout_checks.rs` compares them with that crate's.
 
 use core::ffi::{c_char, c_int, c_void};
 
@@ -25,12 +28,12 @@ pub const CLD_EXITED: c_int = 1;
 
 /// `struct msghdr`, with one buffer and one control message.
 #[repr(C)]
-pub struct Message<'a> {
+pub struct MessageHeader<'a> {
     pub name: [usize; 2],
     /// `struct iovec`: an address and a length.
     pub buffer: &'a [usize; 2],
     pub buffers: usize,
-    pub control: &'a mut Descriptors,
+    pub control: &'a mut ControlMessage,
     pub control_length: usize,
     pub flags: c_int,
 }
@@ -38,10 +41,10 @@ pub struct Message<'a> {
 /// `struct cmsghdr`, and the descriptors that follow it.
 #[repr(C)]
 #[derive(Default)]
-pub struct Descriptors {
+pub struct ControlMessage {
     pub length: usize,
     pub level_and_type: [c_int; 2],
-    pub numbers: [c_int; REQUEST_DESCRIPTORS],
+    pub descriptors: [c_int; REQUEST_DESCRIPTORS],
 }
 
 /// `siginfo_t`, as `waitid` fills it.
@@ -57,7 +60,8 @@ pub struct ChildInfo {
 
 #[link(name = "c")]
 unsafe extern "C" {
-    pub static environ: *const *const c_char;
+    /// `setenv` and `unsetenv` write it.
+    pub static mut environ: *const *const c_char;
 
     pub safe fn _exit(status: c_int) -> !;
     pub safe fn dlerror() -> *const c_char;
@@ -77,7 +81,7 @@ unsafe extern "C" {
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
     pub fn read(fd: c_int, buffer: *mut c_void, length: usize) -> isize;
     pub fn write(fd: c_int, buffer: *const c_void, length: usize) -> isize;
-    pub fn recvmsg(fd: c_int, message: &mut Message<'_>, flags: c_int) -> isize;
+    pub fn recvmsg(fd: c_int, message: &mut MessageHeader<'_>, flags: c_int) -> isize;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
     pub fn close(fd: c_int) -> c_int;
     pub fn mmap(

@@ -31,7 +31,7 @@ pub struct Snapshot {
     fresh_heap: Region,
     stack: Region,
     heap_end: usize,
-    /// The kernel's listing of the address space, and room for another to compare with it.
+    /// The text of `/proc/self/maps` at the snapshot, and room to read it again after a job.
     layout: &'static [u8],
     spare: &'static mut [u8],
 }
@@ -71,7 +71,9 @@ impl Snapshot {
         unsafe { sys::brk(self.heap_end) };
         (read_layout(self.spare)? == self.layout).then_some(())?;
         for (live, saved, length) in self.pairs() {
-            // SAFETY: the layout is unchanged, and the server keeps nothing in these regions.
+            // SAFETY: the layout is unchanged, so both are mapped. The regions include this library's
+            // data and glibc's, but the server relies on nothing there that was set after the
+            // snapshot, and holds no reference into them.
             unsafe { live.copy_from_nonoverlapping(saved, length) };
         }
         let Region { start, end } = self.fresh_heap;

@@ -6,18 +6,19 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::mem::MaybeUninit;
 use std::path::Path;
 
 use libloading::Library;
 
-use crate::engine::BACKENDS;
+use crate::BACKENDS;
 
 /// Any of LLVM's objects.
 pub type Handle = *mut c_void;
 /// A string that the callee does not keep.
-type Text = *const c_char;
+type CText = *const c_char;
 /// A string that the callee allocated.
-pub type Message = *mut c_char;
+pub type OwnedCText = *mut c_char;
 type Bool = c_int;
 
 /// `llvm::StringRef`.
@@ -31,13 +32,16 @@ impl From<&str> for StringRef {
 }
 
 /// `llvm::Expected<std::unique_ptr<T>>`. C++ returns it through a hidden pointer because it has a
-/// destructor; C does the same for a struct that is too large for registers, hence the padding.
+/// destructor; C does the same for a struct that is too large for registers, hence the padding,
+/// which the callee does not write.
 #[repr(C)]
 pub struct Expected {
     pub value_or_error: Handle,
     flags: u8,
-    padding: [usize; 2],
+    padding: MaybeUninit<[usize; 2]>,
 }
+
+const _: () = assert!(size_of::<Expected>() > 2 * size_of::<usize>());
 
 impl Expected {
     pub fn is_error(&self) -> bool {
@@ -66,32 +70,30 @@ macro_rules! functions {
 
 functions! {
     version = "LLVMGetVersion"(*mut c_uint, *mut c_uint, *mut c_uint);
-    default_triple = "LLVMGetDefaultTargetTriple"() -> Message;
-    normalise_triple = "LLVMNormalizeTargetTriple"(Text) -> Message;
+    default_triple = "LLVMGetDefaultTargetTriple"() -> OwnedCText;
+    normalise_triple = "LLVMNormalizeTargetTriple"(CText) -> OwnedCText;
     first_target = "LLVMGetFirstTarget"() -> Handle;
     next_target = "LLVMGetNextTarget"(Handle) -> Handle;
-    target_name = "LLVMGetTargetName"(Handle) -> Text;
-    target_description = "LLVMGetTargetDescription"(Handle) -> Text;
-    error_message = "LLVMGetErrorMessage"(Handle) -> Message;
+    target_name = "LLVMGetTargetName"(Handle) -> CText;
+    target_description = "LLVMGetTargetDescription"(Handle) -> CText;
+    error_message = "LLVMGetErrorMessage"(Handle) -> OwnedCText;
 
     create_context = "LLVMContextCreate"() -> Handle;
-    set_diagnostic_handler = "LLVMContextSetDiagnosticHandler"(Handle, extern "C" fn(Handle, Handle), Handle);
-    diagnostic_severity = "LLVMGetDiagInfoSeverity"(Handle) -> c_int;
-    diagnostic_description = "LLVMGetDiagInfoDescription"(Handle) -> Message;
+    diagnostic_description = "LLVMGetDiagInfoDescription"(Handle) -> OwnedCText;
 
-    copy_to_buffer = "LLVMCreateMemoryBufferWithMemoryRangeCopy"(*const u8, usize, Text) -> Handle;
-    parse_ir = "LLVMParseIRInContext2"(Handle, Handle, *mut Handle, *mut Message) -> Bool;
-    set_triple = "LLVMSetTarget"(Handle, Text);
+    copy_to_buffer = "LLVMCreateMemoryBufferWithMemoryRangeCopy"(*const u8, usize, CText) -> Handle;
+    parse_ir = "LLVMParseIRInContext2"(Handle, Handle, *mut Handle, *mut OwnedCText) -> Bool;
+    set_triple = "LLVMSetTarget"(Handle, CText);
     module_flag = "LLVMGetModuleFlag"(Handle, *const u8, usize) -> Handle;
-    verify_module = "LLVMVerifyModule"(Handle, c_int, *mut Message) -> Bool;
-    module_text = "LLVMPrintModuleToString"(Handle) -> Message;
+    verify_module = "LLVMVerifyModule"(Handle, c_int, *mut OwnedCText) -> Bool;
+    module_text = "LLVMPrintModuleToString"(Handle) -> OwnedCText;
     pass_options = "LLVMCreatePassBuilderOptions"() -> Handle;
-    run_passes = "LLVMRunPasses"(Handle, Text, Handle, Handle) -> Handle;
+    run_passes = "LLVMRunPasses"(Handle, CText, Handle, Handle) -> Handle;
 
     data_layout = "LLVMCreateTargetDataLayout"(Handle) -> Handle;
-    data_layout_text = "LLVMCopyStringRepOfTargetData"(Handle) -> Message;
+    data_layout_text = "LLVMCopyStringRepOfTargetData"(Handle) -> OwnedCText;
     set_verbose_assembly = "LLVMSetTargetMachineAsmVerbosity"(Handle, Bool);
-    emit_to_file = "LLVMTargetMachineEmitToFile"(Handle, Handle, Text, c_int, *mut Message) -> Bool;
+    emit_to_file = "LLVMTargetMachineEmitToFile"(Handle, Handle, CText, c_int, *mut OwnedCText) -> Bool;
 
     // llvm::codegen, from llvm/CodeGen/CommandFlags.h
     register_codegen_flags = "_ZN4llvm7codegen20RegisterCodeGenFlagsC1Ev"(*mut u8);
@@ -101,12 +103,16 @@ functions! {
         (StringRef, StringRef, Handle);
     // llvm::cl::ParseCommandLineOptions
     parse_options = "_ZN4llvm2cl23ParseCommandLineOptionsEiPKPKcNS_9StringRefEPNS_11raw_ostreamEPNS_3vfs10FileSystemES2_b"
-        (c_int, *const Text, StringRef, Handle, Handle, Text, bool) -> bool;
+        (c_int, *const CText, StringRef, Handle, Handle, CText, bool) -> bool;
     // llvm::LLVMContext::enableDebugTypeODRUniquing
     unique_debug_types = "_ZN4llvm11LLVMContext26enableDebugTypeODRUniquingEv"(Handle);
+    // llvm::LLVMContext::setDiagnosticHandlerCallBack. Its flag leaves out the remarks that are off.
+    set_diagnostic_handler = "_ZN4llvm11LLVMContext28setDiagnosticHandlerCallBackEPFvPKNS_14DiagnosticInfoEPvES4_b"
+        (Handle, extern "C" fn(Handle, Handle), Handle, bool);
+    // llvm::Module::removeDebugIntrinsicDeclarations
+    remove_debug_declarations = "_ZN4llvm6Module32removeDebugIntrinsicDeclarationsEv"(Handle);
     // llvm/Support/raw_ostream.h
     standard_output = "_ZN4llvm4outsEv"() -> Handle;
-    standard_error = "_ZN4llvm4errsEv"() -> Handle;
     null_stream = "_ZN4llvm5nullsEv"() -> Handle;
     write = "_ZN4llvm11raw_ostream5writeEPKcm"(Handle, *const u8, usize) -> Handle;
 }

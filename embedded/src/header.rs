@@ -14,14 +14,14 @@ static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Header {
+pub struct ModuleHeader {
     pub triple: Option<String>,
     pub has_layout: bool,
     /// The offset just past the last definition.
     end: usize,
 }
 
-impl Header {
+impl ModuleHeader {
     pub fn scan(source: &[u8]) -> Self {
         let mut header = Self::default();
         while let Some(definition) = DEFINITION.captures(&source[header.end..]) {
@@ -51,7 +51,7 @@ mod tests {
     fn the_layout_goes_after_the_modules_own() {
         let source =
             b"; a\ntarget datalayout = \"e\" ; b\n\ntarget  triple=\"r600\"\n@g = global i8 0\n";
-        let header = Header::scan(source);
+        let header = ModuleHeader::scan(source);
         assert_eq!(header.triple.as_deref(), Some("r600"));
         assert!(header.has_layout);
         assert!(
@@ -65,6 +65,6 @@ mod tests {
     fn a_comment_defines_nothing() {
         let source =
             b"; CHECK: target triple = \"r600\"\n/* target triple = \"r600\" */ declare void @f()";
-        assert_eq!(Header::scan(source), Header::default());
+        assert_eq!(ModuleHeader::scan(source), ModuleHeader::default());
     }
 }

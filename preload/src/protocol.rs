@@ -13,7 +13,8 @@ pub const READY: i32 = 1;
 pub const STARTED: i32 = 2;
 /// The value is the job's exit code, and the server takes another request.
 pub const EXITED: i32 = 3;
-/// The same, but the job has changed the address space in a way that cannot be undone.
-pub const EXITED_FOR_GOOD: i32 = 4;
+/// The value is the job's exit code. The server takes no more requests, because the job has changed
+/// the address space in a way that cannot be undone.
+pub const EXITED_LAST: i32 = 4;
 /// The value is the signal. The server takes no more requests.
 pub const SIGNALLED: i32 = 5;

@@ -1,0 +1,62 @@
+//! Checks, at compile time, the constants and layouts in `sys` against those of the `libc` crate.
+
+use core::mem::offset_of;
+
+use crate::protocol::REQUEST_DESCRIPTORS;
+use crate::sys::{self, ChildInfo, ControlMessage, MessageHeader};
+
+const _: () = {
+    assert!(sys::PROT_NONE == libc::PROT_NONE);
+    assert!(sys::PROT_READ_WRITE == libc::PROT_READ | libc::PROT_WRITE);
+    assert!(sys::MAP_PRIVATE_ANONYMOUS == libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    assert!(sys::MAP_NORESERVE == libc::MAP_NORESERVE);
+    assert!(sys::MAP_POPULATE == libc::MAP_POPULATE);
+    assert!(sys::MAP_STACK == libc::MAP_STACK);
+    assert!(sys::MADV_DONTNEED == libc::MADV_DONTNEED);
+    assert!(sys::MADV_HUGEPAGE == libc::MADV_HUGEPAGE);
+    assert!(sys::RLIMIT_STACK as u32 == libc::RLIMIT_STACK);
+    assert!(sys::CLONE_VM == libc::CLONE_VM);
+    assert!(sys::CLONE_VFORK == libc::CLONE_VFORK);
+    assert!(sys::SIGCHLD == libc::SIGCHLD);
+    assert!(sys::P_PID as u32 == libc::P_PID);
+    assert!(sys::WEXITED == libc::WEXITED);
+    assert!(sys::WNOWAIT == libc::WNOWAIT);
+    assert!(sys::CLD_EXITED == libc::CLD_EXITED);
+};
+
+/// `iovec` and `rlimit` are declared as two `usize` each.
+const _: () = {
+    assert!(size_of::<libc::iovec>() == size_of::<[usize; 2]>());
+    assert!(offset_of!(libc::iovec, iov_base) == 0);
+    assert!(size_of::<libc::rlimit>() == size_of::<[usize; 2]>());
+    assert!(offset_of!(libc::rlimit, rlim_cur) == 0);
+};
+
+const _: () = {
+    use libc::msghdr;
+    assert!(size_of::<MessageHeader>() == size_of::<msghdr>());
+    assert!(align_of::<MessageHeader>() == align_of::<msghdr>());
+    assert!(offset_of!(MessageHeader, buffer) == offset_of!(msghdr, msg_iov));
+    assert!(offset_of!(MessageHeader, buffers) == offset_of!(msghdr, msg_iovlen));
+    assert!(offset_of!(MessageHeader, control) == offset_of!(msghdr, msg_control));
+    assert!(offset_of!(MessageHeader, control_length) == offset_of!(msghdr, msg_controllen));
+    assert!(offset_of!(MessageHeader, flags) == offset_of!(msghdr, msg_flags));
+};
+
+const _: () = {
+    use libc::cmsghdr;
+    let payload = REQUEST_DESCRIPTORS * size_of::<libc::c_int>();
+    assert!(size_of::<ControlMessage>() == size_of::<cmsghdr>() + payload);
+    assert!(align_of::<ControlMessage>() == align_of::<cmsghdr>());
+    assert!(offset_of!(ControlMessage, length) == offset_of!(cmsghdr, cmsg_len));
+    assert!(offset_of!(ControlMessage, level_and_type) == offset_of!(cmsghdr, cmsg_level));
+    assert!(offset_of!(ControlMessage, descriptors) == size_of::<cmsghdr>());
+};
+
+/// `libc` hides the union that holds `si_status`. The tests of exit statuses cover its offset.
+const _: () = {
+    use libc::siginfo_t;
+    assert!(size_of::<ChildInfo>() == size_of::<siginfo_t>());
+    assert!(align_of::<ChildInfo>() == align_of::<siginfo_t>());
+    assert!(offset_of!(ChildInfo, code) == offset_of!(siginfo_t, si_code));
+};
