@@ -19,8 +19,8 @@
 //! - LLVM throws no exceptions. A fatal error ends this process, which holds nothing but the one job.
 
 mod api;
+mod arguments;
 mod backends;
-mod command_line;
 mod header;
 mod libraries;
 mod llvm;
@@ -30,11 +30,11 @@ use std::ffi::{OsStr, OsString};
 use std::io::Read;
 use std::path::Path;
 
+use self::arguments::{DriverArguments, STANDARD_STREAM};
 pub use self::backends::BACKENDS;
-use self::command_line::{CommandLine, STANDARD_STREAM};
 use self::header::ModuleHeader;
 pub use self::libraries::{chosen_library, rust_libraries, system_libraries};
-use self::llvm::{Llvm, Machine, Module};
+use self::llvm::{LibLlvm, LlvmModule, TargetMachine};
 pub use self::options::{ServedOption, served_options};
 
 /// The version of LLVM whose drivers these are.
@@ -100,20 +100,20 @@ pub enum Refusal {
 /// If the process has run a job before.
 pub fn run(driver: Driver, library: &Path, arguments: &[OsString]) -> Result<(), Refusal> {
     if arguments == [DESCRIBE] {
-        let llvm = Llvm::load(library)?;
+        let llvm = LibLlvm::load(library)?;
         llvm.print(llvm.describe().as_bytes());
         return Ok(());
     }
-    let command = CommandLine::parse(driver, arguments)?;
+    let command = DriverArguments::parse(driver, arguments)?;
     let source = read_input(&command.input)?;
     let header = ModuleHeader::scan(&source);
-    let llvm = Llvm::load(library)?;
+    let llvm = LibLlvm::load(library)?;
     for option in &command.library_options {
         llvm.set_option(driver, option)?;
     }
     let given = command.triple.as_deref().map(|triple| llvm.normalise(triple));
     let triple = given.or_else(|| header.triple.clone()).ok_or(Refusal::NoTriple)?;
-    let job = Compilation { llvm, command, source, header, triple };
+    let job = DriverJob { llvm, command, source, header, triple };
     match driver {
         Driver::Llc => job.compile(),
         Driver::Opt => job.optimise(),
@@ -125,15 +125,15 @@ pub fn is_bitcode(input: &[u8]) -> bool {
     input.starts_with(b"BC\xC0\xDE") || input.starts_with(b"\xDE\xC0\x17\x0B")
 }
 
-struct Compilation {
-    llvm: &'static Llvm,
-    command: CommandLine,
+struct DriverJob {
+    llvm: &'static LibLlvm,
+    command: DriverArguments,
     source: Vec<u8>,
     header: ModuleHeader,
     triple: String,
 }
 
-impl Compilation {
+impl DriverJob {
     fn compile(&self) -> Result<(), Refusal> {
         // llc turns off SystemZ's check of argument extensions, in a field that the C API lacks.
         if ["s390x", "systemz"].iter().any(|name| self.triple.starts_with(name)) {
@@ -168,7 +168,7 @@ impl Compilation {
     }
 
     /// Parses and verifies the input, and applies the command's triple, CPU and features to it.
-    fn load(&self, layout_from: Option<&Machine>) -> Result<Module<'static>, Refusal> {
+    fn load(&self, layout_from: Option<&TargetMachine>) -> Result<LlvmModule<'static>, Refusal> {
         let Self { llvm, command, source, header, triple } = self;
         let name = match command.input.as_str() {
             STANDARD_STREAM => "<stdin>",

@@ -17,23 +17,23 @@ use crate::{Driver, MAJOR, Refusal};
 const VERIFIER_RETURNS_STATUS: c_int = 2;
 const ASSEMBLY_FILE: c_int = 0;
 
-pub struct Llvm {
+pub struct LibLlvm {
     api: Api,
     context: Handle,
     first_diagnostic: OnceCell<String>,
 }
 
-pub struct Module<'l> {
-    llvm: &'l Llvm,
+pub struct LlvmModule<'l> {
+    llvm: &'l LibLlvm,
     handle: Handle,
 }
 
-pub struct Machine<'l> {
-    llvm: &'l Llvm,
+pub struct TargetMachine<'l> {
+    llvm: &'l LibLlvm,
     handle: Handle,
 }
 
-impl Llvm {
+impl LibLlvm {
     pub fn load(library: &Path) -> Result<&'static Self, Refusal> {
         static LOADED: AtomicBool = AtomicBool::new(false);
         assert!(!LOADED.swap(true, Ordering::Relaxed), "a process runs one job");
@@ -109,7 +109,7 @@ impl Llvm {
     }
 
     /// The target machine for `triple` and the options set so far.
-    pub fn machine(&self, triple: &str, opt_level: u8) -> Result<Machine<'_>, Refusal> {
+    pub fn machine(&self, triple: &str, opt_level: u8) -> Result<TargetMachine<'_>, Refusal> {
         assert!(opt_level <= 3);
         // SAFETY: `load` has registered the options that it reads, and the level is in range.
         let outcome = unsafe { (self.api.create_machine)(triple.into(), opt_level.into()) };
@@ -117,10 +117,10 @@ impl Llvm {
         if outcome.is_error() || triple.contains('\\') {
             return Err(Refusal::Triple(triple.to_owned()));
         }
-        Ok(Machine { llvm: self, handle: outcome.value_or_error })
+        Ok(TargetMachine { llvm: self, handle: outcome.value_or_error })
     }
 
-    pub fn parse(&self, name: &str, source: &[u8]) -> Result<Module<'_>, Refusal> {
+    pub fn parse(&self, name: &str, source: &[u8]) -> Result<LlvmModule<'_>, Refusal> {
         let mut handle = null_mut();
         // SAFETY: the buffer copies `source` and its name.
         checked(|message| unsafe {
@@ -128,11 +128,11 @@ impl Llvm {
                 (self.api.copy_to_buffer)(source.as_ptr(), source.len(), c_string(name).as_ptr());
             (self.api.parse_ir)(self.context, buffer, &mut handle, message)
         })?;
-        Ok(Module { llvm: self, handle })
+        Ok(LlvmModule { llvm: self, handle })
     }
 }
 
-impl Module<'_> {
+impl LlvmModule<'_> {
     pub fn set_triple(&self, triple: &str) {
         // SAFETY: the module copies the string.
         unsafe { (self.llvm.api.set_triple)(self.handle, c_string(triple).as_ptr()) };
@@ -159,7 +159,7 @@ impl Module<'_> {
         })
     }
 
-    pub fn run_passes(&self, pipeline: &str, machine: &Machine) -> Result<(), Refusal> {
+    pub fn run_passes(&self, pipeline: &str, machine: &TargetMachine) -> Result<(), Refusal> {
         let api = &self.llvm.api;
         // SAFETY: the pipeline is a string, and the result is an error or null.
         unsafe {
@@ -187,16 +187,16 @@ impl Module<'_> {
     }
 }
 
-impl Machine<'_> {
+impl TargetMachine<'_> {
     pub fn layout(&self) -> String {
         let api = &self.llvm.api;
         // SAFETY: the first call returns a layout, and the second a string.
         unsafe { text((api.data_layout_text)((api.data_layout)(self.handle))) }
     }
 
-    pub fn write_assembly(&self, module: &Module, path: &str) -> Result<(), Refusal> {
-        let Llvm { api, context, first_diagnostic } = self.llvm;
-        // SAFETY: the `Llvm` that `note_diagnostic` is given is never freed.
+    pub fn write_assembly(&self, module: &LlvmModule, path: &str) -> Result<(), Refusal> {
+        let LibLlvm { api, context, first_diagnostic } = self.llvm;
+        // SAFETY: the `LibLlvm` that `note_diagnostic` is given is never freed.
         checked(|message| unsafe {
             (api.set_diagnostic_handler)(
                 *context,
@@ -221,7 +221,7 @@ impl Machine<'_> {
 extern "C" fn note_diagnostic(diagnostic: Handle, llvm: Handle) {
     // SAFETY: LLVM passes a live diagnostic, and the pointer that `write_assembly` gave it.
     unsafe {
-        let Llvm { api, first_diagnostic, .. } = &*llvm.cast::<Llvm>();
+        let LibLlvm { api, first_diagnostic, .. } = &*llvm.cast::<LibLlvm>();
         first_diagnostic.get_or_init(|| text((api.diagnostic_description)(diagnostic)));
     }
 }

@@ -66,7 +66,7 @@ fn serve() -> Option<()> {
     let mut text = [0; REQUEST_BYTES];
     let mut last_job = None;
     loop {
-        let request = Request::receive(&mut text);
+        let request = JobRequest::receive(&mut text);
         // The last job is reaped only now. Until this request, atomcheck might still have sent a
         // signal to its id, which must not belong to another process by then.
         if let Some(pid) = last_job {
@@ -90,14 +90,14 @@ fn report(kind: i32, value: i32) {
     unsafe { sys::write(SOCKET, packet.as_ptr().cast(), size_of_val(&packet)) };
 }
 
-struct Request {
+struct JobRequest {
     argc: c_int,
     /// Points into the text of the request, and ends with a null.
     argv: [*const c_char; REQUEST_ARGUMENTS + 1],
     descriptors: [c_int; REQUEST_DESCRIPTORS],
 }
 
-impl Request {
+impl JobRequest {
     /// `None` once atomcheck has closed the socket.
     fn receive(text: &mut [u8; REQUEST_BYTES]) -> Option<Self> {
         let mut attached = sys::ControlMessage::default();
@@ -140,11 +140,11 @@ impl Request {
 }
 
 extern "C" fn become_job(request: usize) -> c_int {
-    // SAFETY: `Request::run` passes itself, and `REAL_MAIN` holds a `Main`. The descriptors are this
+    // SAFETY: `JobRequest::run` passes itself, and `REAL_MAIN` holds a `Main`. The descriptors are this
     // process's copies; replacing stdin also closes its copy of the socket. No other thread can write
     // `environ` while it is read.
     unsafe {
-        let request = &*(request as *const Request);
+        let request = &*(request as *const JobRequest);
         let [streams @ .., directory] = request.descriptors;
         if sys::setpgid(0, 0) != 0 || sys::fchdir(directory) != 0 {
             sys::_exit(1);

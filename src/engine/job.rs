@@ -78,7 +78,7 @@ pub enum Status {
     TooMuchMemory(u64),
     CouldNotStart(String),
     /// The embedded engine cannot honour this, so what the real tool would do is unknown.
-    Refused(String),
+    Refused(Box<str>),
     Interrupted,
 }
 

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 pub(crate) use embedded::BACKENDS;
 
-use self::cache::Cache;
+use self::cache::OutputCache;
 pub use self::cache::Store;
 use self::decision::{Decision, Ineligible, Launch, Listener, NotWarm};
 pub use self::job::{Job, Output, Program, Start, Status, Stdin};
@@ -68,7 +68,7 @@ pub struct Counters {
 pub struct Engine {
     limits: Limits,
     tools: InspectedTools,
-    cache: Cache,
+    cache: OutputCache,
     #[cfg(warm_start)]
     warm_starts: Option<warm::WarmStarts>,
     counters: Mutex<Counters>,
@@ -80,7 +80,7 @@ impl Engine {
         Self {
             limits: settings.limits,
             tools: InspectedTools::default(),
-            cache: Cache::new(settings.cache_dir.map(|dir| Store::new(&dir, CACHE_LIMIT))),
+            cache: OutputCache::new(settings.cache_dir.map(|dir| Store::new(&dir, CACHE_LIMIT))),
             #[cfg(warm_start)]
             warm_starts: settings.warm_start.then(Default::default),
             counters: Mutex::default(),

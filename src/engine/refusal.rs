@@ -26,5 +26,5 @@ pub(super) fn recognise(job: &Job<'_>, output: Output) -> Output {
             format!("a command in which LLVM {}{error}", output.status)
         }
     };
-    Status::Refused(what).into()
+    Status::Refused(what.into()).into()
 }

@@ -31,7 +31,7 @@ const UNKEYED_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
 /// On AIX, llc may name a module's constructors after the process and the time, with this prefix.
 const NAME_FROM_CLOCK: &str = "clangPidTidTime_";
 
-pub struct Cache {
+pub struct OutputCache {
     store: Option<Store>,
     input_files: InputFiles,
     coverage_builds: CoverageBuilds,
@@ -53,7 +53,7 @@ struct Dependencies<'a> {
     input_name: &'a str,
 }
 
-impl Cache {
+impl OutputCache {
     pub fn new(store: Option<Store>) -> Self {
         Self {
             store,

@@ -28,7 +28,7 @@ pub struct Store {
 
 /// How full a store is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Usage {
+pub struct StoreUsage {
     pub entries: usize,
     pub bytes: u64,
 }
@@ -76,10 +76,10 @@ impl Store {
         was_seen
     }
 
-    pub fn usage(&self) -> Usage {
+    pub fn usage(&self) -> StoreUsage {
         let entries = self.shards().flat_map(|shard| entries(&shard));
         let sizes = entries.map(|(_, entry)| size_on_disk(&entry)).filter(|size| *size > 0);
-        sizes.fold(Usage::default(), |sum, size| Usage {
+        sizes.fold(StoreUsage::default(), |sum, size| StoreUsage {
             entries: sum.entries + 1,
             bytes: sum.bytes + size,
         })
@@ -200,6 +200,6 @@ mod tests {
         }
         assert!(store.usage().entries > 64);
         store.clear().unwrap();
-        assert_eq!(store.usage(), Usage::default());
+        assert_eq!(store.usage(), StoreUsage::default());
     }
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use self::location::Location;
 pub use self::location::which;
-use self::version::Version;
+use self::version::LlvmVersion;
 use super::Engine;
 use super::job::{Program, Status};
 
@@ -103,7 +103,7 @@ pub enum ResolveError {
 /// One LLVM. It displays as the description that opens a run.
 #[derive(Clone, Debug)]
 pub struct Toolchain {
-    pub version: Version,
+    pub version: LlvmVersion,
     provider: Provider,
 }
 
@@ -181,7 +181,7 @@ impl Toolchain {
             let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
             return Err(ToolchainError::Broken { llc: llc.path, status: output.status, stderr });
         }
-        Ok(Self { version: Version::parse(&String::from_utf8_lossy(&output.stdout)), provider })
+        Ok(Self { version: LlvmVersion::parse(&String::from_utf8_lossy(&output.stdout)), provider })
     }
 
     /// The directory to put first on the tests' PATH. The embedded engine has none.

@@ -1,7 +1,7 @@
 //! What `llc --version` says about a build of LLVM.
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Version {
+pub struct LlvmVersion {
     /// As printed, such as `22.1.8` or `23.0.0git`.
     pub number: String,
     pub default_triple: String,
@@ -10,7 +10,7 @@ pub struct Version {
     pub assertions: bool,
 }
 
-impl Version {
+impl LlvmVersion {
     pub(super) fn parse(text: &str) -> Self {
         let word_after = |label| text.split_once(label)?.1.split_whitespace().next();
         let targets = text.split_once("Registered Targets:").map_or("", |(_, list)| list);
@@ -40,7 +40,7 @@ mod tests {
 
     #[test]
     fn reads_a_development_build() {
-        let version = Version::parse(
+        let version = LlvmVersion::parse(
             "LLVM (http://llvm.org/):\n  LLVM version 23.0.0git\n  DEBUG build with assertions.\n  \
              Default target: aarch64-unknown-linux-gnu\n\n  Registered Targets:\n    \
              amdgcn - AMD GCN GPUs\n    x86-64 - 64-bit X86: EM64T and AMD64\n",
@@ -54,7 +54,7 @@ mod tests {
     #[test]
     fn a_build_may_have_no_default_target() {
         let version =
-            Version::parse("LLVM version 22.1.8\n  Default target: \n  Host CPU: znver5\n");
+            LlvmVersion::parse("LLVM version 22.1.8\n  Default target: \n  Host CPU: znver5\n");
         assert_eq!(version.default_triple, "");
     }
 }

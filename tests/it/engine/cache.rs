@@ -8,7 +8,7 @@ use proptest::prelude::{any, prop_assert_eq};
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::{Call, engine, fake_library, fake_llc, stdout};
+use super::{Call, Starts, engine, fake_library, fake_llc, stdout};
 use crate::support::{Project, llvm_bin, run};
 
 const FUNCTION: &str = "define i32 @f() {\n  ret i32 41\n}\n";
@@ -16,7 +16,7 @@ const MIR: &str = "---\nname: f\nbody: |\n  bb.0:\n    $eax = MOV32ri 41\n    RE
 
 /// Runs `call` as a new run of atomcheck would, with the project's cache.
 fn cached(project: &Project, call: &Call) -> Output {
-    call.on(&engine(Some(project.cache_dir()), true))
+    call.on(&engine(Some(project.cache_dir()), Starts::Warm))
 }
 
 fn llvm(project: &Project, command: &str) -> Output {
@@ -118,7 +118,7 @@ fn a_rebuilt_tool_or_library_of_the_same_size_and_date_is_noticed() {
     fake_library(&project, "new.so", 2);
     let call = Call::new(&project, &fake_llc(&project, "-s"), "llc -build");
     run(project.command("strip").args(["new-llc", "new.so", "bin/libfake.so"])).exits(0);
-    let one_long_run = engine(Some(project.cache_dir()), false);
+    let one_long_run = engine(Some(project.cache_dir()), Starts::Plain);
     let builds_are = |expected| {
         assert_eq!(stdout(&call.on(&one_long_run)), expected);
         assert_eq!(stdout(&cached(&project, &call)), expected);
@@ -235,14 +235,16 @@ fn a_truncated_entry_is_a_miss_and_is_mended() {
 fn a_cache_that_cannot_be_written_is_only_slow() {
     let project = Project::new();
     let call = Call::new(project.write("a.ll", FUNCTION), llvm_bin(), "opt -S < a.ll");
-    assert!(stdout(&call.on(&engine(Some(project.path("a.ll")), true))).contains("ret i32 41"));
+    assert!(
+        stdout(&call.on(&engine(Some(project.path("a.ll")), Starts::Warm))).contains("ret i32 41")
+    );
 }
 
 #[test]
 fn runs_at_once_share_a_cache_that_is_being_cleared() {
     let project = Project::new();
     let one_run = || {
-        let engine = engine(Some(project.cache_dir()), true);
+        let engine = engine(Some(project.cache_dir()), Starts::Warm);
         for number in (0..20).chain(0..20) {
             let call =
                 Call::new(&project, llvm_bin(), &format!("opt -S -mtriple=x86_64-v{number}-linux"));
@@ -261,7 +263,7 @@ fn identical_jobs_in_flight_run_once() {
     let project = Project::new();
     let call = Call::new(&project, &fake_llc(&project, ""), "llc -shell")
         .env("SCRIPT", "sleep 0.1; echo $$");
-    let engine = engine(Some(project.cache_dir()), true);
+    let engine = engine(Some(project.cache_dir()), Starts::Warm);
     let outputs = std::thread::scope(|threads| {
         [(); 4]
             .map(|()| threads.spawn(|| call.on(&engine).stdout))
@@ -302,7 +304,7 @@ const TRICKY_LINES: &[&str] = &[
 fn whatever_lines_are_inserted_a_hit_is_what_the_compiler_would_say() {
     let project = Project::new();
     let [caching, real] =
-        [Some(project.cache_dir()), None].map(|cache_dir| engine(cache_dir, true));
+        [Some(project.cache_dir()), None].map(|cache_dir| engine(cache_dir, Starts::Warm));
     let edits = proptest::collection::vec((any::<Index>(), select(TRICKY_LINES)), 0..4);
     for (text, command) in
         [(FUNCTION, "opt -S"), (MIR, "llc -mtriple=x86_64 -run-pass=none -x mir")]

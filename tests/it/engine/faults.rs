@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use atomcheck::engine::{Engine, Job, Status, Stdin};
 
-use super::{Call, engine, fake_llc, stdout};
+use super::{Call, Starts, engine, fake_llc, stdout};
 use crate::support::{Project, assert_ends};
 
 /// Runs `check` with plain starts and with warm ones, given a way to call the fake llc.
@@ -13,12 +13,12 @@ fn either_way(check: impl Fn(&Engine, &dyn Fn(&str) -> Call)) {
     let project = Project::new();
     let bin = fake_llc(&project, "");
     let call = |command: &str| Call::new(&project, &bin, command);
-    for warm_start in [false, true] {
-        let engine = engine(None, warm_start);
+    for starts in [Starts::Plain, Starts::Warm] {
+        let engine = engine(None, starts);
         let still_works = || assert_eq!(stdout(&call("llc -build").on(&engine)), "1 1\n");
         still_works();
         check(&engine, &call);
-        assert_eq!(engine.counters().warm > 0, warm_start && cfg!(warm_start));
+        assert_eq!(engine.counters().warm > 0, starts == Starts::Warm && cfg!(warm_start));
         still_works();
     }
 }
@@ -79,7 +79,7 @@ fn input_may_be_closed_or_echoed_at_any_size() {
 fn a_command_that_closes_its_streams_is_still_waited_for() {
     let project = Project::new();
     let call = Call::new(&project, Path::new("/bin"), "sh -c 'exec >&- 2>&-; sleep 0.1; exit 3'");
-    assert_eq!(call.on(&engine(None, false)).status, Status::Exited(3));
+    assert_eq!(call.on(&engine(None, Starts::Plain)).status, Status::Exited(3));
 }
 
 #[test]
@@ -89,7 +89,8 @@ fn a_command_that_cannot_start_says_why() {
     for (command, cause) in
         [("llc", "Permission denied"), ("opt", "No such file"), ("llc < gone.ll", "gone.ll")]
     {
-        let status = Call::new(&project, &project.path(""), command).on(&engine(None, true)).status;
+        let status =
+            Call::new(&project, &project.path(""), command).on(&engine(None, Starts::Warm)).status;
         assert!(matches!(&status, Status::CouldNotStart(why) if why.contains(cause)), "{status}");
     }
 }

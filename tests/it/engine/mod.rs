@@ -70,10 +70,16 @@ impl Call {
     }
 }
 
-fn engine(cache_dir: Option<PathBuf>, warm_start: bool) -> Engine {
+#[derive(Clone, Copy, PartialEq)]
+enum Starts {
+    Plain,
+    Warm,
+}
+
+fn engine(cache_dir: Option<PathBuf>, starts: Starts) -> Engine {
     Engine::new(Settings {
         cache_dir,
-        warm_start,
+        warm_start: starts == Starts::Warm,
         limits: Limits { output: 8 << 20, memory: 200 << 20 },
     })
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use atomcheck::engine::{EngineChoice, Toolchain, ToolchainRequest};
 
-use super::{engine, fake_llc};
+use super::{Starts, engine, fake_llc};
 use crate::support::{Project, llvm_bin};
 
 /// A project with three installations: an old one, and LLVM 22 as Debian and conda-forge lay it out.
@@ -45,8 +45,8 @@ fn request(
 
 /// Where `tool` resolves to under `request`, or the error message.
 fn resolve(request: &ToolchainRequest, tool: &str) -> Result<PathBuf, String> {
-    let toolchain =
-        Toolchain::choose(request, &engine(None, false)).map_err(|error| error.to_string())?;
+    let toolchain = Toolchain::choose(request, &engine(None, Starts::Plain))
+        .map_err(|error| error.to_string())?;
     let program = toolchain.resolve(tool.as_ref(), &request.search_path, "/".as_ref());
     Ok(program.map_err(|error| error.to_string())?.path.canonicalize().unwrap())
 }
@@ -88,7 +88,7 @@ fn a_choice_that_cannot_be_honoured_is_an_error_with_a_way_out() {
 #[test]
 fn the_real_llc_is_described() {
     let request = ToolchainRequest { llvm_bin: Some(llvm_bin().into()), ..Default::default() };
-    let toolchain = Toolchain::choose(&request, &engine(None, false)).unwrap();
+    let toolchain = Toolchain::choose(&request, &engine(None, Starts::Plain)).unwrap();
     assert!(toolchain.to_string().starts_with("LLVM 22."));
     assert!(toolchain.version.targets.iter().any(|target| target == "amdgcn"));
 }
@@ -100,7 +100,7 @@ fn the_version_is_remembered_until_the_tool_changes() {
     for flags in ["-DBUILD=1", "-DBUILD=2"] {
         fake_llc(&project, flags);
         for _ in 0..2 {
-            Toolchain::choose(&request, &engine(Some(project.cache_dir()), false)).unwrap();
+            Toolchain::choose(&request, &engine(Some(project.cache_dir()), Starts::Plain)).unwrap();
         }
     }
     project.atomcheck("cache").says("2 outputs");

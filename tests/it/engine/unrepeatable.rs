@@ -5,7 +5,7 @@ use std::fs;
 
 use atomcheck::engine::Output;
 
-use super::{Call, engine, fake_llc, stdout};
+use super::{Call, Starts, engine, fake_llc, stdout};
 use crate::support::{Project, llvm_bin, run};
 
 /// llc prints the unnamed scope as its address.
@@ -25,7 +25,7 @@ body: |
 
 /// Runs `call` four times on one engine, which is enough for two jobs on one server.
 fn repeated(project: &Project, call: &Call) -> [Output; 4] {
-    let engine = engine(Some(project.cache_dir()), true);
+    let engine = engine(Some(project.cache_dir()), Starts::Warm);
     [(); 4].map(|()| call.on(&engine))
 }
 
@@ -90,7 +90,7 @@ fn a_build_that_measures_coverage_writes_its_profile_every_time() {
         let call = Call::new(&project, &fake_llc(&project, flags), "llc -build");
         let library = ["-shared", "-fPIC", "-o", "bin/libfake.so", "bin/libfake.so.c"];
         run(project.command("cc").args(library).arg(library_flags)).exits(0);
-        let engine = engine(Some(project.cache_dir()), true);
+        let engine = engine(Some(project.cache_dir()), Starts::Warm);
         for _ in 0..3 {
             call.on(&engine);
             let files = walkdir::WalkDir::new(project.path("")).into_iter().flatten();

@@ -6,13 +6,13 @@ use std::process::Stdio;
 use atomcheck::engine::{Engine, Output, Status};
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{Call, engine, fake_library, fake_llc, stdout};
+use super::{Call, Starts, engine, fake_library, fake_llc, stdout};
 use crate::support::{ATOMCHECK, Project, Ran, assert_ends, llvm_bin, wait_until};
 
 /// Runs `call` three times on `warm`, so that a server is used again, and once plainly.
 #[track_caller]
 fn is_as_if_plain(call: &Call, warm: &Engine) -> Output {
-    let plain = call.on(&engine(None, false));
+    let plain = call.on(&engine(None, Starts::Plain));
     for _ in 0..3 {
         assert_eq!(call.on(warm), plain, "{:?}", call.argv);
     }
@@ -31,7 +31,7 @@ fn real_tools_give_the_same_bytes_and_status() {
     // Large enough for LLVM to map it, and for its output to fill a pipe.
     project.write("large.ll", (0..200).map(function).collect::<String>());
     project.write("a.ll", function(8)).write("bad.ll", "define nonsense\n");
-    let warm = engine(None, true);
+    let warm = engine(None, Starts::Warm);
     for command in [
         "llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -O0 < a.ll",
         "llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1200 -global-isel -stop-after=legalizer < a.ll",
@@ -58,7 +58,7 @@ fn real_tools_give_the_same_bytes_and_status() {
 fn nothing_of_ours_or_of_an_earlier_job_reaches_a_job_or_its_children() {
     let project = Project::new();
     let bin = fake_llc(&project, "");
-    let warm = engine(None, true);
+    let warm = engine(None, Starts::Warm);
     let mut call = Call::new(&project, &bin, "llc -observe '' 'two words'");
     assert!(stdout(&is_as_if_plain(&call, &warm)).ends_with("exit handler\n"));
     call.cwd = bin;
@@ -71,7 +71,7 @@ fn nothing_of_ours_or_of_an_earlier_job_reaches_a_job_or_its_children() {
 fn a_job_that_leaves_a_thread_does_not_affect_the_next() {
     let project = Project::new();
     let bin = fake_llc(&project, "");
-    let warm = engine(None, true);
+    let warm = engine(None, Starts::Warm);
     is_as_if_plain(&Call::new(&project, &bin, "llc -thread"), &warm);
     is_as_if_plain(&Call::new(&project, &bin, "llc -observe"), &warm);
     assert_eq!(warm.counters().warm, 5);
@@ -82,7 +82,7 @@ fn a_reported_crash_is_that_of_a_plain_start() {
     let project = Project::new();
     let crash = is_as_if_plain(
         &Call::new(&project, &fake_llc(&project, ""), "llc -abort"),
-        &engine(None, true),
+        &engine(None, Starts::Warm),
     );
     assert_eq!(
         (crash.status, &crash.stderr[..]),
@@ -103,7 +103,7 @@ fn a_tool_that_cannot_be_trusted_starts_plainly() {
         "-DSANITIZED",
         "-static bin/libfake.so.c",
     ] {
-        let warm = engine(None, true);
+        let warm = engine(None, Starts::Warm);
         is_as_if_plain(&Call::new(&project, &fake_llc(&project, flags), "llc -observe"), &warm);
         assert_eq!(warm.counters().warm, 0, "{flags}");
     }
@@ -114,7 +114,7 @@ fn a_job_that_a_server_cannot_take_starts_plainly() {
     let project = Project::new();
     let bin = fake_llc(&project, "");
     let call = |command: &str| Call::new(&project, &bin, command);
-    let warm = engine(None, true);
+    let warm = engine(None, Starts::Warm);
     for call in [
         call("llc -observe").env("LD_PRELOAD", bin.join("libfake.so")),
         call("llc -observe").env("MALLOC_PERTURB_", "7"),
@@ -132,7 +132,7 @@ fn a_job_that_a_server_cannot_take_starts_plainly() {
 fn a_tool_that_is_rebuilt_during_the_run_is_noticed() {
     let project = Project::new();
     let call = Call::new(&project, &fake_llc(&project, ""), "llc -build");
-    let warm = engine(None, true);
+    let warm = engine(None, Starts::Warm);
     assert_eq!(stdout(&is_as_if_plain(&call, &warm)), "1 1\n");
     fake_library(&project, "bin/libfake.so", 2);
     assert_eq!(stdout(&is_as_if_plain(&call, &warm)), "1 2\n");
@@ -145,7 +145,7 @@ fn a_tool_that_is_rebuilt_during_the_run_is_noticed() {
 fn a_server_is_kept_until_it_dies_or_the_engine_ends() {
     let project = Project::new();
     let call = Call::new(&project, &fake_llc(&project, ""), "llc -parent");
-    let warm = engine(None, true);
+    let warm = engine(None, Starts::Warm);
     call.on(&warm);
     let server = stdout(&call.on(&warm)).trim().to_owned();
     assert_ne!(server, std::process::id().to_string());

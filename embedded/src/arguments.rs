@@ -9,7 +9,7 @@ use crate::{Driver, Refusal};
 pub const STANDARD_STREAM: &str = "-";
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct CommandLine {
+pub struct DriverArguments {
     pub version: bool,
     pub input: String,
     pub output: String,
@@ -26,7 +26,7 @@ pub struct CommandLine {
     pub library_options: Vec<String>,
 }
 
-impl CommandLine {
+impl DriverArguments {
     pub fn parse(driver: Driver, arguments: &[OsString]) -> Result<Self, Refusal> {
         let words =
             arguments.iter().map(|word| word.to_str().ok_or_else(|| refuse(word.display())));
@@ -132,8 +132,8 @@ fn refuse(argument: impl std::fmt::Display) -> Refusal {
 mod tests {
     use super::*;
 
-    fn parse(driver: Driver, line: &str) -> Result<CommandLine, Refusal> {
-        CommandLine::parse(driver, &line.split(' ').map(OsString::from).collect::<Vec<_>>())
+    fn parse(driver: Driver, line: &str) -> Result<DriverArguments, Refusal> {
+        DriverArguments::parse(driver, &line.split(' ').map(OsString::from).collect::<Vec<_>>())
     }
 
     #[test]
