@@ -27,7 +27,7 @@ with warnings.catch_warnings():
 
 HERE = os.path.dirname(__file__)
 sys.path.insert(0, HERE)
-import lit_watch  # noqa: E402
+import lit_watch
 
 sys.path.remove(HERE)
 
@@ -213,7 +213,7 @@ def main(config: Any, lit_config: Any) -> None:
     question = json.loads(Path(HERE, "question.json").read_bytes())
     lit_watch.start()
     result = answer(question, config, lit_config)
-    write("inputs.json", lit_watch.finish(HERE))
+    write("inputs.json", lit_watch.finish(result, HERE))
     write("answer.json", result)
     sys.exit(0)
 

@@ -5,22 +5,27 @@ outside, such as the clock, a socket or an extension module, makes the result un
 lit_inputs.rs reads the record.
 """
 
+# Long lists of names read better as words.
+# ruff: noqa: SIM905
+
 from __future__ import annotations
 
 import builtins
+import json
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
+import types
 from typing import Any
 
 # Standard modules that reach the outside only through what this file watches.
 WATCHED_MODULES = frozenset(
     """__future__ abc argparse ast codecs collections configparser contextlib copy csv dataclasses
     enum errno fnmatch functools glob hashlib io itertools json locale math operator os pathlib
-    pipes platform posixpath re shlex shutil site stat string struct subprocess sys tempfile textwrap
-    traceback types typing warnings""".split()
+    pipes platform posixpath re shlex shutil site stat string struct subprocess sys tempfile
+    textwrap traceback types typing warnings""".split()
 )
 # Functions of `os` whose results are fixed by the cache's key, or are seen by the audit hook.
 HARMLESS_FUNCTIONS = frozenset(
@@ -32,12 +37,14 @@ PATH_QUERIES = frozenset(["access", "lstat", "readlink", "stat"])
 # Callers of `stat` that learn no more of a folder than that it is one.
 KIND_QUERIES = frozenset("exists lexists isdir isfile islink realpath _joinrealpath".split())
 REPEATABLE_OPTIONS = frozenset(
-    "bufsize close_fds cwd encoding env errors shell stderr stdin stdout text universal_newlines".split()
+    """bufsize close_fds cwd encoding env errors shell stderr stdin stdout text
+    universal_newlines""".split()
 )
 STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
 
 paths: dict[str, set[str]] = {"asked": set(), "read": set(), "written": set()}
 commands: list[RecordedPopen] = []
+temporaries: list[str] = []
 untracked: list[str] = []
 
 
@@ -71,17 +78,21 @@ def on_audit_event(event: str, args: tuple[Any, ...]) -> None:
         # A module may appear in any of these, and change what the import finds.
         for folder in sys.path:
             note("read", folder)
-    elif event.startswith(("ctypes.", "socket.", "tempfile.")):
+    elif event.startswith("tempfile."):
+        temporaries.append(os.fsdecode(args[0]))
+    elif event.startswith(("ctypes.", "socket.")):
         untracked.append(event)
 
 
 def watched(name: str, function: Any) -> Any:
     def call(*args: Any, **options: Any) -> Any:
-        if name not in PATH_QUERIES or not args or options.get("dir_fd") is not None:
+        caller = sys._getframe(1)
+        path = args[0] if args and options.get("dir_fd") is None else None
+        if name in PATH_QUERIES and path is not None:
+            learns_times = "stat" in name and caller.f_code.co_name not in KIND_QUERIES
+            note("read" if learns_times else "asked", path)
+        elif caller.f_globals.get("__name__") != "tempfile" and path not in temporaries:
             untracked.append(f"os.{name}")
-        else:
-            learns_times = "stat" in name and sys._getframe(1).f_code.co_name not in KIND_QUERIES
-            note("read" if learns_times else "asked", args[0])
         return function(*args, **options)
 
     return call
@@ -104,7 +115,7 @@ def watch_imports() -> None:
                 untracked.append(f"import {name}")
         return module
 
-    builtins.__import__ = watched_import  # type: ignore[assignment]
+    builtins.__import__ = watched_import
 
 
 def as_bytes(data: Any) -> list[int]:
@@ -135,10 +146,10 @@ class RecordedPipe:
     def __next__(self) -> Any:
         return self.__getattr__("__next__")()
 
-    def __enter__(self) -> RecordedPipe:
+    def __enter__(self) -> Any:
         return self
 
-    def __exit__(self, *_: Any) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
 
@@ -196,15 +207,15 @@ class RecordedPopen(subprocess.Popen):  # type: ignore[type-arg]
 
 def start() -> None:
     for name, function in list(vars(os).items()):
-        if getattr(function, "__module__", None) == "posix" and not isinstance(function, type):
-            if name not in HARMLESS_FUNCTIONS:
-                setattr(os, name, watched(name, function))
-    setattr(subprocess, "Popen", RecordedPopen)
+        is_system_call = isinstance(function, types.BuiltinFunctionType)
+        if is_system_call and name not in HARMLESS_FUNCTIONS:
+            setattr(os, name, watched(name, function))
+    subprocess.Popen = RecordedPopen  # type: ignore[misc]
     watch_imports()
     sys.addaudithook(on_audit_event)
 
 
-def finish(scratch: str) -> dict[str, Any]:
+def finish(answer: Any, scratch: str) -> dict[str, Any]:
     """The record, without the paths in `scratch`, which are new each time."""
     modules = [getattr(module, "__file__", None) for module in list(sys.modules.values())]
     for path in filter(None, [sys.executable, sys.argv[0], *modules]):
@@ -214,5 +225,10 @@ def finish(scratch: str) -> dict[str, Any]:
         has_ended = command.returncode is not None or "stdout" in command.record
         if not has_ended or command.record["stdin"] is None:
             untracked.append(f"the exchange with {command.record['argv'][0]}")
+    records = [command.record for command in commands]
+    for path in temporaries:
+        # Its name is random, so it must have left no trace.
+        if os.path.lexists(path) or os.path.basename(path) in json.dumps([answer, records]):
+            untracked.append(path)
     kept = {use: sorted(p for p in paths[use] if not p.startswith(scratch)) for use in paths}
-    return {**kept, "commands": [command.record for command in commands], "untracked": untracked}
+    return {**kept, "commands": records, "untracked": untracked}

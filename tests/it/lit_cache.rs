@@ -35,11 +35,12 @@ fn assert_noticed(imports: &str, condition: &str, change: impl Fn(&Project)) -> 
 fn a_new_file_in_a_listed_folder_is_noticed() {
     for condition in [
         "glob.glob(here + '/plugins/*.so')",
+        "os.remove(tempfile.mkstemp()[1]) or os.path.exists(here + '/plugins/a.so')",
         "len(os.listdir(here + '/plugins')) > 1",
         "os.access(here + '/plugins/a.so', os.R_OK)",
     ] {
         let add_plugin = |project: &Project| _ = project.write("s/plugins/a.so", "");
-        assert_eq!(assert_noticed("glob", condition, add_plugin), "x", "{condition}");
+        assert_eq!(assert_noticed("glob, tempfile", condition, add_plugin), "x", "{condition}");
     }
 }
 
@@ -61,6 +62,7 @@ fn what_cannot_be_tracked_is_evaluated_every_time() {
     for (imports, condition) in [
         ("sys", "os.system('grep -q yes word') == 0"),
         ("sys", "os.popen('cat word').readline() == 'yes'"),
+        ("tempfile", "tempfile.mkdtemp() and open('word').read() == 'yes'"),
         ("datetime", "datetime.date.today().year < 2000 or open('word').read() == 'yes'"),
     ] {
         assert_eq!(assert_noticed(imports, condition, say_yes), "xx", "{condition}");
