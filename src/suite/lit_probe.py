@@ -32,7 +32,9 @@ import lit_watch
 sys.path.remove(HERE)
 
 # How CMake's settings are named, for tests that were copied away from their site template.
-BUILD_SETTING = re.compile(r"(build|enable|has|have|host|llvm|native)_.*|.*_(dir|executable|root)")
+BUILD_SETTING = re.compile(
+    r"(build|enable|has|have|host|include|llvm|native)_.*|.*_(dir|executable|root|tests)"
+)
 
 
 def describe_substitution(pattern: str, value: Any, tools: tuple[str, str]) -> dict[str, Any]:

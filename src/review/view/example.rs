@@ -86,7 +86,7 @@ impl Example {
             prefix: site.prefix.to_owned(),
             function: printable(function.name.as_bytes()),
             location: format!("{}:{}", report.files[site.file].path, report.line(site)),
-            input: input.iter().map(|line| printable(line)).collect(),
+            input: input.iter().map(printable).collect(),
             edited: function.edited,
             lines,
             rows: shown.first().map_or(0, |&first| first)..shown.last().map_or(0, |last| last + 1),

@@ -75,7 +75,7 @@ pub fn html(report: &Report, options: &Options) -> serde_json::Result<String> {
 }
 
 fn file_data<'r>(file: &'r File, lines: &mut Lines) -> FileData<'r> {
-    let input = |lines: &[&[u8]]| lines.iter().take(4).map(|line| printable(line)).collect();
+    let input = |lines: &[&[u8]]| lines.iter().take(4).map(printable).collect();
     FileData {
         path: file.path,
         prefixes: &file.prefixes,

@@ -141,7 +141,7 @@ pub fn common_ground<'s, 't: 's>(
     }
     common.dedup();
     match common {
-        common if common.len() > 2 => format!("{path}, for {}", printable(&common.join(&b' '))),
+        common if common.len() > 2 => format!("{path}, for {}", printable(common.join(&b' '))),
         _ => path.to_owned(),
     }
 }
