@@ -1,7 +1,8 @@
 //! What atomcheck and a server say to each other, over a packet socket that is the server's stdin.
 //!
 //! A request is the job's arguments, each ended by a NUL, with the descriptors of its stdin, stdout,
-//! stderr and directory attached. A report is two native `i32`: one of the constants below and a value.
+//! stderr and directory attached. A report is three native `i32`: one of the constants below, a value,
+//! and, after a job that exited, the address in MiB below which its heap stayed.
 
 pub const REQUEST_BYTES: usize = 32 << 10;
 pub const REQUEST_ARGUMENTS: usize = 512;

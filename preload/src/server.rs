@@ -62,7 +62,7 @@ fn serve() -> Option<()> {
         }
         Snapshot::take()?
     };
-    report(protocol::READY, 0);
+    report([protocol::READY, 0, 0]);
     let mut text = [0; REQUEST_BYTES];
     let mut last_job = None;
     loop {
@@ -74,18 +74,18 @@ fn serve() -> Option<()> {
         }
         let (pid, end) = request?.run(snapshot.stack_top())?;
         last_job = Some(pid);
+        let heap_mib = snapshot.used_heap_end().div_ceil(1 << 20) as i32;
         let outcome = match end.code {
             // SAFETY: the job has ended, with all its threads.
             sys::CLD_EXITED if unsafe { snapshot.restore() }.is_some() => protocol::EXITED,
             sys::CLD_EXITED => protocol::EXITED_LAST,
             _ => protocol::SIGNALLED,
         };
-        report(outcome, end.status);
+        report([outcome, end.status, heap_mib]);
     }
 }
 
-fn report(kind: i32, value: i32) {
-    let packet = [kind, value];
+fn report(packet: [i32; 3]) {
     // SAFETY: the length is the packet's.
     unsafe { sys::write(SOCKET, packet.as_ptr().cast(), size_of_val(&packet)) };
 }
@@ -149,7 +149,7 @@ extern "C" fn become_job(request: usize) -> c_int {
         if sys::setpgid(0, 0) != 0 || sys::fchdir(directory) != 0 {
             sys::_exit(1);
         }
-        report(protocol::STARTED, sys::getpid());
+        report([protocol::STARTED, sys::getpid(), 0]);
         for (number, stream) in (0..).zip(streams) {
             sys::dup2(stream, number);
         }

@@ -8,6 +8,7 @@ use crate::sys;
 
 /// A multiple of any page size.
 const PAGE: usize = 64 << 10;
+const SMALLEST_PAGE: usize = 4 << 10;
 /// Address space set aside for a job's allocations. A job that needs more grows the heap as usual.
 const FRESH_HEAP: usize = 256 << 20;
 /// How much of it stays resident between jobs. Zeroing a page is cheaper than getting a new one.
@@ -60,6 +61,24 @@ impl Snapshot {
 
     pub fn stack_top(&self) -> usize {
         self.stack.end
+    }
+
+    /// An address above all that the last job allocated. `malloc` writes a header after each block
+    /// that it takes from the top of the heap, so the last resident page marks the end.
+    pub fn used_heap_end(&mut self) -> usize {
+        // SAFETY: `sbrk(0)` only reads.
+        let heap_end = unsafe { sys::sbrk(0) };
+        let released = self.fresh_heap.start + KEPT_HEAP..self.fresh_heap.end;
+        let residence = self.spare.get_mut(..released.len().div_ceil(SMALLEST_PAGE));
+        let Some(residence) = residence.filter(|_| heap_end == self.heap_end) else {
+            return heap_end;
+        };
+        // SAFETY: `residence` has a byte for each page of the range.
+        if unsafe { sys::mincore(released.start, released.len(), residence.as_mut_ptr()) } != 0 {
+            return heap_end;
+        }
+        let last = residence.iter().rposition(|page| page & 1 != 0);
+        released.start + last.map_or(0, |last| (last + 1) * SMALLEST_PAGE)
     }
 
     /// Fails if a job has left a mapping behind, as a thread or a loaded library does.

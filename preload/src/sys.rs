@@ -93,6 +93,7 @@ unsafe extern "C" {
         offset: i64,
     ) -> usize;
     pub fn mprotect(at: usize, length: usize, access: c_int) -> c_int;
+    pub fn mincore(at: usize, length: usize, residence: *mut u8) -> c_int;
     pub fn madvise(at: usize, length: usize, advice: c_int) -> c_int;
     pub fn clone(
         run: extern "C" fn(usize) -> c_int,

@@ -19,15 +19,23 @@ impl AddressRanges {
         Self(std::iter::once(lowest..ADDRESS_LIMIT).collect())
     }
 
-    /// The mappings that a `/proc/PID/maps` lists, with room for the heap to grow by `growth` bytes.
+    /// Where a warm job had its code and data.
+    ///
+    /// The heap of an executable with a fixed address lies among ordinary 32-bit constants, so it counts
+    /// only up to `heap_end`. The other mappings get a `margin`, for those that the job added.
     #[cfg(warm_start)]
-    pub fn mapped(listing: &str, growth: u64) -> Self {
-        let range = |line: &str| {
-            let (start, end) = line.split(' ').next()?.split_once('-')?;
-            let [start, end] = [start, end].map(|hex| u64::from_str_radix(hex, 16).ok());
-            Some(start?..end? + if line.ends_with("[heap]") { growth } else { 0 })
+    pub fn of_job(server: &ServerMappings, heap_end: u64, margin: u64) -> Self {
+        let widen = |range: &Range<u64>| {
+            range.start.saturating_sub(margin).max(LOWEST_RANDOM_MAPPING)..range.end + margin
         };
-        Self(listing.lines().filter_map(range).collect())
+        Self(
+            server
+                .high
+                .iter()
+                .map(widen)
+                .chain(std::iter::once(server.heap_start..heap_end))
+                .collect(),
+        )
     }
 
     /// Whether `output` has a number in these ranges, written as LLVM writes pointers. It may still be
@@ -35,6 +43,32 @@ impl AddressRanges {
     pub fn appear_in(&self, output: &Output) -> bool {
         let mut numbers = hex_numbers(&output.stdout).chain(hex_numbers(&output.stderr));
         numbers.any(|number| self.0.iter().any(|range| range.contains(&number)))
+    }
+}
+
+/// The parts of a server's address space that are placed at random.
+#[cfg(warm_start)]
+#[derive(Debug, Default)]
+pub struct ServerMappings {
+    heap_start: u64,
+    high: Vec<Range<u64>>,
+}
+
+#[cfg(warm_start)]
+impl ServerMappings {
+    /// Reads the text of `/proc/PID/maps`.
+    pub fn parse(listing: &str) -> Self {
+        let range = |line: &str| {
+            let (start, end) = line.split(' ').next()?.split_once('-')?;
+            Some(u64::from_str_radix(start, 16).ok()?..u64::from_str_radix(end, 16).ok()?)
+        };
+        let heap = listing.lines().find(|line| line.ends_with("[heap]")).and_then(range);
+        let is_random =
+            |range: &Range<u64>| (LOWEST_RANDOM_MAPPING..ADDRESS_LIMIT).contains(&range.start);
+        Self {
+            heap_start: heap.map_or(0, |heap| heap.start),
+            high: listing.lines().filter_map(range).filter(is_random).collect(),
+        }
     }
 }
 

@@ -58,13 +58,13 @@ impl WarmStarts {
         let identity = digest_of(&(tool.build.digest, &job.argv[0], job.env));
         let mut server = match self.take_idle(identity) {
             Some(server) => server,
-            None => self.start_server(job, limits).inspect_err(|why| {
+            None => self.start_server(job).inspect_err(|why| {
                 lock(&self.builds).insert(tool.build.digest, Err(why.clone()));
             })?,
         };
         let output = server.run(job, &request, limits)?;
-        let may_hold_address =
-            matches!(output.status, Status::Exited(_)) && server.address_ranges.appear_in(&output);
+        let may_hold_address = matches!(output.status, Status::Exited(_))
+            && server.address_ranges().appear_in(&output);
         if server.is_ready {
             self.keep_idle(identity, server);
         }
@@ -103,10 +103,10 @@ impl WarmStarts {
         drop(surplus);
     }
 
-    fn start_server(&self, job: &Job<'_>, limits: Limits) -> Result<Server, NotWarm> {
+    fn start_server(&self, job: &Job<'_>) -> Result<Server, NotWarm> {
         let library = self.library.get_or_init(library_in_memory).as_ref().map_err(Clone::clone)?;
         let path = format!("/proc/{}/fd/{}", std::process::id(), library.as_raw_fd());
-        Server::start(job, path.as_ref(), limits)
+        Server::start(job, path.as_ref())
     }
 }
 

@@ -16,7 +16,7 @@ use rustix::net::{
 };
 use rustix::process::Pid;
 
-use crate::engine::addresses::AddressRanges;
+use crate::engine::addresses::{AddressRanges, ServerMappings};
 use crate::engine::decision::NotWarm;
 use crate::engine::interrupt;
 use crate::engine::job::{Job, Output, Status};
@@ -24,6 +24,8 @@ use crate::engine::process::{self, Child, Limits, Pipes};
 
 /// How long a tool may take to reach `main`, and a server to answer.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+/// Address space that a job may map beside the server's, such as the stacks and heaps of threads.
+const MAPPING_MARGIN: u64 = 16 << 30;
 const TUNABLES: &str = concat!(
     // All allocations come from one heap that never shrinks, so that jobs leave the mappings alone.
     "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x7fffffffffffffff:",
@@ -38,13 +40,22 @@ pub struct Server {
     socket: OwnedFd,
     /// Whether it takes another request.
     pub is_ready: bool,
-    /// Where its jobs keep their code and data.
-    pub address_ranges: AddressRanges,
+    mappings: ServerMappings,
+    /// The last job allocated nothing above this.
+    heap_end: u64,
+}
+
+/// What a server sends. `protocol` gives the meaning of the fields.
+#[derive(Clone, Copy)]
+struct ServerReport {
+    kind: i32,
+    value: i32,
+    heap_mib: i32,
 }
 
 impl Server {
     /// Starts the job's tool with `library` preloaded. Fails if its jobs could differ from plain ones.
-    pub fn start(job: &Job<'_>, library: &Path, limits: Limits) -> Result<Self, NotWarm> {
+    pub fn start(job: &Job<'_>, library: &Path) -> Result<Self, NotWarm> {
         let (socket, theirs) = net::socketpair(
             net::AddressFamily::UNIX,
             net::SocketType::SEQPACKET,
@@ -69,11 +80,11 @@ impl Server {
         let process = command.spawn()?;
         // `command` holds the server's end of the socket, which would hide the server's death.
         drop(command);
-        let address_ranges = AddressRanges::above(0);
-        let mut server = Self { process, socket, is_ready: true, address_ranges };
+        let mappings = ServerMappings::default();
+        let mut server = Self { process, socket, is_ready: true, mappings, heap_end: 0 };
         let wait = job.timeout.map_or(ANSWER_TIMEOUT, |timeout| timeout.min(ANSWER_TIMEOUT));
         match server.await_report(wait, interrupt::requested) {
-            Ok((protocol::READY, _)) => {}
+            Ok(ServerReport { kind: protocol::READY, .. }) => {}
             Err(error) if error.kind() != ErrorKind::UnexpectedEof => return Err(error.into()),
             _ => return Err(NotWarm::CannotServe),
         }
@@ -81,8 +92,7 @@ impl Server {
             return Err(NotWarm::ActsBeforeMain);
         }
         let listing = fs::read(format!("/proc/{}/maps", server.process.id()))?;
-        server.address_ranges =
-            AddressRanges::mapped(&String::from_utf8_lossy(&listing), limits.memory);
+        server.mappings = ServerMappings::parse(&String::from_utf8_lossy(&listing));
         Ok(server)
     }
 
@@ -97,6 +107,11 @@ impl Server {
         Ok(rustix::io::ioctl_fionread(printed)? > 0
             || fs::read_dir(proc.join("task"))?.count() > 1
             || fs::read_dir(proc.join("fd"))?.flatten().any(opened_by_tool))
+    }
+
+    /// Where the last job had its code and data.
+    pub fn address_ranges(&self) -> AddressRanges {
+        AddressRanges::of_job(&self.mappings, self.heap_end, MAPPING_MARGIN)
     }
 
     /// Tells a server that is listening to reap its last job and leave.
@@ -116,9 +131,9 @@ impl Server {
         self.send(request, [ends[0].as_fd(), ends[1].as_fd(), ends[2].as_fd(), directory.as_fd()])?;
         drop(ends);
         // Not even an interrupt cuts this short: without the id, the job could not be stopped.
-        let (report, pid) = self.await_report(ANSWER_TIMEOUT, || false)?;
+        let ServerReport { kind, value: pid, .. } = self.await_report(ANSWER_TIMEOUT, || false)?;
         let pid = Pid::from_raw(pid)
-            .filter(|_| report == protocol::STARTED)
+            .filter(|_| kind == protocol::STARTED)
             .ok_or(ErrorKind::InvalidData)?;
         process::supervise(&mut WarmChild { server: self, pid, end: None }, streams, job, limits)
     }
@@ -136,7 +151,7 @@ impl Server {
         Ok(())
     }
 
-    fn await_report(&self, wait: Duration, give_up: fn() -> bool) -> io::Result<(i32, i32)> {
+    fn await_report(&self, wait: Duration, give_up: fn() -> bool) -> io::Result<ServerReport> {
         let start = Instant::now();
         loop {
             match self.receive(RecvFlags::empty())? {
@@ -149,10 +164,13 @@ impl Server {
         }
     }
 
-    fn receive(&self, flags: RecvFlags) -> io::Result<Option<(i32, i32)>> {
-        let mut packet = [[0; 4]; 2];
+    fn receive(&self, flags: RecvFlags) -> io::Result<Option<ServerReport>> {
+        let mut packet = [[0; 4]; 3];
         match net::recv(&self.socket, packet.as_flattened_mut(), flags) {
-            Ok((8, _)) => Ok(Some(packet.map(i32::from_ne_bytes).into())),
+            Ok((12, _)) => {
+                let [kind, value, heap_mib] = packet.map(i32::from_ne_bytes);
+                Ok(Some(ServerReport { kind, value, heap_mib }))
+            }
             Ok(_) => Err(ErrorKind::UnexpectedEof.into()),
             Err(Errno::AGAIN | Errno::INTR) => Ok(None),
             Err(error) => Err(error.into()),
@@ -176,7 +194,7 @@ impl Drop for Server {
 struct WarmChild<'a> {
     server: &'a mut Server,
     pid: Pid,
-    end: Option<(i32, i32)>,
+    end: Option<ServerReport>,
 }
 
 impl Child for WarmChild<'_> {
@@ -194,12 +212,13 @@ impl Child for WarmChild<'_> {
     }
 
     fn reap(&mut self) -> io::Result<Status> {
-        let (report, value) = match self.end {
+        let ServerReport { kind, value, heap_mib } = match self.end {
             Some(end) => end,
             None => self.server.await_report(ANSWER_TIMEOUT, || false)?,
         };
-        self.server.is_ready = report == protocol::EXITED;
-        match report {
+        self.server.is_ready = kind == protocol::EXITED;
+        self.server.heap_end = u64::from(heap_mib.unsigned_abs()) << 20;
+        match kind {
             protocol::EXITED | protocol::EXITED_LAST => Ok(Status::Exited(value)),
             protocol::SIGNALLED => Ok(Status::Signalled(value)),
             _ => Err(ErrorKind::InvalidData.into()),

@@ -73,13 +73,21 @@ static void observe(int argc, char **argv, char **env) {
   atexit(at_exit);
 }
 
+static void *address_of(const char *place, void *on_stack) {
+  if (!strcmp(place, "stack")) return on_stack;
+  if (!strcmp(place, "mapping")) return mmap(NULL, 1 << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (int mib = atoi(place); mib > 0; mib--)
+    for (int i = 0; i < 16; i++) malloc(64 << 10);
+  return malloc(64 << 10);
+}
+
 int main(int argc, char **argv, char **env) {
   const char *what = argc > 1 ? argv[1] : "";
   if (!strcmp(what, "--version")) puts("LLVM version 22.0.0");
   if (!strcmp(what, "-build")) printf("%d %d\n", BUILD, library_build());
   if (!strcmp(what, "-parent")) free(in_heap), printf("%d\n", getppid());
   if (!strcmp(what, "-pid")) printf("%d\n", getpid());
-  if (!strcmp(what, "-address")) dprintf(2, "%p\n", strcmp(argv[2], "heap") ? &what : malloc(8));
+  if (!strcmp(what, "-address")) dprintf(2, "%p\n", address_of(argv[2], &what));
   if (!strcmp(what, "-observe")) observe(argc, argv, env);
   if (!strcmp(what, "-shell")) return WEXITSTATUS(system(getenv("SCRIPT")));
   if (!strcmp(what, "-thread")) pthread_create(&(pthread_t){0}, NULL, idle, NULL);

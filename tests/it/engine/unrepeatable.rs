@@ -46,10 +46,14 @@ fn an_address_is_neither_cached_nor_shared_by_warm_jobs() {
 }
 
 #[test]
-fn nor_is_one_on_stderr_on_the_stack_or_in_a_fixed_executables_heap() {
-    for (flags, command) in [("", "llc -address stack"), ("-no-pie", "llc -address heap")] {
-        let project = Project::new();
-        assert_varies(&project, &Call::new(&project, &fake_llc(&project, flags), command));
+fn nor_is_one_on_stderr_wherever_it_points() {
+    let project = Project::new();
+    for flags in ["-pie", "-no-pie"] {
+        let bin = fake_llc(&project, flags);
+        // A number is a distance into the heap, in MiB.
+        for place in ["stack", "mapping", "0", "40"] {
+            assert_varies(&project, &Call::new(&project, &bin, &format!("llc -address {place}")));
+        }
     }
 }
 
