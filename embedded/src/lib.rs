@@ -84,7 +84,7 @@ pub enum Refusal {
     #[error("the module flag `{0}`")]
     ModuleFlag(&'static str),
     /// The real tools word their diagnostics differently.
-    #[error("a command for which LLVM reports this:\n{0}")]
+    #[error("a command for which LLVM reports \"{}\"", .0.lines().next().unwrap_or_default())]
     Diagnostic(String),
     #[error("the input {path}: {source}")]
     Unreadable { path: String, source: std::io::Error },

@@ -9,8 +9,9 @@ use super::terminal;
 use crate::engine::decision::{
     Caching, Decision, Ineligible, Launch, Listener, Miss, NotCached, NotWarm,
 };
-use crate::engine::{Job, Stdin};
+use crate::engine::{Job, Status, Stdin};
 use crate::shell::quote;
+use crate::style::printable;
 use crate::sync::lock;
 use crate::words::count;
 
@@ -36,14 +37,14 @@ impl Drop for Explainer {
         for (command, decision) in &jobs {
             let reasons = reasons(decision);
             let line = format!("explain: {command}: {}", reasons.join("; "));
-            terminal::note(line.replace(char::is_control, " "));
+            terminal::note(printable(line));
             reasons.into_iter().for_each(|reason| *tally.entry(reason).or_default() += 1);
         }
         let mut tally = Vec::from_iter(tally);
         tally.sort_by_key(|(_, times)| Reverse(*times));
         terminal::note(format_args!("explain: {}", count(jobs.len(), "command")));
         for (reason, times) in tally {
-            terminal::note(format_args!("{times:>8} {}", reason.replace(char::is_control, " ")));
+            terminal::note(format_args!("{times:>8} {}", printable(reason)));
         }
     }
 }
@@ -117,9 +118,8 @@ fn not_cached(why: &NotCached) -> String {
         NotCached::BitcodeInput => "its input is bitcode".into(),
         NotCached::Directive(name) => format!("`{name}` in its input may read a file"),
         NotCached::BpfSources => "BPF's debug information reads source files".into(),
-        NotCached::Ended(status) => {
-            format!("it {}", status.to_string().lines().next().unwrap_or_default())
-        }
+        NotCached::Ended(Status::Refused(_)) => "the embedded engine refused it".into(),
+        NotCached::Ended(status) => format!("it {status}"),
         NotCached::ChangedWhileRunning => "the tool or a file changed while it ran".into(),
         NotCached::WritesCoverage => "the tool writes a coverage profile".into(),
         NotCached::OutputVaries => "its output differs from start to start".into(),

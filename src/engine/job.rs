@@ -107,8 +107,8 @@ impl fmt::Display for Status {
             Self::CouldNotStart(cause) => write!(f, "could not start: {cause}"),
             Self::Refused(what) => write!(
                 f,
-                "has no result: the embedded engine cannot honour {what}\n\
-                 Install LLVM {}'s own tools, or pass --llvm-bin with the bin directory of a build.",
+                "has no result: the embedded engine cannot honour {what}; \
+                 install LLVM {}'s own tools, or pass --llvm-bin with the bin directory of a build",
                 embedded::MAJOR
             ),
             Self::Interrupted => f.write_str("was interrupted"),

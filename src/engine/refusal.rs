@@ -22,7 +22,7 @@ pub(super) fn recognise(job: &Job<'_>, output: Output) -> Output {
         // LLVM has ended the process itself.
         None => {
             let error = printed.lines().find(|line| line.to_lowercase().contains_str("error"));
-            let error = error.map(|line| format!(":\n{}", line.as_bstr())).unwrap_or_default();
+            let error = error.map(|line| format!(" ({})", line.as_bstr())).unwrap_or_default();
             format!("a command in which LLVM {}{error}", output.status)
         }
     };

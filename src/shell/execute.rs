@@ -181,7 +181,7 @@ impl Shell<'_> {
         let mut argv = argv.to_vec();
         if !self.state.limits.is_empty() {
             if program.library.is_some() {
-                return Ok(Status::Refused("`ulimit`".into()).into());
+                return Ok(Status::Refused("`ulimit` or `umask`".into()).into());
             }
             let script = format!(r#"{} exec "$0" "$@""#, self.state.limits);
             argv.splice(..1, ["sh".into(), "-c".into(), script.into(), program.path.into()]);

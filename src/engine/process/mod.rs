@@ -10,7 +10,9 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal};
 
-pub(super) use self::plain::{command, run as run_plainly};
+#[cfg(warm_start)]
+pub(super) use self::plain::command;
+pub(super) use self::plain::run as run_plainly;
 pub(super) use self::streams::Pipes;
 use super::interrupt;
 use super::job::{Job, Output, Status};

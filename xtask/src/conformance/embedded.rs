@@ -24,8 +24,8 @@ enum Comparison {
 
 pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
     let mut seen = HashSet::new();
-    let distinct = shuffled_calls(tools).filter(|call| seen.insert(without_paths(call)));
-    let calls: Vec<Call> = distinct.take(sample).collect();
+    let mut distinct = shuffled_calls(tools).filter(|call| seen.insert(without_paths(call)));
+    let mut calls: Vec<Call> = distinct.by_ref().take(sample).collect();
     let scratch = tempfile::tempdir()?;
     let ours = Program { path: tools.our_bin.join("atomcheck"), library: Some(library(tools)?) };
     let side = |program| Side {
@@ -35,9 +35,8 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
     };
     let (ours, real) =
         (|_: &OsString| ours.clone(), |name: &OsString| Program::new(tools.llvm_bin.join(name)));
-    let (ours, real) =
-        (side(&ours), Side { engine: Engine::new(Settings::default()), ..side(&real) });
-    let compare = |call| {
+    let (ours, real) = (side(&ours), side(&real));
+    let compare = |call: &Call| {
         let output = ours.run(call);
         if matches!(output.status, Status::Refused(_)) {
             return Comparison::Refused;
@@ -49,7 +48,28 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
         }
     };
     let threads = rayon::ThreadPoolBuilder::new().num_threads(tools.jobs).build()?;
-    let comparisons: Vec<_> = threads.install(|| calls.par_iter().map(compare).collect());
+    let mut comparisons: Vec<_> = threads.install(|| calls.par_iter().map(compare).collect());
+
+    // The sample may lack a rare option, so look further for a command that has it.
+    let mut untried: BTreeSet<ToolOption> = listed_options().collect();
+    for (call, _) in calls.iter().zip(&comparisons).filter(|(_, found)| **found == Comparison::Same)
+    {
+        untried.retain(|option| !has_option(call, option));
+    }
+    while !untried.is_empty()
+        && let Some(call) =
+            distinct.find(|call| untried.iter().any(|option| has_option(call, option)))
+    {
+        let comparison = compare(&call);
+        if comparison == Comparison::Same {
+            untried.retain(|option| !has_option(&call, option));
+        }
+        if comparison != Comparison::Refused {
+            calls.push(call);
+            comparisons.push(comparison);
+        }
+    }
+
     let with = |wanted: Comparison| -> Vec<&Call> {
         let pairs = calls.iter().zip(&comparisons);
         pairs.filter(|(_, found)| **found == wanted).map(|(call, _)| call).collect()
@@ -58,11 +78,11 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
     let (refused, unrepeatable) = (with(Comparison::Refused), with(Comparison::Unrepeatable));
     ensure!(!same.is_empty(), "the embedded engine served no command");
     eprintln!(
-        "The embedded engine served {} commands and refused {}. {} more vary from start to start. {}",
+        "The embedded engine served {} commands and refused {}. Set aside, as the real output varies: {}. {}",
         same.len() + different.len(),
         refused.len(),
         unrepeatable.len(),
-        describe_coverage(&same)
+        describe_coverage(&untried)
     );
     Ok(vec![Row {
         name: "Embedded engine: the real tool's result, or a refusal",
@@ -84,21 +104,26 @@ fn without_paths(call: &Call) -> Vec<OsString> {
     call.argv.iter().filter(|argument| !Path::new(argument).is_absolute()).cloned().collect()
 }
 
-/// Names the served options that none of the `compared` calls has.
-fn describe_coverage(compared: &[&Call]) -> String {
-    let mut missing = BTreeSet::new();
-    for driver in Driver::ALL {
-        missing.extend(embedded::served_options(driver).map(|option| option.name));
-    }
-    let listed = missing.len();
-    for argument in compared.iter().flat_map(|call| &call.argv) {
-        if let Some((name, _)) = argument.to_str().and_then(split_option) {
-            missing.remove(name);
-        }
-    }
-    let covered = format!("They use {} of its {listed} options", listed - missing.len());
-    match Vec::from_iter(missing).join(" -") {
-        none if none.is_empty() => format!("{covered}."),
-        names => format!("{covered}, but not -{names}."),
+/// The name of a tool, and that of one of its options.
+type ToolOption = (&'static str, &'static str);
+
+fn listed_options() -> impl Iterator<Item = ToolOption> {
+    Driver::ALL.into_iter().flat_map(|driver| {
+        embedded::served_options(driver).map(move |option| (driver.name(), option.name))
+    })
+}
+
+fn has_option(call: &Call, (tool, option): &ToolOption) -> bool {
+    let mut options = call.argv.iter().filter_map(|argument| split_option(argument.to_str()?));
+    call.argv[0] == *tool && options.any(|(name, _)| name == *option)
+}
+
+fn describe_coverage(untried: &BTreeSet<ToolOption>) -> String {
+    let listed = listed_options().count();
+    let compared = format!("Options compared: {} of {listed}", listed - untried.len());
+    let untried: Vec<_> = untried.iter().map(|(tool, name)| format!("{tool} -{name}")).collect();
+    match untried.is_empty() {
+        true => format!("{compared}."),
+        false => format!("{compared}; no served command has {}.", untried.join(", ")),
     }
 }
