@@ -1,5 +1,6 @@
 //! A check file, indexed once so that each FileCheck call finds its directives without reading the rest.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use memchr::memmem;
@@ -87,12 +88,14 @@ impl Index {
 
     /// The directives under these options, in order.
     pub fn scan<'a>(&'a self, options: &'a Options) -> Scan<'a> {
+        let by_name: FxHashMap<&[u8], Prefix> =
+            prefixes(options).map(|prefix| (prefix.name.as_bytes(), prefix)).collect();
+        let lengths: BTreeSet<usize> = by_name.keys().map(|name| name.len()).collect();
         let mut candidates = Vec::new();
         for word in &self.words {
             let name = &self.text[word.starts[0]..][..word.len];
-            let matching =
-                prefixes(options).filter(|prefix| name.starts_with(prefix.name.as_bytes()));
-            if let Some(prefix) = matching.max_by_key(|prefix| prefix.name.len()) {
+            let mut longest_first = lengths.range(..=word.len).rev();
+            if let Some(&prefix) = longest_first.find_map(|&len| by_name.get(&name[..len])) {
                 candidates.extend(word.starts.iter().map(|&start| (start, prefix)));
             }
         }

@@ -1,4 +1,4 @@
-//! A fault in a check file or on the command line.
+//! What is wrong with a directive or an option.
 
 /// An error, and where it is.
 #[derive(Clone, Debug)]

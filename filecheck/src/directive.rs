@@ -10,7 +10,7 @@ use crate::lexical::{is_identifier, is_prefix_byte, rsplit_while, split_digits, 
 pub enum Kind {
     /// `CHECK:`, anywhere after the previous match.
     Plain,
-    /// `CHECK-NEXT:`, on the line after the previous match.
+    /// `CHECK-NEXT:`, one line below the last match.
     Next,
     /// `CHECK-SAME:`, on the line of the previous match.
     Same,

@@ -14,6 +14,9 @@ use crate::options::Options;
 const FIRST_BUFFER: usize = 8 * 1024;
 const FULL_BUFFER: usize = 64 * 1024;
 
+/// Each prefix costs a search of the file. Beyond this many, keeping every line is cheaper.
+const MOST_PREFIXES_SEARCHED: usize = 32;
+
 pub struct Reader<'a> {
     options: &'a Options,
     buffer: Vec<u8>,
@@ -33,7 +36,9 @@ impl<'a> Reader<'a> {
     pub fn check_file(&mut self, source: impl Read) -> io::Result<Vec<u8>> {
         let options = self.options;
         // `-vv` quotes the line of the implicit end-of-file check, which can be any.
-        if options.reporting.shows_searches() {
+        if options.reporting.shows_searches()
+            || options.check_prefixes.len() > MOST_PREFIXES_SEARCHED
+        {
             return self.whole(source);
         }
         let finders: Vec<_> = options.check_prefixes.iter().map(Finder::new).collect();

@@ -194,6 +194,14 @@ fn each_stream_is_coloured_if_it_is_a_terminal() {
     }
 }
 
+#[test]
+fn the_legend_begins_and_ends_as_llvms_tests_expect() {
+    let answer = Options::parse(["FileCheck", "--dump-input=help"], None, "".as_ref()).unwrap_err();
+    let legend = String::from_utf8(answer.stdout).unwrap();
+    assert!(legend.starts_with("The following description was requested by -dump-input=help"));
+    assert!(legend.lines().last().unwrap().contains("- colors "));
+}
+
 fn text_of(words: &'static [&str], count: std::ops::Range<usize>) -> impl Strategy<Value = String> {
     proptest::collection::vec(proptest::sample::select(words), count)
         .prop_map(|words| words.concat())

@@ -86,13 +86,22 @@ fn line_of(slice: &[u8], sources: &Sources) -> Option<usize> {
     }
 }
 
-/// The name in `foo:`, `define void @foo(`, `name: foo` or `'foo'`, or else the whole label.
+/// The name in `foo:`, `"a@b":`, `define void @foo(`, `name: foo` or `'foo'`, or else the whole label.
 fn function_name(label: &[u8]) -> String {
     let label = trim(first_line(label));
     let quoted = |text, quote| split_once(text, quote).map_or(text, |(name, _)| name);
     let name =
         match (label.strip_prefix(b"name:"), split_once(label, b'@'), split_once(label, b'\'')) {
             (Some(name), ..) => trim(name),
+            // An `@` inside quotes is part of a name.
+            (_, Some((before, _)), _)
+                if before.iter().filter(|&&byte| byte == b'"').count() == 1 =>
+            {
+                split_once(label, b'"').map_or(label, |(_, rest)| quoted(rest, b'"'))
+            }
+            (_, Some((before, _)), Some((opening, rest))) if opening.len() < before.len() => {
+                quoted(rest, b'\'')
+            }
             (_, Some((_, [b'"', rest @ ..])), _) => quoted(rest, b'"'),
             (_, Some((_, rest)), _) => split_while(rest, |byte| !b"( :{".contains(&byte)).0,
             (_, _, Some((_, rest))) => quoted(rest, b'\''),

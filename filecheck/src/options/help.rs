@@ -22,17 +22,19 @@ pub fn usage() -> String {
     text + "\nAn option takes one dash or two. More are read from FILECHECK_OPTS and from @FILE.\n"
 }
 
-/// LLVM's explanation of the input dump, to the byte: tests match on it. Backquotes mark what is highlighted.
+/// How to read the input dump. Backquotes in the text mark what is highlighted.
+///
+/// LLVM's tests need the first line to start as it does, and `- colors ` in the last.
 pub fn dump_legend(colored: bool) -> Vec<u8> {
     let mut painter = Painter::new(colored);
     for (index, stretch) in include_str!("dump_legend.txt").split('`').enumerate() {
         match stretch {
             _ if index % 2 == 0 => painter.text(stretch),
-            "success" => painter.painted(Color::Green, stretch),
-            "error" => painter.painted(Color::Red, stretch),
-            "fuzzy match" => painter.painted(Color::Magenta, stretch),
-            "discarded match" => painter.painted(Color::Cyan, stretch),
-            "unmatched input" => painter.painted(Color::OnCyan, stretch),
+            "passed" => painter.painted(Color::Green, stretch),
+            "failed" => painter.painted(Color::Red, stretch),
+            "guessed" => painter.painted(Color::Magenta, stretch),
+            "dropped" => painter.painted(Color::Cyan, stretch),
+            "never matched" => painter.painted(Color::OnCyan, stretch),
             _ => painter.painted(Color::Plain, stretch),
         }
     }

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
 
 use super::table::{self, Action, DUMP_FILTERS, DUMP_WHEN, SPECS, Setting, Spec, dashed};
 use super::{DumpWhen, Options, Terminals, help, words};
@@ -184,14 +185,16 @@ impl<'a> Parser<'a> {
         if !self.comment_prefixes.is_empty() {
             options.comment_prefixes.clear();
         }
-        for prefix in self.check_prefixes {
-            options.check_prefixes.push(new_prefix("check", prefix, &options).map_err(unusable)?);
-        }
-        for prefix in self.comment_prefixes {
-            options
-                .comment_prefixes
-                .push(new_prefix("comment", prefix, &options).map_err(unusable)?);
-        }
+        let defaults = options.check_prefixes.iter().chain(&options.comment_prefixes);
+        let mut taken: FxHashSet<&[u8]> = defaults.map(String::as_bytes).collect();
+        let mut accept = |role, prefixes: Vec<&'a [u8]>| {
+            let prefixes = prefixes.into_iter().map(|prefix| new_prefix(role, prefix, &mut taken));
+            prefixes.collect::<Result<Vec<_>, _>>().map_err(unusable)
+        };
+        let checks = accept("check", self.check_prefixes)?;
+        let comments = accept("comment", self.comment_prefixes)?;
+        options.check_prefixes.extend(checks);
+        options.comment_prefixes.extend(comments);
         Ok(options)
     }
 }
@@ -234,7 +237,11 @@ fn define_error(define: &[u8]) -> Option<String> {
     Some(format!("Missing {missing} in command-line definition '-D{}'\n", define.as_bstr()))
 }
 
-fn new_prefix(role: &str, prefix: &[u8], options: &Options) -> Result<String, String> {
+fn new_prefix<'a>(
+    role: &str,
+    prefix: &'a [u8],
+    taken: &mut FxHashSet<&'a [u8]>,
+) -> Result<String, String> {
     let name = prefix.to_str_lossy().into_owned();
     let rule = if prefix.is_empty() {
         "not be the empty string".to_owned()
@@ -242,7 +249,7 @@ fn new_prefix(role: &str, prefix: &[u8], options: &Options) -> Result<String, St
         format!(
             "start with a letter and contain only alphanumeric characters, hyphens, and underscores: '{name}'"
         )
-    } else if options.check_prefixes.contains(&name) || options.comment_prefixes.contains(&name) {
+    } else if !taken.insert(prefix) {
         format!("be unique among check and comment prefixes: '{name}'")
     } else {
         return Ok(name);

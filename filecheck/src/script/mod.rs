@@ -4,6 +4,8 @@ mod check;
 mod defines;
 mod pattern;
 
+use std::collections::BTreeSet;
+
 use bstr::ByteSlice;
 
 pub use check::{Body, Check, Definition, Part, Substitution};
@@ -94,13 +96,14 @@ impl<'a> Parser<'a> {
 
     fn read_file(&mut self) -> Result<(), Rejection<'a>> {
         let options = self.script.options;
-        let mut unused: Vec<&str> = options.check_prefixes.iter().map(String::as_str).collect();
+        let mut unused: BTreeSet<&str> =
+            options.check_prefixes.iter().map(String::as_str).collect();
         let mut anchored = false;
         let mut scan = self.index.scan(options);
         self.script.checks.reserve(scan.size_hint().1.unwrap_or(0));
         for directive in &mut scan {
             let check = self.read_directive(directive.map_err(bad_directive)?, anchored)?;
-            unused.retain(|&prefix| prefix != check.prefix);
+            unused.remove(check.prefix);
             anchored |= !check.is_floating();
             self.script.checks.push(check);
         }
@@ -226,8 +229,8 @@ fn bad_directive(BadDirective { fault, prefix, head }: BadDirective<'_>) -> Diag
     }
 }
 
-fn no_checks(mut prefixes: Vec<&str>) -> Diagnostic<'static> {
-    prefixes.sort_unstable();
+fn no_checks(prefixes: BTreeSet<&str>) -> Diagnostic<'static> {
+    let prefixes = Vec::from_iter(prefixes);
     let plural = if prefixes.len() > 1 { "es" } else { "" };
     Diagnostic::unlocated(format!(
         "error: no check strings found with prefix{plural} '{}:'",

@@ -63,7 +63,6 @@ fn options_take_every_spelling() {
         "checks --check-prefix=B --input-file input --dump-input always --dump-input=never",
         "checks --check-prefixes=B,C --allow-unused-prefixes=1 --dump-input-context=0x10",
         "@words",
-        "--dump-input=help --color",
     ] {
         case.agrees(args).exits(0);
     }
