@@ -1,15 +1,26 @@
 //! The verdict of `atomcheck run` on one test: lit's, and then what its suite asks for besides.
 
+use std::sync::Mutex;
+
 use filecheck::CheckFile;
 
 use crate::amdgpu::audit;
 use crate::review::golden;
 use crate::runner::{Code, Outcome, Problem, Runner};
+use crate::skipped::Skipped;
 use crate::suite::{Config, PrefixFilter, ScriptProblem, Test, conflict};
+use crate::sync::lock;
 use crate::update;
 
+/// What the audit cannot judge is added to `skipped`.
+///
 /// `None` if `prefixes` selects none of the test's RUN lines.
-pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Outcome> {
+pub fn judge(
+    runner: &Runner,
+    test: &Test,
+    prefixes: &PrefixFilter,
+    skipped: &Mutex<Skipped>,
+) -> Option<Outcome> {
     let checks = match test.read() {
         Ok(text) => CheckFile::new(text),
         Err(error) => return Some(Outcome::not_run(Code::Unresolved, None, error)),
@@ -52,7 +63,13 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ou
         // Checks that the compiler does not even satisfy are about to change, so a line will do.
         let is_brief =
             outcome.problems.iter().any(|problem| matches!(problem, Problem::Mismatch { .. }));
-        for violation in audit::gate(test, checks.text(), prefixes) {
+        let audit = audit::gate(test, checks.text(), prefixes);
+        if let Some(problem) = audit.misunderstood_test() {
+            outcome.code = Code::Fail;
+            outcome.problems.push(problem);
+        }
+        audit.tally_unjudged(&mut lock(skipped));
+        for violation in audit.violations {
             outcome.code = Code::Fail;
             outcome.problems.push(match is_brief {
                 true => {

@@ -6,11 +6,11 @@ use bstr::ByteSlice;
 use super::common::{self, Compiler, Format, Selection};
 use super::{Exit, terminal};
 use crate::amdgpu::Llvm;
-use crate::amdgpu::audit::{Audit, Subject};
+use crate::amdgpu::audit::{Audit, OutOfScope, Subject};
 use crate::engine::{Start, interrupt};
 use crate::report::audit::Report;
 use crate::runner::{self, CaptureError, Captured, Runner};
-use crate::skipped::Skipped;
+use crate::skipped::{Item, Skipped};
 use crate::suite::{self, PrefixFilter, Script, ScriptProblem, Test};
 
 /// How much of a failing compiler's output is shown.
@@ -58,6 +58,10 @@ struct Audited {
     llvm: Option<Llvm>,
     /// Every prefix of its RUN lines, selected or not.
     prefixes: Vec<String>,
+    /// Whether it holds an operation that the memory model speaks of.
+    has_operations: bool,
+    /// The test, or those of its RUN lines, that make no pair with those operations.
+    skipped: Skipped,
     error: Option<anyhow::Error>,
 }
 
@@ -85,13 +89,19 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     if !filter.selects(&prefixes) {
         return Err(common::no_such_prefix_among(prefixes));
     }
-    Ok(report(audited, &skipped, &args)?.considering(&skipped))
+    report(audited, skipped, &args)
 }
 
-fn report(audited: Vec<(&Test, Audited)>, skipped: &Skipped, args: &Args) -> anyhow::Result<Exit> {
+fn report(
+    audited: Vec<(&Test, Audited)>,
+    mut skipped: Skipped,
+    args: &Args,
+) -> anyhow::Result<Exit> {
     let mut report = Report::new(args.verbose);
     let mut has_errors = false;
-    for (test, Audited { audit, llvm, error, .. }) in audited {
+    for (test, Audited { audit, llvm, error, has_operations, skipped: own, .. }) in audited {
+        skipped.merge(own);
+        report.has_operations |= has_operations;
         if let Some(error) = error {
             terminal::error(error.context(test.display_path().display().to_string()));
             has_errors = true;
@@ -113,11 +123,12 @@ fn report(audited: Vec<(&Test, Audited)>, skipped: &Skipped, args: &Args) -> any
         Format::Text => terminal::print(format_args!("{skipped}{report}"))?,
         Format::Json => terminal::print_json(&skipped.added_to(&report.json()))?,
     }
-    Ok(if has_errors && !report.has_findings() {
+    let exit = if has_errors && !report.has_findings() {
         Exit::Usage
     } else {
-        Exit::failure_if(report.has_findings())
-    })
+        Exit::failure_if(report.has_findings() || report.has_missed_everything())
+    };
+    Ok(exit.considering(&skipped))
 }
 
 fn audit_test(
@@ -129,13 +140,14 @@ fn audit_test(
     let text = test.read()?;
     let stand_in = run_lines_for(&args.llc);
     let script = if args.llc.is_empty() { &text } else { stand_in.as_bytes() };
+    let mut unreadable = None;
     let mut feeds = match suite::feeds(test, script) {
         // A folder may hold IR that is no test.
         Err(error) if !test.named && !matches!(error.problem, ScriptProblem::MergeConflict) => {
-            terminal::warn(format_args!(
-                "{} is not audited: {error}",
-                test.display_path().display()
-            ));
+            unreadable = Some(match error.problem {
+                ScriptProblem::NoRunLine => OutOfScope::NoRunLine,
+                _ => OutOfScope::BadRunLines,
+            });
             Vec::new()
         }
         Err(error) if matches!(error.problem, ScriptProblem::NoRunLine) => {
@@ -144,6 +156,7 @@ fn audit_test(
         feeds => feeds?,
     };
     let prefixes = feeds.iter().flat_map(|feed| feed.prefixes().iter().cloned()).collect();
+    let unread_lines = suite::lines_without_feed(test, script, &feeds);
     feeds.retain(|feed| filter.selects(feed.prefixes()));
     let subject = Subject::new(test, &text, &feeds, args.llvm);
     let (audit, error) = match runner.map(|runner| compile(runner, test, script, &subject)) {
@@ -151,7 +164,24 @@ fn audit_test(
         Some(Ok(outputs)) => (subject.audit_outputs(&outputs), None),
         Some(Err(error)) => (subject.audit_outputs(&[]), Some(error)),
     };
-    Ok(Audited { llvm: (audit.judged > 0).then(|| subject.llvm()), audit, prefixes, error })
+
+    let (file, has_operations) = (|| test.display_path().to_owned(), subject.has_operations());
+    let mut skipped = Skipped::default();
+    match unreadable.or(subject.whole_test_out_of_scope()) {
+        _ if !has_operations => {}
+        Some(reason) => skipped.add(Item::Test(file()), &reason),
+        None => {
+            // A line that only prepares a temporary file is part of the call that reads it.
+            let is_own = |command: &str| command.contains("FileCheck") || !command.contains("%t");
+            let unread = unread_lines.iter().filter(|(_, it)| filter.is_everything() && is_own(it));
+            let unread = unread.map(|&(line, _)| (line, OutOfScope::NoFileCheck));
+            for (line, reason) in unread.chain(subject.lines_out_of_scope().iter().copied()) {
+                skipped.add(Item::RunLine { file: file(), line }, &reason);
+            }
+        }
+    }
+    let llvm = (audit.judged > 0).then(|| subject.llvm());
+    Ok(Audited { llvm, audit, prefixes, has_operations, skipped, error })
 }
 
 /// The RUN lines that `--llc` stands for.

@@ -11,11 +11,11 @@ use super::common::{self, Compiler, Selection};
 use super::progress::Progress;
 use super::{Exit, terminal};
 use crate::engine::interrupt;
-use crate::expected::Expectations;
 use crate::review::{self, Filter, Report, Version, Versions, view};
 use crate::runner::{self, Runner};
+use crate::skipped::{Item, Reason, Skipped};
 use crate::suite::{self, Test};
-use crate::update::{self, Stop};
+use crate::update::{self, Skip, Stop};
 use crate::{report, words};
 
 #[derive(clap::Args)]
@@ -89,25 +89,29 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
     }
     let filter = Filter { prefixes: args.selection.prefixes(), functions: args.functions.clone() };
     if let Some([old, new]) = args.between.as_deref() {
-        let tests = current_versions(&args.selection)?;
+        let (tests, skipped) = current_versions(&args.selection)?;
         require_both(&tests, old, new)?;
         require_matches(&filter, &tests.iter().collect::<Vec<_>>())?;
         return show(
             &args,
             &review::between(&tests, old, new, &filter),
             format!("from {old} to {new}"),
+            &skipped,
         );
     }
 
-    let (tests, is_complete) =
-        if args.pending { pending(&args)? } else { (committed(&args)?, true) };
+    let mut skipped = Skipped::default();
+    let (tests, is_complete) = match args.pending {
+        true => pending(&args, &mut skipped)?,
+        false => (committed(&args, &mut skipped)?, true),
+    };
     if interrupt::requested() {
         return Ok(Exit::Interrupted);
     }
     let versions: Vec<&Version> =
         tests.iter().flat_map(|test| test.old.iter().chain(&test.new)).collect();
     if require_matches(&filter, &versions).is_err() {
-        let unchanged = current_versions(&args.selection).unwrap_or_default();
+        let (unchanged, _) = current_versions(&args.selection).unwrap_or_default();
         require_matches(&filter, &versions.into_iter().chain(&unchanged).collect::<Vec<_>>())?;
     }
     warn_of_faults(tests.iter().flat_map(|test| &test.new));
@@ -116,23 +120,33 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
     } else {
         format!("against {}", args.base)
     };
-    let exit = show(&args, &review::compare(&tests, &filter), comparison)?;
-    Ok(if is_complete { exit } else { Exit::Failure })
+    let exit = show(&args, &review::compare(&tests, &filter), comparison, &skipped)?;
+    Ok(exit.max(Exit::failure_if(!is_complete)))
 }
 
-fn show(args: &Args, report: &Report, comparison: String) -> anyhow::Result<Exit> {
+fn show(
+    args: &Args,
+    report: &Report,
+    mut comparison: String,
+    skipped: &Skipped,
+) -> anyhow::Result<Exit> {
+    // A comment or a page is read apart from the log, so its headline must not claim too much.
+    if matches!(args.format, Format::Markdown | Format::Html) && !skipped.is_empty() {
+        terminal::note(skipped.to_string().trim_end());
+        comparison += " (the log names what was left out)";
+    }
     let options =
         view::Options { comparison, all: args.all, sites: args.sites, blocks: args.blocks };
     match args.format {
-        Format::Text => terminal::print(view::text(report, &options)),
+        Format::Text => terminal::print(format_args!("{skipped}{}", view::text(report, &options))),
         Format::Markdown => terminal::print(view::markdown(report, &options)),
-        Format::Json => terminal::print_json(&view::json(report)),
+        Format::Json => terminal::print_json(&skipped.added_to(&view::json(report))),
         Format::Html => terminal::print(view::html(report, &options)?),
     }?;
-    Ok(Exit::failure_if(args.exit_code && !report.is_empty()))
+    Ok(Exit::failure_if(args.exit_code && !report.is_empty()).considering(skipped))
 }
 
-fn committed(args: &Args) -> anyhow::Result<Vec<Versions>> {
+fn committed(args: &Args, skipped: &mut Skipped) -> anyhow::Result<Vec<Versions>> {
     let touched = review::touched_since(&args.base, &args.selection.paths)?;
     // A path that is mistyped or holds no test must not pass for one in which nothing changed.
     if touched.tests.is_empty() && touched.quiet.len() == args.selection.paths.len()
@@ -142,13 +156,16 @@ fn committed(args: &Args) -> anyhow::Result<Vec<Versions>> {
         quiet.paths = touched.quiet;
         quiet.tests()?;
     }
+    skipped.merge(touched.skipped);
     Ok(touched.tests)
 }
 
 /// The tests that `update` would change, and whether it could tell that of every test.
-fn pending(args: &Args) -> anyhow::Result<(Vec<Versions>, bool)> {
+fn pending(args: &Args, skipped: &mut Skipped) -> anyhow::Result<(Vec<Versions>, bool)> {
     let engine = args.compiler.engine()?;
-    let tests = args.selection.tests_with(&args.compiler, &engine)?.tests;
+    let discovery = args.selection.tests_with(&args.compiler, &engine)?;
+    skipped.merge(discovery.skipped);
+    let tests = discovery.tests;
     terminal::note(common::describe_compilers(&tests));
     let runner = args.compiler.runner(&engine)?;
     let options = update::Options { prefixes: args.selection.prefixes(), ..Default::default() };
@@ -161,12 +178,15 @@ fn pending(args: &Args) -> anyhow::Result<(Vec<Versions>, bool)> {
     });
     drop(progress);
     let (mut changed, mut is_complete) = (Vec::new(), true);
-    for (_, draft) in drafts {
+    for (test, draft) in drafts {
         match draft {
-            Ok(None) => {}
-            Ok(Some((versions, objections))) => {
+            Ok(Pending::Nothing) => {}
+            Ok(Pending::Skipped(reason)) => {
+                skipped.add(Item::Test(test.display_path().to_owned()), &NotRegenerated(reason));
+            }
+            Ok(Pending::Change(versions, objections)) => {
                 objections.into_iter().for_each(terminal::warn);
-                changed.push(versions);
+                changed.push(*versions);
             }
             Err(error) => {
                 terminal::error(error);
@@ -177,17 +197,31 @@ fn pending(args: &Args) -> anyhow::Result<(Vec<Versions>, bool)> {
     Ok((changed, is_complete))
 }
 
-/// What `update` would make of `test`, if anything, and why it would refuse to write that.
-fn draft(
-    runner: &Runner,
-    test: &Test,
-    options: &update::Options,
-) -> anyhow::Result<Option<(Versions, Option<String>)>> {
+/// What `update` would make of a test.
+enum Pending {
+    Nothing,
+    Skipped(Skip),
+    /// With the reason why it would refuse to write that, if any.
+    Change(Box<Versions>, Option<String>),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("`update` would skip it: {0}")]
+struct NotRegenerated(Skip);
+
+impl Reason for NotRegenerated {
+    fn kind(&self) -> &'static str {
+        "not-regenerated"
+    }
+}
+
+fn draft(runner: &Runner, test: &Test, options: &update::Options) -> anyhow::Result<Pending> {
     let old = test.read()?;
     let explain = |problems: &[_]| report::update::plain(test, problems).trim_end().to_owned();
     let draft = match update::draft(runner, test, &old, options) {
         Ok(draft) if draft.text != old => draft,
-        Ok(_) | Err(Stop::Skip(_)) => return Ok(None),
+        Ok(_) => return Ok(Pending::Nothing),
+        Err(Stop::Skip(reason)) => return Ok(Pending::Skipped(reason)),
         Err(Stop::Fail(problem)) => bail!("cannot regenerate a test:\n{}", explain(&[problem])),
     };
     let objections = (!draft.objections.is_empty()).then(|| {
@@ -197,11 +231,13 @@ fn draft(
         )
     });
     let [old, new] = [old, draft.text].map(|text| Some(Version::new(test, text)));
-    Ok(Some((Versions { old, new }, objections)))
+    Ok(Pending::Change(Box::new(Versions { old, new }), objections))
 }
 
-fn current_versions(selection: &Selection) -> anyhow::Result<Vec<Version>> {
-    selection.tests()?.tests.par_iter().map(|test| Ok(Version::new(test, test.read()?))).collect()
+fn current_versions(selection: &Selection) -> anyhow::Result<(Vec<Version>, Skipped)> {
+    let suite::Discovery { tests, skipped, .. } = selection.tests()?;
+    let versions = tests.par_iter().map(|test| Ok(Version::new(test, test.read()?)));
+    Ok((versions.collect::<anyhow::Result<_>>()?, skipped))
 }
 
 fn warn_of_faults<'v>(versions: impl Iterator<Item = &'v Version>) {
@@ -243,8 +279,7 @@ fn require_matches(filter: &Filter, versions: &[&Version]) -> anyhow::Result<()>
     if filter.functions.is_empty() {
         return Ok(());
     }
-    let functions =
-        versions.par_iter().flat_map_iter(|version| Expectations::parse(&version.text).functions);
+    let functions = versions.par_iter().flat_map_iter(|version| version.expectations().functions);
     let names: Vec<_> = functions.map(|function| function.name).collect();
     match unmatched(&filter.functions, &names.iter().map(AsRef::as_ref).collect()) {
         Some(complaint) => bail!("no function matches {complaint}"),

@@ -6,6 +6,7 @@ use super::common::{self, Format, Selection};
 use super::{Exit, terminal};
 use crate::lint;
 use crate::report::lint::Report;
+use crate::skipped::Item;
 use crate::suite::Discovery;
 
 #[derive(clap::Args)]
@@ -28,17 +29,21 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> anyhow::Result<Exit> {
-    let Discovery { tests, skipped } = args.selection.tests()?;
+    let Discovery { tests, mut skipped } = args.selection.tests()?;
     let filter = args.selection.prefixes();
-    let linted: Vec<_> = tests.par_iter().map(|test| lint::lint(test, &filter)).collect();
+    let mut linted: Vec<_> = tests.par_iter().map(|test| lint::lint(test, &filter)).collect();
     if linted.iter().all(Option::is_none) {
         return Err(common::no_such_prefix(&tests));
     }
+    lint::drop_prefixes_read_elsewhere(&tests, &mut linted);
     let mut report = Report::default();
-    for (test, findings) in tests.iter().zip(linted) {
-        let Some(mut findings) = findings else {
+    for (test, linted) in tests.iter().zip(linted) {
+        let Some(lint::Linted { mut findings, gap }) = linted else {
             continue;
         };
+        if let Some(reason) = gap {
+            skipped.add(Item::Test(test.display_path().to_owned()), &reason);
+        }
         findings.retain(|finding| !args.skip.contains(&finding.rule));
         report.add(test, findings);
     }

@@ -21,7 +21,13 @@ impl<'t> Label<'t> {
                 _ => None,
             })
             .collect();
-        if let Some(name) = texts.iter().find_map(|text| global_name(text)) {
+        if let Some(name) =
+            texts.iter().filter(|text| has_sigil(text)).find_map(|text| global_name(text))
+        {
+            return Self { words: vec![name], is_header: true };
+        }
+        let symbol = pattern.strip_suffix(b"\":").and_then(|rest| rest.rsplit_once_str("\""));
+        if let Some((_, name)) = symbol.filter(|(_, name)| !name.contains_str("{{")) {
             return Self { words: vec![name], is_header: true };
         }
         let quoted =
@@ -46,4 +52,11 @@ impl<'t> Label<'t> {
     pub fn is_header(&self) -> bool {
         self.is_header
     }
+}
+
+/// Whether the first `@` opens a name, and is not part of a quoted one such as `"a@b"`.
+fn has_sigil(text: &[u8]) -> bool {
+    text.split_once_str("@").is_some_and(|(before, _)| {
+        before.iter().filter(|byte| b"\"'".contains(byte)).count() % 2 == 0
+    })
 }

@@ -3,15 +3,19 @@
 //! Generated checks lie inside their function. Hand-written ones often stand above it, and
 //! `--include-generated-funcs` puts them at the end of the file; there the label decides.
 
+mod blocks;
 mod definitions;
 mod label;
+pub mod prose;
 
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
+use filecheck::lexical::is_prefix_byte;
 use filecheck::{Directive, Kind};
 use rustc_hash::FxHashMap;
 
+pub use blocks::Blocks;
 pub use definitions::global_name;
 use definitions::{Definition, Definitions};
 use label::Label;
@@ -55,13 +59,6 @@ pub struct Expectations<'t> {
 }
 
 impl<'t> Function<'t> {
-    /// What a FileCheck call with these prefixes expects of the function, in order.
-    pub fn expected_by<S: AsRef<str>>(&self, prefixes: &[S]) -> impl Iterator<Item = &Check<'t>> {
-        self.checks
-            .iter()
-            .filter(|check| prefixes.iter().any(|prefix| prefix.as_ref() == check.prefix))
-    }
-
     /// The lines of the source that are neither blank nor comments, trimmed.
     pub fn code(&self) -> impl Iterator<Item = &'t [u8]> + use<'t> {
         let lines = self.source.unwrap_or_default().lines();
@@ -70,9 +67,26 @@ impl<'t> Function<'t> {
 }
 
 impl<'t> Expectations<'t> {
+    /// Reads the directives that open a comment of LLVM IR, MIR, assembly or C.
     pub fn parse(text: &'t [u8]) -> Self {
+        Self::read(text, Check::parse)
+    }
+
+    /// As [`Self::parse`]. Like FileCheck, it also finds a directive anywhere else in a line, if
+    /// its prefix `is_known`.
+    pub fn parse_knowing(text: &'t [u8], is_known: impl Fn(&str) -> bool) -> Self {
+        Self::read(text, |line, number| {
+            let opening = Check::parse(line, number);
+            if opening.is_some_and(|check| is_known(check.prefix)) {
+                return opening;
+            }
+            Check::all_in(line, number).find(|check| is_known(check.prefix)).or(opening)
+        })
+    }
+
+    fn read(text: &'t [u8], check_in: impl Fn(&'t [u8], usize) -> Option<Check<'t>>) -> Self {
         let text = files::without_byte_order_mark(text);
-        let Scan { definitions, checks, globals } = Scan::of(text);
+        let Scan { definitions, checks, globals } = Scan::of(text, check_in);
         let mut sorter = Sorter::new(text, &definitions);
         let mut rest = &checks[..];
         let mut take_before = |line| {
@@ -105,7 +119,7 @@ struct Scan<'t> {
 }
 
 impl<'t> Scan<'t> {
-    fn of(text: &'t [u8]) -> Self {
+    fn of(text: &'t [u8], check_in: impl Fn(&'t [u8], usize) -> Option<Check<'t>>) -> Self {
         let mut definitions = Definitions::default();
         let (mut checks, mut globals) = (Vec::new(), Vec::new());
         let (mut start, mut among_globals) = (0, false);
@@ -114,7 +128,7 @@ impl<'t> Scan<'t> {
             definitions.read(line, number, start..start + line.len());
             start += line.len();
             let opens = opens_globals(line.trim_ascii());
-            match Check::parse(line, number).filter(|_| !opens) {
+            match check_in(line, number).filter(|_| !opens) {
                 Some(check) => {
                     among_globals &= check.kind != Kind::Label;
                     if among_globals { &mut globals } else { &mut checks }.push(check);
@@ -139,8 +153,27 @@ impl<'t> Check<'t> {
             b';' | b'#' | b'/' => line,
             _ => &line[line.find_byte(b';')?..],
         };
-        let Directive { prefix, kind, pattern, .. } = Directive::parse(comment.trim_ascii_end())?;
-        (!matches!(prefix, "RUN" | "COM")).then_some(Self { line: number, prefix, kind, pattern })
+        Self::at_start(comment, number).filter(|check| !check.hides_its_line())
+    }
+
+    /// Every word of `line` that would be a directive to a FileCheck call with its prefix.
+    pub fn all_in(line: &'t [u8], number: usize) -> impl Iterator<Item = Self> {
+        let starts = memchr::memchr_iter(b':', line).filter_map(|colon| {
+            let head = line[..colon].strip_suffix(b"{LITERAL}").unwrap_or(&line[..colon]);
+            let length = head.iter().rev().take_while(|&&byte| is_prefix_byte(byte)).count();
+            (length > 0).then(|| head.len() - length)
+        });
+        let checks = starts.filter_map(move |start| Self::at_start(&line[start..], number));
+        checks.take_while(|check| !check.hides_its_line())
+    }
+
+    fn at_start(text: &'t [u8], line: usize) -> Option<Self> {
+        let Directive { prefix, kind, pattern, .. } = Directive::parse(text.trim_ascii_end())?;
+        Some(Self { line, prefix, kind, pattern })
+    }
+
+    fn hides_its_line(&self) -> bool {
+        matches!(self.prefix, "RUN" | "COM")
     }
 }
 
@@ -242,8 +275,9 @@ mod tests {
         let expectations = Expectations::parse(text.as_bytes());
         let function = &expectations.functions[0];
         assert!(function.source.unwrap().ends_with(b"{ i32 0 }\n}\n"));
-        assert_eq!(function.expected_by(&["A"]).count(), 2);
-        assert_eq!(function.expected_by(&["B"]).count(), 1);
+        let blocks = Blocks::of(&function.checks);
+        assert_eq!(blocks.expected_by(&["A".into()].into()).len(), 2);
+        assert_eq!(blocks.expected_by(&["B".into()].into()).len(), 1);
     }
 
     #[test]

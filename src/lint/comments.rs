@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 use filecheck::Directive;
 use filecheck::lexical::is_prefix_byte;
 
-use super::prose::{self, Vocabulary};
 use super::readers::Readers;
+use crate::expected::prose::{self, Vocabulary};
 use crate::files;
 
 pub struct Comment<'t> {

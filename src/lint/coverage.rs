@@ -1,15 +1,15 @@
 //! RUN lines that check nothing, and functions that a RUN line compiles and does not check.
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
-use filecheck::{CheckFile, Kind};
-use rustc_hash::FxHashSet;
+use filecheck::Kind;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Finding, Rule, Subject, weak};
 use crate::engine::split_option;
-use crate::expected::{Function, global_name};
+use crate::expected::{Blocks, Check, Function, global_name};
 use crate::suite::Feed;
 use crate::words;
 
@@ -23,93 +23,94 @@ const EXCEPTION_RATE: usize = 10;
 /// What one FileCheck call holds of each function that the test defines.
 struct Coverage<'s> {
     feed: &'s Feed,
+    prefixes: &'s BTreeSet<String>,
     checked: Vec<bool>,
     labelled: Vec<bool>,
 }
 
 pub fn find(subject: &Subject) -> Vec<Finding> {
-    let defined =
-        subject.expectations.functions.iter().filter(|function| function.source.is_some());
-    let functions: Vec<&Function> = defined.collect();
-    let (by_function, unlabelled): (Vec<_>, Vec<_>) = Coverage::of_each(&subject.feeds, &functions)
+    let functions = subject.defined();
+    let calls = subject.feeds.iter().zip(&subject.prefixes);
+    let (by_function, unlabelled): (Vec<_>, Vec<_>) = calls
+        .map(|(feed, prefixes)| Coverage::of(feed, prefixes, &functions))
         .partition(|coverage| coverage.labelled.contains(&true));
-    let mut findings: Vec<Finding> = unlabelled
-        .iter()
-        .filter_map(|coverage| unchecked_run_line(subject, coverage.feed))
-        .collect();
+    let mut findings = unchecked_run_lines(subject, &unlabelled);
 
-    let is_whole = subject.generated && !restricts_generation(subject.text);
+    let is_whole = subject.generated && !subject.has_script_flag(restricts_generation);
+    let is_checked: Vec<bool> = (0..functions.len())
+        .map(|index| by_function.iter().any(|coverage| coverage.checked[index]))
+        .collect();
+    // Most RUN lines label the same functions as many others.
+    let labellings: FxHashSet<&[bool]> = by_function.iter().map(|it| &it.labelled[..]).collect();
+    let mut expected: FxHashMap<&[bool], Vec<bool>> = FxHashMap::default();
     let referenced = LazyCell::new(|| referenced_names(subject.text));
     let mut blind: BTreeMap<usize, Vec<&Feed>> = BTreeMap::new();
     for coverage in by_function.iter().filter(|coverage| shows_every_function(coverage.feed)) {
         let gaps = match is_whole {
             true => coverage.gaps().collect(),
-            false => coverage.oversights(&by_function, &functions),
+            false => {
+                let expected = expected.entry(&coverage.labelled);
+                let expected = expected.or_insert_with(|| coverage.widened(&labellings));
+                coverage.oversights(expected, &functions)
+            }
         };
         for index in gaps {
-            let function = functions[index];
+            let function = functions[index].0;
             // People delete the checks of a function that is only there to be called.
-            let is_helper = || {
-                by_function.iter().all(|other| !other.checked[index])
-                    && referenced.contains(function.name.as_bytes())
-            };
+            let is_helper = || !is_checked[index] && referenced.contains(function.name.as_bytes());
             if !is_discardable(function) && !is_helper() {
                 blind.entry(index).or_default().push(coverage.feed);
             }
         }
     }
     findings.extend(blind.iter().filter_map(|(&index, feeds)| {
-        unchecked_function(functions[index], feeds, subject.generated)
+        unchecked_function(functions[index].0, feeds, subject.generated)
     }));
     findings
 }
 
 impl<'s> Coverage<'s> {
-    fn of_each(
-        feeds: &'s [Feed],
-        functions: &[&'s Function],
-    ) -> impl Iterator<Item = Self> + use<'s> {
-        let blocks_of = |function: &&'s Function| -> Vec<(&'s str, bool)> {
-            let blocks = function.checks.chunk_by(|a, b| a.prefix == b.prefix);
-            blocks
-                .map(|block| (block[0].prefix, block.iter().any(|check| check.kind == Kind::Label)))
-                .collect()
-        };
-        let blocks: Vec<_> = functions.iter().map(blocks_of).collect();
-        feeds.iter().map(move |feed| {
-            let has_block = |needs_label: bool| {
-                let counts = |&(prefix, labelled): &(&str, bool)| {
-                    (labelled || !needs_label) && feed.reads(prefix)
-                };
-                blocks.iter().map(|blocks| blocks.iter().any(counts)).collect()
-            };
-            Self { feed, checked: has_block(false), labelled: has_block(true) }
-        })
+    fn of(
+        feed: &'s Feed,
+        prefixes: &'s BTreeSet<String>,
+        functions: &[(&Function, Blocks)],
+    ) -> Self {
+        let (checked, labelled) = (functions.iter())
+            .map(|(_, blocks)| {
+                let read = blocks.read_by(prefixes);
+                (!read.is_empty(), read.into_iter().flatten().any(|it| it.kind == Kind::Label))
+            })
+            .unzip();
+        Self { feed, prefixes, checked, labelled }
     }
 
     fn gaps(&self) -> impl Iterator<Item = usize> {
         (0..self.checked.len()).filter(|&index| !self.checked[index])
     }
 
-    /// The gaps of a hand-written test that look unintended: another RUN line labels the same
-    /// functions as this one, and these few besides.
-    fn oversights(&self, all: &[Self], functions: &[&Function]) -> Vec<usize> {
-        let covers = |other: &&Self| {
-            self.labelled.iter().zip(&other.labelled).all(|(ours, theirs)| ours <= theirs)
-        };
-        let wider: Vec<&Self> = all.iter().filter(covers).collect();
+    /// For each function, whether a RUN line labels it that also labels all that this one does.
+    fn widened(&self, labellings: &FxHashSet<&[bool]>) -> Vec<bool> {
+        let mut widened = self.labelled.clone();
+        for other in labellings {
+            if self.labelled.iter().zip(*other).all(|(ours, theirs)| ours <= theirs) {
+                widened.iter_mut().zip(*other).for_each(|(any, theirs)| *any |= theirs);
+            }
+        }
+        widened
+    }
+
+    /// The gaps of a hand-written test that look unintended: a few of the `expected` functions.
+    fn oversights(&self, expected: &[bool], functions: &[(&Function, Blocks)]) -> Vec<usize> {
         // Without a label, a check of this function may have been taken for a neighbour's.
         let is_named_nearby = |index: usize| {
             let neighbours = &functions[index.saturating_sub(1)..functions.len().min(index + 2)];
             let mut checks =
-                neighbours.iter().flat_map(|neighbour| neighbour.expected_by(self.feed.prefixes()));
+                neighbours.iter().flat_map(|(_, blocks)| blocks.expected_by(self.prefixes));
             checks.any(|check| {
-                check.kind != Kind::Label && check.pattern.contains_str(&*functions[index].name)
+                check.kind != Kind::Label && check.pattern.contains_str(&*functions[index].0.name)
             })
         };
-        let is_missed = |&index: &usize| {
-            wider.iter().any(|other| other.labelled[index]) && !is_named_nearby(index)
-        };
+        let is_missed = |&index: &usize| expected[index] && !is_named_nearby(index);
         let missed: Vec<usize> = self.gaps().filter(is_missed).collect();
         if missed.len() <= (functions.len() / EXCEPTION_RATE).max(1) { missed } else { Vec::new() }
     }
@@ -132,14 +133,9 @@ fn referenced_names(text: &[u8]) -> FxHashSet<&[u8]> {
     uses.flat_map(|line| line.find_iter("@").filter_map(|at| global_name(&line[at..]))).collect()
 }
 
-/// Whether the update script is told to leave some functions out.
-fn restricts_generation(text: &[u8]) -> bool {
-    let marker = memchr::memmem::Finder::new("UTC_ARGS:");
-    let lines = text.lines().filter(|line| marker.find(line).is_some());
-    let mut flags = lines.flat_map(|line| line.fields());
-    flags.any(|flag| {
-        matches!(flag, b"--disable" | b"--function") || flag.starts_with(b"--function=")
-    })
+/// Whether `flag` tells the update script to leave some functions out.
+fn restricts_generation(flag: &[u8]) -> bool {
+    matches!(flag, b"--disable" | b"--function") || flag.starts_with(b"--function=")
 }
 
 fn is_discardable(function: &Function) -> bool {
@@ -168,23 +164,37 @@ fn unchecked_function(function: &Function, blind: &[&Feed], generated: bool) -> 
     )
 }
 
-fn unchecked_run_line(subject: &Subject, feed: &Feed) -> Option<Finding> {
-    let is_real = |kind, pattern| !weak::matches_anything(kind, pattern);
-    let in_functions = subject.expectations.functions.iter().flat_map(|function| &function.checks);
-    let mut own =
-        in_functions.chain(&subject.expectations.outside).filter(|check| feed.reads(check.prefix));
-    // FileCheck also finds a directive in the middle of a line, so it has the last word.
-    let is_checked = !feed.options.implicit_check_not.is_empty()
-        || own.any(|check| is_real(check.kind, check.pattern))
-        || CheckFile::new(subject.text)
-            .directives(&feed.options)
-            .iter()
-            .any(|(_, check)| is_real(check.kind, check.pattern));
+fn unchecked_run_lines(subject: &Subject, unlabelled: &[Coverage]) -> Vec<Finding> {
+    let is_real = |check: &Check| !weak::matches_anything(check.kind, check.pattern);
+    let in_comments = LazyCell::new(|| {
+        let in_functions = subject.expectations.functions.iter().flat_map(|it| &it.checks);
+        let checks = in_functions.chain(&subject.expectations.outside);
+        FxHashSet::from_iter(checks.filter(|check| is_real(check)).map(|check| check.prefix))
+    });
+    // FileCheck also finds a directive in the middle of a line, and a prefix may end like one.
+    let anywhere = LazyCell::new(|| {
+        let checks = subject.text.lines().flat_map(|line| Check::all_in(line, 0)).filter(is_real);
+        FxHashSet::from_iter(
+            checks.flat_map(|Check { prefix, kind, .. }| {
+                [prefix.to_owned(), format!("{prefix}{kind}")]
+            }),
+        )
+    });
+    let is_checked = |feed: &Feed| {
+        !feed.options.implicit_check_not.is_empty()
+            || feed.prefixes().iter().any(|prefix| in_comments.contains(prefix.as_str()))
+            || feed.prefixes().iter().any(|prefix| anywhere.contains(prefix))
+    };
+    let feeds = unlabelled.iter().map(|coverage| coverage.feed);
+    feeds.filter(|feed| !is_checked(feed)).filter_map(unchecked_run_line).collect()
+}
+
+fn unchecked_run_line(feed: &Feed) -> Option<Finding> {
     let message = format!(
         "this RUN line checks nothing: there is no real check under {}",
         feed.prefixes().join(" or ")
     );
     let help = "write checks, or run `atomcheck update` (with --split-prefixes if it shares all its prefixes)";
-    let prefix = feed.prefixes().last().filter(|_| !is_checked)?;
+    let prefix = feed.prefixes().last()?;
     Some(Finding::new(Rule::UncheckedRunLine, feed.line, message, help).under(prefix))
 }

@@ -9,14 +9,12 @@ use bstr::ByteSlice;
 use filecheck::{Directive, Kind};
 
 use super::comments::{self, Comment};
-use super::prose::{self, Vocabulary};
-use super::readers::Readers;
+use super::readers::{LONGEST_DIRECTIVE, Readers};
 use super::spelling::{self, Guess, Slip};
-use super::{Finding, Rule};
+use super::{Finding, HiddenPrefixes, Linted, Rule};
+use crate::expected::prose::{self, Vocabulary};
 use crate::words;
 
-/// No directive is longer, and a longer word would only make the search for a spelling slow.
-const LONGEST_DIRECTIVE: usize = 100;
 /// A misspelt prefix on more lines than this is a block, and is reported once.
 const MOST_SLIPS: usize = 3;
 
@@ -34,7 +32,7 @@ struct Unread<'t> {
     guess: Option<Guess>,
 }
 
-pub fn find(text: &[u8], readers: &Readers) -> Vec<Finding> {
+pub fn find(text: &[u8], readers: &Readers) -> Linted {
     let (comments, vocabulary) = comments::scan(text, readers);
     let judge = Judge { readers, vocabulary };
     let mut findings = Vec::new();
@@ -54,17 +52,20 @@ pub fn find(text: &[u8], readers: &Readers) -> Vec<Finding> {
     for (prefix, lines) in by_prefix {
         let has_suffix = lines.iter().any(|(_, directive)| directive.kind != Kind::Plain);
         let is_remark = !has_suffix && prose::is_remark(prefix);
-        if !is_remark && !update_tool::is_parked(prefix, readers.prefixes()) {
+        if !is_remark && !update_tool::is_parked(prefix, readers.at_ends_of(prefix)) {
             let guess = judge.guess(prefix);
             findings.extend(judge.unread(&Unread { prefix, lines, has_suffix, guess }));
         }
     }
-    findings
+    let found = findings.len();
+    findings.retain(|finding| !readers.is_incomplete || finding.rule != Rule::UnreadPrefix);
+    Linted { gap: (findings.len() < found).then_some(HiddenPrefixes), findings }
 }
 
 impl Judge<'_> {
     fn guess(&self, word: &str) -> Option<Guess> {
-        (word.len() <= LONGEST_DIRECTIVE).then(|| spelling::guess(word, self.readers.prefixes()))?
+        (word.len() <= LONGEST_DIRECTIVE)
+            .then(|| spelling::guess(word, self.readers.around(word)))?
     }
 
     /// `CHECK NEXT:`, `CHECK=NEXT:`, `CHECK :`
@@ -84,15 +85,20 @@ impl Judge<'_> {
     /// `CHECK-NEXT ret`, `CHECK; ret`
     fn missing_colon(&self, comment: &Comment) -> Option<Finding> {
         let (word, rest) = comment.split_word();
-        let candidates = self.readers.prefixes().filter(|prefix| word.starts_with(prefix));
+        let candidates = self.readers.starting(word);
         let guess = spelling::guess(word, candidates).filter(|guess| word == guess.directive())?;
         let pattern = match rest {
             [] | [b' ' | b'\t' | b'{', ..] => rest,
             [b';', pattern @ ..] => pattern,
             _ => return None,
         };
-        let is_code = self.vocabulary.is_code(pattern);
+        let is_code = self.vocabulary.is_code(pattern) || prose::is_dotted_operation(pattern);
         let is_meant = match guess.suffix.is_empty() {
+            // Among checks, `CHECK return` is one, whatever the others look like.
+            true if word.starts_with("CHECK") && comment.beside_check && !is_code => {
+                let text = pattern.trim_ascii();
+                !text.is_empty() && !prose::is_sentence(text) && prose::plain_words(text) <= 2
+            }
             // Many a sentence starts with the name of a target.
             true => is_code && (comment.beside_check || prose::plain_words(pattern) <= 1),
             false => is_code || !(comment.in_paragraph || prose::is_sentence(pattern)),
@@ -112,7 +118,7 @@ impl Judge<'_> {
             (Some(guess), _) if is_slip(guess) => {
                 checks.iter().map(|comment| self.slip(comment, guess)).collect()
             }
-            (_, [first, ..]) if !self.readers.is_incomplete => {
+            (_, [first, ..]) => {
                 vec![dead_block(unread, first.line, checks.len())]
             }
             _ => Vec::new(),

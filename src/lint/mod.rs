@@ -6,15 +6,21 @@
 mod comments;
 mod coverage;
 mod ignored;
-mod prose;
+mod neighbours;
+mod reach;
 mod readers;
 mod spelling;
 mod weak;
 
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
 use serde::Serialize;
 
+pub use self::neighbours::drop_prefixes_read_elsewhere;
 use self::readers::Readers;
-use crate::expected::Expectations;
+use crate::expected::{Blocks, Expectations, Function};
+use crate::skipped;
 use crate::suite::{self, Feed, PrefixFilter, Script, ScriptError, Test};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -27,6 +33,8 @@ pub enum Rule {
     MatchesAnything,
     CutCheck,
     LastLineOnly,
+    CutFunction,
+    NotOutOfRange,
 }
 
 impl Rule {
@@ -40,6 +48,8 @@ impl Rule {
             Self::MatchesAnything => "matches-anything",
             Self::CutCheck => "cut-check",
             Self::LastLineOnly => "last-line-only",
+            Self::CutFunction => "cut-function",
+            Self::NotOutOfRange => "not-out-of-range",
         }
     }
 }
@@ -92,17 +102,52 @@ struct Subject<'t> {
     expectations: Expectations<'t>,
     /// The FileCheck calls that `--prefix` selects, of those that are expected to pass.
     feeds: Vec<Feed>,
+    /// The prefixes of each of those calls.
+    prefixes: Vec<BTreeSet<String>>,
     readers: Readers,
     /// An update script wrote the checks.
     generated: bool,
 }
 
-/// The findings of `test`, in the order of their lines. `None` if `filter` selects nothing in it.
-pub fn lint(test: &Test, filter: &PrefixFilter) -> Option<Vec<Finding>> {
+impl<'t> Subject<'t> {
+    /// The functions that the test defines, each with its checks.
+    fn defined(&self) -> Vec<(&Function<'t>, Blocks<'_, 't>)> {
+        let defined = self.expectations.functions.iter().filter(|it| it.source.is_some());
+        defined.map(|function| (function, Blocks::of(&function.checks))).collect()
+    }
+
+    /// Whether the update script was given a flag for which `is_wanted` holds.
+    fn has_script_flag(&self, is_wanted: impl Fn(&[u8]) -> bool) -> bool {
+        let mut marks = memchr::memmem::find_iter(self.text, "UTC_ARGS:");
+        marks.any(|at| self.text[at..].lines().take(1).flat_map(|it| it.fields()).any(&is_wanted))
+    }
+}
+
+/// What came of one test.
+pub struct Linted {
+    /// In the order of their lines.
+    pub findings: Vec<Finding>,
+    /// Set if it cannot be told whether all its prefixes are read.
+    pub gap: Option<HiddenPrefixes>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a prefix seems unread, but a lit substitution may name it")]
+pub struct HiddenPrefixes;
+
+impl skipped::Reason for HiddenPrefixes {
+    fn kind(&self) -> &'static str {
+        "hidden-prefixes"
+    }
+}
+
+/// `None` if `filter` selects nothing in it.
+pub fn lint(test: &Test, filter: &PrefixFilter) -> Option<Linted> {
+    let only = |finding| Some(Linted { findings: vec![finding], gap: None });
     match test.read() {
         Ok(text) => lint_text(test, &text, filter)
-            .unwrap_or_else(|error| Some(vec![Finding::unreadable(error.line, error.problem)])),
-        Err(error) => Some(vec![Finding::unreadable(None, error)]),
+            .unwrap_or_else(|error| only(Finding::unreadable(error.line, error.problem))),
+        Err(error) => only(Finding::unreadable(None, error)),
     }
 }
 
@@ -110,23 +155,25 @@ fn lint_text(
     test: &Test,
     text: &[u8],
     filter: &PrefixFilter,
-) -> Result<Option<Vec<Finding>>, ScriptError> {
+) -> Result<Option<Linted>, ScriptError> {
     let mut feeds = suite::feeds(test, text)?;
     let readers = Readers::new(Script::scan(test, text)?.commands_as_written(), &feeds);
     feeds.retain(|feed| !feed.negated && filter.selects(feed.prefixes()));
     let subject = Subject {
         text,
         expectations: Expectations::parse(text),
+        prefixes: feeds.iter().map(|feed| feed.prefixes().iter().cloned().collect()).collect(),
         feeds,
         readers,
         generated: update_tool::is_generated(text),
     };
-    let mut findings = ignored::find(text, &subject.readers);
+    let Linted { mut findings, gap } = ignored::find(text, &subject.readers);
     findings
         .retain(|finding| finding.prefix.as_ref().is_none_or(|prefix| filter.selects(&[prefix])));
     findings.extend(coverage::find(&subject));
     findings.extend(weak::find(&subject));
+    findings.extend(reach::find(&subject));
     findings.sort_by_key(|finding| (finding.line, finding.rule));
     let is_selected = filter.is_everything() || !subject.feeds.is_empty() || !findings.is_empty();
-    Ok(is_selected.then_some(findings))
+    Ok(is_selected.then_some(Linted { findings, gap }))
 }

@@ -4,6 +4,7 @@
 //! the other branch of an `%if`, and calls that read the checks from a copy or a part of the file.
 
 use std::collections::BTreeSet;
+use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -16,9 +17,15 @@ static PREFIX_FLAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u)check-prefix(?:es)?[= ]+["']?([\w,%{-]+)"#).expect("a valid pattern")
 });
 
+/// No directive is longer, and a longer word would only make the search for a spelling slow.
+pub const LONGEST_DIRECTIVE: usize = 100;
+/// How many prefixes on either side of a word are tried as its right spelling.
+const MOST_NEIGHBOURS: usize = 64;
+
 #[derive(Debug, Default)]
 pub struct Readers {
     prefixes: BTreeSet<String>,
+    in_capitals: FxHashSet<String>,
     /// The commands' words in capitals. A prefix may reach FileCheck in ways that we cannot follow.
     words: FxHashSet<String>,
     /// A command or a prefix comes from a lit configuration, so any prefix may be read.
@@ -41,6 +48,7 @@ impl Readers {
                 stage.split("FileCheck").skip(1).for_each(|arguments| readers.add_call(arguments));
             }
         }
+        readers.in_capitals = readers.prefixes.iter().map(|it| it.to_ascii_uppercase()).collect();
         readers
     }
 
@@ -59,9 +67,28 @@ impl Readers {
         }
     }
 
-    /// The prefixes that some FileCheck call is given.
-    pub fn prefixes(&self) -> impl Iterator<Item = &str> {
-        self.prefixes.iter().map(String::as_str)
+    /// The prefixes for which `word` may be a slip: all, or of very many, those that sort near it.
+    pub fn around(&self, word: &str) -> impl Iterator<Item = &str> {
+        let before = self.prefixes.range::<str, _>((Unbounded, Excluded(word))).rev();
+        let first = before.take(MOST_NEIGHBOURS).last().map_or(word, String::as_str);
+        let near = self.prefixes.range::<str, _>((Included(first), Unbounded));
+        near.take(2 * MOST_NEIGHBOURS).map(String::as_str)
+    }
+
+    /// The prefixes with which `word` starts or ends in any case, in capitals.
+    pub fn at_ends_of(&self, word: &str) -> impl Iterator<Item = &str> {
+        let word = word.to_ascii_uppercase();
+        let cuts =
+            (0..=word.len().min(LONGEST_DIRECTIVE)).filter_map(|at| word.split_at_checked(at));
+        let found = cuts.flat_map(<[&str; 2]>::from).filter_map(|end| self.in_capitals.get(end));
+        found.map(String::as_str).collect::<Vec<_>>().into_iter()
+    }
+
+    /// The prefixes with which `word` starts.
+    pub fn starting(&self, word: &str) -> impl Iterator<Item = &str> {
+        let starts =
+            (1..=word.len().min(LONGEST_DIRECTIVE)).filter_map(|length| word.get(..length));
+        starts.filter_map(|start| self.prefixes.get(start)).map(String::as_str)
     }
 
     pub fn may_read(&self, prefix: &str) -> bool {

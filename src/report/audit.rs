@@ -19,6 +19,8 @@ const FILES_LISTED: usize = 8;
 #[derive(Default)]
 pub struct Report {
     verbose: bool,
+    /// Whether any test holds an operation that the memory model speaks of.
+    pub has_operations: bool,
     total: Audit,
     versions: BTreeSet<Llvm>,
     /// The suites, each with its waived violations until they are settled.
@@ -79,6 +81,11 @@ impl Report {
 
     pub fn has_findings(&self) -> bool {
         !self.total.violations.is_empty() || !self.stale_waivers.is_empty()
+    }
+
+    /// Whether there was something to judge, and nothing was.
+    pub fn has_missed_everything(&self) -> bool {
+        self.has_operations && self.total.judged == 0
     }
 
     pub fn json(&self) -> Json<'_> {
@@ -144,17 +151,19 @@ impl Report {
     fn summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Audit { judged, unjudged, violations, warnings, waived } = &self.total;
         let pairs = judged + unjudged.len();
-        if pairs == 0 {
+        if !self.has_operations {
             return writeln!(
                 f,
-                "Nothing to judge: no RUN line compiles an atomic, volatile or nontemporal operation to AMDGPU assembly."
+                "Nothing to judge: no test holds an atomic, volatile or nontemporal operation."
             );
         }
-        let style = match (violations.len(), judged) {
-            (0, 0) => WARNING,
-            (0, _) => GOOD,
-            _ => BAD,
-        };
+        if self.has_missed_everything() && violations.is_empty() {
+            return writeln!(
+                f,
+                "{BAD}Nothing could be judged{BAD:#}, though the tests hold atomic, volatile or nontemporal operations."
+            );
+        }
+        let style = if violations.is_empty() { GOOD } else { BAD };
         write!(f, "{style}{}{style:#}", count(violations.len(), "violation"))?;
         if !warnings.is_empty() {
             write!(f, ", {}", count(warnings.len(), "warning"))?;

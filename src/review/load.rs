@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use glob::{MatchOptions, Pattern};
 use rayon::prelude::*;
 
-use super::git::{self, Base, Changed};
+use super::git::{self, Changed, Changes, Contents};
 use super::version::{Version, Versions};
 use crate::files::ReadError;
+use crate::skipped::Skipped;
 use crate::suite::{self, SuiteError, Test};
 
 #[derive(Debug, thiserror::Error)]
@@ -21,11 +22,17 @@ pub enum Error {
     Read(#[from] ReadError),
 }
 
+/// How reading fails where a file was deleted, or made way for a folder, or its folder for a file.
+const GONE: [ErrorKind; 3] =
+    [ErrorKind::NotFound, ErrorKind::IsADirectory, ErrorKind::NotADirectory];
+
 /// The tests that differ from a revision.
 pub struct Touched {
     pub tests: Vec<Versions>,
     /// The requested paths under which none does. They may be mistyped.
     pub quiet: Vec<PathBuf>,
+    /// The places where git cannot tell.
+    pub skipped: Skipped,
 }
 
 /// A requested file, folder or glob. It need not exist any more.
@@ -38,20 +45,24 @@ struct Scope {
 /// Looks under `paths` for what differs from `revision`. Only those files are read.
 pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error> {
     let scopes: Vec<Scope> = paths.iter().map(|path| Scope::new(path)).collect::<Result<_, _>>()?;
-    let folder = scopes.iter().flat_map(|scope| scope.path.ancestors()).find(|path| path.is_dir());
-    let base = Base::find(folder.unwrap_or(Path::new(".")), revision)?;
-    let changed =
-        base.changed(&scopes.iter().map(|scope| scope.path.clone()).collect::<Vec<_>>())?;
+    let test_at = |path: &Path| {
+        let holding = scopes.iter().filter(|scope| scope.holds(path));
+        suite::test_at(path, holding.map(|scope| &scope.path).max()?).transpose()
+    };
+    // Below a followed link, a path is in no scope. Its suite decides later.
+    let may_be_test =
+        |path: &Path| !scopes.iter().any(|scope| scope.holds(path)) || test_at(path).is_some();
+    let places: Vec<_> = scopes.iter().map(|scope| scope.path.clone()).collect();
+    let changes = Changes::since(revision, &places, &may_be_test)?;
 
-    let as_test = |file: Changed| {
-        let holding = scopes.iter().filter(|scope| scope.holds(&file.path));
-        let nearest = holding.map(|scope| &scope.path).max()?;
-        let test = suite::test_at(&file.path, nearest).transpose()?;
+    let as_test = |file| {
+        let file: &Changed = file;
+        let test = changes.spellings(&file.path).iter().find_map(|path| test_at(path))?;
         Some(test.map(|test| (test, file)))
     };
-    let files: Vec<(Test, Changed)> =
-        changed.into_par_iter().filter_map(as_test).collect::<Result<_, _>>()?;
-    let is_quiet = |scope: &Scope| !files.iter().any(|(_, file)| scope.holds(&file.path));
+    let files: Vec<(Test, &Changed)> =
+        changes.files.par_iter().filter_map(as_test).collect::<Result<_, _>>()?;
+    let is_quiet = |scope: &Scope| !files.iter().any(|(test, _)| scope.holds(&test.path));
     let quiet = paths
         .iter()
         .zip(&scopes)
@@ -59,21 +70,25 @@ pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error
         .map(|(path, _)| path.clone())
         .collect();
 
-    let read = |chunk: &[(Test, Changed)]| -> Result<Vec<Versions>, Error> {
-        let old = base.contents(chunk.iter().map(|(_, file)| file))?;
-        let tests = chunk.iter().zip(old).map(|((test, _), old)| versions(test, old).transpose());
+    let read = |chunk: &[(Test, &Changed)]| -> Result<Vec<Versions>, Error> {
+        let held = Changed::contents(&Vec::from_iter(chunk.iter().map(|&(_, file)| file)))?;
+        let tests =
+            chunk.iter().zip(held).map(|((test, _), held)| versions(test, held).transpose());
         Ok(tests.flatten().collect::<Result<_, _>>()?)
     };
     // Inflating the old versions is git's main cost, so each thread has a git of its own.
     let share = files.len().div_ceil(rayon::current_num_threads()).max(1);
     let chunks: Vec<Vec<Versions>> = files.par_chunks(share).map(read).collect::<Result<_, _>>()?;
-    Ok(Touched { tests: chunks.into_iter().flatten().collect(), quiet })
+    Ok(Touched { tests: chunks.into_iter().flatten().collect(), quiet, skipped: changes.skipped })
 }
 
 /// `None` if the file was only touched.
-fn versions(test: &Test, old: Option<Vec<u8>>) -> Result<Option<Versions>, ReadError> {
+fn versions(
+    test: &Test,
+    Contents { old, hidden }: Contents,
+) -> Result<Option<Versions>, ReadError> {
     let new = match test.read() {
-        Err(ReadError::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => None,
+        Err(ReadError::Io { cause, .. }) if GONE.contains(&cause.kind()) => hidden,
         other => Some(other?),
     };
     let version = |text| Version::new(test, text);

@@ -102,9 +102,17 @@ pub(super) struct PrefixSummary<'t> {
 #[derive(Default)]
 pub(super) struct FileReport<'t> {
     pub file: File<'t>,
-    pub sites: FxHashMap<Change, Vec<Site<'t>>>,
+    pub sites: FxHashMap<Change, Sites<'t>>,
     pub breaches: Vec<Breach<'t>>,
     pub regrouped: usize,
+}
+
+/// Where one change occurs in one file.
+#[derive(Default)]
+pub(super) struct Sites<'t> {
+    pub all: Vec<Site<'t>>,
+    /// The index of the last one under each prefix.
+    pub latest: FxHashMap<&'t str, usize>,
 }
 
 impl<'t> Report<'t> {
@@ -124,7 +132,7 @@ impl<'t> Report<'t> {
                 sites
                     .entry(change)
                     .or_default()
-                    .extend(found.into_iter().map(|site| Site { file, ..site }));
+                    .extend(found.all.into_iter().map(|site| Site { file, ..site }));
             }
         }
         let changed = count_blocks(sites.values().flatten());

@@ -1,8 +1,10 @@
 //! A test as it stands at one time, and the configurations that its RUN lines check.
 
-use filecheck::Kind;
+use std::collections::BTreeSet;
 
-use crate::expected::{Check, Expectations};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::expected::{Expectations, prose};
 use crate::suite::{self, Feed, ScriptError, ScriptProblem, Test};
 
 /// One version of a test.
@@ -16,6 +18,8 @@ pub struct Version {
     pub(super) test: Test,
     pub(super) feeds: Vec<Feed>,
     pub(super) configurations: Vec<Configuration>,
+    /// Those of all its configurations.
+    prefixes: FxHashSet<String>,
 }
 
 /// A test before and after. It may have been added or deleted.
@@ -25,15 +29,17 @@ pub struct Versions {
     pub new: Option<Version>,
 }
 
-/// One FileCheck call.
+/// Stands for a prefix in a change that concerns all of them.
+pub(super) const EVERY_PREFIX: &str = "*";
+
+/// One FileCheck call, a RUN line without one, or a prefix of a test that has no call in sight.
 #[derive(Debug)]
 pub(super) struct Configuration {
     /// The prefix that the fewest other calls share.
     pub name: String,
-    /// Sorted.
-    pub prefixes: Vec<String>,
-    /// The pipeline, without the prefixes.
-    pub command: String,
+    pub prefixes: BTreeSet<String>,
+    /// The pipeline, without the prefixes. A mere prefix has none.
+    pub command: Option<String>,
     pub line: usize,
 }
 
@@ -45,58 +51,74 @@ impl Version {
             Err(ScriptError { problem: ScriptProblem::NoRunLine, .. }) => (Vec::new(), None),
             Err(fault) => (Vec::new(), Some(fault)),
         };
-        let configurations = if feeds.is_empty() {
-            Configuration::for_each_label(&text)
+        let mut configurations = if feeds.is_empty() {
+            Configuration::for_each_prefix(&text)
         } else {
             Configuration::all(&feeds)
         };
+        let others = suite::lines_without_feed(test, &text, &feeds);
+        configurations.extend(others.into_iter().map(|(line, command)| Configuration {
+            name: EVERY_PREFIX.to_owned(),
+            prefixes: BTreeSet::new(),
+            command: Some(command),
+            line,
+        }));
+        let prefixes = configurations.iter().flat_map(|run| &run.prefixes).cloned().collect();
         let path = test.display_path().to_string_lossy().into_owned();
-        Self { path, text, fault, test: test.clone(), feeds, configurations }
+        Self { path, text, fault, test: test.clone(), feeds, configurations, prefixes }
     }
 
-    /// The prefixes that its RUN lines read.
+    /// The prefixes that its RUN lines read, in no order.
     pub fn prefixes(&self) -> impl Iterator<Item = &str> {
-        self.configurations
-            .iter()
-            .flat_map(|configuration| &configuration.prefixes)
-            .map(String::as_str)
+        self.prefixes.iter().map(String::as_str)
+    }
+
+    pub fn reads(&self, prefix: &str) -> bool {
+        self.prefixes.contains(prefix)
+    }
+
+    pub fn expectations(&self) -> Expectations<'_> {
+        Expectations::parse_knowing(&self.text, |prefix| {
+            self.reads(prefix) || prefix.starts_with("CHECK")
+        })
     }
 }
 
 impl Configuration {
     pub fn all(feeds: &[Feed]) -> Vec<Self> {
-        let readers = |prefix: &&String| feeds.iter().filter(|feed| feed.reads(prefix)).count();
+        let mut readers: FxHashMap<&String, usize> = FxHashMap::default();
+        for prefix in feeds.iter().flat_map(Feed::prefixes) {
+            *readers.entry(prefix).or_default() += 1;
+        }
         let configuration = |feed: &Feed| {
-            let mut prefixes = feed.prefixes().to_vec();
-            prefixes.sort();
-            let name =
-                feed.prefixes().iter().rev().min_by_key(readers).cloned().unwrap_or_default();
-            Self { name, prefixes, command: command(feed), line: feed.line }
+            let rarest = feed.prefixes().iter().rev().min_by_key(|prefix| readers[prefix]);
+            Self {
+                name: rarest.cloned().unwrap_or_default(),
+                prefixes: feed.prefixes().iter().cloned().collect(),
+                command: Some(command(feed)),
+                line: feed.line,
+            }
         };
         feeds.iter().map(configuration).collect()
     }
 
-    /// Where no FileCheck call is in sight, each prefix that labels a block stands for one.
-    fn for_each_label(text: &[u8]) -> Vec<Self> {
-        let mut configurations: Vec<Self> = Vec::new();
-        let checks =
-            Expectations::parse(text).functions.into_iter().flat_map(|function| function.checks);
-        for Check { prefix, line, .. } in checks.filter(|check| check.kind == Kind::Label) {
-            if configurations.iter().all(|known| known.name != prefix) {
-                let name = prefix.to_owned();
-                configurations.push(Self {
-                    prefixes: vec![name.clone()],
-                    command: format!("(no RUN line reads {name})"),
-                    name,
-                    line,
-                });
-            }
-        }
-        configurations
-    }
-
-    pub fn reads(&self, prefix: &str) -> bool {
-        self.prefixes.iter().any(|own| own == prefix)
+    /// Where no FileCheck call is in sight, each prefix in the file stands for one.
+    fn for_each_prefix(text: &[u8]) -> Vec<Self> {
+        let is_capitals =
+            |word: &str| word.starts_with(char::is_uppercase) && !word.contains(char::is_lowercase);
+        let Expectations { functions, outside } = Expectations::parse_knowing(text, is_capitals);
+        let mut checks = outside;
+        checks.extend(functions.into_iter().flat_map(|function| function.checks));
+        checks.sort_by_key(|check| check.line);
+        let mut seen = FxHashSet::default();
+        checks.retain(|check| !prose::is_comment(check) && seen.insert(check.prefix));
+        let configurations = checks.iter().map(|check| Self {
+            name: check.prefix.to_owned(),
+            prefixes: [check.prefix.to_owned()].into(),
+            command: None,
+            line: check.line,
+        });
+        configurations.collect()
     }
 }
 
@@ -116,22 +138,4 @@ fn command(feed: &Feed) -> String {
         .collect::<Vec<_>>()
         .join(" | ")
         .replace(&*feed.options.check_file.to_string_lossy(), "%s")
-}
-
-/// A function's checks in stretches of one prefix, from which each configuration picks quickly.
-pub(super) struct Stretches<'c, 't>(Vec<&'c [Check<'t>]>);
-
-impl<'c, 't> Stretches<'c, 't> {
-    pub fn of(checks: &'c [Check<'t>]) -> Self {
-        Self(checks.chunk_by(|a, b| a.prefix == b.prefix).collect())
-    }
-
-    /// The checks whose prefix is `wanted`, but for the `{{.*}}` that marks a prefix as unused.
-    pub fn pick(&self, wanted: impl Fn(&str) -> bool) -> Vec<&'c Check<'t>> {
-        let is_placeholder =
-            |stretch: &[Check]| matches!(stretch, [only] if only.pattern == b"{{.*}}");
-        let stretches =
-            self.0.iter().filter(|stretch| wanted(stretch[0].prefix) && !is_placeholder(stretch));
-        stretches.copied().flatten().collect()
-    }
 }

@@ -60,7 +60,7 @@ fn globs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<glob::Pattern
 }
 
 impl Config {
-    pub(super) fn load(root: &Path) -> Result<Self, SuiteError> {
+    pub(crate) fn load(root: &Path) -> Result<Self, SuiteError> {
         let path = root.join(CONFIG_FILE);
         let path = display_path(&path);
         let text = crate::files::read(path)?;

@@ -78,6 +78,14 @@ fn run_lines(test: &Test, text: &[u8]) -> Result<Vec<RunLine>, ScriptError> {
     Script::scan(test, text)?.run_lines(&test.paths(Path::new("/%t")))
 }
 
+/// The RUN lines of `text` that hold none of its `feeds`: where each starts, and its text.
+pub fn lines_without_feed(test: &Test, text: &[u8], feeds: &[Feed]) -> Vec<(usize, String)> {
+    let script = Script::scan(test, text);
+    let lines = script.iter().flat_map(Script::run_lines_as_written);
+    let others = lines.filter(|(line, _)| feeds.binary_search_by_key(line, |it| it.line).is_err());
+    others.map(|(line, command)| (line, command.trim().to_owned())).collect()
+}
+
 /// The first FileCheck call of `text` that is no feed because its arguments are wrong: the line, and
 /// FileCheck's complaint.
 pub fn misused_filecheck(test: &Test, text: &[u8]) -> Option<(usize, String)> {

@@ -26,7 +26,7 @@ mod walk;
 pub use config::{CONFIG_FILE, Config, Waiver};
 pub use discover::{Discovery, default_folder, discover, test_at};
 pub use error::{ScriptError, ScriptProblem, SuiteError};
-pub use feed::{Feed, FeedId, PrefixFilter, feeds, misused_filecheck};
+pub use feed::{Feed, FeedId, PrefixFilter, feeds, lines_without_feed, misused_filecheck};
 pub use omission::Omission;
 pub use script::{Conditions, RunLine, Script};
 pub use setup::Setup;

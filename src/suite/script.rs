@@ -84,6 +84,11 @@ impl<'a> Script<'a> {
         script.map(|directive| directive.text.as_str())
     }
 
+    /// Each RUN line before any substitution, with the line on which it starts.
+    pub fn run_lines_as_written(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.all(Keyword::Run).map(|directive| (directive.line, directive.text.as_str()))
+    }
+
     pub fn run_lines(&self, paths: &Paths) -> Result<Vec<RunLine>, ScriptError> {
         let parse = |(directive, command): (&Directive, String)| match shell::parse(&command) {
             Ok(commands) => Ok(RunLine { line: directive.line, commands }),

@@ -119,9 +119,7 @@ fn store_golden(test: &Test, text: &[u8], options: &Options, outcome: &mut Outco
         return;
     };
     match problem {
-        golden::Problem::Newer { .. } | golden::Problem::Read(_) => {
-            outcome.fail(Status::Failed, problem)
-        }
+        _ if !problem.allows_writing() => outcome.fail(Status::Failed, problem),
         _ if options.action == Action::Check => outcome.fail(Status::Stale, problem),
         _ => match write::put(&path, &golden::digest(test, text)) {
             Ok(()) => outcome.wrote_golden = true,

@@ -458,5 +458,5 @@ fn three_dots_leave_out_what_the_other_branch_changed() {
     project.atomcheck("diff --exit-code --base trunk").exits(1);
     project.atomcheck("diff --exit-code --base trunk...").exits(0);
     project.atomcheck("diff --exit-code --base trunk...HEAD").exits(0);
-    project.atomcheck("diff --base absent...").exits(2).says("no revision 'absent...'");
+    project.atomcheck("diff --base absent...").exits(2).says("no revision 'absent'");
 }

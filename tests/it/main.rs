@@ -13,6 +13,7 @@ mod golden;
 mod lint;
 mod lit_cache;
 mod lit_format;
+mod reading;
 mod run;
 mod run_reports;
 mod support;

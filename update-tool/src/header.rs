@@ -16,6 +16,28 @@ pub fn is_generated(text: &[u8]) -> bool {
     scan::lines(text).next().is_some_and(|line| line.contains_str(NOTE))
 }
 
+/// What the header of a test of `update_llc_test_checks.py` says about its compiler.
+#[derive(Debug, Default)]
+pub struct LlcHeader {
+    /// `--tool`: another program that prints assembly as llc does.
+    pub tool: Option<String>,
+    /// `--default-march`: the architecture of a RUN line that names none.
+    pub default_march: Option<String>,
+}
+
+impl LlcHeader {
+    /// Any other test, and a header that does not parse, say nothing.
+    pub fn of(text: &[u8]) -> Self {
+        let note = Script::Llc.to_string();
+        let mut flags = Flags::default();
+        let line = scan::lines(text).next().filter(|line| line.contains_str(&note));
+        match line.map(|line| flags.apply_line(Script::Llc, line)) {
+            Some(Ok(())) => Self { tool: flags.tool, default_march: flags.default_march },
+            _ => Self::default(),
+        }
+    }
+}
+
 pub(crate) fn opts_out(source: &Source) -> bool {
     source.lines.first().is_some_and(|line| line.text.contains_str(OPT_OUT))
 }

@@ -49,7 +49,7 @@ pub use feed::Feed;
 pub use findings::{Cause, Conflict, ConflictingRun, Objection, RemovedLine, Warning};
 pub use flags::{CommandLine, Flag, FlagError, Takes, generation_flags, usage};
 pub use generate::{Generated, generate};
-pub use header::is_generated;
+pub use header::{LlcHeader, is_generated};
 pub use plan::{Plan, plan};
 pub use request::{Mode, PlanError, Request};
 pub use script::Script;

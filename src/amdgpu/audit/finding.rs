@@ -7,12 +7,13 @@ use serde::Serialize;
 
 use super::check::{Checker, Missing};
 use super::judge::Fault;
-use super::reason::Reason;
+use super::reason::{NotAudited, Reason};
 use crate::amdgpu::instruction::{Class, Flow};
 use crate::amdgpu::ir::Kind;
 use crate::amdgpu::model::Rule;
 use crate::amdgpu::program::Node;
 use crate::runner::Problem;
+use crate::skipped::{Item, Skipped};
 
 /// How many ordering instructions a violation shows on either side of its place.
 const CONTEXT: usize = 5;
@@ -73,6 +74,23 @@ pub struct Audit {
 }
 
 impl Audit {
+    /// Why a gated test fails, if the audit understands none of the RUN lines that it should judge.
+    pub fn misunderstood_test(&self) -> Option<Problem> {
+        let is_blind =
+            self.judged == 0 && self.unjudged.iter().all(|it| it.reason.is_about_run_line());
+        let Unjudged { pair, reason } = self.unjudged.first().filter(|_| is_blind)?;
+        let message =
+            format!("the suite has `audit = true`, and no function can be judged: {reason}");
+        Some(Problem::Other { line: Some(pair.run_line), message })
+    }
+
+    pub fn tally_unjudged(&self, skipped: &mut Skipped) {
+        for Unjudged { pair, reason } in &self.unjudged {
+            let item = Item::Function { file: (&pair.file).into(), name: pair.function.clone() };
+            skipped.add(item, &NotAudited(*reason));
+        }
+    }
+
     pub fn merge(mut self, other: Self) -> Self {
         self.judged += other.judged;
         self.unjudged.extend(other.unjudged);

@@ -6,6 +6,7 @@
 
 mod align;
 mod check;
+mod compilation;
 mod cost;
 mod finding;
 mod judge;
@@ -13,30 +14,36 @@ mod listing;
 mod reason;
 mod waiver;
 
+use std::cell::LazyCell;
+use std::sync::LazyLock;
+
 use rayon::prelude::*;
+use regex::bytes::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
+use update_tool::LlcHeader;
 
 use super::ir::{self, Module, Operation};
-use super::model::{LlcArguments, Llvm, Target};
+use super::model::{Llvm, Target};
 use super::program::{Line, Program};
-use crate::expected::{self, Expectations};
+use crate::expected::{self, Blocks, Expectations};
 use crate::runner::Captured;
-use crate::shell::Invocation;
 use crate::suite::{self, Feed, FeedId, PrefixFilter, Test};
 use check::Checker;
+use compilation::Compilation;
 use reason::Reason;
 
 pub use finding::{Audit, Pair, Unjudged, Violation};
+pub use reason::OutOfScope;
 pub use waiver::{WaiverUse, check_waivers, waiver_uses};
 
-/// The violations that fail `run`: those of the RUN lines that `prefixes` selects, less the waived
-/// ones. There are none unless the suite has `audit = true`.
-pub fn gate(test: &Test, text: &[u8], prefixes: &PrefixFilter) -> Vec<Violation> {
+/// The audit that `run` makes of the RUN lines that `prefixes` selects. It is empty unless the
+/// suite has `audit = true`.
+pub fn gate(test: &Test, text: &[u8], prefixes: &PrefixFilter) -> Audit {
     let Some(mut feeds) = gated_feeds(test, text) else {
-        return Vec::new();
+        return Audit::default();
     };
     feeds.retain(|feed| prefixes.selects(feed.prefixes()));
-    violations_in(test, text, &feeds)
+    Subject::new(test, text, &feeds, None).audit_checks()
 }
 
 /// The violations that [`gate`] finds in `new` and did not find in `old`.
@@ -72,50 +79,50 @@ pub struct Subject<'t> {
     llvm: Llvm,
     is_generated: bool,
     compilations: Vec<Compilation<'t>>,
+    /// The other FileCheck calls, by the line of their RUN line.
+    out_of_scope: Vec<(usize, OutOfScope)>,
+    /// The file speaks of atomics, but in no function of LLVM IR.
+    has_foreign_atomics: bool,
     /// Only those with an operation that the memory model speaks of.
     functions: Vec<(expected::Function<'t>, ir::Function<'t>)>,
     /// The names that several parts of a `split-file` test define.
     namesakes: FxHashSet<String>,
 }
 
-/// A FileCheck call that reads AMDGPU assembly.
-struct Compilation<'t> {
-    feed: &'t Feed,
-    llc: LlcArguments,
-    /// Something else stands between the test and llc, or between llc and FileCheck.
-    is_rewritten: bool,
-}
-
 /// The functions of one output of the compiler.
 type Listings<'a> = FxHashMap<&'a [u8], Vec<Line<'a>>>;
 
-impl<'t> Compilation<'t> {
-    fn new(feed: &'t Feed, module: &Module<'_>) -> Option<Self> {
-        let invocation =
-            |stage: &Vec<String>| Invocation::new(stage.iter().map(Into::into).collect());
-        let stages: Vec<Invocation> = feed.producers.iter().map(invocation).collect();
-        let is = |stage: &Invocation, tool: &str| {
-            let version = stage.name().strip_prefix(tool);
-            !stage.is_negated()
-                && version.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-        };
-        let arguments = &stages.iter().find(|stage| is(stage, "llc"))?.argv[1..];
-        let arguments: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
-        let llc = LlcArguments::parse(&arguments, module.triple);
-        let is_faithful = |stage| ["llc", "llvm-as", "cat"].iter().any(|tool| is(stage, tool));
-        let is_rewritten = !stages.iter().all(is_faithful);
-        (llc.emits_amdgpu_assembly() && !feed.negated).then_some(Self { feed, llc, is_rewritten })
-    }
+/// Whether `text` has a word for an operation that the memory model speaks of. It saves parsing most
+/// tests.
+fn mentions_operation(text: &[u8]) -> bool {
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"atomic|ATOMIC|cmpxchg|fence|seq_cst|volatile|nontemporal|last\.use")
+            .expect("a valid regex")
+    });
+    WORDS.is_match(text)
 }
 
 impl<'t> Subject<'t> {
     /// `llvm` overrides the suite's version.
     pub fn new(test: &'t Test, text: &'t [u8], feeds: &'t [Feed], llvm: Option<Llvm>) -> Self {
         let module = Module::parse(text);
-        let compilations: Vec<_> =
-            feeds.iter().filter_map(|feed| Compilation::new(feed, &module)).collect();
-        let defined =
-            if compilations.is_empty() { Vec::new() } else { Expectations::parse(text).functions };
+        let header = LlcHeader::of(text);
+        let (mut compilations, mut out_of_scope) = (Vec::new(), Vec::new());
+        for feed in feeds {
+            match Compilation::new(feed, module.triple, &header) {
+                Ok(compilation) => compilations.push(compilation),
+                Err(reason) => out_of_scope.push((feed.line, reason)),
+            }
+        }
+        let is_amdgpu = compilations.iter().any(|compilation| compilation.obstacle.is_none());
+        let is_mentioned = LazyCell::new(|| mentions_operation(text));
+        let defined = if is_amdgpu || *is_mentioned {
+            Expectations::parse(text).functions
+        } else {
+            Vec::new()
+        };
+        let is_ir = |it: &expected::Function| it.source.is_some_and(|it| !it.starts_with(b"name:"));
+        let has_foreign_atomics = !defined.iter().any(is_ir) && *is_mentioned;
         let mut seen = FxHashSet::default();
         let names = defined.iter().filter(|it| it.source.is_some()).map(|it| &*it.name);
         let namesakes = names.filter(|name| !seen.insert(*name)).map(str::to_owned).collect();
@@ -129,6 +136,8 @@ impl<'t> Subject<'t> {
             llvm: llvm.or(configured.map(Llvm::nearest)).unwrap_or_default(),
             is_generated: update_tool::is_generated(text),
             compilations,
+            out_of_scope,
+            has_foreign_atomics,
             functions: defined.into_iter().filter_map(read).collect(),
             namesakes,
         }
@@ -137,6 +146,21 @@ impl<'t> Subject<'t> {
     /// Leaves out the functions whose name is not `wanted`.
     pub fn retain(&mut self, wanted: impl Fn(&str) -> bool) {
         self.functions.retain(|(function, _)| wanted(&function.name));
+    }
+
+    /// Whether the file holds an operation that the memory model speaks of.
+    pub fn has_operations(&self) -> bool {
+        !self.functions.is_empty() || self.has_foreign_atomics
+    }
+
+    /// Why those operations make no pair, if that holds for the whole test.
+    pub fn whole_test_out_of_scope(&self) -> Option<OutOfScope> {
+        self.has_foreign_atomics.then_some(OutOfScope::NoIr)
+    }
+
+    /// The RUN lines whose FileCheck call makes no pair.
+    pub fn lines_out_of_scope(&self) -> &[(usize, OutOfScope)] {
+        &self.out_of_scope
     }
 
     /// The version of the rules that the test is held to.
@@ -149,7 +173,7 @@ impl<'t> Subject<'t> {
         let usable = self
             .compilations
             .iter()
-            .filter(|each| !each.is_rewritten && !self.functions.is_empty());
+            .filter(|each| each.obstacle.is_none() && !self.functions.is_empty());
         usable.map(|compilation| compilation.feed.id).collect()
     }
 
@@ -171,19 +195,20 @@ impl<'t> Subject<'t> {
     fn audit(&self, outputs: Option<&FxHashMap<FeedId, Listings<'_>>>) -> Audit {
         let audit_function = |(function, ir): &(expected::Function<'_>, ir::Function<'_>)| {
             let mut audit = Audit::default();
+            let blocks = Blocks::of(&function.checks);
             for compilation in &self.compilations {
-                let checks: Vec<_> = function.expected_by(compilation.feed.prefixes()).collect();
+                let checks = blocks.expected_by(&compilation.prefixes);
                 let pair = || {
                     self.pair(function, compilation.feed, checks.first().map(|check| check.prefix))
                 };
                 let mut judge =
                     |lines: &[Line<'_>]| self.judge(ir, compilation, lines, pair, &mut audit);
-                let outcome = match outputs {
-                    _ if compilation.is_rewritten => Err(Reason::Rewritten),
+                let outcome = match (compilation.obstacle, outputs) {
+                    (Some(reason), _) => Err(reason),
                     _ if self.namesakes.contains(&*function.name) => Err(Reason::Namesake),
-                    None => listing::from_checks(&checks, self.is_generated)
+                    (_, None) => listing::from_checks(&checks, self.is_generated)
                         .and_then(|lines| judge(&lines)),
-                    Some(outputs) => (outputs.get(&compilation.feed.id))
+                    (_, Some(outputs)) => (outputs.get(&compilation.feed.id))
                         .and_then(|listings| listings.get(function.name.as_bytes()))
                         .map_or(Err(Reason::NoOutput), |lines| judge(lines)),
                 };

@@ -34,6 +34,8 @@ pub struct LlcArguments {
     unoptimized: bool,
     skips_invalidations: bool,
     emits_no_assembly: bool,
+    /// A wrapper or a lit substitution may add arguments, so llc's defaults need not apply.
+    pub may_be_incomplete: bool,
 }
 
 impl LlcArguments {
@@ -42,12 +44,13 @@ impl LlcArguments {
         let mut parsed = Self { triple: module_triple.to_owned(), ..Self::default() };
         let mut arguments = arguments.iter().map(AsRef::as_ref);
         while let Some(argument) = arguments.next() {
+            parsed.may_be_incomplete |= argument.starts_with('%');
             let Some((name, attached)) = split_option(argument) else {
                 continue;
             };
             let mut value = || attached.or_else(|| arguments.next()).unwrap_or_default();
             match name {
-                "mtriple" => parsed.triple = value().to_owned(),
+                "mtriple" | "triple" | "target" => parsed.triple = value().to_owned(),
                 "march" => parsed.architecture = value().to_owned(),
                 "mcpu" => parsed.cpu = value().to_owned(),
                 "mattr" => parsed.features.extend([value(), ","]),
@@ -63,14 +66,42 @@ impl LlcArguments {
                 _ => {}
             }
         }
+        if parsed.cpu.is_empty() {
+            parsed.cpu = processor_in(&parsed.triple).unwrap_or_default();
+        }
         parsed
     }
 
-    /// Whether the output is AMDGPU assembly, the only thing that the memory model speaks of.
-    pub fn emits_amdgpu_assembly(&self) -> bool {
+    /// Whether the code is for AMDGPU. `None` if the arguments and the module name no architecture.
+    pub fn is_for_amdgpu(&self) -> Option<bool> {
         let name = if self.architecture.is_empty() { &self.triple } else { &self.architecture };
-        name.starts_with("amdgcn") && !self.emits_no_assembly
+        (!name.is_empty() && !name.contains('%'))
+            .then(|| name.starts_with("amdgcn") || name.starts_with("amdgpu"))
     }
+
+    /// Whether a command that names no architecture could still be meant for AMDGPU.
+    pub fn may_be_for_amdgpu(&self) -> bool {
+        self.may_be_incomplete || self.triple.contains('%') || self.cpu.starts_with("gfx")
+    }
+
+    pub fn emits_assembly(&self) -> bool {
+        !self.emits_no_assembly
+    }
+}
+
+/// The processor that a triple names, as `amdgpu9.42-amd-amdhsa` does, or else a generic one of its
+/// family.
+fn processor_in(triple: &str) -> Option<String> {
+    let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
+    Some(match version.split_once('.').unwrap_or((version, "")) {
+        ("", _) => return None,
+        (major @ ("6" | "7"), "") => format!("gfx{major}00"),
+        ("8", "") => "gfx801".to_owned(),
+        ("10", "") => "gfx10-1-generic".to_owned(),
+        (major, "") => format!("gfx{major}-generic"),
+        (major, minor) if minor.len() == 1 => format!("gfx{major}-{minor}-generic"),
+        (major, rest) => format!("gfx{major}{rest}"),
+    })
 }
 
 /// Everything about a compilation that the rules depend on.
@@ -79,7 +110,7 @@ pub struct Target {
     pub cpu: String,
     pub llvm: Llvm,
     pub table: &'static Table,
-    /// The waves of a work-group may run on different compute units.
+    /// One work-group can span several compute units.
     pub split: bool,
     pub skips_invalidations: bool,
     /// Amendment "whole-l1": gfx6 has no `buffer_wbinvl1_vol`, and PAL and Mesa mark no memory as
@@ -93,10 +124,12 @@ pub struct Target {
 }
 
 impl Target {
-    /// The target of `function`, or `None` if that version of the document lacks its processor.
+    /// The target of `function`, or `None` if that version of the document lacks its processor, or
+    /// if that cannot be told.
     pub fn new(llc: &LlcArguments, function: &Function<'_>, llvm: Llvm) -> Option<Self> {
         let cpu = match (function.cpu, llc.cpu.as_str()) {
             (Some(cpu), _) => cpu,
+            (None, "") if llc.may_be_incomplete => return None,
             (None, "") if llc.triple.contains("amdhsa") => "generic-hsa",
             (None, "") => "generic",
             (None, cpu) => cpu,

@@ -55,7 +55,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     // Other commands have nothing to do with such tests, but a green run would vouch for them.
     skipped.escalate(Omission::OTHER_FORMAT);
     let compiler = common::describe_compilers(&tests);
-    let orphans = golden::orphans(&tests, &args.selection.paths);
+    let orphans = golden::orphans(&tests, &args.selection.paths)?;
     let tests = args.filter.apply(tests, &last_failures, &mut skipped)?;
     args.output.begin(&compiler, &tests)?;
 
@@ -93,13 +93,14 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
     let prefixes = args.selection.prefixes();
     let progress = Progress::new(tests.len(), !args.output.quiet);
     let results = Mutex::new(Results::default());
+    let unaudited = Mutex::default();
     let has_enough_failures = AtomicBool::new(false);
     // Each outcome is added at once, which drops the failures that repeat a known one.
     runner::map_tests(tests, |test| {
         let started = Instant::now();
         let outcome = match has_enough_failures.load(Ordering::Relaxed) {
             true => Some(Outcome::not_run(Code::Skipped, None, "--max-failures was reached")),
-            false => verdict::judge(runner, test, &prefixes),
+            false => verdict::judge(runner, test, &prefixes, &unaudited),
         };
         let failures =
             progress.advance(outcome.as_ref().is_some_and(|outcome| outcome.code.is_failure()));
@@ -113,6 +114,7 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
         }
     });
     let mut results = std::mem::take(&mut *lock(&results));
+    results.skipped.merge(std::mem::take(&mut *lock(&unaudited)));
     if interrupt::requested() {
         results.skip_the_rest(tests, "the run was interrupted");
     }

@@ -87,7 +87,8 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         Format::Text => terminal::print(format_args!("{compiler}\n"))?,
         Format::Json => terminal::note(&compiler),
     }
-    let orphans = golden::orphans(&tests, &args.selection.paths);
+    golden::require_own_folders(&tests)?;
+    let orphans = golden::orphans(&tests, &args.selection.paths)?;
     tests.retain(|test| failures.as_ref().is_none_or(|failures| failures.contains(&test.path)));
 
     let outcomes = update_all(&args.compiler.runner(&engine)?, &tests, &options, !args.quiet);

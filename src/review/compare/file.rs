@@ -1,10 +1,10 @@
 //! Compares two versions of one test, or two of its configurations.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::mem;
 
 use bstr::ByteSlice;
-use filecheck::Kind;
 use rustc_hash::FxHashSet;
 
 use super::Filter;
@@ -12,12 +12,12 @@ use super::block::Comparer;
 use super::matching::{self, Pair};
 use super::record::Finding;
 use super::{header, model};
-use crate::expected::{Check, Expectations, Function};
+use crate::expected::{Blocks, Check, Expectations, Function, prose};
 
 use crate::review::change::{Change, Rank};
 use crate::review::report::{self, FileReport, Row};
 use crate::review::sequence::synchronising_lines;
-use crate::review::version::{Configuration, Stretches, Version};
+use crate::review::version::{Configuration, Version};
 
 pub fn compare<'t>(
     old: Option<&'t Version>,
@@ -27,9 +27,7 @@ pub fn compare<'t>(
     let configurations =
         |version: Option<&'t Version>| version.map_or(&[][..], |version| &version.configurations);
     let mut runs = matching::configurations(configurations(old), configurations(new));
-    runs.retain(|&(old, new)| {
-        old.into_iter().chain(new).any(|run| filter.prefixes.selects(&run.prefixes))
-    });
+    runs.retain(|&(old, new)| old.into_iter().chain(new).any(|run| filter.selects(run)));
     let (old_functions, new_functions) = rayon::join(|| functions(old), || functions(new));
 
     let mut comparison = Comparison::new((old, new), runs, filter);
@@ -58,12 +56,12 @@ pub fn between<'t>(
     new: &str,
     filter: &Filter,
 ) -> Option<FileReport<'t>> {
-    let reading = |prefix| {
-        let readers = test.configurations.iter().filter(|run| run.reads(prefix));
+    let reading = |prefix: &str| {
+        let readers = test.configurations.iter().filter(|run| run.prefixes.contains(prefix));
         readers.min_by_key(|run| (run.name != prefix, run.prefixes.len()))
     };
     let (old, new) = (reading(old)?, reading(new)?);
-    if ![old, new].iter().any(|run| filter.prefixes.selects(&run.prefixes)) {
+    if ![old, new].iter().any(|run| filter.selects(run)) {
         return None;
     }
     let mut comparison =
@@ -78,7 +76,7 @@ fn functions(version: Option<&Version>) -> Vec<Function<'_>> {
     let Some(version) = version else {
         return Vec::new();
     };
-    let Expectations { mut functions, outside } = Expectations::parse(&version.text);
+    let Expectations { mut functions, outside } = version.expectations();
     functions.push(Function {
         name: Cow::Borrowed(report::Function::FILE_SCOPE),
         line: usize::MAX,
@@ -107,8 +105,9 @@ impl<'t, 'f> Comparison<'t, 'f> {
     ) -> Self {
         let mut report = FileReport::default();
         report.file.path = versions.1.or(versions.0).map_or("", |version| &version.path);
+        let mut named = FxHashSet::default();
         for run in runs.iter().filter_map(|(old, new)| new.or(*old)) {
-            if !report.file.prefixes.contains(&run.name.as_str()) {
+            if !run.prefixes.is_empty() && named.insert(&run.name) {
                 report.file.prefixes.push(&run.name);
             }
         }
@@ -142,15 +141,17 @@ impl<'t, 'f> Comparison<'t, 'f> {
         }
         self.start_function(&function.name);
         let [old, new] = [pair.0, pair.1]
-            .map(|function| Stretches::of(function.map_or(&[], |function| &function.checks)));
+            .map(|function| Blocks::of(function.map_or(&[], |function| &function.checks)));
         for index in 0..self.runs.len() {
             let runs = self.runs[index];
-            let old = old.pick(|prefix| runs.0.is_some_and(|run| run.reads(prefix)));
-            let new = new.pick(|prefix| runs.1.is_some_and(|run| run.reads(prefix)));
+            let [old, new] = [(&old, runs.0), (&new, runs.1)].map(|(blocks, run)| {
+                run.map_or_else(Vec::new, |run| blocks.expected_by(&run.prefixes))
+            });
             self.compare_blocks(pair, runs, &old, &new);
         }
         for prefix in self.unread_prefixes(pair) {
-            let [old, new] = [&old, &new].map(|checks| checks.pick(|own| own == prefix));
+            let alone = [prefix.to_owned()].into();
+            let [old, new] = [&old, &new].map(|blocks| blocks.expected_by(&alone));
             if !same(&old, &new) {
                 self.report.record_whole(
                     Change::new(Rank::CoverageAltered, "changed", "checks that no RUN line reads"),
@@ -161,18 +162,19 @@ impl<'t, 'f> Comparison<'t, 'f> {
         }
     }
 
-    /// The prefixes that label a block, though no RUN line of either version reads them.
-    fn unread_prefixes(&self, (old, new): Pair<'_, Function<'t>>) -> Vec<&'t str> {
-        let checks = old.into_iter().chain(new).flat_map(|function| &function.checks);
-        let mut unread: Vec<&str> =
-            checks.filter(|check| check.kind == Kind::Label).map(|check| check.prefix).collect();
-        unread.retain(|prefix| {
-            !is_read(self.versions.0, prefix) && !is_read(self.versions.1, prefix)
-        });
-        unread.retain(|&prefix| self.filter.prefixes.selects(&[prefix]));
-        unread.sort_unstable();
-        unread.dedup();
-        unread
+    /// The prefixes that no RUN line of either version is seen to read. A lit substitution or
+    /// another file's RUN line may name them.
+    fn unread_prefixes(&self, (old, new): Pair<'_, Function<'t>>) -> BTreeSet<&'t str> {
+        let functions = old.into_iter().chain(new);
+        let blocks = functions.flat_map(|it| it.checks.chunk_by(|a, b| a.prefix == b.prefix));
+        let is_unread = |block: &&[Check]| {
+            let prefix = block[0].prefix;
+            !is_read(self.versions.0, prefix)
+                && !is_read(self.versions.1, prefix)
+                && !block.iter().all(prose::is_comment)
+                && self.filter.prefixes.selects(&[prefix])
+        };
+        blocks.filter(is_unread).map(|block| block[0].prefix).collect()
     }
 
     fn compare_blocks(
@@ -265,5 +267,5 @@ fn same(old: &[&Check], new: &[&Check]) -> bool {
 }
 
 fn is_read(version: Option<&Version>, prefix: &str) -> bool {
-    version.is_some_and(|version| version.prefixes().any(|read| read == prefix))
+    version.is_some_and(|version| version.reads(prefix))
 }

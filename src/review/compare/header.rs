@@ -9,18 +9,18 @@ use crate::expected::{Check, Function};
 use crate::review::align::Unpaired;
 use crate::review::change::{Change, Rank};
 use crate::review::report::Row;
-use crate::review::version::{Configuration, Version};
-
-/// Stands for a prefix in a change that concerns all of them.
-const EVERY_PREFIX: &str = "*";
+use crate::review::version::{Configuration, EVERY_PREFIX, Version};
 
 pub fn compare_runs<'t>(runs: &[Pair<'t, Configuration>]) -> Vec<(Change, Row<'t>)> {
-    let as_line = |run: &'t Configuration| line(run.line, &run.name, &run.command);
-    let compare = |&runs: &Pair<'t, Configuration>| {
+    let command = |run: &'t Configuration| run.command.as_deref().unwrap_or_default();
+    let as_line = |run: &'t Configuration| line(run.line, &run.name, command(run));
+    let compare = |&(old, new): &Pair<'t, Configuration>| {
+        let [old, new] = [old, new].map(|run| run.filter(|run| run.command.is_some()));
+        let runs = (old, new);
         let change = match runs {
             (Some(old), Some(new)) => {
                 let [old, new] =
-                    [old, new].map(|run| -> Vec<&str> { run.command.split(' ').collect() });
+                    [old, new].map(|run| -> Vec<&str> { command(run).split(' ').collect() });
                 Change::new(
                     Rank::CoverageAltered,
                     "changed",
@@ -28,6 +28,7 @@ pub fn compare_runs<'t>(runs: &[Pair<'t, Configuration>]) -> Vec<(Change, Row<'t
                 )
             }
             (Some(_), None) => Change::new(Rank::CoverageLost, "lost", run_subject(runs)),
+            (None, None) => return None,
             (None, _) => Change::new(Rank::CoverageGained, "gained", run_subject(runs)),
         };
         Some((change, Row { old: runs.0.map(as_line), new: runs.1.map(as_line) }))
@@ -36,7 +37,11 @@ pub fn compare_runs<'t>(runs: &[Pair<'t, Configuration>]) -> Vec<(Change, Row<'t
 }
 
 pub fn run_subject((old, new): Pair<Configuration>) -> String {
-    format!("the RUN line for {}", new.or(old).map_or("", |run| &run.name))
+    match new.or(old) {
+        Some(run) if run.command.is_none() => format!("the prefix {}", run.name),
+        Some(run) if !run.prefixes.is_empty() => format!("the RUN line for {}", run.name),
+        _ => "a RUN line".to_owned(),
+    }
 }
 
 /// A new `XFAIL:`, `UNSUPPORTED:` or `REQUIRES:` can switch a whole test off.

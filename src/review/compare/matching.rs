@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::expected::{Expectations, Function};
+use crate::expected::Function;
 use crate::review::align::Unpaired;
 use crate::review::version::{Configuration, Version, Versions};
 
@@ -54,7 +54,7 @@ pub fn files(tests: &[Versions]) -> Vec<Pair<'_, Version>> {
 }
 
 fn function_names(version: &Version) -> FxHashSet<String> {
-    let functions = Expectations::parse(&version.text).functions;
+    let functions = version.expectations().functions;
     functions.into_iter().map(|function| function.name.into_owned()).collect()
 }
 
@@ -65,7 +65,7 @@ pub fn configurations<'a>(
 ) -> Vec<Pair<'a, Configuration>> {
     let mut rest = Unpaired::new(old, new);
     let mut pairs = rest.take(|run| (&run.command, &run.prefixes));
-    pairs.extend(rest.take(|run| &run.command));
+    pairs.extend(rest.take(|run| run.command.as_ref().ok_or(&run.name)));
     pairs.extend(rest.take(|run| &run.prefixes));
     pairs.extend(rest.take(|run| &run.name));
     pairs.sort_by_key(|(_, new)| new.line);

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 pub(super) use line::directive;
 
 use super::report::Report;
-use super::version::{Version, Versions};
+use super::version::{Configuration, Version, Versions};
 use crate::suite::PrefixFilter;
 
 /// Narrows a comparison. An empty list lets everything through.
@@ -40,6 +40,10 @@ pub fn between<'t>(tests: &'t [Version], old: &str, new: &str, filter: &Filter) 
 }
 
 impl Filter {
+    fn selects(&self, run: &Configuration) -> bool {
+        self.prefixes.selects(&Vec::from_iter(&run.prefixes))
+    }
+
     fn selects_function(&self, name: &str) -> bool {
         self.functions.is_empty() || self.functions.iter().any(|glob| glob.matches(name))
     }

@@ -17,9 +17,10 @@ pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
         .filter(|(change, _)| change.section().is_ordering() && !change.is_data_wait())
         .collect();
     changes.sort_by_key(|&(change, _)| change);
-    let mut by_function: FxHashMap<&str, Vec<&Site>> = FxHashMap::default();
-    for site in changes.into_iter().flat_map(|(_, sites)| sites) {
-        by_function.entry(&report.file.functions[site.function].name).or_default().push(site);
+    let mut by_function: FxHashMap<&str, FxHashMap<&str, Site>> = FxHashMap::default();
+    for &site in changes.into_iter().flat_map(|(_, sites)| &sites.all) {
+        let sites = by_function.entry(&report.file.functions[site.function].name).or_default();
+        sites.entry(site.prefix).or_insert(site);
     }
     if by_function.is_empty() {
         return Vec::new();
@@ -30,7 +31,7 @@ pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
     let violations = subject.audit_checks().violations.into_iter();
     let breaches = violations.filter_map(|violation| {
         let sites = by_function.get(violation.pair.function.as_str())?;
-        let &&site = sites.iter().find(|site| site.prefix == violation.pair.prefix)?;
+        let &site = sites.get(violation.pair.prefix.as_str())?;
         Some(Breach { site, llvm, violation })
     });
     breaches.collect()

@@ -56,15 +56,15 @@ impl<'t> FileReport<'t> {
                 continue;
             };
             let sites = self.sites.entry(finding.change).or_default();
-            let mut in_function =
-                sites.iter_mut().rev().take_while(|site| site.function == function);
-            match in_function.find(|site| site.prefix == prefix) {
+            let latest = sites.latest.get(prefix).map(|&index| &mut sites.all[index]);
+            match latest.filter(|site| site.function == function) {
                 // Another RUN line meets the same lines again through a shared prefix.
                 Some(site) if site.diff != diff => {}
                 Some(site) => site.occurrences += 1,
                 None => {
                     let rows = (finding.old, finding.new);
-                    sites.push(Site { file: 0, function, prefix, diff, rows, occurrences: 1 });
+                    sites.latest.insert(prefix, sites.all.len());
+                    sites.all.push(Site { file: 0, function, prefix, diff, rows, occurrences: 1 });
                     is_used = true;
                 }
             }

@@ -5,39 +5,38 @@ use std::sync::LazyLock;
 use filecheck::Kind;
 use rayon::prelude::*;
 use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::amdgpu::instruction::{Class, Counter, Instruction};
-use crate::expected::{Check, Expectations, Function};
+use crate::expected::{Blocks, Check, Expectations, Function};
 use crate::review::sequence::{spelling, steps};
 use crate::review::shape::{Dialect, Shape};
-use crate::review::version::{Configuration, Stretches};
+use crate::review::version::Configuration;
 use crate::suite::Feed;
 
 /// For each function, a line for each set of RUN lines that expect the same sequence of it.
 pub fn of(text: &[u8], feeds: &[Feed]) -> String {
-    let mut configurations: Vec<Configuration> = Vec::new();
-    for configuration in Configuration::all(feeds) {
-        if configurations.iter().all(|known| known.prefixes != configuration.prefixes) {
-            configurations.push(configuration);
-        }
-    }
+    let all = Configuration::all(feeds);
+    let mut seen = FxHashSet::default();
+    let configurations: Vec<_> = all.iter().filter(|run| seen.insert(&run.prefixes)).collect();
     let functions = Expectations::parse(text).functions;
     functions.par_iter().map(|function| of_function(function, &configurations)).collect()
 }
 
-fn of_function(function: &Function, configurations: &[Configuration]) -> String {
-    let stretches = Stretches::of(&function.checks);
+fn of_function(function: &Function, configurations: &[&Configuration]) -> String {
+    let blocks = Blocks::of(&function.checks);
+    let mut line_of: FxHashMap<String, usize> = FxHashMap::default();
     let mut lines: Vec<(Vec<&str>, String)> = Vec::new();
     for configuration in configurations {
-        let checks = stretches.pick(|prefix| configuration.reads(prefix));
+        let checks = blocks.expected_by(&configuration.prefixes);
         if checks.is_empty() {
             continue;
         }
-        let sequence = sequence(&checks).join("; ");
-        match lines.iter_mut().find(|(_, known)| *known == sequence) {
-            Some((names, _)) => names.push(&configuration.name),
-            None => lines.push((vec![&configuration.name], sequence)),
-        }
+        let line = line_of.entry(sequence(&checks).join("; ")).or_insert_with_key(|sequence| {
+            lines.push((Vec::new(), sequence.clone()));
+            lines.len() - 1
+        });
+        lines[*line].0.push(&configuration.name);
     }
     let mut digest =
         if lines.is_empty() { String::new() } else { format!("\n@{}\n", function.name) };

@@ -3,6 +3,7 @@
 //! A suite asks for them with `golden = "FOLDER"` in its `atomcheck.toml`.
 
 mod digest;
+mod sharing;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,9 @@ use bstr::ByteSlice;
 use walkdir::WalkDir;
 
 use crate::files::{self, ReadError};
-use crate::suite::{self, Suite, Test, display_path};
+use crate::suite::{self, Config, Suite, Test, display_path};
+
+pub use sharing::{SharedFolder, require_own_folders};
 
 /// Opens the first line, and is followed by the format's version.
 const SIGNATURE: &str = "# atomcheck golden ";
@@ -27,8 +30,17 @@ pub enum Problem {
     Stale { path: PathBuf, line: usize, function: Option<String> },
     #[error("the golden digest {} has format {version}, and this atomcheck knows {FORMAT_VERSION}; upgrade atomcheck", .path.display())]
     Newer { path: PathBuf, version: u32 },
+    #[error("{} is where the golden digest goes, but it is no digest; move it away, or give `golden` another folder", .0.display())]
+    Occupied(PathBuf),
     #[error(transparent)]
     Read(ReadError),
+}
+
+impl Problem {
+    /// Whether a fresh digest may be written over what is there.
+    pub fn allows_writing(&self) -> bool {
+        matches!(self, Self::Missing(_) | Self::Stale { .. })
+    }
 }
 
 fn at(function: &Option<String>) -> String {
@@ -41,7 +53,11 @@ pub fn path(test: &Test) -> Option<PathBuf> {
 }
 
 fn folder(suite: &Suite) -> Option<PathBuf> {
-    Some(suite::normalize(&suite.root.join(suite.config.as_ref()?.golden.as_ref()?)))
+    folder_of(&suite.root, suite.config.as_ref()?)
+}
+
+fn folder_of(root: &Path, config: &Config) -> Option<PathBuf> {
+    Some(suite::normalize(&root.join(config.golden.as_ref()?)))
 }
 
 /// The digest of `text`, a version of `test`.
@@ -59,14 +75,20 @@ pub fn check(test: &Test, text: &[u8]) -> Result<(), Problem> {
     let Some(path) = path(test).map(|path| display_path(&path).to_owned()) else {
         return Ok(());
     };
+    // A dangling link, a folder or a pipe.
+    if path.symlink_metadata().is_ok() && !path.is_file() {
+        return Err(Problem::Occupied(path));
+    }
     let stored = match files::read(&path) {
         Err(ReadError::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => {
             return Err(Problem::Missing(path));
         }
         other => other.map_err(Problem::Read)?,
     };
-    if let Some(version) = format_version(&stored).filter(|&version| version > FORMAT_VERSION) {
-        return Err(Problem::Newer { path, version });
+    match format_version(&stored) {
+        Some(version) if version > FORMAT_VERSION => return Err(Problem::Newer { path, version }),
+        None if !stored.is_empty() || path.is_symlink() => return Err(Problem::Occupied(path)),
+        _ => {}
     }
     let fresh = digest(test, text);
     if lines(&fresh).eq(lines(&stored)) {
@@ -83,15 +105,12 @@ pub fn check(test: &Test, text: &[u8]) -> Result<(), Problem> {
 }
 
 /// The digests whose test is gone, in the suites of `tests` and under the `requested` paths, if any.
-pub fn orphans(tests: &[Test], requested: &[PathBuf]) -> Vec<PathBuf> {
-    let mut suites: Vec<&Suite> = tests.iter().map(|test| &*test.suite).collect();
-    suites.sort_by_key(|suite| &suite.root);
-    suites.dedup_by_key(|suite| suite.root.clone());
+pub fn orphans(tests: &[Test], requested: &[PathBuf]) -> Result<Vec<PathBuf>, SharedFolder> {
     let absolute = requested.iter().filter_map(|path| std::path::absolute(path).ok());
     let scopes: Vec<PathBuf> = absolute.map(|path| suite::normalize(&path)).collect();
 
     let mut orphans = Vec::new();
-    for (suite, folder) in suites.into_iter().filter_map(|suite| Some((suite, folder(suite)?))) {
+    for (suite, folder) in folders(tests) {
         let entries = WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
         for path in entries.map(walkdir::DirEntry::into_path) {
             let test =
@@ -103,17 +122,32 @@ pub fn orphans(tests: &[Test], requested: &[PathBuf]) -> Vec<PathBuf> {
             }
         }
     }
-    orphans
+    // They may be another suite's.
+    if !orphans.is_empty() {
+        require_own_folders(tests)?;
+    }
+    Ok(orphans)
+}
+
+/// The suites of `tests` that keep digests, each with the folder for them.
+fn folders(tests: &[Test]) -> Vec<(&Suite, PathBuf)> {
+    let mut suites: Vec<&Suite> = tests.iter().map(|test| &*test.suite).collect();
+    suites.sort_by_key(|suite| &suite.root);
+    suites.dedup_by_key(|suite| suite.root.clone());
+    suites.into_iter().filter_map(|suite| Some((suite, folder(suite)?))).collect()
 }
 
 /// An orphan is deleted, so a file of the user's must never be taken for a digest.
 pub fn is_digest(path: &Path) -> bool {
     path.extension().is_some_and(|own| own == EXTENSION)
+        && path.is_file()
         && files::read(path).is_ok_and(|text| format_version(&text).is_some())
 }
 
 fn format_version(digest: &[u8]) -> Option<u32> {
-    let rest = lines(digest).next()?.strip_prefix(SIGNATURE.as_bytes())?;
+    // Where two branches added the digest, git may put a conflict marker first.
+    let first = lines(digest).find(|line| !line.starts_with(b"<<<<<<<"))?;
+    let rest = first.strip_prefix(SIGNATURE.as_bytes())?;
     rest.split_str(":").next()?.to_str().ok()?.parse().ok()
 }
 

@@ -17,6 +17,9 @@ pub struct Place {
     pub files: String,
 }
 
+/// How many characters of prefixes are spelt out.
+const LONGEST_LIST: usize = 32;
+
 /// At most `limit` places, the largest first. Files that changed under the same prefixes share one.
 pub fn summarise(report: &Report, sites: &[Site], limit: usize) -> Vec<Place> {
     if sites.len() <= limit.min(2) {
@@ -92,15 +95,16 @@ fn prefixes<'t>(sites: &[Site<'t>], known: impl Iterator<Item = &'t str>) -> Str
     match named.len() {
         4.. if excepted.len() <= 2 => format!("all but {}", excepted.join(" ")),
         ..=3 => named.join(" "),
-        _ if named.concat().len() <= 32 => named.join(" "),
+        _ if named.concat().len() <= LONGEST_LIST => named.join(" "),
         _ => format!("{} … ({})", named[..2].join(" "), present.len()),
     }
 }
 
-/// `chosen`, with `GFX11-*` or `*-CU` for several if it matches none of the `others`.
+/// `chosen`, with `GFX11-*` or `*-CU` for several if it matches none of the `others`. It stops
+/// once the list is too long to be shown.
 fn globs(chosen: &[&str], others: &[&str]) -> Vec<String> {
     let (mut left, mut globs) = (chosen.to_vec(), Vec::new());
-    while let Some(&first) = left.first() {
+    while let Some(&first) = left.first().filter(|_| globs.len() <= LONGEST_LIST) {
         let dashes = first.match_indices('-').map(|(at, _)| at);
         let ends = dashes.flat_map(|at| [(&first[..=at], ""), ("", &first[at..])]);
         let matches =

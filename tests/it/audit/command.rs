@@ -78,7 +78,7 @@ fn a_waiver_excuses_one_rule_on_its_targets() {
         .exits(0)
         .says("1 waived: acquire-invalidate on gfx9*: known to the maintainers");
     // A part of the suite cannot show that a waiver is stale.
-    project.atomcheck("audit other.ll").exits(0).never_says("stale");
+    project.atomcheck("audit other.ll").says("not judged").never_says("stale");
 
     project.write("atomcheck.toml", waiver("acquire-invalidate", "gfx942"));
     project.atomcheck("audit").exits(1).says("1 violation").says("stale waiver atomcheck.toml");
@@ -127,5 +127,5 @@ fn functions_of_one_name_in_a_split_file_are_not_held_to_each_others_code() {
         ; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %t/release.ll | FileCheck %s\n";
     let project = Project::new();
     project.write("t.ll", format!("{runs}{}{}", part("acquire"), part("release")));
-    project.atomcheck("audit --live t.ll").exits(0).says("several functions of that name");
+    project.atomcheck("audit --live t.ll").exits(1).says("several functions of that name");
 }

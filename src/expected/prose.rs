@@ -1,19 +1,40 @@
 //! Tells the text of a check from the prose of a comment.
 
 use bstr::ByteSlice;
+use filecheck::Kind;
 use rustc_hash::FxHashSet;
+
+use super::Check;
 
 /// Common in sentences, and not in IR or assembly.
 const SENTENCE_WORDS: &str = "a an the this that these those it its we is are was were be been has have had do does \
     don't doesn't can can't cannot could should shouldn't would will must may need needs use uses used \
     of for in on with without from by as if when because since but so only also there here which than into";
 
-/// Words that introduce a remark, and lit's keywords.
-const REMARKS: &str = "BUG COM COMM COMMENT EXAMPLE EXPECTED HACK NB NOTE NOTES UTC_ARGS WARNING \
-    RUN DEFINE REDEFINE REQUIRES UNSUPPORTED XFAIL ALLOW_RETRIES";
+/// Words that introduce a remark. Some tests use one of them as a prefix.
+const REMARKS: &str = "BUG COMM COMMENT EXAMPLE EXPECTED HACK NB NOTES WARNING";
+
+/// The keywords of lit, FileCheck and the update scripts.
+const KEYWORDS: &str =
+    "COM NOTE UTC_ARGS RUN DEFINE REDEFINE REQUIRES UNSUPPORTED XFAIL ALLOW_RETRIES";
 
 pub fn is_remark(word: &str) -> bool {
-    REMARKS.split(' ').any(|remark| word.eq_ignore_ascii_case(remark))
+    is_among(word, REMARKS) || is_among(word, KEYWORDS)
+}
+
+fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| word.eq_ignore_ascii_case(known))
+}
+
+/// Whether a directive that no RUN line is seen to read is plainly a comment, and nobody's check.
+pub fn is_comment(check: &Check) -> bool {
+    let Check { prefix, kind, pattern, .. } = *check;
+    let may_open_sentence = || prefix.contains(char::is_lowercase) || is_among(prefix, REMARKS);
+    kind == Kind::Plain
+        && (pattern.is_empty()
+            || is_among(prefix, KEYWORDS)
+            || is_among(prefix, "TODO FIXME XXX")
+            || may_open_sentence() && is_sentence(pattern))
 }
 
 /// How many words of `text` have only letters.
@@ -57,4 +78,17 @@ impl<'t> Vocabulary<'t> {
 fn first_word(text: &[u8]) -> &[u8] {
     let text = text.trim_ascii_start();
     &text[..text.find_byteset(b" \t").unwrap_or(text.len())]
+}
+
+/// Whether `text` starts with an operation such as `arith.muli` or `"llvm.fence"()`, and is no
+/// sentence.
+pub fn is_dotted_operation(text: &[u8]) -> bool {
+    let word = first_word(text);
+    let word = word.strip_prefix(b"\"").unwrap_or(word);
+    let name = &word[..word.find_byteset(b"\"(<").unwrap_or(word.len())];
+    let is_part = |part: &[u8]| !part.is_empty() && part.iter().all(u8::is_ascii_alphanumeric);
+    matches!(name, [b'a'..=b'z', b'a'..=b'z', ..])
+        && name.contains(&b'.')
+        && name.split_str(".").all(is_part)
+        && !is_sentence(text)
 }
