@@ -2,14 +2,16 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use glob::{MatchOptions, Pattern};
 use rayon::prelude::*;
+use regex::bytes::Regex;
 
 use super::git::{self, Changed, Changes, Contents};
 use super::version::{Version, Versions};
-use crate::files::ReadError;
-use crate::skipped::Skipped;
+use crate::files::{self, ReadError};
+use crate::skipped::{Item, Reason, Skipped};
 use crate::suite::{self, SuiteError, Test};
 
 #[derive(Debug, thiserror::Error)]
@@ -31,8 +33,18 @@ pub struct Touched {
     pub tests: Vec<Versions>,
     /// The requested paths under which none does. They may be mistyped.
     pub quiet: Vec<PathBuf>,
-    /// The places where git cannot tell.
+    /// What changed, or may have, and is not among them.
     pub skipped: Skipped,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("changed, and holds checks, but is no test of its suite; name it to compare it")]
+struct NoTest;
+
+impl Reason for NoTest {
+    fn kind(&self) -> &'static str {
+        "no-test"
+    }
 }
 
 /// A requested file, folder or glob. It need not exist any more.
@@ -55,13 +67,25 @@ pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error
     let places: Vec<_> = scopes.iter().map(|scope| scope.path.clone()).collect();
     let changes = Changes::since(revision, &places, &may_be_test)?;
 
-    let as_test = |file| {
-        let file: &Changed = file;
-        let test = changes.spellings(&file.path).iter().find_map(|path| test_at(path))?;
-        Some(test.map(|test| (test, file)))
-    };
-    let files: Vec<(Test, &Changed)> =
-        changes.files.par_iter().filter_map(as_test).collect::<Result<_, _>>()?;
+    let (mut files, mut others) = (Vec::new(), Vec::new());
+    let as_test = |file: &Changed| changes.spellings(&file.path).iter().find_map(|it| test_at(it));
+    let found: Vec<_> = changes.files.par_iter().map(as_test).collect();
+    for (file, test) in changes.files.iter().zip(found) {
+        match test.transpose()? {
+            Some(test) => files.push((test, file)),
+            None if scopes.iter().any(|scope| scope.holds(&file.path)) => others.push(file),
+            None => {}
+        }
+    }
+    let mut skipped = changes.skipped.clone();
+    for file in with_checks(&others)? {
+        // Nothing tells us the suffixes of a project such as rustc, whose tests have no RUN line.
+        let neighbour = test_at(&file.path.with_extension("ll")).transpose()?;
+        match neighbour.filter(|it| it.suite.config.is_none() && file.was_tracked()) {
+            Some(neighbour) => files.push((Test { path: file.path.clone(), ..neighbour }, file)),
+            None => skipped.add(Item::File(suite::display_path(&file.path).into()), &NoTest),
+        }
+    }
     let is_quiet = |scope: &Scope| !files.iter().any(|(test, _)| scope.holds(&test.path));
     let quiet = paths
         .iter()
@@ -79,7 +103,25 @@ pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error
     // Inflating the old versions is git's main cost, so each thread has a git of its own.
     let share = files.len().div_ceil(rayon::current_num_threads()).max(1);
     let chunks: Vec<Vec<Versions>> = files.par_chunks(share).map(read).collect::<Result<_, _>>()?;
-    Ok(Touched { tests: chunks.into_iter().flatten().collect(), quiet, skipped: changes.skipped })
+    Ok(Touched { tests: chunks.into_iter().flatten().collect(), quiet, skipped })
+}
+
+/// Those of `files` in which a comment opens with a directive, or did before they went.
+fn with_checks<'c>(files: &[&'c Changed]) -> Result<Vec<&'c Changed>, Error> {
+    static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m-u)^[ \t]*(//|;|#)+[ \t]*(RUN|CHECK[\w-]*|[\w-]+-(LABEL|NEXT)):")
+            .expect("a valid regex")
+    });
+    let is_manual = |path: &Path| path.extension().is_some_and(|it| it == "md" || it == "rst");
+    let files = files.iter().copied().filter(|file| !is_manual(&file.path));
+    let (present, gone): (Vec<_>, Vec<_>) = files.partition(|file| file.path.is_file());
+    let has_checks =
+        |file: &&Changed| files::read(&file.path).is_ok_and(|it| DIRECTIVE.is_match(&it));
+    let mut found: Vec<_> = present.into_par_iter().filter(has_checks).collect();
+    for (file, Contents { old, hidden }) in gone.iter().zip(Changed::contents(&gone)?) {
+        found.extend(hidden.or(old).is_some_and(|text| DIRECTIVE.is_match(&text)).then_some(file));
+    }
+    Ok(found)
 }
 
 /// `None` if the file was only touched.

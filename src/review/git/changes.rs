@@ -153,6 +153,10 @@ impl Changes {
 }
 
 impl Changed {
+    pub fn was_tracked(&self) -> bool {
+        self.old.is_some()
+    }
+
     /// What git holds of each of `files`, with one call for each repository.
     pub fn contents(files: &[&Self]) -> Result<Vec<Contents>, Error> {
         let mut contents = Vec::new();

@@ -244,7 +244,8 @@ impl<'t> Outliner<'_, 't> {
         }
         let noise =
             |site: &&Site| self.report.rows(site).iter().filter(|row| row.is_changed()).count();
-        let site = in_file.iter().min_by_key(noise)?;
+        let diffs = in_file.chunk_by(|a, b| a.diff == b.diff);
+        let site = diffs.map(|sites| &sites[0]).min_by_key(noise)?;
         let example = Example::around(self.report, site, section.is_ordering());
         self.shown.push(Shown {
             kind,

@@ -68,3 +68,15 @@ fn a_pending_update_names_the_tests_that_it_skips() {
     project.write("t.ll", "; RUN: echo a | FileCheck %s\n; CHECK: a\n");
     project.atomcheck("diff --pending .").says("`update` would skip it").says("t.ll");
 }
+
+#[test]
+fn a_changed_file_with_checks_is_compared_or_named_though_no_search_finds_it() {
+    let project = Project::new();
+    let checks = "// CHECK-LABEL: @f\n// FAST: store release\n";
+    project.write("t.ll", RUN).write("t.rs", checks).write("gone.cl", format!("{RUN}{checks}"));
+    project.commit().write("t.rs", checks.replace("release", "monotonic")).write("t.bak", checks);
+    std::fs::remove_file(project.path("gone.cl")).unwrap();
+    let ran =
+        project.atomcheck("diff").exits(0).says("release → monotonic").says("lost a test file");
+    ran.says("name it to compare it): t.bak");
+}
