@@ -33,6 +33,16 @@ pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
     Ok(content)
 }
 
+/// Resolves the links in as much of `path` as exists, and `..` in the rest.
+pub fn real_path(path: &Path) -> PathBuf {
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        (Ok(real), ..) => real,
+        (_, Some(parent), Some(name)) => real_path(parent).join(name),
+        (_, Some(parent), None) => real_path(parent).parent().unwrap_or(Path::new("/")).into(),
+        _ => path.into(),
+    }
+}
+
 pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
 }

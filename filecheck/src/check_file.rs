@@ -1,6 +1,6 @@
 //! A check file, indexed once so that each FileCheck call finds its directives without reading the rest.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
 use std::sync::OnceLock;
 
 use memchr::memmem;
@@ -53,6 +53,7 @@ impl CheckFile {
 #[derive(Debug)]
 pub(crate) struct Index {
     pub text: Vec<u8>,
+    /// In the order of their names.
     words: Vec<Word>,
 }
 
@@ -61,6 +62,12 @@ pub(crate) struct Index {
 struct Word {
     len: usize,
     starts: Vec<usize>,
+}
+
+impl Word {
+    fn name<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+        &text[self.starts[0]..][..self.len]
+    }
 }
 
 impl Index {
@@ -83,25 +90,65 @@ impl Index {
                 words.add(end);
             }
         }
-        Self { words: words.all, text }
+        let mut words = words.all;
+        words.sort_unstable_by_key(|word| word.name(&text));
+        Self { words, text }
     }
 
     /// The directives under these options, in order.
     pub fn scan<'a>(&'a self, options: &'a Options) -> Scan<'a> {
-        let by_name: FxHashMap<&[u8], Prefix> =
-            prefixes(options).map(|prefix| (prefix.name.as_bytes(), prefix)).collect();
-        let lengths: BTreeSet<usize> = by_name.keys().map(|name| name.len()).collect();
+        let (comments, checks): (Vec<_>, Vec<_>) =
+            self.words_under(options).partition(|(_, prefix)| prefix.comment);
         let mut candidates = Vec::new();
-        for word in &self.words {
-            let name = &self.text[word.starts[0]..][..word.len];
-            let mut longest_first = lengths.range(..=word.len).rev();
-            if let Some(&prefix) = longest_first.find_map(|&len| by_name.get(&name[..len])) {
-                candidates.extend(word.starts.iter().map(|&start| (start, prefix)));
-            }
+        for (word, prefix) in checks {
+            candidates.extend(word.starts.iter().map(|&start| (start, prefix)));
         }
         // The stable sort merges runs that are already in order.
         candidates.sort_by_key(|&(start, _)| start);
+        let mut hiding = Vec::new();
+        for (word, prefix) in comments {
+            let starts = self.comments_that_matter(word, &candidates);
+            hiding.extend(starts.into_iter().map(|start| (start, prefix)));
+        }
+        candidates.extend(hiding);
+        candidates.sort_by_key(|&(start, _)| start);
         Scan { text: &self.text, options, candidates: candidates.into_iter(), resume: 0 }
+    }
+
+    /// Each word that starts with a prefix, and the longest that it starts with.
+    fn words_under<'a>(
+        &'a self,
+        options: &'a Options,
+    ) -> impl Iterator<Item = (&'a Word, Prefix<'a>)> {
+        let mut pairs = Vec::new();
+        for prefix in prefixes(options) {
+            let name = prefix.name.as_bytes();
+            let first = self.words.partition_point(|word| word.name(&self.text) < name);
+            let len =
+                self.words[first..].partition_point(|word| word.name(&self.text).starts_with(name));
+            pairs.extend((first..first + len).map(|index| (index, prefix)));
+        }
+        pairs.sort_by_key(|&(index, prefix)| (index, Reverse(prefix.name.len())));
+        pairs.dedup_by_key(|&mut (index, _)| index);
+        pairs.into_iter().map(|(index, prefix)| (&self.words[index], prefix))
+    }
+
+    /// Where `comment` may hide one of `checks` or end the scan. A test has a `RUN` comment for each
+    /// call, so visiting them all in every call would take quadratic time.
+    fn comments_that_matter(&self, comment: &Word, checks: &[(usize, Prefix)]) -> Vec<usize> {
+        if comment.starts.len() <= checks.len() {
+            return comment.starts.clone();
+        }
+        let index_of = |offset| comment.starts.partition_point(|&start| start < offset);
+        let (mut starts, mut previous) = (Vec::new(), 0);
+        for &(check, _) in checks {
+            let line = previous + memchr::memrchr(b'\n', &self.text[previous..check]).unwrap_or(0);
+            starts.extend(&comment.starts[index_of(line)..index_of(check)]);
+            previous = check;
+        }
+        let has_colon = |start: &&usize| self.text.get(**start + comment.len) == Some(&b':');
+        starts.extend(comment.starts[index_of(previous)..].iter().rfind(has_colon));
+        starts
     }
 }
 

@@ -40,7 +40,7 @@ pub struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub fn new(script: &'a Script<'a>, input: &'a [u8]) -> Self {
         Self {
-            matcher: Matcher::new(input, script.defined.clone(), script.options.ignore_case),
+            matcher: Matcher::new(input, script.defined.clone(), script.options),
             events: Vec::new(),
             script,
             checks: &script.checks,

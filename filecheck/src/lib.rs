@@ -13,6 +13,7 @@ mod bytes;
 mod canonical;
 mod check_file;
 mod checker;
+mod deadline;
 mod diagnostic;
 mod directive;
 mod event;

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use crate::deadline::Deadline;
 use crate::diagnostic::Diagnostic;
 use crate::directive::Kind;
 use crate::expression::Fault;
+use crate::options::Options;
 use crate::regex::{self, Program, Searcher, find_literal};
 use crate::script::{Body, Check, Part};
 use crate::variables::{Value, Values};
@@ -15,7 +17,7 @@ pub type Search<'a> = Result<Option<Range<usize>>, Vec<Diagnostic<'a>>>;
 pub struct Matcher<'a> {
     pub values: Values<'a>,
     input: &'a [u8],
-    ignore_case: bool,
+    options: &'a Options,
     /// Whether a substitution without a value matches anything, instead of being an error.
     lenient: bool,
     program: Program,
@@ -25,21 +27,23 @@ pub struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(input: &'a [u8], values: Values<'a>, ignore_case: bool) -> Self {
+    pub fn new(input: &'a [u8], values: Values<'a>, options: &'a Options) -> Self {
+        let mut searcher = Searcher::default();
+        *searcher.deadline() = Deadline::new(options.deadline);
         Self {
             values,
             input,
-            ignore_case,
+            options,
             lenient: false,
             program: Program::default(),
-            searcher: Searcher::default(),
+            searcher,
             searched_from: 0,
         }
     }
 
     /// A matcher for the same input, in which a variable that `values` lacks matches anything.
     pub fn lenient(&self, values: Values<'a>) -> Self {
-        Self { lenient: true, ..Self::new(self.input, values, self.ignore_case) }
+        Self { lenient: true, ..Self::new(self.input, values, self.options) }
     }
 
     pub fn input(&self) -> &'a [u8] {
@@ -49,9 +53,13 @@ impl<'a> Matcher<'a> {
     /// The first match within `range`. Its ends count as the ends of lines.
     #[inline]
     pub fn find(&mut self, check: &Check<'a>, range: Range<usize>) -> Search<'a> {
+        if self.searcher.deadline().forbids_step() {
+            return Err(out_of_time(check));
+        }
         match &check.body {
             Body::Fixed => {
-                let at = find_literal(&self.input[range.clone()], check.text, self.ignore_case);
+                let at =
+                    find_literal(&self.input[range.clone()], check.text, self.options.ignore_case);
                 Ok(at.map(|at| range.start + at..range.start + at + check.text.len()))
             }
             Body::End => Ok(Some(range.end..range.end)),
@@ -99,6 +107,9 @@ impl<'a> Matcher<'a> {
         {
             self.searcher.capture(&self.program, text, found.clone());
         }
+        if self.searcher.deadline().has_passed() {
+            return Err(out_of_time(check));
+        }
         // An empty line is found by the newline before it, which is no part of the match.
         let skip = usize::from(check.kind == Kind::Empty);
         Ok(found.map(|found| range.start + found.start + skip..range.start + found.end))
@@ -110,7 +121,7 @@ impl<'a> Matcher<'a> {
         errors: &mut Vec<Diagnostic<'a>>,
     ) -> Result<(), regex::Error> {
         let program = &mut self.program;
-        program.reset(self.ignore_case);
+        program.reset(self.options.ignore_case);
         let mut open = None;
         for part in parts {
             match part {
@@ -134,6 +145,11 @@ impl<'a> Matcher<'a> {
         }
         program.finish()
     }
+}
+
+#[cold]
+fn out_of_time<'a>(check: &Check<'a>) -> Vec<Diagnostic<'a>> {
+    vec![Diagnostic::new(check.text, "the time for checking ran out")]
 }
 
 fn explain<'a>(fault: Fault<'a>, substitution: &'a [u8]) -> Diagnostic<'a> {

@@ -14,7 +14,7 @@ use super::explain::Explainer;
 use crate::amdgpu::audit;
 use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
 use crate::review::golden;
-use crate::runner::{LastFailures, Runner};
+use crate::runner::{FileCheckChoice, LastFailures, Runner};
 use crate::shell::quote;
 use crate::skipped::Item;
 use crate::suite::{self, CONFIG_FILE, Discovery, Omission, PrefixFilter, Setup, Test};
@@ -62,6 +62,10 @@ pub struct Compiler {
     /// Say on stderr why each command was not cached, or started cold
     #[arg(long)]
     explain: bool,
+
+    /// Run the LLVM's own FileCheck, and not the one built into atomcheck
+    #[arg(long, env = "ATOMCHECK_EXTERNAL_FILECHECK", value_parser = clap::builder::FalseyValueParser::new())]
+    external_filecheck: bool,
 
     /// Stop any one command after this long; 0 never does [default: 300]
     #[arg(long, value_name = "SECONDS")]
@@ -205,11 +209,17 @@ impl Compiler {
         let engine = (self.engine == EngineChoice::Embedded).then(|| "--engine embedded ".into());
         let parameters =
             self.lit_parameters.iter().map(|parameter| format!("-D {} ", quote(parameter)));
-        llvm_bin.chain(engine).chain(parameters).collect()
+        let filecheck = self.external_filecheck.then(|| "--external-filecheck ".into());
+        llvm_bin.chain(engine).chain(filecheck).chain(parameters).collect()
     }
 
     pub fn runner<'a>(&self, engine: &'a Engine) -> anyhow::Result<Runner<'a>> {
-        Runner::new(engine, self.timeout).context("cannot make a temporary folder; check TMPDIR")
+        let filecheck = match self.external_filecheck {
+            true => FileCheckChoice::External,
+            false => FileCheckChoice::InProcess,
+        };
+        Runner::new(engine, self.timeout, filecheck)
+            .context("cannot make a temporary folder; check TMPDIR")
     }
 }
 

@@ -8,6 +8,20 @@ use crate::runner::Problem;
 /// How much of a failing command's output is kept.
 const OUTPUT_LINES: usize = 12;
 const LINE_WIDTH: usize = 300;
+/// How many lines are kept before the one that names the cause. A verifier explains itself there.
+const LEAD_IN: usize = 3;
+/// How a line that names the cause of a failure is known, surest first.
+const CAUSES: [&[&str]; 2] = [
+    &[
+        "*** Bad machine code",
+        "Assertion `",
+        "Assertion failed",
+        "LLVM ERROR",
+        "UNREACHABLE executed",
+        "Sanitizer: ",
+    ],
+    &["error:"],
+];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Finding {
@@ -74,7 +88,8 @@ impl Finding {
             self.rows.iter().filter(|row| matches!(row, Row::Expected(_) | Row::Actual(_)));
         match changed.cloned().collect::<Vec<_>>() {
             rows if rows.is_empty() => {
-                Likeness::Message(self.message.clone(), self.details.first().cloned())
+                let cause = self.details.get(cause_among(&self.details).unwrap_or(0));
+                Likeness::Message(self.message.clone(), cause.cloned())
             }
             rows => Likeness::Change(rows),
         }
@@ -93,13 +108,23 @@ impl Finding {
     }
 }
 
+/// The start of `output`, or the part around the cause where a dump comes before it.
 fn excerpt(output: &[u8]) -> Vec<String> {
-    let shorten = |line: &[u8]| line.chars().take(LINE_WIDTH).collect::<String>();
-    let mut lines = output.trim_end().lines();
-    let mut excerpt: Vec<String> = lines.by_ref().take(OUTPUT_LINES).map(shorten).collect();
-    match lines.count() {
-        0 => {}
-        more => excerpt.push(format!("... and {}", crate::words::count(more, "more line"))),
-    }
-    excerpt
+    let lines: Vec<&[u8]> = output.trim_end().lines().collect();
+    let start = match cause_among(&lines) {
+        Some(cause) if lines.len() > OUTPUT_LINES && cause >= OUTPUT_LINES / 2 => cause - LEAD_IN,
+        _ => 0,
+    };
+    let end = lines.len().min(start + OUTPUT_LINES);
+    let shorten = |line: &&[u8]| line.chars().take(LINE_WIDTH).collect::<String>();
+    let omitted = |count, what| (count > 0).then(|| crate::words::count(count, what));
+    let before = omitted(start, "earlier line").map(|lines| format!("... {lines}"));
+    let after = omitted(lines.len() - end, "more line").map(|lines| format!("... and {lines}"));
+    before.into_iter().chain(lines[start..end].iter().map(shorten)).chain(after).collect()
+}
+
+fn cause_among(lines: &[impl AsRef<[u8]>]) -> Option<usize> {
+    CAUSES.iter().find_map(|signs| {
+        lines.iter().position(|line| signs.iter().any(|sign| line.as_ref().contains_str(sign)))
+    })
 }

@@ -1,17 +1,46 @@
 //! FileCheck in process, for the calls that the shell hands over.
 
-use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Instant;
 
 use filecheck::{CheckFile, Failure, Options};
+use rustc_hash::FxHashSet;
 
 use super::outcome::{Captured, Problem};
 use super::unknown_target::UnknownTarget;
-use crate::engine::{Output, Status, Stdin};
-use crate::files::{self, ReadError};
-use crate::shell::{Checker, FileCheckCall};
+use crate::engine::{Output, Status};
+use crate::files::ReadError;
+use crate::shell::{self, Cause, Checker, FileCheckCall, Input, Reply, Utility};
 use crate::suite::{FeedId, PrefixFilter};
+use crate::sync::lock;
+
+/// Whose FileCheck checks, where a RUN line means LLVM's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileCheckChoice {
+    InProcess,
+    External,
+}
+
+pub struct StandIn {
+    pub choice: FileCheckChoice,
+    /// The programs that did not run because ours did.
+    pub replaced: Mutex<BTreeSet<PathBuf>>,
+}
+
+impl StandIn {
+    fn replaces(&self, program: &Utility) -> bool {
+        self.choice == FileCheckChoice::InProcess && *program != Utility::Other
+    }
+
+    fn record(&self, program: &Utility) {
+        if let Utility::Llvm(path) = program {
+            lock(&self.replaced).insert(path.clone());
+        }
+    }
+}
 
 /// What to do with a test's FileCheck calls.
 #[derive(Clone, Copy)]
@@ -22,27 +51,30 @@ pub enum Purpose<'a> {
         prefixes: &'a PrefixFilter,
         capture: bool,
     },
-    Capture(&'a [FeedId]),
+    Capture(&'a FxHashSet<FeedId>),
 }
 
 /// Serves the calls of one chain of RUN lines.
 pub struct InProcess<'a> {
     purpose: Purpose<'a>,
     source: &'a Path,
+    stand_in: &'a StandIn,
     /// The index of the present RUN line, and where it starts.
     run: usize,
     line: usize,
-    overheard: Vec<u8>,
+    /// What commands wrote to stderr since the last call.
+    pub overheard: Vec<u8>,
     /// By position in the present RUN line.
     mismatches: Vec<(usize, Problem)>,
     pub captured: Vec<Captured>,
 }
 
 impl<'a> InProcess<'a> {
-    pub fn new(purpose: Purpose<'a>, source: &'a Path) -> Self {
+    pub fn new(purpose: Purpose<'a>, source: &'a Path, stand_in: &'a StandIn) -> Self {
         Self {
             purpose,
             source,
+            stand_in,
             run: 0,
             line: 0,
             overheard: Vec::new(),
@@ -62,54 +94,55 @@ impl<'a> InProcess<'a> {
         Some(self.mismatches.swap_remove(index).1)
     }
 
-    fn serve(
-        &mut self,
-        call: &FileCheckCall,
-        options: &Options,
-    ) -> Result<Option<Output>, ReadError> {
+    fn serve(&mut self, call: &FileCheckCall, options: &Options) -> Result<Reply, ReadError> {
         let id = FeedId { run: self.run, position: call.position };
-        let (checks, capture) = match self.purpose {
+        let (own_checks, capture) = match self.purpose {
             Purpose::Verify { checks, prefixes, capture }
                 if prefixes.selects(&options.check_prefixes) =>
             {
                 (Some(checks), capture)
             }
             Purpose::Capture(wanted) if wanted.contains(&id) => (None, true),
-            _ => return Ok(None),
+            _ => return Ok(Reply::Skipped),
         };
-        let input = match (&options.input_file, call.stdin) {
-            (Some(path), _) => Cow::Owned(files::read(&call.cwd.join(path))?),
-            (None, Stdin::File(path)) => Cow::Owned(files::read(path)?),
-            (None, Stdin::Bytes(bytes)) => Cow::Borrowed(bytes),
-            (None, Stdin::Nothing) => Cow::default(),
-        };
-        let output = checks.map(|checks| self.verify(call, options, checks, &input)).transpose()?;
-        if capture {
-            self.captured.push(Captured {
-                id,
-                input: input.into_owned(),
-                stderr: self.overheard.clone(),
-            });
+        let is_ours = self.stand_in.replaces(call.program);
+        if !is_ours && !capture {
+            return Ok(Reply::RunProgram);
         }
-        Ok(output)
+        // The checks come first, and may use up stdin.
+        let mut stdin = Input::new(call.stdin);
+        let other_checks = match options.check_file == self.source || own_checks.is_none() {
+            true => None,
+            false => Some(CheckFile::new(stdin.read_operand(&options.check_file, call.cwd)?)),
+        };
+        let input_file = options.input_file.as_deref().unwrap_or(Path::new("-"));
+        let input = stdin.read_operand(input_file, call.cwd)?;
+        let reply = match own_checks {
+            None => Reply::Skipped,
+            Some(_) if !is_ours => Reply::RunProgram,
+            Some(own) => {
+                Reply::Checked(self.verify(call, options, own, other_checks.as_ref(), &input))
+            }
+        };
+        if capture {
+            let stderr = self.overheard.clone();
+            self.captured.push(Captured { id, input: input.into_owned(), stderr });
+        }
+        Ok(reply)
     }
 
+    /// `other_checks` is the call's check file, unless that is the test.
     fn verify(
         &mut self,
         call: &FileCheckCall,
         options: &Options,
         own_checks: &CheckFile,
+        other_checks: Option<&CheckFile>,
         input: &[u8],
-    ) -> Result<Output, ReadError> {
-        let in_test = options.check_file == self.source;
-        let other_checks = match call.stdin {
-            _ if in_test => None,
-            Stdin::Bytes(bytes) if options.check_file == Path::new("-") => {
-                Some(CheckFile::new(bytes))
-            }
-            _ => Some(CheckFile::new(files::read(&call.cwd.join(&options.check_file))?)),
-        };
-        let verdict = filecheck::check(options, other_checks.as_ref().unwrap_or(own_checks), input);
+    ) -> Output {
+        self.stand_in.record(call.program);
+        let in_test = other_checks.is_none();
+        let verdict = filecheck::check(options, other_checks.unwrap_or(own_checks), input);
         if !verdict.passed() {
             let prefixes = options.check_prefixes.clone();
             let mismatch = Problem::Mismatch {
@@ -121,7 +154,13 @@ impl<'a> InProcess<'a> {
             self.mismatches.push((call.position, mismatch));
         }
         let stderr = if call.wants_stderr { verdict.stderr() } else { Vec::new() };
-        Ok(output(filecheck::Output { status: verdict.status(), stdout: Vec::new(), stderr }))
+        if let Some(timeout) = call.timeout
+            && options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        {
+            self.take_mismatch(call.position);
+            return Status::TimedOut(timeout).into();
+        }
+        output(filecheck::Output { status: verdict.status(), stdout: Vec::new(), stderr })
     }
 
     /// `failures`, headed by what the compiler did not know of the target.
@@ -143,25 +182,38 @@ impl<'a> InProcess<'a> {
 }
 
 impl Checker for InProcess<'_> {
-    fn check(&mut self, call: FileCheckCall) -> Option<Output> {
+    fn check(&mut self, call: FileCheckCall) -> Result<Reply, Cause> {
         let argv = [OsStr::new("FileCheck")].into_iter().chain(call.args.iter().map(AsRef::as_ref));
-        let served = match Options::parse(argv, call.environment.get("FILECHECK_OPTS"), call.cwd) {
-            // FileCheck's own words for a file that it cannot open are tested for.
-            Ok(options) => self.serve(&call, &options).unwrap_or_else(|error| match error {
-                ReadError::Io { .. } => {
-                    Some(output(filecheck::execute(&options, call.cwd, std::io::empty())))
+        let is_ours = self.stand_in.replaces(call.program);
+        let reply = match Options::parse(argv, call.environment.get("FILECHECK_OPTS"), call.cwd) {
+            Ok(mut options) => {
+                options.deadline = call.timeout.and_then(|limit| Instant::now().checked_add(limit));
+                match self.serve(&call, &options) {
+                    Ok(reply) => reply,
+                    Err(_) if !is_ours => Reply::RunProgram,
+                    // FileCheck's own words for a file that it cannot open are tested for.
+                    Err(ReadError::Io { .. }) if !names_stream(&options) => Reply::Checked(output(
+                        filecheck::execute(&options, call.cwd, std::io::empty()),
+                    )),
+                    Err(error) => return Err(error.into()),
                 }
-                ReadError::TooLarge(_) => Some(Status::CouldNotStart(error.to_string()).into()),
-            }),
-            Err(usage) => Some(output(usage)),
+            }
+            Err(_) if !is_ours => Reply::RunProgram,
+            Err(usage) => Reply::Checked(output(usage)),
         };
         self.overheard.clear();
-        served
+        Ok(reply)
     }
 
     fn overhear(&mut self, stderr: &[u8]) {
         self.overheard.extend_from_slice(stderr);
     }
+}
+
+/// Opened in process, such a name as `/dev/stdin` would be our own stream.
+fn names_stream(options: &Options) -> bool {
+    let mut files = options.input_file.iter().chain([&options.check_file]);
+    files.any(|file| shell::descriptor(file).is_some())
 }
 
 fn output(filecheck::Output { status, stdout, stderr }: filecheck::Output) -> Output {

@@ -1,20 +1,24 @@
 //! Runs one test, for lit's verdict or for what its FileCheck calls would read.
 
+use std::collections::BTreeSet;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use filecheck::CheckFile;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::check::Purpose;
+use super::check::{FileCheckChoice, Purpose, StandIn};
 use super::outcome::{Captured, Code, Outcome, Problem};
 use super::prepared::{Executed, Prepared};
-use super::schedule::Schedule;
+use super::schedule::{Order, Schedule};
+use super::starts::Starts;
 use crate::engine::interrupt::{self, ScratchDir};
 use crate::engine::{Engine, Start};
 use crate::shell::{self, Invocation};
 use crate::suite::{Conditions, FeedId, PrefixFilter, RunLine, Script, ScriptError, Test};
+use crate::sync::lock;
 
 /// For each command.
 const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
@@ -23,7 +27,10 @@ pub struct Runner<'a> {
     engine: &'a Engine,
     /// Overrides the suites' own. Zero means no limit.
     timeout_seconds: Option<u64>,
-    scratch: ScratchDir,
+    stand_in: StandIn,
+    _scratch_guard: ScratchDir,
+    /// Without links, so that every spelling of `%t` starts with it.
+    scratch: PathBuf,
     tests_started: AtomicUsize,
 }
 
@@ -38,13 +45,25 @@ pub enum CaptureError {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(engine: &'a Engine, timeout_seconds: Option<u64>) -> io::Result<Self> {
+    pub fn new(
+        engine: &'a Engine,
+        timeout_seconds: Option<u64>,
+        filecheck: FileCheckChoice,
+    ) -> io::Result<Self> {
+        let scratch = ScratchDir::new()?;
         Ok(Self {
             engine,
             timeout_seconds,
-            scratch: ScratchDir::new()?,
+            stand_in: StandIn { choice: filecheck, replaced: Default::default() },
+            scratch: scratch.path().canonicalize()?,
+            _scratch_guard: scratch,
             tests_started: AtomicUsize::new(0),
         })
+    }
+
+    /// The FileCheck programs for which ours has stood in so far.
+    pub fn replaced_filechecks(&self) -> BTreeSet<PathBuf> {
+        lock(&self.stand_in.replaced).clone()
     }
 
     /// lit's verdict on `test`, whose text is `checks`. With `capture`, the outcome also holds what each
@@ -96,28 +115,27 @@ impl<'a> Runner<'a> {
         if let Some(reason) = &conditions.unsupported {
             return Ok(unsupported(reason));
         }
-        let with_bash = test.folder.external_shell && prefixes.is_everything();
-        let prepared = self.prepare(test, &script, None, with_bash, Start::Any)?;
+        // A cached output would make every attempt the same.
+        let start = if conditions.retries > 0 { Start::Plain } else { Start::Any };
+        let prepared = self.prepare(test, &script, None, start)?;
         let is_wanted = |index: usize| {
-            (with_bash || passed.binary_search(&index).is_err())
+            (test.folder.external_shell || passed.binary_search(&index).is_err())
                 && (prefixes.is_everything()
                     || has_selected_call(&prepared.run_lines[index], prefixes))
         };
-        // What follows an expected failure has never run, and may hang.
-        let schedule = Schedule::new(
-            &prepared.run_lines,
-            &prepared.folder,
-            conditions.expects_failure,
-            is_wanted,
-        );
+        // What follows an expected failure has never run, and may hang. What follows a failed
+        // attempt could change the next one.
+        let order = match conditions.expects_failure || conditions.retries > 0 {
+            true => Order::Strict,
+            false => Order::Free,
+        };
+        let schedule = plan(&prepared, order, is_wanted);
         if schedule.chains.is_empty() {
             return Ok(None);
         }
         let purpose = Purpose::Verify { checks, prefixes, capture };
         let (code, Executed { problems, captured, run_lines }) =
-            judge(&conditions, prefixes.is_everything(), || {
-                prepared.execute(&schedule, purpose, !conditions.expects_failure)
-            });
+            judge(&conditions, prefixes.is_everything(), || prepared.execute(&schedule, purpose));
         prepared.clean_up(&schedule);
         Ok(Some(Outcome { code, problems, run_lines, is_updatable: false, captured }))
     }
@@ -132,11 +150,27 @@ impl<'a> Runner<'a> {
         source: Option<&Path>,
         start: Start,
     ) -> Result<Vec<Captured>, CaptureError> {
-        let prepared = self.prepare(test, &Script::scan(test, text)?, source, false, start)?;
-        let is_wanted = |index| wanted.iter().any(|id| id.run == index);
-        let schedule = Schedule::new(&prepared.run_lines, &prepared.folder, false, is_wanted);
-        let Executed { problems, mut captured, .. } =
-            prepared.execute(&schedule, Purpose::Capture(wanted), false);
+        self.capture_each(test, text, wanted, source, start)?.into_iter().collect()
+    }
+
+    /// As [`Self::capture`], with an error in the place of each call that its RUN line passes by, as
+    /// one does in the branch of an `if`.
+    pub fn capture_each(
+        &self,
+        test: &Test,
+        text: &[u8],
+        wanted: &[FeedId],
+        source: Option<&Path>,
+        start: Start,
+    ) -> Result<Vec<Result<Captured, CaptureError>>, CaptureError> {
+        let prepared = self.prepare(test, &Script::scan(test, text)?, source, start)?;
+        let wanted_runs: FxHashSet<usize> = wanted.iter().map(|id| id.run).collect();
+        let schedule = plan(&prepared, Order::Free, |index| wanted_runs.contains(&index));
+        if schedule.chains.is_empty() {
+            return Ok(Vec::new());
+        }
+        let Executed { problems, captured, .. } =
+            prepared.execute(&schedule, Purpose::Capture(&wanted.iter().copied().collect()));
         prepared.clean_up(&schedule);
         match problems.into_iter().next() {
             Some(Problem::Command { line, command, failure }) => {
@@ -145,14 +179,16 @@ impl<'a> Runner<'a> {
             Some(Problem::Other { message, .. }) => return Err(CaptureError::Other(message)),
             Some(Problem::Mismatch { .. }) | None => {}
         }
-        let take = |id: &FeedId| match captured.iter().position(|each| each.id == *id) {
-            Some(index) => Ok(captured.swap_remove(index)),
+        let mut captured: FxHashMap<_, _> =
+            captured.into_iter().map(|each| (each.id, each)).collect();
+        let take = |id: &FeedId| match captured.remove(id) {
+            Some(each) => Ok(each),
             None => Err(CaptureError::Other(format!(
                 "line {}: the RUN line never reached its FileCheck",
                 prepared.run_lines[id.run].line
             ))),
         };
-        wanted.iter().map(take).collect()
+        Ok(wanted.iter().map(take).collect())
     }
 
     /// Gives `test` a temporary folder that no other has.
@@ -161,22 +197,24 @@ impl<'a> Runner<'a> {
         test: &'t Test,
         script: &Script,
         source: Option<&Path>,
-        with_bash: bool,
         start: Start,
     ) -> Result<Prepared<'t>, ScriptError> {
-        let scratch = self.scratch.path();
+        let scratch = &self.scratch;
         let folder = scratch.join(self.tests_started.fetch_add(1, Ordering::Relaxed).to_string());
         let mut paths = test.paths(&folder);
         if let Some(source) = source {
             paths.source = source.to_owned();
         }
-        let run_lines =
-            if with_bash { vec![script.as_bash(&paths)?] } else { script.run_lines(&paths)? };
-        let (engine, timeout) = (self.engine, self.timeout(test));
+        let run_lines = script.run_lines(&paths)?;
+        let starts = match start {
+            Start::Any => Starts::of(&run_lines, &folder),
+            Start::Plain => Starts::AllPlain,
+        };
         Ok(Prepared {
-            engine,
-            timeout,
-            start,
+            engine: self.engine,
+            stand_in: &self.stand_in,
+            timeout: self.timeout(test),
+            starts,
             test,
             scratch,
             folder,
@@ -190,6 +228,11 @@ impl<'a> Runner<'a> {
         let seconds = self.timeout_seconds.or(configured).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
         (seconds > 0).then(|| Duration::from_secs(seconds))
     }
+}
+
+fn plan(prepared: &Prepared, order: Order, is_wanted: impl Fn(usize) -> bool) -> Schedule {
+    let order = if prepared.test.folder.external_shell { Order::External } else { order };
+    Schedule::new(&prepared.run_lines, &prepared.folder, order, is_wanted)
 }
 
 /// Makes as many attempts as the test is allowed, and gives the last with its code. `is_whole` is
@@ -208,7 +251,9 @@ fn judge(
                 retried += 1;
                 continue;
             }
-            Some(Code::Fail) if conditions.expects_failure => {
+            Some(Code::Fail)
+                if conditions.expects_failure && !executed.problems[0].is_our_limit() =>
+            {
                 executed.problems.clear();
                 Code::XFail
             }

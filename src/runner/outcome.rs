@@ -103,9 +103,17 @@ impl Problem {
         match failure.cause {
             Cause::Ended(Status::TimedOut(_)) => Code::Timeout,
             Cause::Ended(Status::Interrupted) => Code::Skipped,
-            Cause::Ended(Status::Refused(_)) | Cause::Redirection(_) => Code::Unresolved,
+            Cause::Ended(Status::Refused(_)) | Cause::Unresolved(_) => Code::Unresolved,
             _ => Code::Fail,
         }
+    }
+
+    /// Whether one of our limits stopped a command. lit has none, so this is no expected failure.
+    pub(super) fn is_our_limit(&self) -> bool {
+        let Self::Command { failure, .. } = self else {
+            return false;
+        };
+        matches!(failure.cause, Cause::Ended(Status::TooMuchOutput(_) | Status::TooMuchMemory(_)))
     }
 }
 

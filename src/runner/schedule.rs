@@ -29,11 +29,23 @@ pub fn map_tests<'a, T: Send>(
     results
 }
 
+/// How closely a test's run must follow lit's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    /// Independent lines overlap, and a mismatch stops nothing, so that every failing prefix is found.
+    Free,
+    /// One line after the other, up to the first that fails.
+    Strict,
+    /// As `Strict`, in a shell whose language we do not know.
+    External,
+}
+
 /// How the RUN lines of one test may overlap.
 pub struct Schedule {
     /// Indices of RUN lines. Each chain runs in order in a shell of its own, beside the others.
     pub chains: Vec<Vec<usize>>,
     pub effects: Effects,
+    order: Order,
 }
 
 impl Schedule {
@@ -41,14 +53,21 @@ impl Schedule {
     pub fn new(
         run_lines: &[RunLine],
         temporary: &Path,
-        in_order: bool,
+        order: Order,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Self {
-        let each: Vec<Effects> =
-            run_lines.iter().map(|run_line| Effects::of(&run_line.commands, temporary)).collect();
-        let effects = each.iter().copied().max().unwrap_or(Effects::None);
-        let is_free =
-            |index: usize| each[index] == Effects::None && effects != Effects::Unknown && !in_order;
+        let effects_of = |RunLine { text, commands, .. }: &RunLine| match order {
+            Order::External if text.contains(['$', '`']) => Effects::Unknown,
+            _ => Effects::of(commands, temporary),
+        };
+        let each: Vec<Effects> = run_lines.iter().map(effects_of).collect();
+        let effects = match order {
+            Order::External => Effects::Unknown,
+            _ => each.iter().copied().max().unwrap_or(Effects::None),
+        };
+        let is_free = |index: usize| {
+            each[index] == Effects::None && effects != Effects::Unknown && order == Order::Free
+        };
         let (free, mut ordered): (Vec<usize>, Vec<usize>) =
             (0..run_lines.len()).partition(|&index| is_free(index));
         ordered.truncate(
@@ -58,6 +77,22 @@ impl Schedule {
         let singles = free.into_iter().filter(|&index| is_wanted(index)).map(|index| vec![index]);
         let chains =
             [ordered].into_iter().filter(|chain| !chain.is_empty()).chain(singles).collect();
-        Self { chains, effects }
+        Self { chains, effects, order }
+    }
+
+    /// The same lines in their order, for when they turn out to have effects.
+    pub fn as_one_chain(&self) -> Self {
+        let mut chain = self.chains.concat();
+        chain.sort_unstable();
+        Self { chains: vec![chain], effects: Effects::Unknown, order: self.order }
+    }
+
+    /// Lines that overlap run in a folder of their own, where an unforeseen file shows.
+    pub fn needs_folder(&self) -> bool {
+        self.effects != Effects::None || self.chains.len() > 1
+    }
+
+    pub fn outlasts_mismatches(&self) -> bool {
+        self.order == Order::Free
     }
 }

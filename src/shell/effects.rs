@@ -5,6 +5,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use super::invocation::Invocation;
 use super::syntax::{Command, List};
 
@@ -74,7 +76,12 @@ fn of_command(command: &Command, temporary: &Path) -> Effects {
         _ => Effects::Unknown,
     };
 
-    let mut effects = Effects::None;
+    let temporary_text = temporary.as_os_str().as_encoded_bytes();
+    let mut words = command.words.iter().map(|word| word.text.as_encoded_bytes());
+    let mut effects = match words.any(|word| word.contains_str(temporary_text)) {
+        true => Effects::Temporary,
+        false => Effects::None,
+    };
     for redirect in command.redirects.iter().filter(|redirect| redirect.operator != "2>&") {
         effects = effects.max(access(&redirect.target.text, redirect.operator != "<"));
     }
@@ -83,6 +90,10 @@ fn of_command(command: &Command, temporary: &Path) -> Effects {
     for arg in &args {
         let (option, value) = match arg.split_once('=') {
             Some((option, value)) if arg.starts_with('-') => (Some(option), value),
+            // A value that is joined to its letter, as in `-o/a/b`.
+            _ if arg.starts_with('-') && arg.contains('/') => {
+                (Some("-o"), &arg[arg.ceil_char_boundary(2)..])
+            }
             _ if arg.starts_with('-') && arg != "-" => {
                 option_before = Some(&**arg);
                 continue;
@@ -99,6 +110,10 @@ fn of_command(command: &Command, temporary: &Path) -> Effects {
             _ if is_output => access(value.as_ref(), true),
             _ if std::mem::take(&mut awaits_pattern) && option != Some("-f") => Effects::None,
             Some(option) if names_file(option) => access(value.as_ref(), name != "FileCheck"),
+            // Nothing says whether the option reads the file or writes it.
+            Some(_) if arg.starts_with('-') && value.starts_with('/') && name != "FileCheck" => {
+                access(value.as_ref(), true)
+            }
             // A word after an option is its value, unless it looks like a file.
             Some(_) if arg.starts_with('-') || Path::new(value).extension().is_none() => {
                 Effects::None
@@ -145,6 +160,8 @@ mod tests {
             &[
                 "llc < /s.ll > /tmp/t/x",
                 "opt /s.ll -pass-remarks-output=/tmp/t/x",
+                "sort /s.ll -o/tmp/t/x",
+                "env LOG=/tmp/t/x opt < /s.ll",
                 "FileCheck --input-file /tmp/t/x /s.ll",
             ],
         );
@@ -163,6 +180,8 @@ mod tests {
                 "opt < /s.ll -pass-remarks-output=remarks",
                 "FileCheck --input-file=cfg.dot /s.ll",
                 "cat out | FileCheck /s.ll",
+                "sort /s.ll -o/elsewhere",
+                "opt < /s.ll -log-to=/elsewhere",
                 "sed -i s/a/b/ /s.ll",
             ],
         );

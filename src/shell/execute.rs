@@ -4,33 +4,43 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::time::Duration;
 
-use bstr::ByteSlice;
-
-use super::builtin;
+use super::Input;
+use super::builtin::{self, Call};
 use super::failure::{Cause, Failure};
+use super::input::descriptor;
 use super::invocation::Invocation;
-use super::redirect::{Streams, Undelivered};
+use super::redirect::Undelivered;
+use super::stage::{Action, Stage};
 use super::state::{Environment, State};
 use super::syntax::{Command, Joint, List, Pipeline};
-use super::tools::Tools;
+use super::tools::{Search, Tools, Utility};
 use crate::engine::{Engine, Job, Output, Start, Status, Stdin};
-use crate::files;
 
 /// One FileCheck command, which the shell leaves to its caller.
 pub struct FileCheckCall<'a> {
     /// The command's position in its RUN line.
     pub position: usize,
+    /// What the command's name leads to.
+    pub program: &'a Utility,
     pub args: &'a [OsString],
     pub environment: &'a Environment,
     pub cwd: &'a Path,
     pub stdin: Stdin<'a>,
     /// Whether the test reads FileCheck's diagnostics. If not, they need not be rendered.
     pub wants_stderr: bool,
+    pub timeout: Option<Duration>,
+}
+
+pub enum Reply {
+    /// The call counts as passed, even under `not`.
+    Skipped,
+    Checked(Output),
+    /// The shell is to start the program that the command names.
+    RunProgram,
 }
 
 pub trait Checker {
-    /// `None` skips the call, which then counts as passed, even under `not`.
-    fn check(&mut self, call: FileCheckCall) -> Option<Output>;
+    fn check(&mut self, call: FileCheckCall) -> Result<Reply, Cause>;
 
     /// Hears what a command wrote to stderr, unless the test merged that into its stdout.
     fn overhear(&mut self, _stderr: &[u8]) {}
@@ -39,22 +49,37 @@ pub trait Checker {
 pub struct Shell<'a> {
     pub engine: &'a Engine,
     pub tools: &'a Tools,
+    /// The `PATH` that the test starts with.
+    pub suite_path: &'a OsStr,
     pub state: State,
     /// Whether any stage can fail a pipeline, or only the last.
     pub pipefail: bool,
     /// For each command.
     pub timeout: Option<Duration>,
-    pub start: Start,
+}
+
+/// Where a stage stands in its pipeline.
+struct Place<'a> {
+    /// What the stage before it wrote.
+    piped: Option<&'a [u8]>,
+    is_last: bool,
+    start: Start,
 }
 
 impl Shell<'_> {
-    pub fn run(&mut self, list: &List, checker: &mut dyn Checker) -> Result<(), Failure> {
+    /// `start_of` says how each command may start.
+    pub fn run(
+        &mut self,
+        list: &List,
+        start_of: &dyn Fn(&Command) -> Start,
+        checker: &mut dyn Checker,
+    ) -> Result<(), Failure> {
         let mut result = Ok(());
         for (joint, pipeline) in &list.pipelines {
             match (joint, &result) {
                 (_, Err(Failure { cause, .. })) if !cause.is_recoverable() => break,
                 (Joint::OnSuccess, Err(_)) | (Joint::OnFailure, Ok(())) => {}
-                _ => result = self.run_pipeline(pipeline, checker),
+                _ => result = self.run_pipeline(pipeline, start_of, checker),
             }
         }
         result
@@ -64,14 +89,17 @@ impl Shell<'_> {
     fn run_pipeline(
         &mut self,
         pipeline: &Pipeline,
+        start_of: &dyn Fn(&Command) -> Start,
         checker: &mut dyn Checker,
     ) -> Result<(), Failure> {
         let mut piped = None;
         let mut result = Ok(());
-        for (index, command) in pipeline.commands.iter().enumerate() {
+        for (index, stage) in self.prepare(pipeline)?.into_iter().enumerate() {
+            let command = stage.command;
             let is_last = index + 1 == pipeline.commands.len();
+            let place = Place { piped: piped.as_deref(), is_last, start: start_of(command) };
             let (rejection, mut output) = self
-                .run_command(command, piped.as_deref(), pipeline.commands.len() == 1, checker)
+                .run_stage(stage, place, checker)
                 .map_err(|cause| failure(command, cause, Vec::new()))?;
             if let Some(cause) = rejection {
                 let is_fatal = !cause.is_recoverable();
@@ -91,111 +119,138 @@ impl Shell<'_> {
         result
     }
 
+    /// lit starts all stages at once, so none of them sees another's work in its globs or its
+    /// redirections: `cat %t | sort > %t` reads an empty file.
+    fn prepare<'p>(&self, pipeline: &'p Pipeline) -> Result<Vec<Stage<'p>>, Failure> {
+        let prepare = |command| {
+            Stage::new(command, pipeline.commands.len(), self)
+                .map_err(|cause| failure(command, cause, Vec::new()))
+        };
+        let mut stages = pipeline.commands.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
+        stages.iter_mut().skip(1).for_each(|stage| stage.watch_operands(&self.state.cwd));
+        Ok(stages)
+    }
+
     /// Gives the reason that the command counts as failed, if it does, and what it wrote.
-    fn run_command(
+    fn run_stage(
         &mut self,
-        command: &Command,
-        piped: Option<&[u8]>,
-        is_alone: bool,
+        stage: Stage,
+        place: Place,
         checker: &mut dyn Checker,
     ) -> Result<(Option<Cause>, Undelivered), Cause> {
-        let invocation = Invocation::new(self.expand(command)?);
-        let streams = Streams::open(&command.redirects, &self.state)?;
-        let stdin = match (&streams.input, piped) {
-            (Some(path), _) => Stdin::File(path),
-            (None, Some(bytes)) => Stdin::Bytes(bytes),
-            (None, None) => Stdin::Nothing,
+        // A stage that has input may well read it to its end before it opens its files.
+        if place.piped.is_some_and(<[u8]>::is_empty) {
+            stage.check_for_race()?;
+        }
+        let Some(mut output) = self.perform(&stage, &place, checker)? else {
+            return Ok((None, Undelivered::default()));
         };
-        let environment = invocation.environment(&self.state.environment);
-        let is_overridden =
-            invocation.argv.first().is_some_and(|name| self.tools.overrides.contains_key(name));
-        let builtin = builtin::find(&invocation, is_alone)?.filter(|_| !is_overridden);
-
-        let output = if let Some(builtin) = builtin {
-            builtin.run(&invocation, stdin, &mut self.state)?
-        } else if invocation.name() == "FileCheck" && !is_overridden {
-            let call = FileCheckCall {
-                position: command.position,
-                args: &invocation.argv[1..],
-                environment: &environment,
-                cwd: &self.state.cwd,
-                stdin,
-                wants_stderr: streams.keeps_stderr(),
-            };
-            match checker.check(call) {
-                Some(output) => output,
-                None => return Ok((None, Undelivered::default())),
-            }
-        } else {
-            self.start(&invocation.argv, &environment, stdin, streams.are_merged())?
-        };
+        let Stage { invocation, streams, .. } = stage;
         checker.overhear(&output.stderr);
+        let remark = invocation.remark(&output).unwrap_or_default();
+        let messages = if streams.are_merged() && output.stderr.is_empty() {
+            &mut output.stdout
+        } else {
+            &mut output.stderr
+        };
+        messages.extend(remark.bytes());
 
         let rejection = match output.status {
-            status @ (Status::Exited(_) | Status::Signalled(_)) if invocation.accepts(&status) => {
-                None
-            }
+            Status::Exited(_) | Status::Signalled(_) if invocation.accepts(&output.status) => None,
             status @ (Status::Exited(_) | Status::Signalled(_)) if invocation.is_negated() => {
                 Some(Cause::Unexpected(status))
             }
             status => Some(Cause::Ended(status)),
         };
-        Ok((rejection, streams.deliver(output.stdout, output.stderr)?))
+        // The file goes with the test's temporary folder, and the reason for the failure with it.
+        let filed =
+            (rejection.is_some() && streams.writes_stderr_to_file()).then(|| messages.clone());
+        let size_limit = self.state.limits.file_size();
+        let mut rest = streams.deliver(output.stdout, output.stderr, size_limit)?;
+        rest.reported.extend(filed.unwrap_or_default());
+        Ok((rejection, rest))
     }
 
-    /// Expands globs and `%{readfile:PATH}`, which both depend on what earlier commands did.
-    fn expand(&self, command: &Command) -> Result<Vec<OsString>, Cause> {
-        let words = command.words.iter().flat_map(|word| word.expand(&self.state.cwd));
-        words.map(|word| self.read_files(word)).collect()
-    }
-
-    fn read_files(&self, word: OsString) -> Result<OsString, Cause> {
-        let Some((before, rest)) = word.as_encoded_bytes().split_once_str("%{readfile:") else {
-            return Ok(word);
+    /// `None` for a FileCheck call that is skipped.
+    fn perform(
+        &mut self,
+        stage: &Stage,
+        place: &Place,
+        checker: &mut dyn Checker,
+    ) -> Result<Option<Output>, Cause> {
+        let Stage { command, invocation, environment, streams, .. } = stage;
+        let stdin = match (&streams.input, place.piped) {
+            (Some(path), _) => Stdin::File(path),
+            (None, Some(bytes)) => Stdin::Bytes(bytes),
+            (None, None) => Stdin::Nothing,
         };
-        let Some((path, after)) = rest.split_once_str("}") else {
-            return Ok(word);
+        let args = invocation.argv.get(1..).unwrap_or_default();
+        let reply = match &stage.action {
+            Action::Program => Reply::RunProgram,
+            Action::PrintEnvironment => {
+                return Ok(Some(builtin::print_environment(invocation, &self.state)));
+            }
+            Action::Builtin(builtin) => {
+                let is_read = !place.is_last || streams.writes_stdout_to_file();
+                let input = Input::new(stdin);
+                return (builtin.run)(&mut Call { args, input, state: &mut self.state, is_read })
+                    .map(Some);
+            }
+            Action::FileCheck(program) => checker.check(FileCheckCall {
+                position: command.position,
+                program,
+                args,
+                environment,
+                cwd: &self.state.cwd,
+                stdin,
+                wants_stderr: streams.keeps_stderr(),
+                timeout: self.timeout,
+            })?,
         };
-        let path = self.state.cwd.join(path.to_os_str_lossy());
-        let content = files::read(&path)
-            .map_err(|error| Cause::Refused(format!("%{{readfile}}: {error}")))?;
-        let mut expanded = [before, &content].concat().to_os_str_lossy().into_owned();
-        expanded.push(self.read_files(after.to_os_str_lossy().into_owned())?);
-        Ok(expanded)
+        match reply {
+            Reply::Skipped => Ok(None),
+            Reply::Checked(output) => Ok(Some(output)),
+            Reply::RunProgram => self.start(stage, stdin, place.start).map(Some),
+        }
     }
 
-    fn start(
-        &self,
-        argv: &[OsString],
-        environment: &Environment,
-        stdin: Stdin,
-        merge_stderr: bool,
-    ) -> Result<Output, Cause> {
-        let cwd = &self.state.cwd;
-        let search_path = environment.get("PATH").or(self.state.environment.get("PATH"));
+    pub(super) fn search<'s>(&'s self, environment: &'s Environment) -> Search<'s> {
+        let path = environment.get("PATH").or(self.state.environment.get("PATH"));
+        Search { path: path.unwrap_or_default(), suite_path: self.suite_path, cwd: &self.state.cwd }
+    }
+
+    fn start(&self, stage: &Stage, stdin: Stdin, start: Start) -> Result<Output, Cause> {
+        let Stage { invocation, environment, streams, .. } = stage;
         let resolve = |name: &OsStr| {
-            let program = self.tools.resolve(name, search_path.unwrap_or_default(), cwd);
+            let program = self.tools.resolve(name, self.search(environment));
             program.map_err(|error| Cause::Refused(error.to_string()))
         };
+        let mut argv = invocation.argv.clone();
         let mut program = resolve(&argv[0])?;
-        let mut argv = argv.to_vec();
-        if !self.state.limits.is_empty() {
+        let mut limits = self.state.limits.clone();
+        // lit forgets `ulimit` under `env`.
+        limits.resources.retain(|_, _| !invocation.uses_env());
+        if let Some(script) = limits.launcher() {
             if program.library.is_some() {
                 return Ok(Status::Refused("`ulimit` or `umask`".into()).into());
             }
-            let script = format!(r#"{} exec "$0" "$@""#, self.state.limits);
             argv.splice(..1, ["sh".into(), "-c".into(), script.into(), program.path.into()]);
             program = resolve("/bin/sh".as_ref())?;
         }
+        // The cache would read our own `/dev/stdin` for the command's.
+        let reads_stream_by_name = argv.iter().any(|word| {
+            let value = word.to_str().and_then(|word| word.rsplit('=').next());
+            descriptor(Path::new(value.unwrap_or_default())) == Some(0)
+        });
         Ok(self.engine.execute(&Job {
             program: &program,
             argv: &argv,
             env: environment.variables(),
-            cwd,
+            cwd: &self.state.cwd,
             stdin,
-            merge_stderr,
+            merge_stderr: streams.are_merged(),
             timeout: self.timeout,
-            start: self.start,
+            start: if reads_stream_by_name { Start::Plain } else { start },
         }))
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::engine::Status;
+use crate::files::ReadError;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
@@ -21,8 +22,14 @@ pub enum Cause {
     Unexpected(Status),
     /// The shell would not run the command.
     Refused(String),
-    /// A redirection names a file that cannot be used.
-    Redirection(String),
+    /// lit would stop with a Python error, or what it would do is beyond us. No `XFAIL` covers it.
+    Unresolved(String),
+}
+
+impl From<ReadError> for Cause {
+    fn from(error: ReadError) -> Self {
+        Self::Unresolved(error.to_string())
+    }
 }
 
 impl Cause {
@@ -40,7 +47,7 @@ impl fmt::Display for Failure {
             Cause::Unexpected(status) => {
                 write!(f, "{program} {status}, which its `not` does not allow")
             }
-            Cause::Refused(reason) | Cause::Redirection(reason) => f.write_str(reason),
+            Cause::Refused(reason) | Cause::Unresolved(reason) => f.write_str(reason),
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Text to [`List`], in the dialect of lit's internal shell: no variables, comments or subshells.
 
 use std::iter::Peekable;
-use std::str::Chars;
 
 use super::syntax::{Command, Joint, List, Pipeline, Redirect, Word};
 use super::verbatim;
@@ -16,6 +15,14 @@ pub enum SyntaxError {
     NoTarget(String),
     #[error("lit's shell has no `&`; use `sh -c`")]
     Background,
+    #[error("a `{0}` opens a quote that is never closed")]
+    OpenQuote(char),
+    #[error("the line ends in a `\\` that escapes nothing")]
+    OpenEscape,
+    #[error("a command's name is empty")]
+    EmptyCommand,
+    #[error("lit's shell cannot have `*` or `?` both inside and outside the quotes of one word")]
+    MixedGlob,
 }
 
 enum Token {
@@ -27,7 +34,9 @@ enum Token {
 }
 
 pub fn parse(line: &str) -> Result<List, SyntaxError> {
-    let mut tokens = Lexer(line.chars().peekable()).peekable();
+    let tokens: Vec<Token> =
+        Lexer { line, rest: line, plain_from: 0, chunk_end: 0 }.collect::<Result<_, _>>()?;
+    let mut tokens = tokens.into_iter().peekable();
     let mut list = List::default();
     if tokens.peek().is_none() {
         return Ok(list);
@@ -51,8 +60,12 @@ pub fn parse(line: &str) -> Result<List, SyntaxError> {
     Ok(list)
 }
 
-fn command(tokens: &mut Peekable<Lexer>, position: usize) -> Result<Command, SyntaxError> {
+fn command(
+    tokens: &mut Peekable<impl Iterator<Item = Token>>,
+    position: usize,
+) -> Result<Command, SyntaxError> {
     let program = match tokens.next().ok_or(SyntaxError::NoCommandAtEnd)? {
+        Token::Word(word) if word.text.is_empty() => return Err(SyntaxError::EmptyCommand),
         Token::Word(word) => word,
         Token::Redirect(operator) => return Err(SyntaxError::NoCommandBefore(operator)),
         Token::Background => return Err(SyntaxError::Background),
@@ -64,7 +77,9 @@ fn command(tokens: &mut Peekable<Lexer>, position: usize) -> Result<Command, Syn
         match tokens.next_if(|token| matches!(token, Token::Word(_) | Token::Redirect(_))) {
             Some(Token::Word(word)) => command.words.push(word),
             Some(Token::Redirect(operator)) => match tokens.next() {
-                Some(Token::Word(target)) => command.redirects.push(Redirect { operator, target }),
+                Some(Token::Word(target)) if !target.text.is_empty() => {
+                    command.redirects.push(Redirect { operator, target })
+                }
                 _ => return Err(SyntaxError::NoTarget(operator)),
             },
             _ => return Ok(command),
@@ -72,18 +87,26 @@ fn command(tokens: &mut Peekable<Lexer>, position: usize) -> Result<Command, Syn
     }
 }
 
-struct Lexer<'a>(Peekable<Chars<'a>>);
+const OPERATORS: [char; 5] = [';', '|', '&', '<', '>'];
+const WILDCARDS: [char; 2] = ['*', '?'];
+
+struct Lexer<'a> {
+    line: &'a str,
+    rest: &'a str,
+    /// The end of the present stretch without blanks, and from where on it has no special character.
+    chunk_end: usize,
+    plain_from: usize,
+}
 
 impl Iterator for Lexer<'_> {
-    type Item = Token;
+    type Item = Result<Token, SyntaxError>;
 
-    fn next(&mut self) -> Option<Token> {
-        while self.0.next_if(|c| c.is_whitespace()).is_some() {}
-        let Some(operator) = self.0.next_if(|c| ";|&<>".contains(*c)) else {
-            self.0.peek()?;
-            return Some(self.word());
+    fn next(&mut self) -> Option<Self::Item> {
+        self.rest = self.rest.trim_start();
+        let Some(operator) = self.take_if(|c| OPERATORS.contains(&c)) else {
+            return (!self.rest.is_empty()).then(|| self.word());
         };
-        Some(match operator {
+        Some(Ok(match operator {
             ';' => Token::Joint(Joint::Always, ";"),
             '|' if self.eat('|') => Token::Joint(Joint::OnFailure, "||"),
             '|' => Token::Pipe,
@@ -91,50 +114,87 @@ impl Iterator for Lexer<'_> {
             '&' if self.eat('>') => Token::Redirect("&>".into()),
             '&' => Token::Background,
             arrow => self.redirect(String::new(), arrow),
-        })
+        }))
     }
 }
 
 impl Lexer<'_> {
+    fn offset(&self) -> usize {
+        self.line.len() - self.rest.len()
+    }
+
+    fn take_if(&mut self, is_wanted: impl Fn(char) -> bool) -> Option<char> {
+        let next = self.rest.chars().next().filter(|&c| is_wanted(c))?;
+        self.rest = &self.rest[next.len_utf8()..];
+        Some(next)
+    }
+
     fn eat(&mut self, expected: char) -> bool {
-        self.0.next_if_eq(&expected).is_some()
+        self.take_if(|c| c == expected).is_some()
     }
 
     fn redirect(&mut self, mut operator: String, arrow: char) -> Token {
         operator.push(arrow);
-        operator.extend(self.0.next_if(|c| matches!(c, '&' | '>')));
+        operator.extend(self.take_if(|c| matches!(c, '&' | '>')));
         Token::Redirect(operator)
     }
 
     /// A word, or a redirection that begins with a descriptor number.
-    fn word(&mut self) -> Token {
+    fn word(&mut self) -> Result<Token, SyntaxError> {
+        let start = self.offset();
         let mut text = String::new();
-        // lit takes a backslash that opens a word literally.
-        text.extend(self.0.next_if_eq(&'\\'));
-        let mut is_glob = false;
-        while let Some(c) = self.0.next_if(|&c| !c.is_whitespace() && !";|&<>".contains(c)) {
+        // lit takes a backslash that opens a word literally, and in some words a wildcard too.
+        text.extend(self.take_if(|c| c == '\\'));
+        if text.is_empty() && self.rest.starts_with(WILDCARDS) && !self.is_plain_up_to_blank() {
+            text.extend(self.take_if(|_| true));
+        }
+        let (mut is_glob, mut quotes_wildcard) = (false, false);
+        while let Some(c) = self.take_if(|c| !c.is_whitespace() && !OPERATORS.contains(&c)) {
             match c {
-                '\'' | '"' => self.quoted(c, &mut text),
-                '\\' => text.extend(self.0.next()),
+                '\'' | '"' => {
+                    let opens_word = self.offset() == start + 1;
+                    let quoted = self.quoted(c)?;
+                    quotes_wildcard |= !opens_word && quoted.contains(WILDCARDS);
+                    text += &quoted;
+                }
+                '\\' => text.push(self.take_if(|_| true).ok_or(SyntaxError::OpenEscape)?),
                 _ => {
-                    is_glob |= matches!(c, '*' | '?');
+                    is_glob |= WILDCARDS.contains(&c);
                     text.push(c);
                 }
             }
         }
         let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-        if is_number && let Some(arrow) = self.0.next_if(|c| matches!(c, '<' | '>')) {
-            return self.redirect(text, arrow);
+        if is_number && let Some(arrow) = self.take_if(|c| matches!(c, '<' | '>')) {
+            return Ok(self.redirect(text, arrow));
+        } else if is_glob && quotes_wildcard {
+            return Err(SyntaxError::MixedGlob);
         }
         let glob = is_glob.then(|| verbatim::glob_pattern(&text));
-        Token::Word(Word { text: verbatim::restore(&text), glob })
+        Ok(Token::Word(Word { text: verbatim::restore(&text), glob, span: start..self.offset() }))
     }
 
-    /// The end of the line closes an open quote, as in lit.
-    fn quoted(&mut self, quote: char, text: &mut String) {
-        while let Some(c) = self.0.next().filter(|&c| c != quote) {
+    /// Whether no operator, quote or backslash comes before the next blank.
+    fn is_plain_up_to_blank(&mut self) -> bool {
+        let start = self.offset();
+        if start >= self.chunk_end {
+            let chunk = self.rest.split(char::is_whitespace).next().unwrap_or_default();
+            let special = chunk.rfind(|c| OPERATORS.contains(&c) || "'\"\\".contains(c));
+            self.chunk_end = start + chunk.len();
+            self.plain_from = start + special.map_or(0, |index| index + 1);
+        }
+        start >= self.plain_from
+    }
+
+    fn quoted(&mut self, quote: char) -> Result<String, SyntaxError> {
+        let mut text = String::new();
+        loop {
+            let c = self.take_if(|_| true).ok_or(SyntaxError::OpenQuote(quote))?;
+            if c == quote {
+                return Ok(text);
+            }
             let escapes = c == '\\' && quote == '"';
-            let escaped = self.0.next_if(|next| escapes && matches!(next, '"' | '\\' | '$'));
+            let escaped = self.take_if(|next| escapes && matches!(next, '"' | '\\' | '$'));
             text.push(escaped.unwrap_or(c));
         }
     }
@@ -164,12 +224,13 @@ mod tests {
     #[test]
     fn quotes_and_escapes_follow_lit() {
         check(r#"a "b\"\n\$" 'c\' d\ e"#, r#"a 'b"\n$' 'c\' 'd e'"#);
-        check(r#"a "" \b 'open"#, r"a '' '\b' open");
+        check(r#"a "" \b"#, r"a '' '\b'");
         check("a *.ll '*.ll'", "a *.ll '*.ll'");
     }
 
     #[test]
     fn a_missing_part_is_named() {
+        assert_eq!(parse("a 'b | c"), Err(SyntaxError::OpenQuote('\'')));
         assert_eq!(parse("a |"), Err(SyntaxError::NoCommandAtEnd));
         assert_eq!(parse("a > | b"), Err(SyntaxError::NoTarget(">".into())));
         assert_eq!(parse("a && | b"), Err(SyntaxError::NoCommandBefore("|".into())));
@@ -183,7 +244,7 @@ mod tests {
             let path = OsString::from_vec([b"/", &bytes[..]].concat());
             let list = parse(&format!("cat {quote}{}{quote}", verbatim::protect(&path))).unwrap();
             let words = &list.commands().next().unwrap().words;
-            prop_assert_eq!(&words[1..], [Word { text: path, glob: None }]);
+            prop_assert_eq!((words.len(), &words[1].text, &words[1].glob), (2, &path, &None));
         }
 
         #[test]

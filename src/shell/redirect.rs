@@ -1,10 +1,11 @@
 //! Where a command's three streams lead.
 
 use std::fs::{File, OpenOptions};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::failure::Cause;
+use super::input::descriptor;
 use super::state::State;
 use super::syntax::{Redirect, Word};
 
@@ -31,27 +32,29 @@ pub struct Undelivered {
     pub reported: Vec<u8>,
 }
 
+/// Where a stream is to lead, before any file is opened.
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    To(Sink),
+    /// The file that the redirection with this index names.
+    Through(usize),
+}
+
 impl Streams {
-    /// Creates the output files, as a shell does before it starts the command.
+    /// Creates the output files, as a shell does before it starts the command. Like lit, it opens
+    /// only the last one that is named for each stream.
     pub fn open(redirects: &[Redirect], state: &State) -> Result<Self, Cause> {
-        let mut streams =
-            Self { input: None, stdout: Sink::Pipe, stderr: Sink::Report, files: Vec::new() };
-        for Redirect { operator, target } in redirects {
-            let path = || single_path(target, state);
+        let (mut input, mut stdout, mut stderr) =
+            (None, Route::To(Sink::Pipe), Route::To(Sink::Report));
+        for (index, Redirect { operator, target }) in redirects.iter().enumerate() {
+            let file = Route::Through(index);
             match operator.as_str() {
-                "2>&" if target.text == "1" => streams.stderr = streams.stdout,
+                "2>&" if target.text == "1" => stderr = stdout,
                 "2>&" if target.text == "2" => {}
-                ">" | ">>" => streams.stdout = streams.create(path()?, operator)?,
-                "2>" | "2>>" => streams.stderr = streams.create(path()?, operator)?,
-                "&>" | ">&" => {
-                    streams.stdout = streams.create(path()?, operator)?;
-                    streams.stderr = streams.stdout;
-                }
-                "<" => {
-                    let path = path()?;
-                    path.metadata().map_err(|error| unusable(&path, error))?;
-                    streams.input = Some(path);
-                }
+                ">" | ">>" => stdout = file,
+                "2>" | "2>>" => stderr = file,
+                "&>" | ">&" => (stdout, stderr) = (file, file),
+                "<" => input = Some(target),
                 _ => {
                     let reason =
                         format!("lit's shell has no redirection `{operator}{target}`; use `sh -c`");
@@ -59,25 +62,15 @@ impl Streams {
                 }
             }
         }
-        Ok(streams)
-    }
-
-    fn create(&mut self, path: PathBuf, operator: &str) -> Result<Sink, Cause> {
-        if path == Path::new("/dev/stderr") {
-            return Ok(Sink::Report);
-        } else if path == Path::new("/dev/stdout") {
-            return Ok(Sink::Pipe);
-        }
-        let append = operator.ends_with(">>");
-        let file = OpenOptions::new()
-            .create(true)
-            .write(true)
-            .append(append)
-            .truncate(!append)
-            .open(&path);
-        let file = file.map_err(|error| unusable(&path, error))?;
-        self.files.push((path, file));
-        Ok(Sink::File(self.files.len() - 1))
+        let input = input.map(|target| readable(single_path(target, state)?)).transpose()?;
+        let mut files = Vec::new();
+        let mut follow = |route| match route {
+            Route::To(sink) => Ok(sink),
+            Route::Through(index) => create(&redirects[index], state, &mut files),
+        };
+        let first = follow(stdout)?;
+        let second = if stderr == stdout { first } else { follow(stderr)? };
+        Ok(Self { input, stdout: first, stderr: second, files })
     }
 
     pub fn are_merged(&self) -> bool {
@@ -89,7 +82,21 @@ impl Streams {
         self.stderr != Sink::Report
     }
 
-    pub fn deliver(mut self, stdout: Vec<u8>, stderr: Vec<u8>) -> Result<Undelivered, Cause> {
+    pub fn writes_stdout_to_file(&self) -> bool {
+        matches!(self.stdout, Sink::File(_))
+    }
+
+    pub fn writes_stderr_to_file(&self) -> bool {
+        matches!(self.stderr, Sink::File(_))
+    }
+
+    /// The files are written here and not by the command, so `size_limit` did not bind it.
+    pub fn deliver(
+        mut self,
+        stdout: Vec<u8>,
+        stderr: Vec<u8>,
+        size_limit: Option<u64>,
+    ) -> Result<Undelivered, Cause> {
         let mut rest = Undelivered::default();
         for (sink, bytes) in [(self.stdout, stdout), (self.stderr, stderr)] {
             match sink {
@@ -99,10 +106,47 @@ impl Streams {
                 Sink::File(index) => {
                     let (path, file) = &mut self.files[index];
                     file.write_all(&bytes).map_err(|error| unusable(path, error))?;
+                    let is_over = |limit| file.metadata().is_ok_and(|file| file.len() > limit);
+                    if size_limit.is_some_and(is_over) {
+                        return Err(unusable(path, io::ErrorKind::FileTooLarge.into()));
+                    }
                 }
             }
         }
         Ok(rest)
+    }
+}
+
+/// lit opens a redirection's file itself, so `/dev/stdout` is its own output and never the pipe.
+fn create(
+    redirect: &Redirect,
+    state: &State,
+    files: &mut Vec<(PathBuf, File)>,
+) -> Result<Sink, Cause> {
+    let path = single_path(&redirect.target, state)?;
+    match descriptor(&path) {
+        Some(1 | 2) => return Ok(Sink::Report),
+        Some(_) => return Err(unusable(&path, io::ErrorKind::NotFound.into())),
+        None => {}
+    }
+    let append = redirect.operator.ends_with(">>");
+    let file =
+        OpenOptions::new().create(true).write(true).append(append).truncate(!append).open(&path);
+    let file = file.map_err(|error| unusable(&path, error))?;
+    files.push((path, file));
+    Ok(Sink::File(files.len() - 1))
+}
+
+/// As above, `/dev/stdin` is not the pipe.
+fn readable(path: PathBuf) -> Result<PathBuf, Cause> {
+    match (descriptor(&path), path.metadata()) {
+        (Some(0), _) => Ok("/dev/null".into()),
+        (Some(_), _) => Err(unusable(&path, io::ErrorKind::NotFound.into())),
+        (None, Ok(file)) if file.is_dir() => {
+            Err(unusable(&path, io::ErrorKind::IsADirectory.into()))
+        }
+        (None, Ok(_)) => Ok(path),
+        (None, Err(error)) => Err(unusable(&path, error)),
     }
 }
 
@@ -113,6 +157,6 @@ fn single_path(word: &Word, state: &State) -> Result<PathBuf, Cause> {
     }
 }
 
-fn unusable(path: &Path, error: std::io::Error) -> Cause {
-    Cause::Redirection(format!("cannot redirect through {}: {error}", path.display()))
+fn unusable(path: &Path, error: io::Error) -> Cause {
+    Cause::Unresolved(format!("cannot redirect through {}: {error}", path.display()))
 }

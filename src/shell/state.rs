@@ -1,8 +1,12 @@
 //! What one RUN line leaves behind for the next.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use super::input::descriptor;
+use crate::files;
 
 /// Environment variables in name order, cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,13 +51,58 @@ pub struct State {
     pub environment: Environment,
     /// The stack of `pushd` and `popd`.
     pub(super) directories: Vec<PathBuf>,
-    /// The `umask` and `ulimit` commands so far, each followed by `&&`. A system shell applies them
-    /// on its way to each program, because here they would bind every thread.
-    pub(super) limits: String,
+    pub(super) limits: Limits,
+    /// The temporary folder of the whole run, without links.
+    scratch: PathBuf,
 }
 
 impl State {
-    pub fn new(cwd: PathBuf, environment: Environment) -> Self {
-        Self { cwd, environment, directories: Vec::new(), limits: String::new() }
+    /// It starts in `scratch`.
+    pub fn new(scratch: PathBuf, environment: Environment) -> Self {
+        let (directories, limits) = Default::default();
+        Self { cwd: scratch.clone(), environment, directories, limits, scratch }
+    }
+
+    /// The operand of a builtin. lit follows the links in a relative one.
+    pub(super) fn resolve(&self, operand: &OsStr) -> PathBuf {
+        let path = self.cwd.join(operand);
+        let stays = Path::new(operand).is_absolute() || descriptor(&path).is_some();
+        if stays { path } else { files::real_path(&path) }
+    }
+
+    pub(super) fn is_temporary(&self, path: &Path) -> bool {
+        files::real_path(path).parent().is_some_and(|folder| folder.starts_with(&self.scratch))
+    }
+
+    pub(super) fn is_in_missing_folder(&self) -> bool {
+        self.cwd != self.scratch && !self.cwd.is_dir()
+    }
+}
+
+/// What `umask` and `ulimit` have set. A system shell applies it on its way to each program, because
+/// here it would bind every thread.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Limits {
+    pub umask: Option<u32>,
+    /// By the flag of `ulimit`. `None` is no limit.
+    pub resources: BTreeMap<String, Option<u64>>,
+}
+
+impl Limits {
+    pub fn file_size(&self) -> Option<u64> {
+        *self.resources.get("-f")?
+    }
+
+    /// A script for `sh -c` that starts its arguments under these limits, if there are any.
+    pub fn launcher(&self) -> Option<String> {
+        let umask = self.umask.map(|mask| format!("umask {mask:o} && "));
+        let ulimits = self.resources.iter().map(|(flag, limit)| match limit {
+            None => format!("ulimit {flag} unlimited && "),
+            // lit counts a file's size in bytes, and `sh` only in blocks.
+            Some(bytes) if flag == "-f" => format!("prlimit --pid $$ --fsize={bytes} && "),
+            Some(limit) => format!("ulimit {flag} {limit} && "),
+        });
+        let settings: String = umask.into_iter().chain(ulimits).collect();
+        (!settings.is_empty()).then(|| settings + r#"exec "$0" "$@""#)
     }
 }

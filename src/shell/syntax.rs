@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::{self, Display};
+use std::ops::Range;
 use std::path::Path;
 
 /// Pipelines joined by `&&`, `||` and `;`. All three bind equally, from the left.
@@ -37,6 +38,8 @@ pub struct Word {
     pub text: OsString,
     /// The word as a glob pattern, if it has an unquoted `*` or `?`.
     pub glob: Option<String>,
+    /// Where it stands in its line.
+    pub span: Range<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +52,7 @@ pub struct Redirect {
 impl List {
     /// One command, with its words taken literally.
     pub fn single(argv: impl IntoIterator<Item = OsString>) -> Self {
-        let words = argv.into_iter().map(|text| Word { text, glob: None }).collect();
+        let words = argv.into_iter().map(|text| Word { text, glob: None, span: 0..0 }).collect();
         let commands = vec![Command { position: 0, words, redirects: Vec::new() }];
         Self { pipelines: vec![(Joint::Always, Pipeline { commands })] }
     }
@@ -63,16 +66,8 @@ impl List {
 impl Word {
     /// The paths that a glob matches, in order; or else the word itself.
     pub(super) fn expand(&self, cwd: &Path) -> Vec<OsString> {
-        let matches = self.glob.as_ref().and_then(|pattern| {
-            let pattern = Path::new(&glob::Pattern::escape(cwd.to_str()?)).join(pattern);
-            let options = glob::MatchOptions {
-                require_literal_leading_dot: true,
-                ..glob::MatchOptions::new()
-            };
-            glob::glob_with(pattern.to_str()?, options).ok()
-        });
-        let paths: Vec<OsString> =
-            matches.into_iter().flatten().flatten().map(Into::into).collect();
+        let paths =
+            self.glob.as_ref().map_or_else(Vec::new, |glob| super::glob::matches(glob, cwd));
         if paths.is_empty() { vec![self.text.clone()] } else { paths }
     }
 }

@@ -68,13 +68,13 @@ pub fn scan(text: &[u8]) -> Result<Vec<Directive>, ScriptError> {
             Keyword::End => continue,
             _ => {}
         }
-        let body = number_lines(body, line);
+        let body = if keyword.is_in_script() { number_lines(body, line) } else { body.into() };
         let is_rival =
             |other: Keyword| other == keyword || (other.is_in_script() && keyword.is_in_script());
         let index = match open.iter().position(|&index| is_rival(directives[index].keyword)) {
             Some(slot) if directives[open[slot]].keyword != keyword => break,
             Some(slot) => {
-                directives[open[slot]].continue_with(&body, line);
+                directives[open[slot]].continue_with(&body, line)?;
                 open.remove(slot)
             }
             None => {
@@ -82,7 +82,7 @@ pub fn scan(text: &[u8]) -> Result<Vec<Directive>, ScriptError> {
                 directives.len() - 1
             }
         };
-        if directives[index].text.ends_with('\\') {
+        if directives[index].text.ends_with('\\') && keyword != Keyword::AllowRetries {
             open.push(index);
         }
     }
@@ -93,16 +93,24 @@ pub fn scan(text: &[u8]) -> Result<Vec<Directive>, ScriptError> {
 }
 
 impl Directive {
-    fn continue_with(&mut self, more: &str, line: usize) {
+    fn continue_with(&mut self, more: &str, line: usize) -> Result<(), ScriptError> {
         self.last_line = line;
         self.text.pop();
-        match self.keyword {
-            Keyword::Run => self.text += more,
+        let more = match self.keyword {
+            Keyword::Run => more,
             Keyword::Define | Keyword::Redefine => {
-                self.text = format!("{} {}", self.text.trim_end(), more.trim_start())
+                self.text.truncate(self.text.trim_end().len());
+                self.text.push(' ');
+                more.trim_start()
             }
-            _ => self.text += more.trim_start(),
+            // The first condition goes on where the last one stopped, even after a comma.
+            _ => more.trim_start_matches(|c: char| c == ',' || c.is_whitespace()),
+        };
+        if more.is_empty() && self.keyword != Keyword::Run {
+            return Err(ScriptProblem::EmptyContinuation.at(line));
         }
+        self.text += more;
+        Ok(())
     }
 }
 

@@ -54,6 +54,8 @@ pub enum ScriptProblem {
     NotUtf8,
     #[error("the directive ends in `\\`, but no directive of its kind continues it")]
     Unterminated,
+    #[error("the directive continues another, but is empty")]
+    EmptyContinuation,
     #[error("a test takes one `ALLOW_RETRIES:`, with a number")]
     BadRetries,
     #[error(
@@ -64,6 +66,8 @@ pub enum ScriptProblem {
     AlreadyDefined(String),
     #[error("{0} is not defined yet; use `DEFINE:`")]
     NotDefined(String),
+    #[error("{0} is part of another substitution's pattern, so it cannot be redefined")]
+    AmbiguousRedefinition(String),
     #[error("`%if` needs {0}")]
     BadConditional(&'static str),
     #[error("lit no longer has `%T`; make a folder with a name based on `%t`")]

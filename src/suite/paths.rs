@@ -44,11 +44,13 @@ impl Paths {
             "fs-src-root" | "fs-tmp-root" | "fs-sep" => "/".into(),
             "s:basename" => file_name(&self.source),
             "t:stem" => stem(),
-            _ => match name.trim_start_matches('/').split_once(':')? {
+            _ => match name.strip_prefix('/').unwrap_or(name).split_once(':')? {
                 (letter, "real") => verbatim::protect(real_path(self.by_letter(letter)?)),
-                (letter, "regex_replacement") => verbatim::protect(self.by_letter(letter)?)
-                    .replace('@', r"\@")
-                    .replace(&verbatim::protect("&"), &verbatim::protect(r"\&")),
+                (letter, "regex_replacement") if name.starts_with('/') => {
+                    verbatim::protect(self.by_letter(letter)?)
+                        .replace('@', r"\@")
+                        .replace(&verbatim::protect("&"), &verbatim::protect(r"\&"))
+                }
                 _ => return None,
             },
         };

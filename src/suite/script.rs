@@ -4,7 +4,7 @@ use super::condition::{self, Features};
 use super::directive::{self, Directive, Keyword};
 use super::error::{ScriptError, ScriptProblem};
 use super::paths::Paths;
-use super::substitute::Substitutions;
+use super::substitute::{Substitutions, split_definition};
 use super::test::Test;
 use crate::shell::{self, List, verbatim};
 
@@ -23,6 +23,8 @@ pub struct Conditions {
 pub struct RunLine {
     /// Where it starts, counted from 1.
     pub line: usize,
+    /// After substitution, with its paths [protected](verbatim).
+    pub text: String,
     pub commands: List,
 }
 
@@ -38,6 +40,11 @@ impl<'a> Script<'a> {
             return Err(ScriptProblem::CarriageReturns.at(1));
         }
         let directives = directive::scan(text)?;
+        for directive in &directives {
+            if matches!(directive.keyword, Keyword::Define | Keyword::Redefine) {
+                split_definition(&directive.text).map_err(|problem| problem.at(directive.line))?;
+            }
+        }
         if directives.iter().any(|directive| directive.keyword == Keyword::Run) {
             return Ok(Self { test, directives });
         }
@@ -90,23 +97,18 @@ impl<'a> Script<'a> {
     }
 
     pub fn run_lines(&self, paths: &Paths) -> Result<Vec<RunLine>, ScriptError> {
-        let parse = |(directive, command): (&Directive, String)| match shell::parse(&command) {
-            Ok(commands) => Ok(RunLine { line: directive.line, commands }),
-            Err(error) => Err(ScriptProblem::from(error).at(directive.line)),
+        let parse = |(directive, text): (&Directive, String)| {
+            let commands = match shell::parse(&text) {
+                Ok(commands) => commands,
+                // bash has more syntax than lit's own shell.
+                Err(_) if self.test.folder.external_shell => {
+                    List::single(["bash".into(), "-c".into(), verbatim::restore(&text)])
+                }
+                Err(error) => return Err(ScriptProblem::from(error).at(directive.line)),
+            };
+            Ok(RunLine { line: directive.line, text, commands })
         };
         self.expand(paths)?.into_iter().map(parse).collect()
-    }
-
-    /// The whole test as one call of bash, for a lit configuration that asks for an external shell.
-    pub fn as_bash(&self, paths: &Paths) -> Result<RunLine, ScriptError> {
-        let commands = self.expand(paths)?;
-        let mut script =
-            String::from(if self.test.folder.pipefail { "set -o pipefail" } else { ":" });
-        for (_, command) in commands.iter().filter(|(_, command)| !command.trim().is_empty()) {
-            script += &format!(" &&\n{{ {command}; }}");
-        }
-        let bash = List::single(["bash".into(), "-c".into(), verbatim::restore(&script)]);
-        Ok(RunLine { line: commands[0].0.line, commands: bash })
     }
 
     /// Each RUN directive, with its substitutions made.

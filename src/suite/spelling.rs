@@ -3,6 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
+pub use crate::files::real_path;
+
 use crate::shell::quote;
 use crate::style::printable;
 
@@ -42,13 +44,4 @@ pub fn normalize(path: &Path) -> PathBuf {
         normal.pop();
     }
     normal
-}
-
-/// Resolves the links in as much of `path` as exists.
-pub fn real_path(path: &Path) -> PathBuf {
-    match (path.canonicalize(), path.parent(), path.file_name()) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(name)) => real_path(parent).join(name),
-        _ => path.into(),
-    }
 }

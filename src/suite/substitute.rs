@@ -1,6 +1,7 @@
 //! Expands `%s`, `%if` and a suite's own substitutions in a RUN line.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use fancy_regex::{NoExpand, Regex};
@@ -64,6 +65,8 @@ impl Substitution {
 pub struct Substitutions<'a> {
     /// The latest `DEFINE` is last, and applies first.
     defined: Vec<Substitution>,
+    /// Indices into `defined`.
+    by_name: HashMap<String, usize>,
     configured: Cow<'a, [Substitution]>,
     paths: &'a Paths,
     features: &'a Features,
@@ -80,6 +83,7 @@ impl<'a> Substitutions<'a> {
     ) -> Self {
         Self {
             defined: Vec::new(),
+            by_name: HashMap::new(),
             configured: configured.into(),
             paths,
             features,
@@ -90,10 +94,10 @@ impl<'a> Substitutions<'a> {
     /// Handles the text of a `DEFINE:` directive.
     pub fn define(&mut self, definition: &str) -> Result<(), ScriptProblem> {
         let (name, value) = split_definition(definition)?;
-        if self.defined.iter().chain(self.configured.iter()).any(|other| other.text.contains(name))
-        {
+        if self.by_name.contains_key(name) || self.is_standard(name) || self.mentions(name) > 0 {
             return Err(ScriptProblem::AlreadyDefined(name.into()));
         }
+        self.by_name.insert(name.into(), self.defined.len());
         self.defined.push(Substitution::literal(name, value));
         Ok(())
     }
@@ -101,19 +105,34 @@ impl<'a> Substitutions<'a> {
     /// Handles the text of a `REDEFINE:` directive.
     pub fn redefine(&mut self, definition: &str) -> Result<(), ScriptProblem> {
         let (name, value) = split_definition(definition)?;
-        let is_named = |other: &&mut Substitution| other.text == name;
-        let existing = self.defined.iter_mut().find(is_named);
-        let existing = existing.or_else(|| self.configured.to_mut().iter_mut().find(is_named));
-        existing.ok_or_else(|| ScriptProblem::NotDefined(name.into()))?.value = value.into();
+        let redefined = Substitution::literal(name, value);
+        let is_named = |other: &Substitution| other.text == name && other.pattern.is_none();
+        let configured = self.configured.iter().position(is_named);
+        match (self.by_name.get(name), configured, self.mentions(name)) {
+            (Some(&index), ..) => self.defined[index] = redefined,
+            (None, Some(index), 1) => self.configured.to_mut()[index] = redefined,
+            (None, None, 0) if self.is_standard(name) => self.configured.to_mut().push(redefined),
+            (None, None, 0) => return Err(ScriptProblem::NotDefined(name.into())),
+            _ => return Err(ScriptProblem::AmbiguousRedefinition(name.into())),
+        }
         Ok(())
     }
 
+    /// How many configured substitutions have `name` in their pattern.
+    fn mentions(&self, name: &str) -> usize {
+        self.configured.iter().filter(|other| other.text.contains(name)).count()
+    }
+
+    fn is_standard(&self, name: &str) -> bool {
+        self.paths.look_up(&name[1..]).is_some()
+    }
+
     pub fn expand(&self, command: &str) -> Result<String, ScriptProblem> {
-        let mut line = self.expand_once(command)?;
         let Some(limit) = self.recursion_limit else {
-            return Ok(line);
+            return self.expand_once(command);
         };
-        for _ in 0..limit {
+        let mut line = command.to_owned();
+        for _ in 0..=limit {
             let next = self.expand_once(&line)?;
             if next == line {
                 return Ok(line);
@@ -123,9 +142,23 @@ impl<'a> Substitutions<'a> {
         Err(ScriptProblem::EndlessSubstitution(limit))
     }
 
+    /// Of the first `count` definitions, the latest that `line` uses.
+    fn latest_used(&self, line: &str, count: usize) -> Option<usize> {
+        let names = line.match_indices("%{").filter_map(|(start, _)| {
+            let end = start + 2 + line[start + 2..].find(['}', '%'])?;
+            self.by_name.get(&line[start..=end])
+        });
+        names.copied().filter(|&index| index < count).max()
+    }
+
     fn expand_once(&self, command: &str) -> Result<String, ScriptProblem> {
         let mut line = choose_branches(&mut hide_percents(command).as_str(), self.features, 0)?;
-        for substitution in self.defined.iter().rev().chain(self.configured.iter()) {
+        let mut unapplied = self.defined.len();
+        while let Some(index) = self.latest_used(&line, unapplied) {
+            line = self.defined[index].apply(line)?;
+            unapplied = index;
+        }
+        for substitution in self.configured.iter() {
             line = substitution.apply(line)?;
         }
         let mut expanded = String::new();
@@ -147,7 +180,7 @@ fn hide_percents(line: &str) -> String {
     line.replace("%%", &verbatim::protect("%"))
 }
 
-fn split_definition(definition: &str) -> Result<(&str, &str), ScriptProblem> {
+pub(super) fn split_definition(definition: &str) -> Result<(&str, &str), ScriptProblem> {
     let is_name = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))

@@ -12,7 +12,7 @@ use super::problem::Problem;
 use super::{side_effects, verify};
 use crate::engine::Start;
 use crate::engine::interrupt::ScratchDir;
-use crate::runner::{Captured, Runner};
+use crate::runner::{CaptureError, Captured, Runner};
 use crate::suite::{self, FeedId, PrefixFilter, Script, Test, conflict};
 
 /// What the user asks for, the same for every test.
@@ -144,7 +144,9 @@ impl Drafter<'_> {
             if changes && request.mode.is_careful() {
                 checked.extend(calls.other_readers(&needed));
             }
-            let more = self.capture(&calls.ids(&checked[needed.len()..]))?;
+            // A call that is never reached rejects nothing.
+            let more = self.capture_each(&calls.ids(&checked[needed.len()..]))?;
+            let more: Vec<_> = more.into_iter().flatten().collect();
             faults.extend(self.rejections(&calls, &generated, &[&captured, &more])?);
         }
         if changes && self.goal != Goal::None {
@@ -258,6 +260,10 @@ impl Drafter<'_> {
     }
 
     fn capture(&self, wanted: &[FeedId]) -> Result<Vec<Captured>, Stop> {
+        Ok(self.capture_each(wanted)?.into_iter().collect::<Result<_, _>>()?)
+    }
+
+    fn capture_each(&self, wanted: &[FeedId]) -> Result<Vec<Result<Captured, CaptureError>>, Stop> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
@@ -265,7 +271,7 @@ impl Drafter<'_> {
         let copy = self.sides.map(|_| self.temporary_copy()).transpose();
         let copy = copy.map_err(Problem::TemporaryCopy)?;
         let source = copy.as_ref().map(|(_folder, path)| path.as_path());
-        Ok(self.runner.capture(self.test, self.text, wanted, source, Start::Any)?)
+        Ok(self.runner.capture_each(self.test, self.text, wanted, source, Start::Any)?)
     }
 
     fn temporary_copy(&self) -> io::Result<(ScratchDir, PathBuf)> {

@@ -71,6 +71,72 @@ const SCRIPTS: &[(&str, &str)] = &[
     ("PASS", "RUN: echo 'X: a' > %t\nRUN: echo a | env FILECHECK_OPTS=--check-prefix=X FileCheck %t"),
     ("FAIL", "RUN: echo a | FileCheck %t.missing"),
     ("FAIL", "RUN: true | FileCheck %s\nCHECK-NOT: a"),
+    // Words
+    ("UNRESOLVED", "RUN: true \"a | false"),
+    ("UNRESOLVED", "RUN: true 'a"),
+    ("UNRESOLVED", "XFAIL: *\nRUN: '' a"),
+    ("UNRESOLVED", "RUN: true a*'*'"),
+    ("UNRESOLVED", "RUN: echo a*"),
+    ("UNRESOLVED", "RUN: env A=* true"),
+    ("FAIL", "RUN: mkdir -p %t/a/b && touch %t/a/b/x\nRUN: ls %t/**/x"),
+    ("PASS", "RUN: mkdir -p %t/a && touch %t/.h %t/a/x\nRUN: ls -d %t/.* | count 1\nRUN: ls -d %t/*/ %t/**/[x] | count 2"),
+    ("FAIL", "RUN: mkdir %t && cd %t && touch a.x\nRUN: ls *.x|cat"),
+    ("FAIL", "RUN: printf 'a\\r' > %t\nRUN: printf %%s %{readfile:%t} | cmp - %t"),
+    // Definitions and conditions
+    ("UNRESOLVED", "DEFINE: %{x} = a \\\nDEFINE:\nRUN: true"),
+    ("UNRESOLVED", "REQUIRES: gpu\nDEFINE: x\nRUN: true"),
+    ("UNRESOLVED", "DEFINE: %{pathsep} = a\nRUN: true"),
+    ("PASS", "REDEFINE: %{pathsep} = a\nRUN: test %{pathsep} = a"),
+    ("UNRESOLVED", "REQUIRES: true \\\nREQUIRES:\nRUN: true"),
+    ("FAIL", "RUN: test -e %{s:regex_replacement}"),
+    ("FAIL", "ALLOW_RETRIES: 1\nRUN: not ls %t 2>&1 | cat > %t.in || echo yes > %t.in\nRUN: FileCheck %s < %t.in\nRUN: touch %t\nCHECK: {{^}}yes"),
+    // Streams by name
+    ("PASS", "RUN: echo x > %t\nRUN: echo x | diff %t /dev/stdin\nRUN: echo x | cat /dev/fd/0 /dev/stdin | count 1"),
+    ("FAIL", "RUN: echo a | FileCheck %s --input-file=/dev/stdin --allow-empty\nCHECK-NOT: a"),
+    ("PASS", "RUN: echo a > %t\nRUN: echo 'CHECK: a' | FileCheck /dev/stdin --input-file=%t"),
+    ("FAIL", "RUN: echo 'CHECK: CHECK' | FileCheck -"),
+    ("PASS", "RUN: echo a > /dev/stdout | count 0"),
+    ("PASS", "RUN: sh -c 'echo a >&2' 2> /dev/stdout | count 0"),
+    ("PASS", "RUN: echo '@a = global i8 0' | opt -S /dev/stdin | grep @a\nRUN: echo '@b = global i8 0' | opt -S /dev/stdin | grep @b"),
+    ("FAIL", "RUN: true > %t.1 > %t.2\nRUN: ls %t.1"),
+    ("UNRESOLVED", "RUN: true < %S"),
+    ("FAIL", "RUN: echo a > %t\nRUN: sh -c 'sleep 0.5; cat %t' | sort > %t\nRUN: count 1 < %t"),
+    // The oddities of lit's builtins
+    ("FAIL", "RUN: printf 'a\\r\\n' > %t\nRUN: cat %t | diff - %t"),
+    ("FAIL", "RUN: echo x | cat - | count 1"),
+    ("PASS", "RUN: printf '\\1' | cat -v | not grep A\nRUN: not cat %s %t 2>&1 | grep -F '[Errno 2] No such'"),
+    ("PASS", "RUN: mkdir -p %t/a && cd %t/a && cd ..\nRUN: rm -rf %t/a\nRUN: true"),
+    ("FAIL", "RUN: cd %t\nRUN: count 0"),
+    ("FAIL", "RUN: diff -r %s %s"),
+    ("FAIL", "RUN: printf 'a\\377\\n' > %t.1\nRUN: printf 'a\\n' > %t.2\nRUN: diff -I a %t.1 %t.2"),
+    ("FAIL", "RUN: echo x 2>&1"),
+    ("UNRESOLVED", "RUN: echo -e '\\xZ'"),
+    ("PASS", "RUN: echo -e é > %t\nRUN: not grep é %t"),
+    ("FAIL", "RUN: : > %t\nRUN: ls %t"),
+    ("FAIL", "RUN: env > %t\nRUN: ls %t"),
+    ("FAIL", "RUN: env mkdir %t"),
+    ("FAIL", "RUN: not mkdir"),
+    ("UNRESOLVED", "RUN: not mkdir -p %s/a"),
+    ("FAIL", "RUN: not rm -v %t"),
+    ("FAIL", "RUN: rm --recursive -f %t"),
+    ("FAIL", "RUN: mkdir %t\nRUN: not rm %t\nRUN: test -d %t"),
+    ("PASS", "RUN: ln -s missing %t\nRUN: rm -f %t\nRUN: test -L %t"),
+    ("PASS", "RUN: count none\nRUN: not count 0x"),
+    ("PASS", "RUN: ulimit -n 50\nRUN: sh -c 'ulimit -Hn' | grep -x 50\nRUN: env sh -c 'ulimit -n' | not grep -x 50"),
+    ("PASS", "RUN: sort %s -o%t"),
+    // Which program runs
+    ("FAIL", "RUN: mkdir %t && cp /bin/false %t/count\nRUN: %t/count 0"),
+    ("FAIL", "RUN: mkdir %t && cp /bin/false %t/not\nRUN: %t/not false"),
+    ("FAIL", "RUN: mkdir %t && cp /bin/false %t/opt\nRUN: env PATH=%t opt --version"),
+    ("FAIL", "RUN: mkdir %t && cp /bin/false %t/FileCheck\nRUN: echo a | env PATH=%t FileCheck %s\nCHECK: a"),
+    ("FAIL", "RUN: export PATH=%t\nRUN: opt --version"),
+    ("FAIL", "RUN: env PATH=%t count 0"),
+    ("FAIL", "RUN: mkdir -p %t/a && cp /bin/true %t/a && cd %t\nRUN: a/true"),
+    ("FAIL", "RUN: ! not --crash false"),
+    ("PASS", "RUN: not --crash sh -c 'exit 127'"),
+    ("PASS", "RUN: not --crash sh -c 'kill -ABRT $$' 2>&1 | grep 'error: Aborted'"),
+    // A file that no word gives away still orders the lines.
+    ("PASS", "RUN: echo a | sed -n 'w hidden'\nRUN: echo b | sed 'r hidden' | count 2\nRUN: echo a | sed -n 'w hidden'"),
 ];
 
 #[test]
@@ -79,9 +145,7 @@ fn verdicts_equal_the_real_lits() {
     for (index, (_, script)) in SCRIPTS.iter().enumerate() {
         project.write(format!("t/{index}.test"), script);
     }
-    let mut lit = project.command(llvm_bin().join("lit"));
-    lit.arg(repository("xtask/lit")).args(["-Dtests=t", "-o", "lit.json"]);
-    run(lit.arg(format!("-Dllvm={}", llvm_bin().display()))).exits(1);
+    run(real_lit(&project).args(["-o", "lit.json"])).exits(1);
     project.atomcheck("run t -o ours.json").exits(1);
 
     let mut wrong = Vec::new();
@@ -104,6 +168,14 @@ fn the_real_lit_passes_our_suites() {
     let mut lit = project.command(llvm_bin().join("lit"));
     lit.current_dir(repository("")).args(["-sv", "xtask/lit", "-Dtests=suites"]);
     run(lit.arg(format!("-Dllvm={}", llvm_bin().display()))).exits(0).says("Passed");
+}
+
+/// Runs the project's folder `t`.
+pub fn real_lit(project: &Project) -> std::process::Command {
+    let mut lit = project.command(llvm_bin().join("lit"));
+    lit.arg(repository("xtask/lit")).arg("-Dtests=t");
+    lit.arg(format!("-Dllvm={}", llvm_bin().display()));
+    lit
 }
 
 fn codes(report: &str) -> BTreeMap<String, String> {

@@ -16,5 +16,6 @@ mod lit_format;
 mod reading;
 mod run;
 mod run_reports;
+mod shell;
 mod support;
 mod update;

@@ -110,6 +110,8 @@ pub struct Options {
     /// `--strict-whitespace`
     pub strict_whitespace: bool,
 
+    /// When to give up. No flag sets it. A check that it cuts short fails, for no particular reason.
+    pub deadline: Option<std::time::Instant>,
     /// Whether the call named its prefixes, be it only `CHECK`.
     pub(crate) prefixes_given: bool,
     pub(crate) reporting: Reporting,
@@ -132,6 +134,7 @@ impl Default for Options {
             match_full_lines: false,
             strict_whitespace: false,
 
+            deadline: None,
             prefixes_given: false,
             reporting: Reporting::default(),
         }

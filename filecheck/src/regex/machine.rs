@@ -9,6 +9,7 @@ use std::ops::{ControlFlow, Range};
 use super::literal::starts_with;
 use super::program::{Anchor, Inst, Program};
 use super::set::ByteSet;
+use crate::deadline::Deadline;
 use crate::lexical::is_identifier;
 
 const UNSET: usize = usize::MAX;
@@ -68,6 +69,8 @@ pub struct Machine {
     /// The bounds of each group; then, when backtracking, where each loop last went round.
     slots: Vec<usize>,
     obeys_backreferences: bool,
+    /// Past it, a walk tries only its first path.
+    pub deadline: Deadline,
 }
 
 impl Machine {
@@ -194,6 +197,7 @@ impl Machine {
         loop {
             match self.retries.pop()? {
                 Retry::Restore { slot, value } => self.slots[slot] = value,
+                Retry::From { .. } if self.deadline.forbids_step() => {}
                 Retry::From { pc, first, last } => {
                     let needed = next_byte(program, pc..end);
                     let possible =

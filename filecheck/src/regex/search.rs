@@ -6,6 +6,7 @@ use super::literal::find_literal;
 use super::machine::Machine;
 use super::program::{Inst, Program};
 use super::set::ByteSet;
+use crate::deadline::Deadline;
 
 /// Runs programs, reusing its buffers from one to the next.
 #[derive(Debug, Default)]
@@ -17,6 +18,11 @@ pub struct Searcher {
 }
 
 impl Searcher {
+    /// Once it has passed, what a search returns means nothing.
+    pub fn deadline(&mut self) -> &mut Deadline {
+        &mut self.machine.deadline
+    }
+
     pub fn find(&mut self, program: &Program, text: &[u8]) -> Option<Range<usize>> {
         if let [Inst::Literal { .. }] = program.code[..] {
             let start = find_literal(text, &program.text, program.ignore_case)?;
@@ -104,6 +110,9 @@ impl Searcher {
                 ends.extend(Some(end).filter(|&end| end <= span.end));
                 ControlFlow::Continue(())
             });
+            if self.machine.deadline.has_passed() {
+                return;
+            }
             ends.sort_unstable();
             let rest = piece[1]..program.code.len();
             let leaves_a_match = |&&from: &&usize| {

@@ -59,7 +59,14 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let tests = args.filter.apply(tests, &last_failures, &mut skipped)?;
     args.output.begin(&compiler, &tests)?;
 
-    let mut results = run_all(&args, &tests, &args.compiler.runner(&engine)?);
+    let runner = args.compiler.runner(&engine)?;
+    let mut results = run_all(&args, &tests, &runner);
+    for path in runner.replaced_filechecks() {
+        terminal::note(format_args!(
+            "atomcheck's FileCheck stood in for {}; --external-filecheck runs that one",
+            path.display()
+        ));
+    }
     (results.compiler, results.jobs, results.elapsed) =
         (compiler, engine.counters(), started.elapsed());
     results.skipped.merge(skipped);

@@ -1,60 +1,71 @@
 //! `mkdir` and `rm`.
 
+use std::ffi::OsString;
 use std::fs;
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::Call;
+use super::flags::Flags;
+use super::{Call, complain, succeed};
+use crate::engine::Output;
+use crate::shell::failure::Cause;
 
 /// Like lit's, it accepts a folder that exists.
-pub fn mkdir(call: &Call) -> Result<Vec<u8>, String> {
-    #[derive(clap::Parser)]
-    struct Args {
-        #[arg(short)]
-        parents: bool,
-        #[arg(required = true)]
-        folders: Vec<PathBuf>,
-    }
-    let args: Args = call.parse()?;
-    for_each(call, &args.folders, |path| match path.is_dir() {
-        true => Ok(()),
-        false => fs::DirBuilder::new().recursive(args.parents).create(path),
-    })
-}
-
-pub fn rm(call: &Call) -> Result<Vec<u8>, String> {
-    #[derive(clap::Parser)]
-    struct Args {
-        #[arg(short)]
-        force: bool,
-        #[arg(short, short_alias = 'R', long)]
-        recursive: bool,
-        #[arg(required = true)]
-        paths: Vec<PathBuf>,
-    }
-    let args: Args = call.parse()?;
-    for_each(call, &args.paths, |path| match path.symlink_metadata() {
-        Err(error)
-            if args.force
-                && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-        {
-            Ok(())
+pub fn mkdir(call: &mut Call) -> Result<Output, Cause> {
+    let flags = parse("mkdir", call.args, "p")?;
+    let mut errors = Vec::new();
+    for operand in &flags.operands {
+        let path = call.state.resolve(operand);
+        let made = fs::DirBuilder::new().recursive(flags.has(b'p')).create(&path);
+        if let Some(error) = made.err().filter(|_| !path.is_dir()) {
+            let message = format!("mkdir: {}: {error}", path.display());
+            if flags.has(b'p') {
+                return Err(Cause::Unresolved(message));
+            }
+            errors.push(message);
         }
-        Ok(metadata) if args.recursive && metadata.is_dir() => fs::remove_dir_all(path),
-        _ => fs::remove_file(path),
-    })
+    }
+    Ok(report(&errors))
 }
 
-/// Tries every path, and reports those that failed.
-fn for_each(
-    call: &Call,
-    paths: &[PathBuf],
-    act: impl Fn(&Path) -> io::Result<()>,
-) -> Result<Vec<u8>, String> {
-    let attempt = |path: &PathBuf| {
-        let error = act(&call.cwd.join(path)).err()?;
-        Some(format!("{}: {error}", path.display()))
-    };
-    let errors: Vec<String> = paths.iter().filter_map(attempt).collect();
-    if errors.is_empty() { Ok(Vec::new()) } else { Err(errors.join("\n")) }
+/// lit's removes more than the system's would: a folder even without `-r`, and for a link that a
+/// relative path names, what it leads to. Here that happens only among the run's temporary files.
+pub fn rm(call: &mut Call) -> Result<Output, Cause> {
+    let flags = parse("rm", call.args, "frR")?;
+    let mut errors = Vec::new();
+    for operand in &flags.operands {
+        let path = call.state.resolve(operand);
+        if flags.has(b'f') && !path.exists() {
+            continue;
+        }
+        let is_folder = path.is_dir() && !path.is_symlink();
+        let lacks_flag = is_folder && !flags.has(b'r') && !flags.has(b'R');
+        let follows_link =
+            Path::new(operand).is_relative() && call.state.cwd.join(operand).is_symlink();
+        if (lacks_flag || follows_link) && !call.state.is_temporary(&path) {
+            let (operand, path) = (operand.display(), path.display());
+            return Err(Cause::Unresolved(format!(
+                "under lit, `rm {operand}` would remove {path}; name a link by its absolute path, and a folder with -r"
+            )));
+        }
+        if lacks_flag {
+            errors.push(format!("rm: {} is a directory", path.display()));
+        }
+        let removed = if is_folder { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
+        errors.extend(removed.err().map(|error| format!("rm: {}: {error}", path.display())));
+    }
+    Ok(report(&errors))
+}
+
+/// Misuse ends the test, even under `not`.
+fn parse<'a>(name: &str, args: &'a [OsString], letters: &str) -> Result<Flags<'a>, Cause> {
+    match Flags::parse(args, letters, None) {
+        Ok(flags) if flags.operands.is_empty() => Err(format!("`{name}` needs a path")),
+        Ok(flags) => Ok(flags),
+        Err(error) => Err(format!("lit's `{name}` takes only -{letters}: {error}")),
+    }
+    .map_err(Cause::Refused)
+}
+
+fn report(errors: &[String]) -> Output {
+    if errors.is_empty() { succeed(Vec::new()) } else { complain(errors.join("\n")) }
 }

@@ -1,63 +1,70 @@
 //! The builtins that change what later commands inherit.
 
-use std::ffi::OsString;
-
-use crate::shell::invocation::assignment;
-use crate::shell::state::State;
+use super::{Call, succeed};
+use crate::engine::Output;
+use crate::shell::failure::Cause;
+use crate::shell::invocation::Invocation;
 
 /// Like lit's, it always succeeds. In a missing folder the next program fails to start.
-pub fn cd(args: &[OsString], state: &mut State) -> Result<(), String> {
-    let [folder] = args else {
-        return Err("takes one folder".into());
+pub fn cd(call: &mut Call) -> Result<Output, Cause> {
+    let [folder] = call.args else {
+        return Err(misuse("`cd` and `pushd` take one folder"));
     };
-    state.cwd.push(folder);
-    Ok(())
+    call.state.cwd = call.state.resolve(folder);
+    done()
 }
 
-pub fn pushd(args: &[OsString], state: &mut State) -> Result<(), String> {
-    state.directories.push(state.cwd.clone());
-    cd(args, state)
+pub fn pushd(call: &mut Call) -> Result<Output, Cause> {
+    call.state.directories.push(call.state.cwd.clone());
+    cd(call)
 }
 
-pub fn popd(args: &[OsString], state: &mut State) -> Result<(), String> {
-    let [] = args else {
-        return Err("takes no arguments".into());
+pub fn popd(call: &mut Call) -> Result<Output, Cause> {
+    let [] = call.args else {
+        return Err(misuse("`popd` takes no arguments"));
     };
-    state.cwd = state.directories.pop().ok_or("there was no `pushd`")?;
-    Ok(())
+    call.state.cwd = call.state.directories.pop().ok_or(misuse("`popd` follows no `pushd`"))?;
+    done()
 }
 
-pub fn export(args: &[OsString], state: &mut State) -> Result<(), String> {
-    let [word] = args else {
-        return Err("takes one NAME=VALUE".into());
+/// lit reads its argument as one of `env`.
+pub fn export(call: &mut Call) -> Result<Output, Cause> {
+    let [word] = call.args else {
+        return Err(misuse("`export` takes one NAME=VALUE"));
     };
-    if let Some((name, value)) = assignment(word) {
-        state.environment.set(name, value);
-    }
-    Ok(())
+    let env = Invocation::new(vec!["env".into(), word.clone()]);
+    call.state.environment = env.environment(&call.state.environment);
+    done()
 }
 
-pub fn umask(args: &[OsString], state: &mut State) -> Result<(), String> {
-    let mask = match args {
+pub fn umask(call: &mut Call) -> Result<Output, Cause> {
+    let mask = match call.args {
         [mask] => mask.to_str().and_then(|mask| u32::from_str_radix(mask, 8).ok()),
         _ => None,
     };
-    state.limits += &format!("umask {:o} && ", mask.ok_or("takes one octal mask")?);
-    Ok(())
+    call.state.limits.umask = Some(mask.ok_or(misuse("`umask` takes one octal mask"))?);
+    done()
 }
 
-pub fn ulimit(args: &[OsString], state: &mut State) -> Result<(), String> {
-    const USAGE: &str = "takes -v, -n, -s or -f, and a number or `unlimited`";
-    let words: Vec<_> = args.iter().filter_map(|word| word.to_str()).collect();
-    let [resource @ ("-v" | "-n" | "-s" | "-f"), limit] = words[..] else {
-        return Err(USAGE.into());
+pub fn ulimit(call: &mut Call) -> Result<Output, Cause> {
+    let usage = misuse("`ulimit` takes -v, -n, -s or -f, and a number or `unlimited`");
+    let words: Option<Vec<_>> = call.args.iter().map(|word| word.to_str()).collect();
+    let Some(&[resource @ ("-v" | "-n" | "-s" | "-f"), limit]) = words.as_deref() else {
+        return Err(usage);
     };
-    let limit = match limit.parse::<u64>() {
-        // lit counts a file's size in bytes, and `sh` in blocks.
-        Ok(bytes) if resource == "-f" => (bytes / 512).to_string(),
-        Err(_) if limit != "unlimited" => return Err(USAGE.into()),
-        _ => limit.to_owned(),
+    let limit = match limit {
+        "unlimited" => None,
+        number => Some(number.parse().map_err(|_| usage)?),
     };
-    state.limits += &format!("ulimit -S {resource} {limit} && ");
-    Ok(())
+    call.state.limits.resources.insert(resource.into(), limit);
+    done()
+}
+
+fn done() -> Result<Output, Cause> {
+    Ok(succeed(Vec::new()))
+}
+
+/// It ends the test, even under `not`.
+fn misuse(usage: &str) -> Cause {
+    Cause::Refused(usage.into())
 }

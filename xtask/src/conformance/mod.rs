@@ -4,6 +4,7 @@ mod commands;
 mod embedded;
 mod filecheck;
 mod run;
+mod shell;
 mod update;
 mod warm_start;
 
@@ -29,6 +30,7 @@ pub struct Args {
 enum Part {
     Filecheck,
     Run,
+    Shell,
     Update,
     WarmStart,
     Embedded,
@@ -54,6 +56,7 @@ pub fn run(args: &Args) -> Result<()> {
             Part::Run => run::rows(&args.tools, args.sample)?,
             Part::WarmStart => warm_start::rows(&args.tools, args.sample)?,
             Part::Embedded => embedded::rows(&args.tools, args.sample)?,
+            Part::Shell => shell::rows(&args.tools)?,
             Part::Update => update::rows(&args.tools, args.sample)?,
         };
         for row in rows {
