@@ -78,7 +78,7 @@ impl DriverArguments {
             ("S", None) => self.textual_output = true,
             ("disable-output", None) => self.disable_output = true,
             ("passes" | "p", Some(passes)) => self.set_passes(passes.to_owned())?,
-            ("O0" | "O1" | "O2" | "O3" | "Os" | "Oz", None) => match driver {
+            ("O0" | "O1" | "O2" | "O3" | "Os", None) => match driver {
                 Driver::Llc => self.opt_level = name[1..].parse().ok()?,
                 Driver::Opt => self.set_passes(format!("default<{name}>"))?,
             },

@@ -21,7 +21,7 @@ const LLC: &str = "
     wasm-keep-registers wasm-disable-explicit-locals disable-wasm-fallthrough-return-opt";
 
 const OPT: &str = "
-    S disable-output passes= p= Os Oz cost-kind= force-vector-width= force-vector-interleave=
+    S disable-output passes= p= Os cost-kind= force-vector-width= force-vector-interleave=
     slp-threshold= unroll-runtime verify-dom-info verify-loop-info verify-memoryssa";
 
 /// These ask which runtime library calls exist. opt answers from the target's options, and the C API

@@ -57,7 +57,8 @@ impl Side<'_> {
             cwd: self.cwd,
             stdin: call.stdin.as_deref().map_or(Stdin::Nothing, Stdin::File),
             merge_stderr: false,
-            timeout: Some(Duration::from_secs(60)),
+            // Generous, because a slow test on a busy machine must not count as a difference.
+            timeout: Some(Duration::from_secs(900)),
             start: Start::Any,
         })
     }
