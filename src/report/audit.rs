@@ -157,13 +157,17 @@ impl Report {
                 "Nothing to judge: no test holds an atomic, volatile or nontemporal operation."
             );
         }
-        if self.has_missed_everything() && violations.is_empty() {
-            return writeln!(
+        if self.has_missed_everything() {
+            writeln!(
                 f,
                 "{BAD}Nothing could be judged{BAD:#}, though the tests hold atomic, volatile or nontemporal operations."
-            );
+            )?;
         }
-        let style = if violations.is_empty() { GOOD } else { BAD };
+        let style = match (violations.len(), judged) {
+            (0, 0) => WARNING,
+            (0, _) => GOOD,
+            _ => BAD,
+        };
         write!(f, "{style}{}{style:#}", count(violations.len(), "violation"))?;
         if !warnings.is_empty() {
             write!(f, ", {}", count(warnings.len(), "warning"))?;
