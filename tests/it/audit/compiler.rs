@@ -12,7 +12,7 @@ use crate::support::{Project, WRITE_BACK_BUG};
 fn live_judges_a_test_without_checks() {
     let project = Project::new();
     project.write("t.ll", WRITE_BACK_BUG);
-    project.atomcheck("audit t.ll").exits(1).says("1 not judged").says("try --live");
+    project.atomcheck("audit t.ll").exits(1).says("1 not judged").says("audit --live");
     let report = project.atomcheck("audit t.ll --live --format json").exits(1).json();
     assert_eq!(column(&report, "violations", "rule"), ["write-back-wait"]);
     assert_eq!(column(&report, "violations", "prefix"), ["GFX942"]);
