@@ -30,11 +30,19 @@ pub fn rows(tools: &Tools) -> Result<Vec<Row>> {
             tools::verdicts(command.current_dir(copy).arg(&suite))
         };
         let mut lit = Command::new(tools.llvm_bin.join("lit"));
-        let expected = verdicts(lit.arg(format!("-j{}", tools.jobs)), theirs.path())?;
-        // A suite that atomcheck refuses has no verdicts, and so no passes.
+        // Some configurations are wrong on purpose. A suite that is refused has no verdicts.
+        let expected =
+            verdicts(lit.arg(format!("-j{}", tools.jobs)), theirs.path()).unwrap_or_default();
         let found =
             verdicts(&mut tools.atomcheck("run", cache.path()), ours.path()).unwrap_or_default();
         total += expected.len();
+        let unknown_to_lit = found.keys().filter(|test| !expected.contains_key(*test));
+        for test in unknown_to_lit {
+            total += 1;
+            let line = format!("{}/{test}: lit has no verdict", suite.display());
+            false_passes.extend(is_green(&found[test]).then(|| line.clone()));
+            differences.push(line);
+        }
         for (test, code) in &expected {
             let our_code = found.get(test).map_or("no verdict", String::as_str);
             if our_code != code {
