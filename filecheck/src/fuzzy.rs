@@ -21,6 +21,11 @@ pub fn near_miss(example: &[u8], text: &[u8]) -> Option<usize> {
     closest(example, text, example.len() as f64 / 2.0)
 }
 
+/// The same, but only if more than a quarter of `example` is there.
+pub fn likely_match(example: &[u8], text: &[u8]) -> Option<usize> {
+    closest(example, text, HOPELESS.min(example.len() as f64 * 0.75))
+}
+
 fn closest(example: &[u8], text: &[u8], max_cost: f64) -> Option<usize> {
     let starts = &text[..text.len().min(REACH)];
     if starts.len() * example.len() > MAX_WORK {

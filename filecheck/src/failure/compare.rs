@@ -169,9 +169,9 @@ impl<'a> Comparison<'a> {
         let example = expected.0[0].example();
         let nearest = self.lines.get(lines.clone()).and_then(|lines| {
             let text = lines.first()?.start..lines.last()?.end;
-            // FileCheck guesses only for the check that failed, and that guess is always shown.
+            // FileCheck guesses only for the check that failed, and that guess is shown unless it is wild.
             let guess =
-                if self.expected.is_empty() { fuzzy::intended_match } else { fuzzy::near_miss };
+                if self.expected.is_empty() { fuzzy::likely_match } else { fuzzy::near_miss };
             Some(self.line_of(text.start + guess(&example, &self.input[text])?))
         });
         self.expected.push((nearest.unwrap_or(lines.start), expected.row()));
