@@ -52,7 +52,7 @@ extern "C" fn instead_of_main(_: c_int, _: Strings, _: Strings) -> c_int {
 fn serve() -> Option<()> {
     // SAFETY: the names are C strings. Atomcheck sends no request to a process with a second thread.
     let mut snapshot = unsafe {
-        // A sanitizer keeps its own account of stacks and memory.
+        // Do not serve a sanitized tool: a sanitizer tracks stacks and memory in ways that we would break.
         sys::dlsym(sys::RTLD_DEFAULT, c"__sanitizer_set_report_path".as_ptr())
             .is_null()
             .then_some(())?;

@@ -1,8 +1,8 @@
-//! Ctrl-C and its kin.
+//! Ctrl-C and the other signals that ask the program to stop.
 //!
-//! A signal only raises a flag. Each running job sees it within a tick and kills its process group,
-//! later jobs don't start, and the program unwinds as usual, removing its temporary files. A watchdog
-//! covers a thread that is too busy to notice.
+//! A signal only raises a flag. Each running job sees it at its next check of the limits, and
+//! kills its process group. Later jobs don't start, and the program unwinds as usual, removing its
+//! temporary files. If a thread is too busy to notice, the signal thread ends the program.
 
 #![allow(unsafe_code)]
 

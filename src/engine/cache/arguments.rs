@@ -96,6 +96,8 @@ fn has_impure_word(text: &str) -> bool {
     text.contains('/') || words.any(|word| IMPURE_WORDS.contains(&word))
 }
 
+/// Whether `value` names no file and suggests no side effect.
+///
 /// This is asked again after the job has run, which catches a file that it created.
 fn is_plain_value(value: &str, cwd: &Path) -> bool {
     let exists = |name: &str| !name.is_empty() && cwd.join(name).symlink_metadata().is_ok();

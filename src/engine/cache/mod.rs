@@ -64,7 +64,8 @@ impl OutputCache {
         }
     }
 
-    /// The output of `job`, from `run` unless it is stored. `run_plainly` is for a second opinion.
+    /// The output of `job`, from `run` unless it is stored. `run_plainly` starts it once more, where
+    /// that is needed to tell whether its output varies.
     pub fn answer(
         &self,
         job: &Job<'_>,

@@ -41,7 +41,8 @@ impl Location {
         self.bin.join(format!("llc{}", self.suffix))
     }
 
-    /// The tool that belongs with this llc. A plain name beside `llc-22` may be of any version.
+    /// The tool that belongs with this llc. Beside `llc-22` that is `opt-22`, since a plain `opt` there
+    /// may be of any version.
     pub fn tool(&self, name: &OsStr) -> Option<PathBuf> {
         let mut file_name = name.to_owned();
         file_name.push(&self.suffix);

@@ -100,7 +100,7 @@ pub enum ResolveError {
     NotInToolchain { name: OsString, bin: PathBuf },
 }
 
-/// One LLVM. It displays as the description that opens a run.
+/// One LLVM. It displays as the first line of a run's output.
 #[derive(Clone, Debug)]
 pub struct Toolchain {
     pub version: LlvmVersion,
@@ -222,7 +222,7 @@ impl Toolchain {
 }
 
 impl Provider {
-    /// The file that makes this LLVM what it is.
+    /// The file by which to name this LLVM: its llc, or the embedded engine's library.
     fn origin(&self) -> PathBuf {
         match self {
             Self::AskedFor(location) | Self::FirstOnPath(location) => location.llc(),

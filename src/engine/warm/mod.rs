@@ -123,7 +123,7 @@ impl From<Errno> for NotWarm {
 }
 
 impl Drop for WarmStarts {
-    /// Lets the servers end side by side, before each is waited for.
+    /// Tells all servers to end before waiting for any, so that they end in parallel.
     fn drop(&mut self) {
         for (_, server) in lock(&self.idle).iter() {
             server.hang_up();
