@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 /// Far above any real test: a large one has a few MiB.
 pub const SIZE_LIMIT: u64 = 256 << 20;
 
-pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("cannot read {}: {cause}", path.display())]
@@ -44,7 +42,7 @@ pub fn real_path(path: &Path) -> PathBuf {
 }
 
 pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
+    text.strip_prefix(testfile::BYTE_ORDER_MARK).unwrap_or(text)
 }
 
 /// Replaces a file in the cache, so that a concurrent reader sees all of the old or of the new.

@@ -6,7 +6,6 @@
 pub mod amdgpu;
 pub mod cli;
 pub mod engine;
-pub mod expected;
 mod files;
 mod lint;
 mod report;

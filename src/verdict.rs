@@ -1,83 +1,109 @@
 //! The verdict of `atomcheck run` on one test: lit's, and then what its suite asks for besides.
 
-use std::sync::Mutex;
-
-use filecheck::CheckFile;
-
-use crate::amdgpu::audit;
+use crate::amdgpu::audit::{self, Unjudged, Violation};
+use crate::files::ReadError;
 use crate::review::golden;
-use crate::runner::{Code, Outcome, Problem, Runner};
+use crate::runner::{self, Code, Runner};
 use crate::skipped::Skipped;
-use crate::suite::{Config, PrefixFilter, ScriptProblem, Test, conflict};
-use crate::sync::lock;
-use crate::update;
+use crate::suite::{Config, Parsed, PrefixFilter, ScriptProblem, Test};
+use crate::update::{self, Change};
 
-/// What the audit cannot judge is added to `skipped`.
-///
+#[derive(Debug)]
+pub struct Verdict {
+    pub code: Code,
+    pub problems: Vec<Problem>,
+    /// How many RUN lines ran.
+    pub run_lines: usize,
+    /// The lines of the RUN lines whose checks `update` would change.
+    pub stale_run_lines: Vec<usize>,
+    /// What the audit could not judge.
+    pub skipped: Skipped,
+}
+
+#[derive(Debug, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Problem {
+    #[error(transparent)]
+    #[strum(transparent)]
+    Run(runner::Problem),
+    #[error(transparent)]
+    Unreadable(ReadError),
+    #[error("{0}")]
+    Stale(Change),
+    #[error(transparent)]
+    Digest(golden::Problem),
+    #[error("{0}")]
+    Violation(Box<Violation>),
+    #[error("the suite has `audit = true`, and no function can be judged: {}", .0.reason)]
+    NothingAudited(Unjudged),
+    #[error("--max-failures was reached")]
+    MaxFailures,
+    #[error("the run was interrupted")]
+    Interrupted,
+}
+
+impl Verdict {
+    /// That on a test of which nothing ran.
+    pub fn not_run(code: Code, problem: Problem) -> Self {
+        let (stale_run_lines, skipped) = Default::default();
+        Self { code, problems: vec![problem], run_lines: 0, stale_run_lines, skipped }
+    }
+
+    fn fail(&mut self, problem: Problem) {
+        self.code = Code::Fail;
+        self.problems.push(problem);
+    }
+}
+
 /// `None` if `prefixes` selects none of the test's RUN lines.
-pub fn judge(
-    runner: &Runner,
-    test: &Test,
-    prefixes: &PrefixFilter,
-    skipped: &Mutex<Skipped>,
-) -> Option<Outcome> {
-    let checks = match test.read() {
-        Ok(text) => CheckFile::new(text),
-        Err(error) => return Some(Outcome::not_run(Code::Unresolved, None, error)),
+pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Verdict> {
+    let checks = match test.read_checks() {
+        Ok(checks) => checks,
+        Err(error) => return Some(Verdict::not_run(Code::Unresolved, Problem::Unreadable(error))),
     };
-    let is_generated = update_tool::is_generated(checks.text());
-    let is_exact = is_generated && test.suite.config.as_ref().is_some_and(Config::is_exact);
-    let mut outcome = runner.run(test, &checks, prefixes, is_generated)?;
-    let captured = std::mem::take(&mut outcome.captured);
-    let pending = || update::pending_change(runner, test, checks.text(), prefixes, captured);
-    let is_mismatch = |problem: &Problem| matches!(problem, Problem::Mismatch { .. });
-    match outcome.code {
-        Code::Fail if outcome.problems.iter().all(is_mismatch) => {
-            let regenerated = pending().map_or(Vec::new(), |(_, run_lines)| run_lines);
-            let mut failing = outcome.problems.iter().filter_map(Problem::line);
-            outcome.is_updatable = failing.any(|line| regenerated.contains(&line));
-        }
-        Code::Pass | Code::FlakyPass if is_exact => {
-            if let Some((change, _)) = pending() {
-                (outcome.code, outcome.is_updatable) = (Code::Fail, true);
-                outcome.problems.push(change.into());
-            }
-        }
-        _ => {}
+    let parsed = &runner.parse(test, &checks);
+    let runner::Outcome { code, mut problems, run_lines, captured } =
+        runner.run(parsed, prefixes, &[])?;
+    let is_exact =
+        parsed.is_generated() && test.suite.config.as_ref().is_some_and(Config::is_exact);
+    let may_be_stale = match code {
+        Code::Fail => problems.iter().all(|it| matches!(it, runner::Problem::Mismatch { .. })),
+        Code::Pass | Code::FlakyPass => is_exact,
+        _ => false,
+    };
+    let pending = may_be_stale.then(|| update::pending_change(runner, parsed, prefixes, captured));
+    let (change, stale_run_lines) = pending.flatten().unzip();
+    if code == Code::Fail {
+        add_likely_causes(parsed, &mut problems);
     }
-    if outcome.code == Code::Fail
-        && let Some(line) = conflict::first_line(checks.text())
+    let mut verdict = Verdict {
+        code,
+        problems: problems.into_iter().map(Problem::Run).collect(),
+        run_lines,
+        stale_run_lines: stale_run_lines.unwrap_or_default(),
+        skipped: Skipped::default(),
+    };
+    if let Some(change) = change.filter(|_| code != Code::Fail) {
+        verdict.fail(Problem::Stale(change));
+    }
+    if matches!(verdict.code, Code::Pass | Code::FlakyPass | Code::XFail)
+        && let Err(problem) = golden::check(parsed)
     {
-        let message = ScriptProblem::MergeConflict.to_string();
-        outcome.problems.insert(0, Problem::Other { line: Some(line), message });
+        verdict.fail(Problem::Digest(problem));
     }
-    let cause = outcome.problems.iter().find_map(|it| it.byte_order_mark(checks.text()));
-    outcome.problems.extend(cause);
-    if matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::XFail)
-        && let Err(problem) = golden::check(test, checks.text())
-    {
-        outcome.code = Code::Fail;
-        outcome.problems.push(Problem::Other { line: None, message: problem.to_string() });
+    if matches!(verdict.code, Code::Pass | Code::FlakyPass | Code::Fail) {
+        let audit = audit::gate(parsed, prefixes);
+        audit.tally_unjudged(&mut verdict.skipped);
+        let blind = audit.misunderstood_run_line().cloned().map(Problem::NothingAudited);
+        let violations = audit.violations.into_iter().map(|it| Problem::Violation(Box::new(it)));
+        blind.into_iter().chain(violations).for_each(|problem| verdict.fail(problem));
     }
-    if matches!(outcome.code, Code::Pass | Code::FlakyPass | Code::Fail) {
-        // Checks that the compiler does not even satisfy are about to change, so a line will do.
-        let is_brief =
-            outcome.problems.iter().any(|problem| matches!(problem, Problem::Mismatch { .. }));
-        let audit = audit::gate(test, checks.text(), prefixes);
-        if let Some(problem) = audit.misunderstood_test() {
-            outcome.code = Code::Fail;
-            outcome.problems.push(problem);
-        }
-        audit.tally_unjudged(&mut lock(skipped));
-        for violation in audit.violations {
-            outcome.code = Code::Fail;
-            outcome.problems.push(match is_brief {
-                true => {
-                    Problem::Other { line: Some(violation.line), message: violation.to_string() }
-                }
-                false => violation.into(),
-            });
-        }
-    }
-    Some(outcome)
+    Some(verdict)
+}
+
+fn add_likely_causes(parsed: &Parsed, problems: &mut Vec<runner::Problem>) {
+    let conflict =
+        parsed.feeds().err().filter(|it| matches!(it.problem, ScriptProblem::MergeConflict));
+    problems.splice(..0, conflict.map(Into::into));
+    problems.extend(problems.iter().find_map(|it| it.byte_order_mark(parsed.text())));
 }

@@ -1,20 +1,18 @@
 //! `atomcheck audit`: holds the expected or the emitted assembly against the memory model.
 
-use anyhow::bail;
-use bstr::ByteSlice;
+use anyhow::{Context, anyhow, bail};
+use rayon::prelude::*;
+use testfile::{Command, Feed, FeedId, Target};
 
 use super::common::{self, Compiler, Format, Selection};
 use super::{Exit, terminal};
 use crate::amdgpu::Llvm;
 use crate::amdgpu::audit::{Audit, OutOfScope, Subject};
-use crate::engine::{Start, interrupt};
+use crate::engine::interrupt;
 use crate::report::audit::Report;
-use crate::runner::{self, CaptureError, Captured, Runner};
+use crate::runner::{self, Captured, Runner, UnknownTarget};
 use crate::skipped::{Item, Skipped};
-use crate::suite::{self, PrefixFilter, Script, ScriptProblem, Test};
-
-/// How much of a failing compiler's output is shown.
-const ERROR_LINES: usize = 4;
+use crate::suite::{self, Parsed, PrefixFilter, ScriptProblem, Test};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -137,18 +135,20 @@ fn audit_test(
     filter: &PrefixFilter,
     runner: Option<&Runner<'_>>,
 ) -> anyhow::Result<Audited> {
-    let text = test.read()?;
-    let stand_in = run_lines_for(&args.llc);
-    let script = if args.llc.is_empty() { &text } else { stand_in.as_bytes() };
+    let checks = test.read_checks()?;
+    let parsed = &runner.map_or_else(|| Parsed::new(test, &checks), |it| it.parse(test, &checks));
+    let given =
+        args.llc.iter().enumerate().map(|(index, arguments)| feed_for(parsed, index, arguments));
+    let given = given.collect::<anyhow::Result<Vec<Feed>>>()?;
     let mut unreadable = None;
-    let mut feeds = match suite::feeds(test, script) {
+    let feeds = match if given.is_empty() { parsed.feeds() } else { Ok(&given[..]) } {
         // A folder may hold IR that is no test.
         Err(error) if !test.named && !matches!(error.problem, ScriptProblem::MergeConflict) => {
             unreadable = Some(match error.problem {
                 ScriptProblem::NoRunLine => OutOfScope::NoRunLine,
                 _ => OutOfScope::BadRunLines,
             });
-            Vec::new()
+            &[]
         }
         Err(error) if matches!(error.problem, ScriptProblem::NoRunLine) => {
             bail!("there is no RUN line to name a target; give one with --llc '-mcpu=gfx942'");
@@ -156,10 +156,10 @@ fn audit_test(
         feeds => feeds?,
     };
     let prefixes = feeds.iter().flat_map(|feed| feed.prefixes().iter().cloned()).collect();
-    let unread_lines = suite::lines_without_feed(test, script, &feeds);
-    feeds.retain(|feed| filter.selects(feed.prefixes()));
-    let subject = Subject::new(test, &text, &feeds, args.llvm);
-    let (audit, error) = match runner.map(|runner| compile(runner, test, script, &subject)) {
+    let unread_lines = parsed.lines_without_feed().filter(|_| given.is_empty());
+    let selected = feeds.iter().filter(|feed| filter.selects(feed.prefixes()));
+    let subject = Subject::new(parsed, selected, args.llvm);
+    let (audit, error) = match runner.map(|runner| compile(runner, parsed, &given, &subject)) {
         None => (subject.audit_checks(), None),
         Some(Ok(outputs)) => (subject.audit_outputs(&outputs), None),
         Some(Err(error)) => (subject.audit_outputs(&[]), Some(error)),
@@ -173,8 +173,8 @@ fn audit_test(
         None => {
             // A line that only prepares a temporary file is part of the call that reads it.
             let is_own = |command: &str| command.contains("FileCheck") || !command.contains("%t");
-            let unread = unread_lines.iter().filter(|(_, it)| filter.is_everything() && is_own(it));
-            let unread = unread.map(|&(line, _)| (line, OutOfScope::NoFileCheck));
+            let unread = unread_lines.filter(|(_, it)| filter.is_everything() && is_own(it));
+            let unread = unread.map(|(line, _)| (line, OutOfScope::NoFileCheck));
             for (line, reason) in unread.chain(subject.lines_out_of_scope().iter().copied()) {
                 skipped.add(Item::RunLine { file: file(), line }, &reason);
             }
@@ -184,43 +184,53 @@ fn audit_test(
     Ok(Audited { llvm, audit, prefixes, has_operations, skipped, error })
 }
 
-/// The RUN lines that `--llc` stands for.
-fn run_lines_for(arguments: &[String]) -> String {
-    let run_line = |arguments: &String| {
-        let triple = if arguments.contains("-mtriple") { "" } else { "-mtriple=amdgcn-amd-amdhsa" };
-        format!("; RUN: llc {triple} {arguments} < \"%s\" | FileCheck \"%s\"\n")
-    };
-    arguments.iter().map(run_line).collect()
+/// The call that the `index`th `--llc` stands for.
+fn feed_for(parsed: &Parsed, index: usize, arguments: &str) -> anyhow::Result<Feed> {
+    let words = shlex::split(arguments)
+        .with_context(|| format!("--llc {arguments}: a quote is not closed"))?;
+    let source = parsed.paths.source.to_string_lossy().into_owned();
+    let mut llc =
+        Command::new([vec!["llc".into()], words, vec![source, "-o".into(), "-".into()]].concat());
+    if !llc.has_any(&["mtriple"]) {
+        llc.argv.insert(1, "-mtriple=amdgcn-amd-amdhsa".into());
+    }
+    let (id, target) = (FeedId { run: index, position: 0 }, Target::of(&llc, ""));
+    Ok(Feed { id, line: index + 1, producers: vec![llc], target, ..Feed::default() })
 }
 
 /// The compiler's outputs, or none for a test that is not meant to pass here.
 fn compile(
     runner: &Runner<'_>,
-    test: &Test,
-    script: &[u8],
+    parsed: &Parsed,
+    given: &[Feed],
     subject: &Subject<'_>,
 ) -> anyhow::Result<Vec<Captured>> {
     let wanted = subject.wanted();
-    if wanted.is_empty() {
-        return Ok(Vec::new());
-    }
-    let conditions = Script::scan(test, script)?.conditions()?;
-    if conditions.unsupported.is_some() || conditions.expects_failure {
-        return Ok(Vec::new());
-    }
-    let outputs = match runner.capture(test, script, &wanted, None, Start::Any) {
-        Err(CaptureError::Command { line, failure, .. }) => {
-            let said = failure.output.lines().take(ERROR_LINES).map(<[u8]>::to_str_lossy);
-            bail!("line {line}: {failure}\n{}", said.collect::<Vec<_>>().join("\n"));
-        }
-        outputs => outputs?,
+    let outputs = if !given.is_empty() || wanted.is_empty() {
+        let compile = |&id: &FeedId| {
+            let output = runner.output_of(parsed, &given[id.run].producers[0].argv)?;
+            Ok(Captured {
+                id,
+                input: output.stdout,
+                stderr: output.stderr,
+                may_vary: output.may_vary,
+            })
+        };
+        wanted.par_iter().map(compile).collect()
+    } else {
+        let conditions = parsed.script()?.conditions()?;
+        let is_meant_to_pass = conditions.unsupported.is_none() && !conditions.expects_failure;
+        runner.capture(parsed, if is_meant_to_pass { &wanted } else { &[] })
     };
-    // llc goes on with a default processor, whose code would be held to the wrong table.
-    let mut complaints = outputs.iter().flat_map(|output| output.stderr.lines());
-    if let Some(complaint) =
-        complaints.find(|line| line.contains_str("is not a recognized processor"))
-    {
-        bail!("llc says: {}\nChoose an LLVM that knows it with --llvm-bin.", complaint.as_bstr());
+    let outputs = outputs.map_err(|problem| {
+        let place = problem.line().map_or(String::new(), |line| format!("line {line}: "));
+        anyhow!("{place}{}", crate::report::describe(problem))
+    })?;
+    // llc goes on without, and its code would be held to the wrong rules.
+    let unknown =
+        outputs.iter().flat_map(|output| UnknownTarget::in_captured(output, parsed.text()));
+    if let Some(unknown) = unknown.into_iter().find(UnknownTarget::alters_code) {
+        bail!("{unknown}");
     }
     Ok(outputs)
 }

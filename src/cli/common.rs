@@ -17,7 +17,7 @@ use crate::review::golden;
 use crate::runner::{FileCheckChoice, LastFailures, Runner};
 use crate::shell::quote;
 use crate::skipped::Item;
-use crate::suite::{self, CONFIG_FILE, Discovery, Omission, PrefixFilter, Setup, Test};
+use crate::suite::{self, CONFIG_FILE, Discovery, Omission, Parsed, PrefixFilter, Setup, Test};
 use crate::words;
 
 /// Stands in for `--llvm-bin`.
@@ -237,9 +237,10 @@ pub fn describe_compilers(tests: &[Test]) -> String {
 
 /// The error for a `--prefix` that selects nothing in `tests`.
 pub fn no_such_prefix(tests: &[Test]) -> anyhow::Error {
-    let feeds =
-        tests.iter().filter_map(|test| suite::feeds(test, &test.read().ok()?).ok()).flatten();
-    no_such_prefix_among(feeds.flat_map(|feed| feed.options.check_prefixes))
+    let feeds = |test| Some(Parsed::new(test, &test.read_checks().ok()?).feeds().ok()?.to_vec());
+    no_such_prefix_among(
+        tests.iter().filter_map(feeds).flatten().flat_map(|it| it.options.check_prefixes),
+    )
 }
 
 /// The error for a `--prefix` that matches none of `prefixes`.

@@ -216,10 +216,10 @@ impl Reason for NotRegenerated {
 }
 
 fn draft(runner: &Runner, test: &Test, options: &update::Options) -> anyhow::Result<Pending> {
-    let old = test.read()?;
+    let old = test.read_checks()?;
     let explain = |problems: &[_]| report::update::plain(test, problems).trim_end().to_owned();
-    let draft = match update::draft(runner, test, &old, options) {
-        Ok(draft) if draft.text != old => draft,
+    let draft = match update::draft(runner, &runner.parse(test, &old), options) {
+        Ok(draft) if draft.checks.text() != old.text() => draft,
         Ok(_) => return Ok(Pending::Nothing),
         Err(Stop::Skip(reason)) => return Ok(Pending::Skipped(reason)),
         Err(Stop::Fail(problem)) => bail!("cannot regenerate a test:\n{}", explain(&[problem])),
@@ -230,13 +230,13 @@ fn draft(runner: &Runner, test: &Test, options: &update::Options) -> anyhow::Res
             explain(&draft.objections)
         )
     });
-    let [old, new] = [old, draft.text].map(|text| Some(Version::new(test, text)));
+    let [old, new] = [old, draft.checks].map(|checks| Some(Version::new(test, checks)));
     Ok(Pending::Change(Box::new(Versions { old, new }), objections))
 }
 
 fn current_versions(selection: &Selection) -> anyhow::Result<(Vec<Version>, Skipped)> {
     let suite::Discovery { tests, skipped, .. } = selection.tests()?;
-    let versions = tests.par_iter().map(|test| Ok(Version::new(test, test.read()?)));
+    let versions = tests.par_iter().map(|test| Ok(Version::new(test, test.read_checks()?)));
     Ok((versions.collect::<anyhow::Result<_>>()?, skipped))
 }
 

@@ -18,6 +18,19 @@ pub enum Decision {
     Ran(Launch, Caching),
 }
 
+impl Decision {
+    /// Whether nothing vouches that a second start would print the same.
+    pub fn may_vary(&self) -> bool {
+        match self {
+            Self::Cached | Self::Ran(_, Caching::Stored(_)) => false,
+            Self::Ran(launch, Caching::NotStored(NotCached::TurnedOff)) => {
+                *launch == Launch::Plain(NotWarm::PrintedAddress)
+            }
+            _ => true,
+        }
+    }
+}
+
 /// Why neither the cache nor a warm start applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ineligible {

@@ -124,10 +124,12 @@ pub struct Output {
     pub stderr: Vec<u8>,
     /// No process was started for this job.
     pub cached: bool,
+    /// See [`Decision::may_vary`](super::decision::Decision::may_vary).
+    pub may_vary: bool,
 }
 
 impl From<Status> for Output {
     fn from(status: Status) -> Self {
-        Self { status, stdout: Vec::new(), stderr: Vec::new(), cached: false }
+        Self { status, stdout: Vec::new(), stderr: Vec::new(), cached: false, may_vary: false }
     }
 }

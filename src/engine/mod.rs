@@ -10,7 +10,6 @@ mod process;
 mod refusal;
 mod slots;
 mod stamp;
-mod syntax;
 mod tool;
 mod toolchain;
 #[cfg(warm_start)]
@@ -28,7 +27,6 @@ use self::decision::{Decision, Ineligible, Launch, Listener, NotWarm};
 pub use self::job::{Job, Output, Program, Start, Status, Stdin};
 pub use self::process::Limits;
 pub use self::refusal::REFUSAL_MARK;
-pub use self::syntax::split_option;
 use self::tool::{InspectedTools, Tool};
 pub use self::toolchain::{
     EngineChoice, ResolveError, Toolchain, ToolchainError, ToolchainRequest, which,
@@ -101,12 +99,13 @@ impl Engine {
             Start::Any => self.tools.recognise(job),
             Start::Plain => Err(Ineligible::PlainStartAsked),
         };
-        let (output, decision) = match tool {
+        let (mut output, decision) = match tool {
             Ok(tool) => {
                 self.cache.answer(job, &tool, || self.start(job, &tool), || self.start_plainly(job))
             }
             Err(why) => (self.start_plainly(job), Decision::NoShortcut(why)),
         };
+        output.may_vary = decision.may_vary();
         if let Some(listener) = &self.listener {
             listener.served(job, &decision);
         }

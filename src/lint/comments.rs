@@ -5,8 +5,8 @@ use filecheck::Directive;
 use filecheck::lexical::is_prefix_byte;
 
 use super::readers::Readers;
-use crate::expected::prose::{self, Vocabulary};
 use crate::files;
+use testfile::expected::prose::{self, Vocabulary};
 
 pub struct Comment<'t> {
     pub line: usize,

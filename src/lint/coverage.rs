@@ -8,10 +8,11 @@ use filecheck::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Finding, Rule, Subject, weak};
-use crate::engine::split_option;
-use crate::expected::{Blocks, Check, Function, global_name};
-use crate::suite::Feed;
 use crate::words;
+use testfile::Feed;
+use testfile::expected::{Blocks, Check, Function};
+use testfile::ir;
+use testfile::split_option;
 
 /// With one of these, the compiler may rightly emit nothing for a function.
 const DISCARDABLE: [&str; 5] =
@@ -123,14 +124,19 @@ fn shows_every_function(feed: &Feed) -> bool {
             matches!(name, "debug" | "debug-only") || name.starts_with("pass-remarks")
         })
     };
-    !feed.producers.is_empty() && !feed.producers.iter().flatten().any(is_selective)
+    !feed.producers.is_empty()
+        && !feed.producers.iter().flat_map(|it| it.arguments()).any(is_selective)
 }
 
 /// The globals that the code mentions, other than where it defines them.
 fn referenced_names(text: &[u8]) -> FxHashSet<&[u8]> {
     let is_use = |line: &&[u8]| !matches!(line, [b';' | b'#', ..]) && !line.starts_with(b"define");
     let uses = text.lines().map(<[u8]>::trim_ascii_start).filter(is_use);
-    uses.flat_map(|line| line.find_iter("@").filter_map(|at| global_name(&line[at..]))).collect()
+    uses.flat_map(|line| {
+        line.find_iter("@")
+            .filter_map(|at| Some(ir::without_quotes(ir::global_name(&line[at..])?.0)))
+    })
+    .collect()
 }
 
 /// Whether `flag` tells the update script to leave some functions out.

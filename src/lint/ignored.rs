@@ -12,8 +12,8 @@ use super::comments::{self, Comment};
 use super::readers::{LONGEST_DIRECTIVE, Readers};
 use super::spelling::{self, Guess, Slip};
 use super::{Finding, HiddenPrefixes, Linted, Rule};
-use crate::expected::prose::{self, Vocabulary};
 use crate::words;
+use testfile::expected::prose::{self, Vocabulary};
 
 /// A misspelt prefix on more lines than this is a block, and is reported once.
 const MOST_SLIPS: usize = 3;
@@ -52,7 +52,7 @@ pub fn find(text: &[u8], readers: &Readers) -> Linted {
     for (prefix, lines) in by_prefix {
         let has_suffix = lines.iter().any(|(_, directive)| directive.kind != Kind::Plain);
         let is_remark = !has_suffix && prose::is_remark(prefix);
-        if !is_remark && !update_tool::is_parked(prefix, readers.at_ends_of(prefix)) {
+        if !is_remark && !prose::is_parked(prefix, readers.at_ends_of(prefix)) {
             let guess = judge.guess(prefix);
             findings.extend(judge.unread(&Unread { prefix, lines, has_suffix, guess }));
         }

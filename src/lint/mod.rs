@@ -19,9 +19,10 @@ use serde::Serialize;
 
 pub use self::neighbours::drop_prefixes_read_elsewhere;
 use self::readers::Readers;
-use crate::expected::{Blocks, Expectations, Function};
 use crate::skipped;
-use crate::suite::{self, Feed, PrefixFilter, Script, ScriptError, Test};
+use crate::suite::{Parsed, PrefixFilter, ScriptError, Test};
+use testfile::Feed;
+use testfile::expected::{Blocks, Expectations, Function};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Rule {
@@ -99,9 +100,9 @@ impl Finding {
 /// What the rules know about one test.
 struct Subject<'t> {
     text: &'t [u8],
-    expectations: Expectations<'t>,
+    expectations: &'t Expectations<'t>,
     /// The FileCheck calls that `--prefix` selects, of those that are expected to pass.
-    feeds: Vec<Feed>,
+    feeds: Vec<&'t Feed>,
     /// The prefixes of each of those calls.
     prefixes: Vec<BTreeSet<String>>,
     readers: Readers,
@@ -144,28 +145,24 @@ impl skipped::Reason for HiddenPrefixes {
 /// `None` if `filter` selects nothing in it.
 pub fn lint(test: &Test, filter: &PrefixFilter) -> Option<Linted> {
     let only = |finding| Some(Linted { findings: vec![finding], gap: None });
-    match test.read() {
-        Ok(text) => lint_text(test, &text, filter)
+    match test.read_checks() {
+        Ok(checks) => lint_parsed(&Parsed::new(test, &checks), filter)
             .unwrap_or_else(|error| only(Finding::unreadable(error.line, error.problem))),
         Err(error) => only(Finding::unreadable(None, error)),
     }
 }
 
-fn lint_text(
-    test: &Test,
-    text: &[u8],
-    filter: &PrefixFilter,
-) -> Result<Option<Linted>, ScriptError> {
-    let mut feeds = suite::feeds(test, text)?;
-    let readers = Readers::new(Script::scan(test, text)?.commands_as_written(), &feeds);
-    feeds.retain(|feed| !feed.negated && filter.selects(feed.prefixes()));
+fn lint_parsed(parsed: &Parsed, filter: &PrefixFilter) -> Result<Option<Linted>, ScriptError> {
+    let (text, all) = (parsed.text(), parsed.feeds()?);
+    let is_selected = |feed: &&Feed| !feed.checker.is_negated && filter.selects(feed.prefixes());
+    let feeds: Vec<&Feed> = all.iter().filter(is_selected).collect();
     let subject = Subject {
         text,
-        expectations: Expectations::parse(text),
+        expectations: parsed.expectations(),
         prefixes: feeds.iter().map(|feed| feed.prefixes().iter().cloned().collect()).collect(),
         feeds,
-        readers,
-        generated: update_tool::is_generated(text),
+        readers: Readers::new(parsed.script()?.commands_as_written(), all),
+        generated: parsed.is_generated(),
     };
     let Linted { mut findings, gap } = ignored::find(text, &subject.readers);
     findings

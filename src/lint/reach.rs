@@ -9,7 +9,7 @@ use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
 use super::{Finding, Rule, Subject};
-use crate::expected::{Blocks, Check, Function};
+use testfile::expected::{Blocks, Check, Function};
 
 pub fn find(subject: &Subject) -> Vec<Finding> {
     let mut findings = Vec::new();

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use crate::suite::Feed;
+use testfile::Feed;
 
 /// Captures the list of prefixes.
 static PREFIX_FLAG: LazyLock<Regex> = LazyLock::new(|| {

@@ -5,7 +5,8 @@ use filecheck::{Kind, Piece};
 use rustc_hash::FxHashSet;
 
 use super::{Finding, Rule, Subject};
-use crate::expected::{Check, FOOTER_MARK, Function};
+use testfile::FOOTER_NOTE;
+use testfile::expected::{Check, Function};
 
 pub fn find(subject: &Subject) -> Vec<Finding> {
     let prefixes: FxHashSet<&str> =
@@ -22,7 +23,7 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
         findings.extend(found.into_iter().map(|finding| finding.in_function(&function.name)));
     }
     // The update scripts' footer holds such a check for each prefix that they did not need.
-    let footer = subject.text.rfind(FOOTER_MARK);
+    let footer = subject.text.rfind(FOOTER_NOTE);
     let footer_line = footer.map_or(usize::MAX, |at| subject.text[..=at].lines().count());
     let outside = subject.expectations.outside.iter().filter(is_read);
     findings.extend(outside.filter(|check| check.line < footer_line).filter_map(vacuous));

@@ -1,9 +1,13 @@
 //! One thing that went wrong in a test, in the one shape that every view shows.
 
+use std::fmt::Display;
+
 use bstr::ByteSlice;
 use filecheck::Row;
 
-use crate::runner::Problem;
+use crate::amdgpu::audit::Violation;
+use crate::update::{self, Change};
+use crate::{runner, verdict};
 
 /// How much of a failing command's output is kept.
 const OUTPUT_LINES: usize = 12;
@@ -25,6 +29,8 @@ const CAUSES: [&[&str]; 2] = [
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Finding {
+    /// A stable name for programs, such as `mismatch`.
+    pub kind: &'static str,
     pub line: Option<usize>,
     pub function: Option<String>,
     /// The prefixes of the RUN line, for a mismatch.
@@ -47,40 +53,78 @@ pub enum Likeness {
 }
 
 impl Finding {
-    pub fn all_of(problem: Problem, is_updatable: bool) -> Vec<Self> {
+    /// `stale_run_lines` are those that `update` would mend.
+    pub fn of_verdict(problem: verdict::Problem, stale_run_lines: &[usize]) -> Vec<Self> {
+        let kind = (&problem).into();
         match problem {
-            Problem::Mismatch { line, prefixes, in_test, failures } => {
+            verdict::Problem::Run(problem) => {
+                let is_updatable = problem.line().is_some_and(|it| stale_run_lines.contains(&it));
+                Self::of_run(problem).into_iter().map(|it| Self { is_updatable, ..it }).collect()
+            }
+            verdict::Problem::Stale(change) => {
+                vec![Self { is_updatable: true, ..Self::of_change(&change) }]
+            }
+            verdict::Problem::Violation(violation) => vec![Self::of_violation(&violation)],
+            verdict::Problem::NothingAudited(ref it) => {
+                vec![Self::worded(kind, Some(it.pair.run_line), &problem)]
+            }
+            _ => vec![Self::worded(kind, None, &problem)],
+        }
+    }
+
+    pub fn of_update(problem: &update::Problem) -> Vec<Self> {
+        match problem {
+            update::Problem::Run(problem) => Self::of_run(problem.clone()),
+            update::Problem::Stale(change) => vec![Self::of_change(change)],
+            _ => vec![Self::worded(problem.into(), problem.line(), problem)],
+        }
+    }
+
+    pub fn of_run(problem: runner::Problem) -> Vec<Self> {
+        let whole = Self::worded((&problem).into(), problem.line(), &problem);
+        match problem {
+            runner::Problem::Mismatch { line, prefixes, in_test, failures } => {
                 let finding = |failure: filecheck::Failure| Self {
                     line: failure.line.filter(|_| in_test).or(Some(line)),
                     function: failure.label,
                     prefixes: prefixes.clone(),
                     message: failure.message,
                     rows: failure.rows,
-                    is_updatable,
-                    ..Self::default()
+                    ..whole.clone()
                 };
                 failures.into_iter().map(finding).collect()
             }
-            Problem::Command { line, command, failure } => vec![Self {
-                line: Some(line),
-                message: failure.to_string(),
-                details: excerpt(&failure.output),
-                command: Some(command),
-                ..Self::default()
-            }],
-            Problem::Other { line, message } => vec![Self::from_text(line, &message)],
+            runner::Problem::Command { command, failure, .. } => {
+                let (message, details) = (failure.to_string(), excerpt(&failure.output));
+                vec![Self { message, details, command: Some(command), ..whole }]
+            }
+            _ => vec![whole],
         }
     }
 
-    /// The first line of `text` is the message.
-    fn from_text(line: Option<usize>, text: &str) -> Self {
-        let mut lines = text.lines().map(String::from);
+    pub fn of_violation(violation: &Violation) -> Self {
+        Self::worded(
+            "violation",
+            Some(violation.line),
+            &format_args!("{violation}\n{}", violation.explain()),
+        )
+    }
+
+    fn of_change(change: &Change) -> Self {
         Self {
-            line,
-            message: lines.next().unwrap_or_default(),
-            details: lines.collect(),
-            ..Self::default()
+            function: change.function.clone(),
+            prefixes: Vec::from_iter(change.prefix.clone()),
+            rows: change.rows.clone(),
+            ..Self::worded("stale", Some(change.line), change)
         }
+    }
+
+    /// The first line of what `problem` says is the message.
+    fn worded(kind: &'static str, line: Option<usize>, problem: &dyn Display) -> Self {
+        let text = problem.to_string();
+        let mut lines = text.lines().map(String::from);
+        let message = lines.next().unwrap_or_default();
+        Self { kind, line, message, details: lines.collect(), ..Self::default() }
     }
 
     pub fn likeness(&self) -> Likeness {
@@ -106,6 +150,13 @@ impl Finding {
             self.function.clone().into_iter().chain(self.configuration()).collect();
         (!parts.is_empty()).then(|| parts.join(" "))
     }
+}
+
+/// A problem in words, with what a failing command said.
+pub fn describe(problem: runner::Problem) -> String {
+    let lines =
+        Finding::of_run(problem).into_iter().flat_map(|it| [vec![it.message], it.details].concat());
+    Vec::from_iter(lines).join("\n")
 }
 
 /// The start of `output`, or the part around the cause where a dump comes before it.

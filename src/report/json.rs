@@ -18,7 +18,7 @@ pub fn report(results: &Results) -> Value {
 }
 
 fn test(result: &TestResult) -> Value {
-    let finding = |finding: &Finding| json!({ "line": finding.line, "function": finding.function, "prefixes": finding.prefixes, "message": finding.message });
+    let finding = |finding: &Finding| json!({ "kind": finding.kind, "line": finding.line, "function": finding.function, "prefixes": finding.prefixes, "message": finding.message });
     json!({
         "name": result.test.name(),
         "code": result.code,

@@ -10,4 +10,5 @@ mod results;
 pub mod text;
 pub mod update;
 
+pub use finding::describe;
 pub use results::{NotRun, Results};

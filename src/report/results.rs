@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use super::finding::{Finding, Likeness};
 use crate::engine::Counters;
-use crate::runner::{Code, Outcome};
+use crate::runner::Code;
 use crate::skipped::{Item, Reason, Skipped};
 use crate::suite::Test;
+use crate::verdict::{Problem, Verdict};
 
 /// How many findings a test keeps for its own entry in JSON and JUnit.
 const FINDINGS_PER_TEST: usize = 20;
@@ -74,13 +75,19 @@ pub(super) struct Group<'a> {
 }
 
 impl<'a> Results<'a> {
-    pub fn add(&mut self, test: &'a Test, outcome: Outcome, elapsed: Duration) {
-        let Outcome { code, is_updatable, .. } = outcome;
+    pub fn add(&mut self, test: &'a Test, verdict: Verdict, elapsed: Duration) {
+        let Verdict { code, problems, run_lines, stale_run_lines, skipped } = verdict;
         let mut result =
             TestResult { test, code, elapsed, failing_prefixes: Vec::new(), findings: Vec::new() };
-        for finding in
-            outcome.problems.into_iter().flat_map(|problem| Finding::all_of(problem, is_updatable))
+        let mut has_mismatch = false;
+        for mut finding in
+            problems.into_iter().flat_map(|it| Finding::of_verdict(it, &stale_run_lines))
         {
+            // Checks that the compiler does not even satisfy are about to change, so a line will do.
+            has_mismatch |= matches!(finding.kind, "mismatch" | "stale");
+            if has_mismatch && finding.kind == "violation" {
+                finding.details.clear();
+            }
             let prefixes = finding.prefixes.join(",");
             if !prefixes.is_empty() && !result.failing_prefixes.contains(&prefixes) {
                 result.failing_prefixes.push(prefixes);
@@ -107,7 +114,8 @@ impl<'a> Results<'a> {
         if let Some(reason) = not_run {
             self.leave_out(test, &reason);
         }
-        self.run_lines += outcome.run_lines;
+        self.skipped.merge(skipped);
+        self.run_lines += run_lines;
         self.tests.insert(&test.path, result);
     }
 
@@ -115,11 +123,15 @@ impl<'a> Results<'a> {
         self.skipped.add(Item::Test(test.display_path().to_owned()), reason);
     }
 
-    /// Records those of `tests` that have no result as skipped.
-    pub fn skip_the_rest(&mut self, tests: &'a [Test], reason: &str) {
+    /// Records those of `tests` that have no result as interrupted.
+    pub fn skip_the_rest(&mut self, tests: &'a [Test]) {
         for test in tests {
             if !self.tests.contains_key(&*test.path) {
-                self.add(test, Outcome::not_run(Code::Skipped, None, reason), Duration::ZERO);
+                self.add(
+                    test,
+                    Verdict::not_run(Code::Skipped, Problem::Interrupted),
+                    Duration::ZERO,
+                );
             }
         }
     }

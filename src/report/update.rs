@@ -50,6 +50,7 @@ impl Updates<'_> {
         let describe = |findings: Vec<Finding>| -> Vec<Value> {
             let describe = |it: Finding| {
                 json!({
+                    "kind": it.kind,
                     "line": it.line,
                     "message": it.message,
                     "command": it.command,
@@ -82,21 +83,11 @@ impl Updates<'_> {
 }
 
 fn findings(problems: &[Problem]) -> Vec<Finding> {
-    let findings_of = |problem: &Problem| {
-        let as_run = match problem {
-            Problem::Run(problem) => problem.clone(),
-            Problem::Stale(change) => change.clone().into(),
-            _ => {
-                crate::runner::Problem::Other { line: problem.line(), message: problem.to_string() }
-            }
-        };
-        Finding::all_of(as_run, false)
-    };
-    problems.iter().flat_map(findings_of).collect()
+    problems.iter().flat_map(Finding::of_update).collect()
 }
 
 fn violations(outcome: &Outcome) -> Vec<Finding> {
-    outcome.violations.iter().flat_map(|it| Finding::all_of(it.clone().into(), false)).collect()
+    outcome.violations.iter().map(Finding::of_violation).collect()
 }
 
 /// "3 hand-written lines and 40 checks that no RUN line reads", or `None` for no line.

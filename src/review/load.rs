@@ -133,7 +133,7 @@ fn versions(
         Err(ReadError::Io { cause, .. }) if GONE.contains(&cause.kind()) => hidden,
         other => Some(other?),
     };
-    let version = |text| Version::new(test, text);
+    let version = |text| Version::new(test, filecheck::CheckFile::new(text));
     Ok((old != new).then(|| Versions { old: old.map(version), new: new.map(version) }))
 }
 

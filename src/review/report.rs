@@ -9,7 +9,7 @@ use super::change::{Change, Section};
 use super::shape::Dialect;
 use crate::amdgpu::Llvm;
 use crate::amdgpu::audit::Violation;
-use crate::expected::Check;
+use testfile::expected::Check;
 
 /// Every distinct change, and the blocks in which they occur.
 #[derive(Debug)]

@@ -8,7 +8,7 @@ use filecheck::Kind;
 use regex::bytes::Regex;
 
 use crate::amdgpu::instruction::{AccessKind, Class, Instruction, Unit};
-use crate::expected::{Check, Function};
+use testfile::expected::{Check, Function};
 
 /// A `-COUNT-n:` check stands for this many instructions at most.
 const MAX_REPEATS: usize = 256;

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use filecheck::{Kind, Piece};
 use regex::bytes::Regex;
 
-use crate::expected::Check;
+use testfile::expected::Check;
 
 /// The language of a block. It settles what a register looks like: `s32` is a type in MIR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,19 +4,20 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::expected::{Expectations, prose};
-use crate::suite::{self, Feed, ScriptError, ScriptProblem, Test};
+use crate::suite::{Parsed, ScriptError, ScriptProblem, Test};
+use filecheck::CheckFile;
+use testfile::expected::{Expectations, prose};
+use testfile::{Feed, Source};
 
 /// One version of a test.
 #[derive(Debug)]
 pub struct Version {
     /// As it is shown.
     pub path: String,
-    pub text: Vec<u8>,
+    pub checks: CheckFile,
     /// Why its RUN lines could not be read.
     pub fault: Option<ScriptError>,
     pub(super) test: Test,
-    pub(super) feeds: Vec<Feed>,
     pub(super) configurations: Vec<Configuration>,
     /// Those of all its configurations.
     prefixes: FxHashSet<String>,
@@ -44,28 +45,24 @@ pub(super) struct Configuration {
 }
 
 impl Version {
-    /// Takes `text` as a version of `test`.
-    pub fn new(test: &Test, text: Vec<u8>) -> Self {
-        let (feeds, fault) = match suite::feeds(test, &text) {
-            Ok(feeds) => (feeds, None),
-            Err(ScriptError { problem: ScriptProblem::NoRunLine, .. }) => (Vec::new(), None),
-            Err(fault) => (Vec::new(), Some(fault)),
+    pub fn new(test: &Test, checks: CheckFile) -> Self {
+        let parsed = Parsed::new(test, &checks);
+        let fault =
+            parsed.feeds().err().filter(|it| !matches!(it.problem, ScriptProblem::NoRunLine));
+        let mut configurations = match parsed.feeds().unwrap_or_default() {
+            [] => Configuration::for_each_prefix(parsed.source()),
+            feeds => Configuration::all(feeds),
         };
-        let mut configurations = if feeds.is_empty() {
-            Configuration::for_each_prefix(&text)
-        } else {
-            Configuration::all(&feeds)
-        };
-        let others = suite::lines_without_feed(test, &text, &feeds);
-        configurations.extend(others.into_iter().map(|(line, command)| Configuration {
+        configurations.extend(parsed.lines_without_feed().map(|(line, command)| Configuration {
             name: EVERY_PREFIX.to_owned(),
             prefixes: BTreeSet::new(),
-            command: Some(command),
+            command: Some(command.to_owned()),
             line,
         }));
         let prefixes = configurations.iter().flat_map(|run| &run.prefixes).cloned().collect();
         let path = test.display_path().to_string_lossy().into_owned();
-        Self { path, text, fault, test: test.clone(), feeds, configurations, prefixes }
+        drop(parsed);
+        Self { path, checks, fault, test: test.clone(), configurations, prefixes }
     }
 
     /// The prefixes that its RUN lines read, in no order.
@@ -78,7 +75,7 @@ impl Version {
     }
 
     pub fn expectations(&self) -> Expectations<'_> {
-        Expectations::parse_knowing(&self.text, |prefix| {
+        Expectations::knowing(&Source::new(self.checks.text(), self.prefixes()), |prefix| {
             self.reads(prefix) || prefix.starts_with("CHECK")
         })
     }
@@ -103,10 +100,10 @@ impl Configuration {
     }
 
     /// Where no FileCheck call is in sight, each prefix in the file stands for one.
-    fn for_each_prefix(text: &[u8]) -> Vec<Self> {
+    fn for_each_prefix(source: &Source) -> Vec<Self> {
         let is_capitals =
             |word: &str| word.starts_with(char::is_uppercase) && !word.contains(char::is_lowercase);
-        let Expectations { functions, outside } = Expectations::parse_knowing(text, is_capitals);
+        let Expectations { functions, outside } = Expectations::knowing(source, is_capitals);
         let mut checks = outside;
         checks.extend(functions.into_iter().flat_map(|function| function.checks));
         checks.sort_by_key(|check| check.line);
@@ -124,7 +121,7 @@ impl Configuration {
 
 fn command(feed: &Feed) -> String {
     let mut checker = vec!["FileCheck"];
-    let mut arguments = feed.arguments.iter().map(String::as_str);
+    let mut arguments = feed.checker.arguments().iter().map(String::as_str);
     while let Some(argument) = arguments.next() {
         match argument.trim_start_matches('-') {
             "check-prefix" | "check-prefixes" => drop(arguments.next()),
@@ -132,7 +129,7 @@ fn command(feed: &Feed) -> String {
             _ => checker.push(argument),
         }
     }
-    let stages = feed.producers.iter().map(|argv| argv.join(" "));
+    let stages = feed.producers.iter().map(ToString::to_string);
     stages
         .chain([checker.join(" ")])
         .collect::<Vec<_>>()

@@ -10,8 +10,9 @@ use bstr::ByteSlice;
 use super::check::Purpose;
 use super::outcome::Captured;
 use crate::files;
-use crate::shell::{Command, Invocation, quote, verbatim};
-use crate::suite::{FeedId, RunLine};
+use crate::shell::{Command, Environment, Invocation, quote, verbatim};
+use crate::suite::RunLine;
+use testfile::FeedId;
 
 /// Goes to stderr before each RUN line, followed by that line's index.
 const MARKER: &str = "atomcheck: starting RUN line ";
@@ -33,6 +34,7 @@ atomcheck_store() {
 pub struct BashScript<'a> {
     pub run_lines: &'a [RunLine],
     pub purpose: Purpose<'a>,
+    pub environment: &'a Environment,
     /// Holds the script, and what it stores.
     pub folder: &'a Path,
 }
@@ -75,7 +77,7 @@ impl BashScript<'_> {
         let stored = |command: &Command| {
             let id = FeedId { run: section.run, position: command.position };
             let input = files::read(&self.store(id)).ok()?;
-            Some(Captured { id, input, stderr: stderr.clone() })
+            Some(Captured { id, input, stderr: stderr.clone(), may_vary: true })
         };
         self.run_lines[section.run].commands.commands().filter_map(stored).collect()
     }
@@ -90,7 +92,9 @@ impl BashScript<'_> {
         let (mut diverted, mut copied) = (String::new(), 0);
         for command in commands.commands() {
             let invocation = Invocation::of(command);
-            let Some(Ok(options)) = invocation.filecheck_options() else { continue };
+            let Some(Ok(options)) = invocation.filecheck_options(self.environment) else {
+                continue;
+            };
             let id = FeedId { run, position: command.position };
             let function = match self.purpose {
                 Purpose::Verify { prefixes, .. } if prefixes.selects(&options.check_prefixes) => {

@@ -14,8 +14,9 @@ use super::unknown_target::UnknownTarget;
 use crate::engine::{Output, Status};
 use crate::files::ReadError;
 use crate::shell::{self, Cause, Checker, FileCheckCall, Input, Reply, Utility};
-use crate::suite::{FeedId, PrefixFilter};
+use crate::suite::PrefixFilter;
 use crate::sync::lock;
+use testfile::FeedId;
 
 /// Whose FileCheck checks, where a RUN line means LLVM's.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,6 +65,8 @@ pub struct InProcess<'a> {
     line: usize,
     /// What commands wrote to stderr since the last call.
     pub overheard: Vec<u8>,
+    /// Whether the output of any command so far may vary.
+    may_vary: bool,
     /// By position in the present RUN line.
     mismatches: Vec<(usize, Problem)>,
     pub captured: Vec<Captured>,
@@ -78,6 +81,7 @@ impl<'a> InProcess<'a> {
             run: 0,
             line: 0,
             overheard: Vec::new(),
+            may_vary: false,
             mismatches: Vec::new(),
             captured: Vec::new(),
         }
@@ -126,7 +130,12 @@ impl<'a> InProcess<'a> {
         };
         if capture {
             let stderr = self.overheard.clone();
-            self.captured.push(Captured { id, input: input.into_owned(), stderr });
+            self.captured.push(Captured {
+                id,
+                input: input.into_owned(),
+                stderr,
+                may_vary: self.may_vary,
+            });
         }
         Ok(reply)
     }
@@ -205,8 +214,22 @@ impl Checker for InProcess<'_> {
         Ok(reply)
     }
 
-    fn overhear(&mut self, stderr: &[u8]) {
-        self.overheard.extend_from_slice(stderr);
+    fn overhear(&mut self, output: &Output) {
+        self.overheard.extend_from_slice(&output.stderr);
+        self.may_vary |= output.may_vary;
+    }
+}
+
+/// Keeps what the last command wrote, and checks nothing.
+pub struct LastOutput(pub Option<Output>);
+
+impl Checker for LastOutput {
+    fn check(&mut self, _: FileCheckCall) -> Result<Reply, Cause> {
+        Ok(Reply::RunProgram)
+    }
+
+    fn overhear(&mut self, output: &Output) {
+        self.0 = Some(output.clone());
     }
 }
 

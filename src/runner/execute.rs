@@ -15,10 +15,10 @@ use super::prepared::{Executed, Prepared};
 use super::schedule::{Order, Schedule};
 use super::starts::Starts;
 use crate::engine::interrupt::{self, ScratchDir};
-use crate::engine::{Engine, Start};
-use crate::shell::{self, Invocation};
-use crate::suite::{Conditions, FeedId, PrefixFilter, RunLine, Script, ScriptError, Test};
+use crate::engine::{Engine, Output};
+use crate::suite::{Conditions, Parsed, PrefixFilter, RunLine, ScriptError, Test};
 use crate::sync::lock;
+use testfile::FeedId;
 
 /// For each command.
 const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
@@ -32,16 +32,6 @@ pub struct Runner<'a> {
     /// Without links, so that every spelling of `%t` starts with it.
     scratch: PathBuf,
     tests_started: AtomicUsize,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum CaptureError {
-    #[error(transparent)]
-    Script(#[from] ScriptError),
-    #[error("line {line}: {failure}")]
-    Command { line: usize, command: String, failure: shell::Failure },
-    #[error("{0}")]
-    Other(String),
 }
 
 impl<'a> Runner<'a> {
@@ -66,62 +56,65 @@ impl<'a> Runner<'a> {
         lock(&self.stand_in.replaced).clone()
     }
 
-    /// lit's verdict on `test`, whose text is `checks`. With `capture`, the outcome also holds what each
-    /// FileCheck call read. `None` if `prefixes` selects none of its RUN lines.
-    pub fn run(
-        &self,
-        test: &Test,
-        checks: &CheckFile,
-        prefixes: &PrefixFilter,
-        capture: bool,
-    ) -> Option<Outcome> {
-        let outcome = self.try_run(test, checks, prefixes, capture, &[]);
-        outcome.unwrap_or_else(|error| {
-            Some(Outcome::not_run(Code::Unresolved, error.line, error.problem))
-        })
+    /// Parses a version of `test` with a temporary folder that no other has.
+    pub fn parse<'t>(&self, test: &'t Test, checks: &'t CheckFile) -> Parsed<'t> {
+        self.parse_copy(test, checks, &test.path)
     }
 
-    /// As [`Self::run`], without the RUN lines at the indices `passed`, unless others depend on them.
-    pub fn run_without(
+    /// As [`Self::parse`], with the file `copy` as `%s`.
+    pub fn parse_copy<'t>(&self, test: &'t Test, checks: &'t CheckFile, copy: &Path) -> Parsed<'t> {
+        let number = self.tests_started.fetch_add(1, Ordering::Relaxed);
+        let mut paths = test.paths(&self.scratch.join(number.to_string()));
+        paths.source = copy.to_owned();
+        Parsed::with_paths(test, checks, paths)
+    }
+
+    /// lit's verdict on a test that [`Self::parse`] gave. The RUN lines at the indices `passed` are
+    /// left out, unless others depend on them. `None` if no RUN line is left, or selected.
+    pub fn run(
         &self,
-        test: &Test,
-        checks: &CheckFile,
+        parsed: &Parsed,
         prefixes: &PrefixFilter,
         passed: &[usize],
     ) -> Option<Outcome> {
-        let outcome = self.try_run(test, checks, prefixes, false, passed);
-        outcome.unwrap_or_else(|error| {
-            Some(Outcome::not_run(Code::Unresolved, error.line, error.problem))
-        })
+        let outcome = self.try_run(parsed, prefixes, passed);
+        outcome.unwrap_or_else(|error| Some(Outcome::not_run(Code::Unresolved, error.into())))
     }
 
     fn try_run(
         &self,
-        test: &Test,
-        checks: &CheckFile,
+        parsed: &Parsed,
         prefixes: &PrefixFilter,
-        capture: bool,
         passed: &[usize],
     ) -> Result<Option<Outcome>, ScriptError> {
+        let folder = &parsed.test.folder;
         let unsupported = |reason: &String| {
-            prefixes.is_everything().then(|| Outcome::not_run(Code::Unsupported, None, reason))
+            let problem = Problem::Unsupported(reason.clone());
+            prefixes.is_everything().then(|| Outcome::not_run(Code::Unsupported, problem))
         };
         // As in lit, a test in an unsupported folder is not even parsed.
-        if let Some(reason) = &test.folder.unsupported {
+        if let Some(reason) = &folder.unsupported {
             return Ok(unsupported(reason));
         }
-        let script = Script::scan(test, checks.text())?;
-        let conditions = script.conditions()?;
+        let conditions = parsed.script()?.conditions()?;
         if let Some(reason) = &conditions.unsupported {
             return Ok(unsupported(reason));
         }
+        let mut prepared = self.prepare(parsed, parsed.run_lines()?);
         // A cached output would make every attempt the same.
-        let start = if conditions.retries > 0 { Start::Plain } else { Start::Any };
-        let prepared = self.prepare(test, &script, None, start)?;
+        if conditions.retries > 0 {
+            prepared.starts = Starts::AllPlain;
+        }
+        let selected: Option<FxHashSet<usize>> = match prefixes.is_everything() {
+            true => None,
+            false => {
+                let calls = parsed.filecheck_calls()?.prefixes.iter();
+                Some(calls.filter(|(_, own)| prefixes.selects(own)).map(|(run, _)| *run).collect())
+            }
+        };
         let is_wanted = |index: usize| {
-            (test.folder.external_shell || passed.binary_search(&index).is_err())
-                && (prefixes.is_everything()
-                    || has_selected_call(&prepared.run_lines[index], prefixes))
+            (folder.external_shell || passed.binary_search(&index).is_err())
+                && selected.as_ref().is_none_or(|selected| selected.contains(&index))
         };
         // What follows an expected failure has never run, and may hang. What follows a failed
         // attempt could change the next one.
@@ -133,94 +126,61 @@ impl<'a> Runner<'a> {
         if schedule.chains.is_empty() {
             return Ok(None);
         }
-        let purpose = Purpose::Verify { checks, prefixes, capture };
+        let purpose =
+            Purpose::Verify { checks: parsed.checks, prefixes, capture: parsed.is_generated() };
         let (code, Executed { problems, captured, run_lines }) =
             judge(&conditions, prefixes.is_everything(), || prepared.execute(&schedule, purpose));
         prepared.clean_up(&schedule);
-        Ok(Some(Outcome { code, problems, run_lines, is_updatable: false, captured }))
+        Ok(Some(Outcome { code, problems, run_lines, captured }))
     }
 
-    /// What the `wanted` FileCheck calls of `text` would read, in their order. Nothing is checked.
-    /// `source` stands in for the test as `%s`, and `start` applies to every command.
-    pub fn capture(
-        &self,
-        test: &Test,
-        text: &[u8],
-        wanted: &[FeedId],
-        source: Option<&Path>,
-        start: Start,
-    ) -> Result<Vec<Captured>, CaptureError> {
-        self.capture_each(test, text, wanted, source, start)?.into_iter().collect()
+    /// What the `wanted` FileCheck calls would read, in their order. Nothing is checked.
+    pub fn capture(&self, parsed: &Parsed, wanted: &[FeedId]) -> Result<Vec<Captured>, Problem> {
+        let (captured, run_lines) = (self.capture_reached(parsed, wanted)?, parsed.run_lines()?);
+        let mut captured: FxHashMap<_, _> = captured.into_iter().map(|it| (it.id, it)).collect();
+        let take = |id: &FeedId| {
+            captured.remove(id).ok_or(Problem::Unreached { line: run_lines[id.run].line })
+        };
+        wanted.iter().map(take).collect()
     }
 
-    /// As [`Self::capture`], with an error in the place of each call that its RUN line passes by, as
+    /// As [`Self::capture`], in no order, and without the calls that their RUN line passes by, as
     /// one does in the branch of an `if`.
-    pub fn capture_each(
+    pub fn capture_reached(
         &self,
-        test: &Test,
-        text: &[u8],
+        parsed: &Parsed,
         wanted: &[FeedId],
-        source: Option<&Path>,
-        start: Start,
-    ) -> Result<Vec<Result<Captured, CaptureError>>, CaptureError> {
-        let prepared = self.prepare(test, &Script::scan(test, text)?, source, start)?;
-        let wanted_runs: FxHashSet<usize> = wanted.iter().map(|id| id.run).collect();
-        let schedule = plan(&prepared, Order::Free, |index| wanted_runs.contains(&index));
-        if schedule.chains.is_empty() {
+    ) -> Result<Vec<Captured>, Problem> {
+        if wanted.is_empty() {
             return Ok(Vec::new());
         }
+        let prepared = self.prepare(parsed, parsed.run_lines()?);
+        let wanted_runs: FxHashSet<usize> = wanted.iter().map(|id| id.run).collect();
+        let schedule = plan(&prepared, Order::Free, |index| wanted_runs.contains(&index));
         let Executed { problems, captured, .. } =
             prepared.execute(&schedule, Purpose::Capture(&wanted.iter().copied().collect()));
         prepared.clean_up(&schedule);
-        match problems.into_iter().next() {
-            Some(Problem::Command { line, command, failure }) => {
-                return Err(CaptureError::Command { line, command, failure });
-            }
-            Some(Problem::Other { message, .. }) => return Err(CaptureError::Other(message)),
-            Some(Problem::Mismatch { .. }) | None => {}
-        }
-        let mut captured: FxHashMap<_, _> =
-            captured.into_iter().map(|each| (each.id, each)).collect();
-        let take = |id: &FeedId| match captured.remove(id) {
-            Some(each) => Ok(each),
-            None => Err(CaptureError::Other(format!(
-                "line {}: the RUN line never reached its FileCheck",
-                prepared.run_lines[id.run].line
-            ))),
-        };
-        Ok(wanted.iter().map(take).collect())
+        problems.into_iter().next().map_or(Ok(captured), Err)
     }
 
-    /// Gives `test` a temporary folder that no other has.
-    fn prepare<'t>(
-        &'t self,
-        test: &'t Test,
-        script: &Script,
-        source: Option<&Path>,
-        start: Start,
-    ) -> Result<Prepared<'t>, ScriptError> {
-        let scratch = &self.scratch;
-        let folder = scratch.join(self.tests_started.fetch_add(1, Ordering::Relaxed).to_string());
-        let mut paths = test.paths(&folder);
-        if let Some(source) = source {
-            paths.source = source.to_owned();
-        }
-        let run_lines = script.run_lines(&paths)?;
-        let starts = match start {
-            Start::Any => Starts::of(&run_lines, &folder),
-            Start::Plain => Starts::AllPlain,
-        };
-        Ok(Prepared {
+    /// What a command prints that is on no RUN line, with the tools and the environment of a test.
+    pub fn output_of(&self, parsed: &Parsed, argv: &[String]) -> Result<Output, Problem> {
+        self.prepare(parsed, &[]).output_of(argv)
+    }
+
+    fn prepare<'t>(&'t self, parsed: &'t Parsed, run_lines: &'t [RunLine]) -> Prepared<'t> {
+        let folder = parsed.paths.temporary.ancestors().nth(2).unwrap_or(&self.scratch);
+        Prepared {
             engine: self.engine,
             stand_in: &self.stand_in,
-            timeout: self.timeout(test),
-            starts,
-            test,
-            scratch,
+            timeout: self.timeout(parsed.test),
+            starts: Starts::of(run_lines, folder),
+            test: parsed.test,
+            scratch: &self.scratch,
             folder,
-            source: paths.source,
+            source: &parsed.paths.source,
             run_lines,
-        })
+        }
     }
 
     fn timeout(&self, test: &Test) -> Option<Duration> {
@@ -232,7 +192,7 @@ impl<'a> Runner<'a> {
 
 fn plan(prepared: &Prepared, order: Order, is_wanted: impl Fn(usize) -> bool) -> Schedule {
     let order = if prepared.test.folder.external_shell { Order::External } else { order };
-    Schedule::new(&prepared.run_lines, &prepared.folder, order, is_wanted)
+    Schedule::new(prepared.run_lines, prepared.folder, order, is_wanted)
 }
 
 /// Makes as many attempts as the test is allowed, and gives the last with its code. `is_whole` is
@@ -260,18 +220,11 @@ fn judge(
             Some(code) => code,
             None if retried > 0 => Code::FlakyPass,
             None if conditions.expects_failure && is_whole => {
-                let message = "it passes; remove its `XFAIL:` line".into();
-                executed.problems.push(Problem::Other { line: None, message });
+                executed.problems.push(Problem::UnexpectedPass);
                 Code::XPass
             }
             None => Code::Pass,
         };
         return (code, executed);
     }
-}
-
-fn has_selected_call(run_line: &RunLine, prefixes: &PrefixFilter) -> bool {
-    let calls = run_line.commands.commands().map(Invocation::of);
-    let mut options = calls.filter_map(|call| call.filecheck_options()?.ok());
-    options.any(|options| prefixes.selects(&options.check_prefixes))
 }

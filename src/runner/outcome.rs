@@ -3,9 +3,9 @@
 use std::fmt;
 
 use crate::engine::Status;
-use crate::files;
 use crate::shell::{self, Cause};
-use crate::suite::FeedId;
+use crate::suite::ScriptError;
+use testfile::FeedId;
 
 /// lit's result codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -43,23 +43,21 @@ pub struct Outcome {
     pub problems: Vec<Problem>,
     /// How many RUN lines ran.
     pub run_lines: usize,
-    /// Whether the test failed, and `update` would write its checks.
-    pub is_updatable: bool,
-    /// What each FileCheck call read, if that was asked for.
+    /// What each FileCheck call of a generated test read.
     pub captured: Vec<Captured>,
 }
 
 impl Outcome {
     /// The outcome of a test of which nothing ran.
-    pub fn not_run(code: Code, line: Option<usize>, reason: impl fmt::Display) -> Self {
-        let problems = vec![Problem::Other { line, message: reason.to_string() }];
-        Self { code, problems, run_lines: 0, is_updatable: false, captured: Vec::new() }
+    pub fn not_run(code: Code, problem: Problem) -> Self {
+        Self { code, problems: vec![problem], run_lines: 0, captured: Vec::new() }
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Problem {
-    /// FileCheck rejected its input.
+    #[error("FileCheck rejects its input")]
     Mismatch {
         /// Where the RUN line starts.
         line: usize,
@@ -69,30 +67,39 @@ pub enum Problem {
         failures: Vec<filecheck::Failure>,
     },
     /// Any other command failed.
-    Command {
-        line: usize,
-        command: String,
-        failure: shell::Failure,
-    },
-    Other {
-        line: Option<usize>,
-        message: String,
-    },
+    #[error("{failure}")]
+    Command { line: Option<usize>, command: String, failure: shell::Failure },
+    #[error("{}", .0.problem)]
+    BadDirective(#[from] ScriptError),
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("it passes; remove its `XFAIL:` line")]
+    UnexpectedPass,
+    #[error(
+        "the file begins with a byte order mark, which LLVM's tools reject; save it without one"
+    )]
+    ByteOrderMark,
+    #[error("the RUN line never reached its FileCheck")]
+    Unreached { line: usize },
+    #[error("cannot make a folder for the test to run in: {0}")]
+    NoFolder(String),
 }
 
 impl Problem {
     pub fn line(&self) -> Option<usize> {
         match self {
-            Self::Mismatch { line, .. } | Self::Command { line, .. } => Some(*line),
-            Self::Other { line, .. } => *line,
+            Self::Mismatch { line, .. } | Self::Unreached { line } => Some(*line),
+            Self::Command { line, .. } => *line,
+            Self::BadDirective(error) => error.line,
+            Self::ByteOrderMark => Some(1),
+            Self::Unsupported(_) | Self::UnexpectedPass | Self::NoFolder(_) => None,
         }
     }
 
     /// The likely cause, if this is a tool's failure on a `test` that begins with a byte order mark.
     pub fn byte_order_mark(&self, test: &[u8]) -> Option<Self> {
-        let message = "the file begins with a byte order mark, which LLVM's tools reject; save it without one";
-        (matches!(self, Self::Command { .. }) && test.starts_with(files::BYTE_ORDER_MARK))
-            .then(|| Self::Other { line: Some(1), message: message.into() })
+        (matches!(self, Self::Command { .. }) && test.starts_with(testfile::BYTE_ORDER_MARK))
+            .then_some(Self::ByteOrderMark)
     }
 
     /// The code of a test whose first problem this is.
@@ -124,4 +131,6 @@ pub struct Captured {
     pub input: Vec<u8>,
     /// What the commands since the previous call wrote to stderr, unless it was merged into stdout.
     pub stderr: Vec<u8>,
+    /// A second start of those commands might give another input.
+    pub may_vary: bool,
 }

@@ -1,17 +1,17 @@
 //! Hands the RUN lines of one test to shells, and gathers what came of them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 use std::{fs, io};
 
 use rayon::prelude::*;
 
 use super::bash::{self, BashScript};
-use super::check::{InProcess, Purpose, StandIn};
+use super::check::{InProcess, LastOutput, Purpose, StandIn};
 use super::outcome::{Captured, Problem};
 use super::schedule::Schedule;
 use super::starts::Starts;
-use crate::engine::{Engine, Start};
+use crate::engine::{Engine, Output, Start, Status};
 use crate::shell::{Effects, List, Shell, State, verbatim};
 use crate::suite::{RunLine, Test};
 
@@ -29,10 +29,10 @@ pub struct Prepared<'a> {
     /// The temporary folder of the whole run.
     pub scratch: &'a Path,
     /// The test's own, inside `scratch`. It is made only if a RUN line may use it.
-    pub folder: PathBuf,
+    pub folder: &'a Path,
     /// `%s`
-    pub source: PathBuf,
-    pub run_lines: Vec<RunLine>,
+    pub source: &'a Path,
+    pub run_lines: &'a [RunLine],
 }
 
 /// What came of some RUN lines.
@@ -46,13 +46,29 @@ pub struct Executed {
 
 impl Prepared<'_> {
     pub fn execute(&self, schedule: &Schedule, purpose: Purpose) -> Executed {
-        self.try_execute(schedule, purpose).unwrap_or_else(|error| {
-            let message = format!("cannot make a folder for the test to run in: {error}");
-            Executed {
-                problems: vec![Problem::Other { line: None, message }],
-                ..Executed::default()
-            }
+        self.try_execute(schedule, purpose).unwrap_or_else(|error| Executed {
+            problems: vec![Problem::NoFolder(error.to_string())],
+            ..Executed::default()
         })
+    }
+
+    /// What a command that is on no RUN line prints. It must touch no file but those that it names.
+    pub fn output_of(&self, argv: &[String]) -> Result<Output, Problem> {
+        let command = List::single(argv.iter().map(Into::into));
+        let mut last = LastOutput(None);
+        match self.shell(self.state()).run(&command, &|_| Start::Any, &mut last) {
+            Ok(()) => Ok(last.0.unwrap_or(Status::Exited(0).into())),
+            Err(failure) => {
+                Err(Problem::Command { line: None, command: command.to_string(), failure })
+            }
+        }
+    }
+
+    fn state(&self) -> State {
+        let mut state = State::new(self.scratch.to_owned(), self.test.folder.environment.clone());
+        // What tools leave behind then goes with the scratch folder.
+        state.environment.set("TMPDIR", self.scratch);
+        state
     }
 
     fn try_execute(&self, schedule: &Schedule, purpose: Purpose) -> io::Result<Executed> {
@@ -72,7 +88,7 @@ impl Prepared<'_> {
         if schedule.chains.len() > 1
             && self.folder.read_dir()?.flatten().any(|entry| entry.file_name() != OUTPUT)
         {
-            fs::remove_dir_all(&self.folder)?;
+            fs::remove_dir_all(self.folder)?;
             return self.try_execute(&schedule.as_one_chain(), purpose);
         }
         all.problems.sort_by_key(Problem::line);
@@ -80,14 +96,11 @@ impl Prepared<'_> {
     }
 
     fn initial_state(&self, schedule: &Schedule) -> io::Result<State> {
-        let test = self.test;
-        let mut state = State::new(self.scratch.to_owned(), test.folder.environment.clone());
-        // What tools leave behind then goes with the scratch folder.
-        state.environment.set("TMPDIR", self.scratch);
+        let (test, mut state) = (self.test, self.state());
         if schedule.needs_folder() {
-            state.cwd.clone_from(&self.folder);
+            state.cwd = self.folder.to_owned();
             fs::create_dir_all(match schedule.effects {
-                Effects::None => self.folder.clone(),
+                Effects::None => self.folder.to_owned(),
                 _ => self.folder.join(OUTPUT),
             })?;
         }
@@ -122,7 +135,7 @@ impl Prepared<'_> {
         schedule: &Schedule,
     ) -> Executed {
         let mut shell = self.shell(state);
-        let mut checker = InProcess::new(purpose, &self.source, self.stand_in);
+        let mut checker = InProcess::new(purpose, self.source, self.stand_in);
         let mut executed = Executed::default();
         for &index in chain {
             let RunLine { line, ref commands, .. } = self.run_lines[index];
@@ -138,7 +151,7 @@ impl Prepared<'_> {
                 && mismatch.is_some()
                 && commands.pipelines.len() == 1;
             executed.problems.push(mismatch.unwrap_or_else(|| Problem::Command {
-                line,
+                line: Some(line),
                 command: commands.to_string(),
                 failure,
             }));
@@ -155,12 +168,17 @@ impl Prepared<'_> {
         state: State,
         purpose: Purpose,
     ) -> io::Result<Executed> {
-        let script = BashScript { run_lines: &self.run_lines, purpose, folder: &self.folder };
+        let script = BashScript {
+            run_lines: self.run_lines,
+            purpose,
+            environment: &self.test.folder.environment,
+            folder: self.folder,
+        };
         fs::write(script.path(), script.text(chain))?;
         let pipefail = if self.test.folder.pipefail { "-o" } else { "+o" };
         let bash =
             List::single(["bash".into(), pipefail.into(), "pipefail".into(), script.path().into()]);
-        let mut listener = InProcess::new(purpose, &self.source, self.stand_in);
+        let mut listener = InProcess::new(purpose, self.source, self.stand_in);
         let result = self.shell(state).run(&bash, &|_| Start::Plain, &mut listener);
 
         let sections: Vec<_> = bash::sections(&listener.overheard).collect();
@@ -170,7 +188,7 @@ impl Prepared<'_> {
                 &self.run_lines[last.map_or(chain[0], |last| last.run)];
             failure.output = last.map_or(failure.output, |last| last.stderr.to_vec());
             let command = verbatim::restore(text.trim()).to_string_lossy().into_owned();
-            Problem::Command { line: *line, command, failure }
+            Problem::Command { line: Some(*line), command, failure }
         });
         Ok(Executed {
             problems: Vec::from_iter(problems),
@@ -182,7 +200,7 @@ impl Prepared<'_> {
     pub fn clean_up(&self, schedule: &Schedule) {
         if schedule.needs_folder() {
             // The whole scratch folder goes at the end in any case.
-            let _ = fs::remove_dir_all(&self.folder);
+            let _ = fs::remove_dir_all(self.folder);
         }
     }
 }

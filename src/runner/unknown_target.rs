@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
+use super::outcome::Captured;
+
 const COMPLAINT: &str = "is not a recognized";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +32,12 @@ impl UnknownTarget {
             let name = name.to_str_lossy().into_owned();
             if kind == b"processor" { Self::Processor(name) } else { Self::Feature(name) }
         })
+    }
+
+    /// Those of which the commands before a FileCheck call complained.
+    pub fn in_captured(captured: &Captured, test: &[u8]) -> impl Iterator<Item = Self> {
+        // After `2>&1` the complaint is among the output.
+        Self::all_in(&captured.stderr, test).chain(Self::all_in(&captured.input, test))
     }
 
     pub fn is_processor(&self) -> bool {

@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use bstr::ByteSlice;
+use testfile::{Files, Tool};
 
 use super::invocation::Invocation;
 use super::syntax::{Command, List};
@@ -20,30 +21,6 @@ pub enum Effects {
     Unknown,
 }
 
-/// Given an input file and no `-o`, these write their output beside it.
-const WRITE_BESIDE_INPUT: &[&str] = &["llc", "llvm-as", "llvm-dis"];
-/// These touch only the files that they are given.
-const PLAIN_TOOLS: &[&str] = &[
-    "FileCheck",
-    "cat",
-    "diff",
-    "llvm-dwarfdump",
-    "llvm-link",
-    "llvm-mc",
-    "llvm-mca",
-    "llvm-nm",
-    "llvm-objdump",
-    "llvm-readelf",
-    "llvm-readobj",
-    "mkdir",
-    "obj2yaml",
-    "opt",
-    "sort",
-    "uniq",
-    "yaml2obj",
-];
-/// As [`PLAIN_TOOLS`], but their first operand is not a file.
-const FILTERS: &[&str] = &["count", "echo", "grep", "head", "sed", "tail"];
 /// An option with one of these in its name may name a file.
 const FILE_OPTION_WORDS: &[&str] = &["file", "path", "dir", "filename", "summary"];
 
@@ -58,15 +35,16 @@ impl Effects {
 fn of_command(command: &Command, temporary: &Path) -> Effects {
     let invocation = Invocation::of(command);
     let name = invocation.name();
-    if ![WRITE_BESIDE_INPUT, PLAIN_TOOLS, FILTERS].iter().any(|tools| tools.contains(&name)) {
+    let files = Tool::named(name).map_or(Files::Unknown, |tool| tool.files);
+    if files == Files::Unknown {
         return Effects::Unknown;
     }
     let args: Vec<_> = invocation.argv[1..].iter().map(|arg| arg.to_string_lossy()).collect();
     let has_output = args
         .iter()
         .any(|arg| ["-o", "--o"].contains(&arg.split('=').next().unwrap_or(arg)) || arg == "-o-");
-    let writes_operands = name == "mkdir"
-        || (WRITE_BESIDE_INPUT.contains(&name) && !has_output)
+    let writes_operands = files == Files::WritesOperands
+        || (files == Files::BesideInput && !has_output)
         || (name == "sed"
             && args.iter().any(|arg| arg.starts_with("-i") || arg.starts_with("--in-place")));
     let access = |path: &OsStr, writes: bool| match Path::new(path) {
@@ -85,7 +63,7 @@ fn of_command(command: &Command, temporary: &Path) -> Effects {
     for redirect in command.redirects.iter().filter(|redirect| redirect.operator != "2>&") {
         effects = effects.max(access(&redirect.target.text, redirect.operator != "<"));
     }
-    let mut awaits_pattern = FILTERS.contains(&name);
+    let mut awaits_pattern = files == Files::LaterOperands;
     let mut option_before = None;
     for arg in &args {
         let (option, value) = match arg.split_once('=') {

@@ -42,8 +42,8 @@ pub enum Reply {
 pub trait Checker {
     fn check(&mut self, call: FileCheckCall) -> Result<Reply, Cause>;
 
-    /// Hears what a command wrote to stderr, unless the test merged that into its stdout.
-    fn overhear(&mut self, _stderr: &[u8]) {}
+    /// Hears what each command wrote, before any redirection but `2>&1`.
+    fn overhear(&mut self, output: &Output);
 }
 
 pub struct Shell<'a> {
@@ -146,7 +146,7 @@ impl Shell<'_> {
             return Ok((None, Undelivered::default()));
         };
         let Stage { invocation, streams, .. } = stage;
-        checker.overhear(&output.stderr);
+        checker.overhear(&output);
         let remark = invocation.remark(&output).unwrap_or_default();
         let messages = if streams.are_merged() && output.stderr.is_empty() {
             &mut output.stdout

@@ -124,10 +124,24 @@ impl Invocation {
         self.argv.first().map_or("", |program| file_name(program))
     }
 
-    /// For a call of FileCheck, its options as written, or else what it prints instead of checking.
-    pub fn filecheck_options(&self) -> Option<Result<filecheck::Options, filecheck::Output>> {
-        (self.name() == "FileCheck")
-            .then(|| filecheck::Options::parse(&self.argv, None, Path::new("/")))
+    /// For a call of FileCheck, its options, or else what it prints instead of checking.
+    pub fn filecheck_options(
+        &self,
+        outer: &Environment,
+    ) -> Option<Result<filecheck::Options, filecheck::Output>> {
+        (self.name() == "FileCheck").then(|| {
+            let environment = self.environment(outer);
+            filecheck::Options::parse(&self.argv, environment.get("FILECHECK_OPTS"), Path::new("/"))
+        })
+    }
+
+    /// Does to `environment` what the command would, if it is an `export`.
+    pub fn export_into(&self, environment: &mut Environment) {
+        if let [export, word] = &self.argv[..]
+            && export == "export"
+        {
+            *environment = Self::new(vec!["env".into(), word.clone()]).environment(environment);
+        }
     }
 
     pub fn is_negated(&self) -> bool {

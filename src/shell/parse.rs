@@ -5,7 +5,7 @@ use std::iter::Peekable;
 use super::syntax::{Command, Joint, List, Pipeline, Redirect, Word};
 use super::verbatim;
 
-#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+#[derive(Clone, Debug, thiserror::Error, PartialEq, Eq)]
 pub enum SyntaxError {
     #[error("a command is missing before `{0}`")]
     NoCommandBefore(String),

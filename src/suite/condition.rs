@@ -9,7 +9,7 @@ pub type Features = BTreeSet<String>;
 /// Deep enough for any test, and shallow enough for the stack.
 pub(super) const NESTING_LIMIT: usize = 200;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("in the condition `{condition}`: {problem}")]
 pub struct ConditionError {
     condition: String,

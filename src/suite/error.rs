@@ -32,13 +32,13 @@ pub enum SuiteError {
 }
 
 /// A fault in one test's directives. lit calls such a test unresolved.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ScriptError {
     pub line: Option<usize>,
     pub problem: ScriptProblem,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum ScriptProblem {
     #[error("the test has no `RUN:` line; add one, or exclude the file")]
     NoRunLine,

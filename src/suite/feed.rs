@@ -1,52 +1,17 @@
 //! The FileCheck calls of a test, each with the commands that produce its input.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::conflict;
-use super::error::{ScriptError, ScriptProblem};
-use super::script::{RunLine, Script};
-use super::test::Test;
+use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
+use testfile::{Feed, FeedId, Target, ir};
+use update_tool::DeclaredCompiler;
+
+use super::parsed::Parsed;
+use super::script::RunLine;
 use crate::shell::{Command, Invocation};
-
-/// Which FileCheck call of a test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct FeedId {
-    /// The index of its RUN line.
-    pub run: usize,
-    /// Its position in that line.
-    pub position: usize,
-}
-
-/// One FileCheck call that reads the test's own checks.
-#[derive(Clone, Debug)]
-pub struct Feed {
-    pub id: FeedId,
-    /// Where its RUN line starts, counted from 1.
-    pub line: usize,
-    /// The words of each command that its input passes through, wrappers such as `not` included.
-    /// A temporary file is traced to the commands that wrote it.
-    pub producers: Vec<Vec<String>>,
-    /// FileCheck's arguments.
-    pub arguments: Vec<String>,
-    pub options: filecheck::Options,
-    /// One of the `producers` sends its stderr along, as with `2>&1`.
-    pub reads_stderr: bool,
-    /// Its RUN line is one pipeline, which ends with it.
-    pub is_whole_line: bool,
-    /// The test expects this call to fail.
-    pub negated: bool,
-}
-
-impl Feed {
-    pub fn prefixes(&self) -> &[String] {
-        &self.options.check_prefixes
-    }
-
-    pub fn reads(&self, prefix: &str) -> bool {
-        self.prefixes().iter().any(|own| own == prefix)
-    }
-}
 
 /// The globs of `--prefix`. With none, everything is selected.
 #[derive(Clone, Debug, Default)]
@@ -64,112 +29,120 @@ impl PrefixFilter {
     }
 }
 
-/// The feeds of `text`, which may be an older or a newer version of `test`. It runs nothing.
-pub fn feeds(test: &Test, text: &[u8]) -> Result<Vec<Feed>, ScriptError> {
-    // The checks of both sides would be read as one block.
-    if let Some(line) = conflict::first_line(text) {
-        return Err(ScriptProblem::MergeConflict.at(line));
-    }
-    Ok(feeds_of(&run_lines(test, text)?, &test.path))
+#[derive(Default)]
+pub struct FileCheckCalls {
+    /// Those that read the test's own checks.
+    pub feeds: Vec<Feed>,
+    /// The prefixes of every call, with the index of its RUN line.
+    pub prefixes: Vec<(usize, Vec<String>)>,
+    /// The first that is no feed because its arguments are wrong: its line, and FileCheck's complaint.
+    pub misused: Option<(usize, String)>,
 }
 
-/// The RUN lines, with `%t` in a folder that need not exist.
-fn run_lines(test: &Test, text: &[u8]) -> Result<Vec<RunLine>, ScriptError> {
-    Script::scan(test, text)?.run_lines(&test.paths(Path::new("/%t")))
-}
-
-/// The RUN lines of `text` that hold none of its `feeds`: where each starts, and its text.
-pub fn lines_without_feed(test: &Test, text: &[u8], feeds: &[Feed]) -> Vec<(usize, String)> {
-    let script = Script::scan(test, text);
-    let lines = script.iter().flat_map(Script::run_lines_as_written);
-    let others = lines.filter(|(line, _)| feeds.binary_search_by_key(line, |it| it.line).is_err());
-    others.map(|(line, command)| (line, command.trim().to_owned())).collect()
-}
-
-/// The first FileCheck call of `text` that is no feed because its arguments are wrong: the line, and
-/// FileCheck's complaint.
-pub fn misused_filecheck(test: &Test, text: &[u8]) -> Option<(usize, String)> {
-    run_lines(test, text).ok()?.iter().find_map(|run_line| {
-        let calls = run_line.commands.commands().map(Invocation::of);
-        let mut outputs = calls
-            .filter(|call| !call.is_negated())
-            .filter_map(|call| call.filecheck_options()?.err());
-        let complaint = outputs.find(|output| output.status != 0)?.stderr;
-        Some((run_line.line, String::from_utf8_lossy(&complaint).into_owned()))
-    })
-}
-
-/// The feeds among `run_lines` that read their checks from `source`.
-fn feeds_of(run_lines: &[RunLine], source: &Path) -> Vec<Feed> {
-    let mut feeds = Vec::new();
-    let mut earlier: Vec<&[Command]> = Vec::new();
-    for (run, run_line) in run_lines.iter().enumerate() {
-        for (_, pipeline) in &run_line.commands.pipelines {
-            for (index, command) in pipeline.commands.iter().enumerate() {
-                let invocation = Invocation::of(command);
-                let options = invocation.filecheck_options().and_then(Result::ok);
-                let Some(options) = options.filter(|options| options.check_file == source) else {
-                    continue;
-                };
-                let file =
-                    options.input_file.as_deref().or(command.redirected(&["<"]).map(Path::new));
-                let stages =
-                    file.map_or(&pipeline.commands[..index], |file| writer_of(file, &earlier));
-                feeds.push(Feed {
-                    id: FeedId { run, position: command.position },
-                    line: run_line.line,
-                    producers: see_through_cat(stages, &earlier).map(words).collect(),
-                    arguments: invocation.argv[1..].iter().map(lossy).collect(),
-                    options,
-                    reads_stderr: see_through_cat(stages, &earlier).any(|stage| {
-                        stage
-                            .redirected(&["2>&", "2>", "&>", ">&"])
-                            .is_some_and(|it| it != "/dev/null")
-                    }),
-                    is_whole_line: run_line.commands.commands().count() == index + 1,
-                    negated: invocation.is_negated(),
-                });
+impl FileCheckCalls {
+    pub(super) fn of(parsed: &Parsed, run_lines: &[RunLine]) -> Self {
+        let (header, triple) =
+            (DeclaredCompiler::of(parsed.text()), ir::declared_triple(parsed.text()));
+        let mut environment = parsed.test.folder.environment.clone();
+        let mut writers = Writers::default();
+        let mut calls = Self::default();
+        for (run, run_line) in run_lines.iter().enumerate() {
+            for (_, pipeline) in &run_line.commands.pipelines {
+                for (index, command) in pipeline.commands.iter().enumerate() {
+                    let invocation = Invocation::of(command);
+                    invocation.export_into(&mut environment);
+                    let options = invocation.filecheck_options(&environment);
+                    if let Some(Ok(options)) = &options {
+                        calls.prefixes.push((run, options.check_prefixes.clone()));
+                    }
+                    let options = match options {
+                        Some(Ok(options)) if options.check_file == parsed.paths.source => options,
+                        Some(Err(output)) if output.status != 0 && !invocation.is_negated() => {
+                            let complaint = output.stderr.to_str_lossy().into_owned();
+                            calls.misused.get_or_insert((run_line.line, complaint));
+                            continue;
+                        }
+                        _ => continue,
+                    };
+                    let file =
+                        options.input_file.as_deref().or(command.redirected(&["<"]).map(Path::new));
+                    let stages = file
+                        .map_or(&pipeline.commands[..index], |file| writers.of(file.as_os_str()));
+                    let mut feed = Feed {
+                        id: FeedId { run, position: command.position },
+                        line: run_line.line,
+                        producers: writers
+                            .see_through_cat(stages)
+                            .map(|it| typed(it, &header))
+                            .collect(),
+                        checker: typed(command, &header),
+                        options,
+                        target: Target::default(),
+                        is_whole_line: run_line.commands.commands().count() == index + 1,
+                    };
+                    feed.target = Target::of(feed.compiler().unwrap_or(&feed.checker), triple);
+                    if feed.target.architecture().is_none() && feed.target.triple.is_empty() {
+                        feed.target.march =
+                            header.default_march.clone().unwrap_or(feed.target.march);
+                    }
+                    calls.feeds.push(feed);
+                }
+                writers.add(&pipeline.commands);
             }
-            earlier.push(&pipeline.commands);
+        }
+        calls
+    }
+}
+
+fn typed(command: &Command, header: &DeclaredCompiler) -> testfile::Command {
+    let invocation = Invocation::of(command);
+    let lossy = |word: &OsString| word.to_string_lossy().into_owned();
+    let wrappers = &command.words[..command.words.len() - invocation.argv.len()];
+    let stderr = command.redirected(&["2>&", "2>", "&>", ">&"]);
+    let mut typed = testfile::Command {
+        wrappers: wrappers.iter().map(|word| lossy(&word.text)).collect(),
+        is_negated: invocation.is_negated(),
+        passes_stderr_on: stderr.is_some_and(|file| file != "/dev/null"),
+        ..testfile::Command::new(invocation.argv.iter().map(lossy).collect())
+    };
+    if let Some((_, tool)) = header.alias.as_ref().filter(|(name, _)| name == typed.name()) {
+        typed.tool = Some(tool);
+    }
+    typed
+}
+
+/// For each file that has been written so far, its latest pipeline up to the stage that wrote it.
+#[derive(Default)]
+struct Writers<'a>(FxHashMap<&'a OsStr, &'a [Command]>);
+
+impl<'a> Writers<'a> {
+    fn add(&mut self, pipeline: &'a [Command]) {
+        for (index, command) in pipeline.iter().enumerate().rev() {
+            let words = command.words.iter().map(|word| word.text.as_os_str());
+            let after_flag = words.clone().zip(words.clone().skip(1)).filter(|(it, _)| *it == "-o");
+            let joined = words.filter_map(|word| word.as_bytes().strip_prefix(b"-o="));
+            let redirected =
+                [">", "2>", "&>", ">&"].map(|operator| command.redirected(&[operator]));
+            let files = after_flag.map(|(_, file)| file).chain(joined.map(OsStr::from_bytes));
+            self.0.extend(
+                files.chain(redirected.into_iter().flatten()).map(|it| (it, &pipeline[..=index])),
+            );
         }
     }
-    feeds
-}
 
-/// The latest of the `earlier` pipelines to write `file`, up to the stage that does.
-fn writer_of<'a>(file: &Path, earlier: &[&'a [Command]]) -> &'a [Command] {
-    let writes = |command: &Command| {
-        let after = |flag: &str| {
-            command.words.windows(2).any(|pair| pair[0].text == flag && pair[1].text == file)
+    fn of(&self, file: &OsStr) -> &'a [Command] {
+        self.0.get(file).copied().unwrap_or_default()
+    }
+
+    /// `stages`, with a leading `cat FILE` replaced by whatever wrote the file.
+    fn see_through_cat(
+        &self,
+        stages: &'a [Command],
+    ) -> impl Iterator<Item = &'a Command> + use<'a> {
+        let origin = match stages.first().map(|first| &first.words[..]) {
+            Some([cat, file]) if cat.text == "cat" => self.of(&file.text),
+            _ => &[],
         };
-        let joined = OsString::from_iter(["-o=".as_ref(), file.as_os_str()]);
-        after("-o")
-            || command.words.iter().any(|word| word.text == joined)
-            || [">", "2>", "&>", ">&"]
-                .iter()
-                .any(|operator| command.redirected(&[operator]) == Some(file.as_os_str()))
-    };
-    let written =
-        earlier.iter().rev().find_map(|stages| Some(&stages[..=stages.iter().position(writes)?]));
-    written.unwrap_or_default()
-}
-
-/// `stages`, with a leading `cat FILE` replaced by whatever wrote the file.
-fn see_through_cat<'a>(
-    stages: &'a [Command],
-    earlier: &[&'a [Command]],
-) -> impl Iterator<Item = &'a Command> {
-    let origin = match stages.first().map(|first| &first.words[..]) {
-        Some([cat, file]) if cat.text == "cat" => writer_of(file.text.as_ref(), earlier),
-        _ => &[],
-    };
-    origin.iter().chain(&stages[usize::from(!origin.is_empty())..])
-}
-
-fn words(command: &Command) -> Vec<String> {
-    command.words.iter().map(|word| lossy(&word.text)).collect()
-}
-
-fn lossy(text: &OsString) -> String {
-    text.to_string_lossy().into_owned()
+        origin.iter().chain(&stages[usize::from(!origin.is_empty())..])
+    }
 }

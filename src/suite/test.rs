@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use filecheck::CheckFile;
+
 use super::config::Config;
 use super::folder::Folder;
 use super::paths::Paths;
@@ -60,6 +62,11 @@ impl Test {
 
     pub fn read(&self) -> Result<Vec<u8>, ReadError> {
         files::read(self.display_path())
+    }
+
+    /// Its text, ready to be [parsed](super::Parsed) and checked.
+    pub fn read_checks(&self) -> Result<CheckFile, ReadError> {
+        self.read().map(CheckFile::new)
     }
 
     /// The standard substitutions, with `%t` under `scratch`.

@@ -3,34 +3,21 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
+use testfile::{Feed, FeedId};
 use update_tool::{Generated, Plan, PlanError, Request};
 
 use crate::runner::Captured;
-use crate::suite::{self, Feed, FeedId, PrefixFilter, ScriptError, Test};
+use crate::suite::{Parsed, PrefixFilter, ScriptError};
 
 /// Everywhere in this module, a call is an index into `feeds`.
-pub struct Calls<'a> {
-    test: &'a Test,
-    text: &'a [u8],
-    pub feeds: Vec<Feed>,
-    /// `feeds`, as `update_tool` takes them.
-    plain: Vec<update_tool::Feed>,
+pub struct Calls<'a, 't> {
+    parsed: &'a Parsed<'t>,
+    pub feeds: &'a [Feed],
 }
 
-impl<'a> Calls<'a> {
-    /// The calls in `text`, a version of `test`, but for those that are meant to fail.
-    pub fn of(test: &'a Test, text: &'a [u8]) -> Result<Self, ScriptError> {
-        let mut feeds = suite::feeds(test, text)?;
-        feeds.retain(|feed| !feed.negated);
-        let plain = |feed: &Feed| update_tool::Feed {
-            line: feed.line,
-            producers: feed.producers.clone(),
-            filecheck: feed.arguments.clone(),
-            prefixes: feed.prefixes().to_vec(),
-            reads_stderr: feed.reads_stderr,
-        };
-        let plain = feeds.iter().map(plain).collect();
-        Ok(Self { test, text, feeds, plain })
+impl<'a, 't> Calls<'a, 't> {
+    pub fn of(parsed: &'a Parsed<'t>) -> Result<Self, ScriptError> {
+        Ok(Self { parsed, feeds: parsed.feeds()? })
     }
 
     /// `request`, narrowed to the calls that `prefixes` selects and to those tied to them, since a
@@ -49,14 +36,16 @@ impl<'a> Calls<'a> {
     }
 
     pub fn plan(&self, request: &Request) -> Result<Plan<'_>, PlanError> {
-        update_tool::plan(&self.test.path, self.text, &self.plain, request)
+        update_tool::plan(&self.parsed.test.path, self.parsed.source(), self.feeds, request)
     }
 
-    /// The calls outside `group` that read a prefix of one inside it.
+    /// The calls outside `group` that read a prefix of one inside it, and are meant to pass.
     pub fn other_readers(&self, group: &[usize]) -> Vec<usize> {
         let prefixes_of = |&call: &usize| self.feeds[call].prefixes();
         let shared: FxHashSet<&String> = group.iter().flat_map(prefixes_of).collect();
-        let others = (0..self.feeds.len()).filter(|call| !group.contains(call));
+        let group: FxHashSet<&usize> = group.iter().collect();
+        let others = (0..self.feeds.len())
+            .filter(|call| !group.contains(call) && !self.feeds[*call].checker.is_negated);
         others
             .filter(|call| prefixes_of(call).iter().any(|prefix| shared.contains(prefix)))
             .collect()
@@ -72,13 +61,14 @@ impl<'a> Calls<'a> {
     pub fn ids(&self, calls: &[usize]) -> Vec<FeedId> {
         calls.iter().map(|&call| self.feeds[call].id).collect()
     }
+}
 
-    /// Each of `captured` with the call that read it.
-    pub fn pair<'c>(&self, captured: &'c [Captured]) -> Vec<(&Feed, &'c Captured)> {
-        let call_of =
-            |read: &'c Captured| Some((self.feeds.iter().find(|feed| feed.id == read.id)?, read));
-        captured.iter().filter_map(call_of).collect()
-    }
+/// Each of `captured` with the feed that read it.
+pub fn pair<'c>(feeds: &'c [Feed], captured: &'c [Captured]) -> Vec<(&'c Feed, &'c Captured)> {
+    let with_feed = |read: &'c Captured| {
+        Some((&feeds[feeds.binary_search_by_key(&read.id, |it| it.id).ok()?], read))
+    };
+    captured.iter().filter_map(with_feed).collect()
 }
 
 /// `captured` is what the calls that `plan` needs have read, in their order.

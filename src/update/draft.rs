@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
-use update_tool::{Generated, Mode, Plan, PlanError, RemovedLine, Request, Warning};
+use filecheck::CheckFile;
+use testfile::FeedId;
+use update_tool::{Mode, Plan, PlanError, RemovedLine, Request, Warning};
 
-use super::calls::{Calls, generate};
+use super::calls::{Calls, generate, pair};
 use super::merge::{self, MergeError, Sides};
 use super::outcome::Skip;
 use super::problem::Problem;
 use super::{side_effects, verify};
-use crate::engine::Start;
 use crate::engine::interrupt::ScratchDir;
-use crate::runner::{CaptureError, Captured, Runner};
-use crate::suite::{self, FeedId, PrefixFilter, Script, Test, conflict};
+use crate::runner::{Captured, Runner};
+use crate::suite::{Parsed, PrefixFilter, Test, conflict};
 
 /// What the user asks for, the same for every test.
 #[derive(Clone, Debug, Default)]
@@ -38,7 +39,7 @@ pub enum Action {
 
 #[derive(Debug)]
 pub struct Draft {
-    pub text: Vec<u8>,
+    pub checks: CheckFile,
     pub warnings: Vec<Problem>,
     /// Reasons not to write it. With `--force` they are among the warnings.
     pub objections: Vec<Problem>,
@@ -70,34 +71,48 @@ enum Goal {
     None,
 }
 
-/// The text that `test` should have in place of `old`. Nothing is written.
-pub fn draft(runner: &Runner, test: &Test, old: &[u8], options: &Options) -> Result<Draft, Stop> {
-    let sides = merge::sides(old)?;
-    match (
-        draft_if_supported(runner, test, old, sides.as_ref(), options),
-        conflict::first_line(old),
+/// The text that a test should have. Nothing is written.
+pub fn draft(runner: &Runner, old: &Parsed, options: &Options) -> Result<Draft, Stop> {
+    let (Some(sides), Some(line)) = (merge::sides(old.text())?, conflict::first_line(old.text()))
+    else {
+        return draft_if_supported(runner, old, None, options);
+    };
+    // The tools cannot read merge markers.
+    let (_folder, copy) =
+        temporary_copy(old.test, &sides.ours.text).map_err(Problem::TemporaryCopy)?;
+    let ours = CheckFile::new(&sides.ours.text[..]);
+    match draft_if_supported(
+        runner,
+        &runner.parse_copy(old.test, &ours, &copy),
+        Some(&sides),
+        options,
     ) {
         // Whoever updates a conflicted file goes on to commit it.
-        (Err(Stop::Skip(reason)), Some(line)) => Err(MergeError::Skipped { line, reason }.into()),
-        (result, _) => result,
+        Err(Stop::Skip(reason)) => Err(MergeError::Skipped { line, reason }.into()),
+        other => other,
     }
+}
+
+fn temporary_copy(test: &Test, text: &[u8]) -> io::Result<(ScratchDir, PathBuf)> {
+    let folder = ScratchDir::new()?;
+    let path = folder.path().join(test.path.file_name().unwrap_or_default());
+    fs::write(&path, text)?;
+    Ok((folder, path))
 }
 
 fn draft_if_supported(
     runner: &Runner,
-    test: &Test,
-    old: &[u8],
+    old: &Parsed,
     sides: Option<&Sides>,
     options: &Options,
 ) -> Result<Draft, Stop> {
-    let text = sides.map_or(old, |sides| &sides.ours.text);
-    let conditions = Script::scan(test, text)?.conditions()?;
+    let conditions = old.script()?.conditions()?;
     let goal = match options.request.mode {
         Mode::StandIn(_) => Goal::None,
         _ if conditions.expects_failure => Goal::Fail,
         _ => Goal::Pass,
     };
-    let drafter = Drafter { runner, test, options, text, sides, goal };
+    let drafter = Drafter { runner, old, options, sides, goal };
     let Some(reason) = conditions.unsupported.filter(|_| goal != Goal::None) else {
         return drafter.draft();
     };
@@ -110,62 +125,77 @@ fn draft_if_supported(
     }
 }
 
-struct Drafter<'a> {
+struct Drafter<'a, 't> {
     runner: &'a Runner<'a>,
-    test: &'a Test,
+    /// The file, or if it has merge conflicts, our side of them.
+    old: &'a Parsed<'t>,
     options: &'a Options,
-    /// The file's text, or if it has merge conflicts, our side of them.
-    text: &'a [u8],
     sides: Option<&'a Sides>,
     goal: Goal,
 }
 
-impl Drafter<'_> {
+impl Drafter<'_, '_> {
     fn draft(&self) -> Result<Draft, Stop> {
-        let calls = Calls::of(self.test, self.text)?;
+        let calls = Calls::of(self.old)?;
         let request = calls.narrow(&self.options.request, &self.options.prefixes);
         let request = request.ok_or(Stop::Skip(Skip::NotSelected))?;
         let plan = self.plan(&calls, &request)?;
         let needed = plan.needed();
-        let captured = self.capture(&calls.ids(&needed))?;
+        let captured = self.runner.capture(self.old, &calls.ids(&needed))?;
         let mut generated = generate(&plan, &captured);
         if let Some(sides) = self.sides {
-            sides.reconcile(self.test, &calls, &request, &captured, &mut generated)?;
+            sides.reconcile(self.old.test, &calls, &request, &captured, &mut generated)?;
         }
-        let changes = self.sides.is_some() || generated.text != self.text;
+        let changes = self.sides.is_some() || generated.text != self.old.text();
+        let checks = CheckFile::new(generated.text);
+        let new = Parsed::new(self.old.test, &checks);
+        // Splitting gives the calls more prefixes.
+        let new_feeds = if generated.run_lines_changed { new.feeds()? } else { calls.feeds };
+        let rejections =
+            |reads| verify::rejections(&pair(new_feeds, reads), self.old.text(), &checks);
 
-        let unknown = verify::unknown_targets(&calls.pair(&captured), self.text);
+        let unknown = verify::unknown_targets(&pair(calls.feeds, &captured), self.old.text());
         let (mut faults, mut warnings): (Vec<_>, Vec<_>) = unknown.partition(|problem| {
             changes
                 && matches!(problem, Problem::UnknownTarget { target, .. } if target.alters_code())
         });
-        let mut checked = needed.clone();
-        if self.goal == Goal::Pass {
-            if changes && request.mode.is_careful() {
-                checked.extend(calls.other_readers(&needed));
+        let must_pass = changes && self.goal == Goal::Pass && request.mode.is_careful();
+        let readers = if must_pass { calls.other_readers(&needed) } else { Vec::new() };
+        let more = self.runner.capture_reached(self.old, &calls.ids(&readers))?;
+        match self.goal {
+            Goal::Pass => {
+                faults.extend(
+                    [&captured, &more]
+                        .into_iter()
+                        .flat_map(|it| rejections(it))
+                        .map(Problem::WouldFail),
+                );
+                if request.only.is_none() {
+                    warnings.extend(verify::left_without_checks(&calls, &needed, &checks));
+                }
             }
-            // A call that is never reached rejects nothing.
-            let more = self.capture_each(&calls.ids(&checked[needed.len()..]))?;
-            let more: Vec<_> = more.into_iter().flatten().collect();
-            faults.extend(self.rejections(&calls, &generated, &[&captured, &more])?);
+            Goal::Fail if changes => {
+                warnings.extend(verify::unexpected_pass(&pair(calls.feeds, &captured), &checks))
+            }
+            _ => {}
         }
         if changes && self.goal != Goal::None {
-            faults.extend(side_effects::objections(self.test, self.text, &generated.text));
+            faults.extend(side_effects::objections(self.old, &new));
         }
-        if changes && self.goal == Goal::Fail {
-            warnings.extend(verify::unexpected_pass(&calls.pair(&captured), &generated.text));
-        }
-        if self.goal == Goal::Pass && request.only.is_none() {
-            warnings.extend(verify::left_without_checks(&calls, &needed, &generated.text));
-        }
-        let is_accepted = faults.is_empty() && generated.objections.is_empty();
-        if changes && is_accepted && self.options.action != Action::Check {
-            if self.goal == Goal::Pass && request.mode.is_careful() {
-                faults.extend(self.second_start(&calls, &generated, &captured)?);
-            }
-            if faults.is_empty() {
-                self.renumber_warnings(&mut generated, &request, &needed, &captured);
-            }
+        let is_written = |faults: &[Problem]| {
+            changes
+                && faults.is_empty()
+                && generated.objections.is_empty()
+                && self.options.action != Action::Check
+        };
+        let varied = if must_pass && is_written(&faults) {
+            self.second_start(&captured)?
+        } else {
+            Vec::new()
+        };
+        faults.extend(rejections(&varied).into_iter().map(Problem::Unrepeatable));
+        if is_written(&faults) {
+            renumber(&mut generated.warnings, &new, &request, &needed, &captured);
         }
 
         warnings.splice(..0, generated.warnings.into_iter().map(Problem::from));
@@ -174,69 +204,19 @@ impl Drafter<'_> {
         if !request.mode.is_careful() {
             warnings.append(&mut objections);
         }
-        let verified = (self.goal == Goal::Pass).then(|| calls.run_lines_covered_by(&checked));
-        Ok(Draft {
-            text: generated.text,
-            warnings,
-            objections,
-            removed: generated.removed,
-            verified,
-        })
+        let verified = (self.goal == Goal::Pass)
+            .then(|| calls.run_lines_covered_by(&[needed, readers].concat()));
+        drop(new);
+        Ok(Draft { checks, warnings, objections, removed: generated.removed, verified })
     }
 
-    /// A problem for each of the calls that read `captured` that would fail with the new text.
-    fn rejections(
-        &self,
-        calls: &Calls,
-        generated: &Generated,
-        captured: &[&[Captured]],
-    ) -> Result<Vec<Problem>, Stop> {
-        // Splitting gives the calls more prefixes.
-        let split = generated.run_lines_changed.then(|| Calls::of(self.test, &generated.text));
-        let split = split.transpose()?;
-        let calls = split.as_ref().unwrap_or(calls);
-        let reads: Vec<_> = captured.iter().flat_map(|reads| calls.pair(reads)).collect();
-        let rejections = verify::rejections(&reads, self.text, &generated.text);
-        Ok(rejections.into_iter().map(Problem::WouldFail).collect())
-    }
-
-    /// Runs again the commands whose output may vary, and holds the new text against that too.
-    fn second_start(
-        &self,
-        calls: &Calls,
-        generated: &Generated,
-        first: &[Captured],
-    ) -> Result<Vec<Problem>, Stop> {
-        let ids: Vec<FeedId> = first.iter().map(|read| read.id).collect();
-        let mut second = self.capture(&ids)?;
-        second.retain(|read| first.iter().any(|it| it.id == read.id && it.input != read.input));
-        let as_unrepeatable = |problem| match problem {
-            Problem::WouldFail(rejection) => Problem::Unrepeatable(rejection),
-            other => other,
-        };
+    /// Runs again the commands whose output may vary, in another temporary folder.
+    fn second_start(&self, first: &[Captured]) -> Result<Vec<Captured>, Stop> {
+        let ids: Vec<FeedId> = first.iter().filter(|it| it.may_vary).map(|it| it.id).collect();
+        let Parsed { test, checks, paths, .. } = self.old;
         Ok(self
-            .rejections(calls, generated, &[&second])?
-            .into_iter()
-            .map(as_unrepeatable)
-            .collect())
-    }
-
-    /// Warnings are read after the file is written, so they should name the lines of the new text.
-    fn renumber_warnings(
-        &self,
-        generated: &mut Generated,
-        request: &Request,
-        needed: &[usize],
-        captured: &[Captured],
-    ) {
-        let is_of_old_text = |warning: &Warning| matches!(warning, Warning::DroppedCheckNot { .. });
-        if !generated.warnings.iter().all(is_of_old_text)
-            && let Ok(calls) = Calls::of(self.test, &generated.text)
-            && let Some(plan) = calls.plan(request).ok().filter(|plan| plan.needed() == needed)
-        {
-            generated.warnings.retain(is_of_old_text);
-            generated.warnings.extend(generate(&plan, captured).warnings);
-        }
+            .runner
+            .capture_reached(&self.runner.parse_copy(test, checks, &paths.source), &ids)?)
     }
 
     fn plan<'c>(&self, calls: &'c Calls, request: &Request) -> Result<Plan<'c>, Stop> {
@@ -246,38 +226,36 @@ impl Drafter<'_> {
         if self.goal == Goal::Pass
             && request.mode.is_careful()
             && !plan.as_ref().is_err_and(is_passed_over)
-            && let Some((line, complaint)) = suite::misused_filecheck(self.test, self.text)
+            && let Some((line, complaint)) = self.old.filecheck_calls()?.misused.clone()
         {
             return Err(Problem::BadFileCheckArguments { line, complaint }.into());
         }
         plan.map_err(|error| match error {
             // A folder may hold tests that only compile, or that run other tools.
-            PlanError::NoUsableRunLine if !self.test.named => Stop::Skip(Skip::NoCompilerOutput),
-            PlanError::OtherLanguage if !self.test.named => Stop::Skip(Skip::Plan(error)),
+            PlanError::NoUsableRunLine if !self.old.test.named => {
+                Stop::Skip(Skip::NoCompilerOutput)
+            }
+            PlanError::OtherLanguage if !self.old.test.named => Stop::Skip(Skip::Plan(error)),
             _ if error.is_skip() => Stop::Skip(Skip::Plan(error)),
             _ => error.into(),
         })
     }
+}
 
-    fn capture(&self, wanted: &[FeedId]) -> Result<Vec<Captured>, Stop> {
-        Ok(self.capture_each(wanted)?.into_iter().collect::<Result<_, _>>()?)
-    }
-
-    fn capture_each(&self, wanted: &[FeedId]) -> Result<Vec<Result<Captured, CaptureError>>, Stop> {
-        if wanted.is_empty() {
-            return Ok(Vec::new());
-        }
-        // The tools cannot read merge markers.
-        let copy = self.sides.map(|_| self.temporary_copy()).transpose();
-        let copy = copy.map_err(Problem::TemporaryCopy)?;
-        let source = copy.as_ref().map(|(_folder, path)| path.as_path());
-        Ok(self.runner.capture_each(self.test, self.text, wanted, source, Start::Any)?)
-    }
-
-    fn temporary_copy(&self) -> io::Result<(ScratchDir, PathBuf)> {
-        let folder = ScratchDir::new()?;
-        let path = folder.path().join(self.test.path.file_name().unwrap_or_default());
-        fs::write(&path, self.text)?;
-        Ok((folder, path))
+/// Warnings are read after the file is written, so they should name the lines of the `new` text.
+fn renumber(
+    warnings: &mut Vec<Warning>,
+    new: &Parsed,
+    request: &Request,
+    needed: &[usize],
+    captured: &[Captured],
+) {
+    let is_of_old_text = |warning: &Warning| matches!(warning, Warning::DroppedCheckNot { .. });
+    if !warnings.iter().all(is_of_old_text)
+        && let Ok(calls) = Calls::of(new)
+        && let Some(plan) = calls.plan(request).ok().filter(|plan| plan.needed() == needed)
+    {
+        warnings.retain(is_of_old_text);
+        warnings.extend(generate(&plan, captured).warnings);
     }
 }

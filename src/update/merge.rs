@@ -5,6 +5,7 @@
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
+use filecheck::CheckFile;
 use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 use update_tool::{Cause, Generated, Objection, RemovedLine, Request};
@@ -13,8 +14,8 @@ use super::calls::{Calls, generate};
 use super::outcome::Skip;
 use super::problem::Problem;
 use crate::runner::Captured;
-use crate::suite::Test;
 use crate::suite::conflict::{self, marker};
+use crate::suite::{Parsed, Test};
 
 /// The file as each parent of the merge would have it.
 #[derive(Debug, Default)]
@@ -60,7 +61,9 @@ impl Sides {
         // The sides may differ in checks that nothing reads, and in their names for FileCheck's variables.
         let mut neutral = Request { prune: true, ..request.clone() };
         neutral.flags.push("--reset-variable-names".into());
-        let their_calls = Calls::of(test, &self.theirs.text)?;
+        let their_checks = CheckFile::new(&self.theirs.text[..]);
+        let theirs = Parsed::new(test, &their_checks);
+        let their_calls = Calls::of(&theirs)?;
         let our_plan = calls.plan(&neutral)?;
         let their_plan =
             their_calls.plan(&neutral).ok().filter(|it| it.needed() == our_plan.needed());

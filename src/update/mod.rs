@@ -23,4 +23,4 @@ pub use apply::update;
 pub use draft::{Action, Options, Stop, draft};
 pub use outcome::{Outcome, Skip, Status};
 pub use problem::Problem;
-pub use staleness::pending_change;
+pub use staleness::{Change, pending_change};

@@ -55,7 +55,7 @@ pub enum Skip {
 impl Reason for Skip {
     fn kind(&self) -> &'static str {
         match self {
-            Self::Plan(error) => error.kind(),
+            Self::Plan(error) => error.into(),
             Self::NoCompilerOutput => "no-compiler-output",
             Self::Unsupported(_) => "unsupported",
             Self::NotSelected => "not-selected",

@@ -10,30 +10,36 @@ use super::staleness::Change;
 use super::write::WriteError;
 use crate::files::ReadError;
 use crate::review::golden;
-use crate::runner::{self, CaptureError, UnknownTarget};
+use crate::runner::{self, UnknownTarget};
 use crate::suite::ScriptError;
 
 /// An error or a warning. Lines of a message after the first are details.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Problem {
     #[error(transparent)]
-    Read(#[from] ReadError),
+    Unreadable(#[from] ReadError),
     #[error("{}", .0.problem)]
-    Script(#[from] ScriptError),
+    BadDirective(#[from] ScriptError),
     #[error(transparent)]
+    #[strum(transparent)]
     Plan(#[from] PlanError),
     #[error("{0}; resolve it by hand, then update again")]
-    Merge(#[from] MergeError),
+    MergeConflict(#[from] MergeError),
     #[error("FileCheck rejects these arguments; correct them, then update again\n{complaint}")]
+    #[strum(serialize = "bad-filecheck-arguments")]
     BadFileCheckArguments { line: usize, complaint: String },
     #[error("cannot write a temporary copy: {0}; check TMPDIR")]
     TemporaryCopy(io::Error),
     /// A command failed, or a RUN line whose checks are not generated.
-    #[error("a RUN line failed")]
-    Run(runner::Problem),
     #[error(transparent)]
+    #[strum(transparent)]
+    Run(#[from] runner::Problem),
+    #[error(transparent)]
+    #[strum(transparent)]
     Warning(#[from] Warning),
     #[error(transparent)]
+    #[strum(transparent)]
     Objection(#[from] Objection),
     #[error("{target}")]
     UnknownTarget { line: usize, target: UnknownTarget },
@@ -59,10 +65,10 @@ pub enum Problem {
         prefixes.join(",")
     )]
     NoChecks { prefixes: Vec<String> },
-    #[error("the generated checks are stale, first here")]
+    #[error("{0}")]
     Stale(Change),
     #[error(transparent)]
-    Write(#[from] WriteError),
+    Unwritable(#[from] WriteError),
     #[error("the other hard links to this file keep the old text")]
     HardLinks,
     #[error("the test fails its RUN line {line}, which `update` cannot mend")]
@@ -87,9 +93,9 @@ pub struct Rejection {
 impl Problem {
     pub fn line(&self) -> Option<usize> {
         match self {
-            Self::Script(error) => error.line,
+            Self::BadDirective(error) => error.line,
             Self::Plan(error) => error.line(),
-            Self::Merge(error) => Some(error.line()),
+            Self::MergeConflict(error) => Some(error.line()),
             Self::Run(problem) => problem.line(),
             Self::Warning(warning) => warning.line(),
             Self::Objection(objection) => objection.line(),
@@ -111,20 +117,6 @@ impl Problem {
             Self::Warning(warning) => warning.llvm_wording(),
             Self::Objection(objection) => objection.llvm_wording(),
             _ => None,
-        }
-    }
-}
-
-impl From<CaptureError> for Problem {
-    fn from(error: CaptureError) -> Self {
-        match error {
-            CaptureError::Script(error) => error.into(),
-            CaptureError::Command { line, command, failure } => {
-                Self::Run(runner::Problem::Command { line, command, failure })
-            }
-            CaptureError::Other(message) => {
-                Self::Run(runner::Problem::Other { line: None, message })
-            }
         }
     }
 }

@@ -3,19 +3,18 @@
 use bstr::ByteSlice;
 
 use super::problem::Problem;
-use crate::suite::{Script, Test};
+use crate::suite::Parsed;
 
-/// The objections to replacing `old` with `new`, two versions of `test`.
-pub fn objections(test: &Test, old: &[u8], new: &[u8]) -> impl Iterator<Item = Problem> {
-    new_directive(test, old, new).into_iter().chain(changed_part(old, new))
+pub fn objections(old: &Parsed, new: &Parsed) -> impl Iterator<Item = Problem> + use<> {
+    new_directive(old, new).into_iter().chain(changed_part(old.text(), new.text()))
 }
 
 /// lit finds its keywords anywhere in a line, so it runs a check under the prefix `ONE-RUN`.
-fn new_directive(test: &Test, old: &[u8], new: &[u8]) -> Option<Problem> {
-    let before = Script::scan(test, old).ok()?.directive_lines().count();
-    let is_new = |line: &&[u8]| !old.contains_str(line);
-    let numbered = |number: usize| new.lines().nth(number - 1);
-    let check = match Script::scan(test, new) {
+fn new_directive(old: &Parsed, new: &Parsed) -> Option<Problem> {
+    let before = old.script().ok()?.directive_lines().count();
+    let is_new = |line: &&[u8]| !old.text().contains_str(line);
+    let numbered = |number: usize| new.text().lines().nth(number - 1);
+    let check = match new.script() {
         Ok(after) if after.directive_lines().count() <= before => return None,
         Ok(after) => after.directive_lines().filter_map(numbered).filter(is_new).last(),
         Err(error) => error.line.and_then(numbered),

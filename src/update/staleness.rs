@@ -1,15 +1,16 @@
 //! Whether `update` would change a test, and where it would start.
 
+use std::fmt;
+
 use bstr::ByteSlice;
-use filecheck::{Directive, Failure, Row};
+use filecheck::{Directive, Row};
 use similar::{Algorithm, DiffTag};
 use update_tool::Request;
 
 use super::calls::{Calls, generate};
-use crate::engine::Start;
-use crate::expected::{Expectations, Function};
-use crate::runner::{Captured, Problem, Runner};
-use crate::suite::{PrefixFilter, Test};
+use crate::runner::{Captured, Runner};
+use crate::suite::{Parsed, PrefixFilter};
+use testfile::expected::Function;
 
 /// How many lines past the first difference are compared, and how many of each text are shown.
 const LOOKAHEAD: usize = 50;
@@ -24,30 +25,30 @@ pub struct Change {
     pub rows: Vec<Row>,
 }
 
-/// How `update` would change the checks that `prefixes` selects in `text`, and the lines of the RUN
+/// How `update` would change the checks that `prefixes` selects, and the lines of the RUN
 /// lines that it regenerates. The test has just run, and its FileCheck calls read `captured`.
 pub fn pending_change(
     runner: &Runner,
-    test: &Test,
-    text: &[u8],
+    parsed: &Parsed,
     prefixes: &PrefixFilter,
     mut captured: Vec<Captured>,
 ) -> Option<(Change, Vec<usize>)> {
-    let calls = Calls::of(test, text).ok()?;
+    let calls = Calls::of(parsed).ok()?;
     let plan = calls.plan(&calls.narrow(&Request::default(), prefixes)?).ok()?;
     let needed = calls.ids(&plan.needed());
-    captured.retain(|it| needed.contains(&it.id));
+    captured.retain(|it| needed.binary_search(&it.id).is_ok());
     captured.sort_by_key(|it| it.id);
     if captured.len() < needed.len() {
         // A shared block depends on RUN lines that were not selected.
-        captured = runner.capture(test, text, &needed, None, Start::Any).ok()?;
+        captured = runner.capture(parsed, &needed).ok()?;
     }
     let run_lines = plan.needed().iter().map(|&call| calls.feeds[call].line).collect();
-    Some((Change::first(text, &generate(&plan, &captured).text)?, run_lines))
+    Some((Change::first(parsed, &generate(&plan, &captured).text)?, run_lines))
 }
 
 impl Change {
-    pub(super) fn first(old: &[u8], new: &[u8]) -> Option<Self> {
+    pub(super) fn first(parsed: &Parsed, new: &[u8]) -> Option<Self> {
+        let old = parsed.text();
         if old == new {
             return None;
         }
@@ -64,7 +65,7 @@ impl Change {
         let (removed, added) = (&old_lines[change.old_range()], &new_lines[change.new_range()]);
 
         let line = same + 1;
-        let functions = Expectations::parse(old).functions;
+        let functions = &parsed.expectations().functions;
         let is_here = |function: &&Function| {
             function.line + 1 == line
                 || function.checks.iter().any(|check| (check.line..=check.line + 1).contains(&line))
@@ -78,17 +79,9 @@ impl Change {
     }
 }
 
-impl From<Change> for Problem {
-    fn from(Change { line, function, prefix, rows }: Change) -> Self {
-        let message = "the generated checks are stale, first here".into();
-        let failure =
-            Failure { line: Some(line), prefix: prefix.clone(), label: function, message, rows };
-        Self::Mismatch {
-            line,
-            prefixes: prefix.into_iter().collect(),
-            in_test: true,
-            failures: vec![failure],
-        }
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("the generated checks are stale, first here")
     }
 }
 

@@ -1,5 +1,6 @@
 //! Drives the real executables in temporary projects.
 
+mod agreement;
 mod audit;
 mod configuration;
 mod diff;

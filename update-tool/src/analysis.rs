@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::generator::{Block, Context, Function, Generator, Merge, Run};
 use crate::ir::{checked_part, differ_only_in_comments, scrub};
-use crate::scan;
 use crate::writer::{Tag, Writer, escape, push_as_regex};
+use testfile::scan;
 
 /// How one family of printers opens its report on a function.
 struct Printer {
@@ -51,7 +51,7 @@ impl Printer {
             Some(Function {
                 name: name.into(),
                 start: scan::line_start(output, opening.start),
-                overlooked: !name.iter().all(|&byte| scan::is_name_byte(byte)),
+                overlooked: !name.iter().all(|&byte| testfile::ir::is_name_byte(byte)),
                 body: Report {
                     name,
                     text: &rest[first_line..],

@@ -11,9 +11,8 @@ use bstr::ByteSlice;
 use filecheck::{Directive, Kind};
 
 use crate::generator::OutputKind;
-use crate::layout::defined_name;
-use crate::source::Line;
 use crate::strays;
+use testfile::{Language, Line, Source};
 
 /// The blanks after the colon of a generated check, unless it is of MIR.
 const WIDE: &[u8] = b"  ";
@@ -111,23 +110,25 @@ impl Authorship<'_> {
 /// Whether the checks within `range` that `is_meant` picks, if there are any, are as the generator
 /// for `output` leaves them.
 pub(crate) fn seems_generated(
-    lines: &[Line],
+    source: &Source,
     range: Range<usize>,
     output: OutputKind,
     is_meant: impl Fn(&Line) -> bool,
 ) -> bool {
+    let lines = &source.lines;
     let authorship = Authorship { lines, output_of: &|_| Some(output), is_function: &|_| true };
     let generated = LazyCell::new(|| authorship.generated(range.clone()));
     range.clone().filter(|&index| is_meant(&lines[index])).all(|index| match lines[index].kind() {
-        Some(Kind::Label) => !is_above_function(&lines[index..]),
+        Some(Kind::Label) => !is_above_function(source, index),
         _ => generated[index - range.start] || lines[index].pattern() == b"{{.*}}",
     })
 }
 
-fn is_above_function(lines: &[Line]) -> bool {
-    let after_block =
-        lines.iter().skip(1).find(|line| matches!(line.kind(), None | Some(Kind::Label)));
-    after_block.is_some_and(|line| defined_name(line.text).is_some())
+fn is_above_function(source: &Source, label: usize) -> bool {
+    let is_past_block =
+        |index: &usize| matches!(source.lines[*index].kind(), None | Some(Kind::Label));
+    let next = (label + 1..source.lines.len()).find(is_past_block);
+    next.and_then(|index| source.named_at(index)).is_some_and(|it| it.language != Language::Mir)
 }
 
 /// `@g = ...`, `attributes #0 = ...` or `[[META0]] = ...`.

@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use crate::findings::{Conflict, ConflictingRun, Findings, Objection, Warning};
 use crate::generator::Run;
 use crate::layout::Outline;
-use crate::scan;
 use crate::sharing::Table;
-use crate::source::Source;
 use crate::{strays, verify};
+use testfile::Source;
+use testfile::scan;
 
 /// What one generator did to a test.
 pub(crate) struct Change<'c, 'a, Body> {
@@ -38,9 +38,9 @@ impl<'c, Body> Change<'c, '_, Body> {
             .filter(|(_, runs)| !runs.is_empty())
             .collect();
         let forbidden: Vec<_> =
-            self.table.runs.iter().map(|run| verify::forbidden(run.feed)).collect();
+            self.table.runs.iter().map(|run| &run.feed.options.implicit_check_not).collect();
         if gaps.is_empty()
-            && forbidden.iter().all(Vec::is_empty)
+            && forbidden.iter().all(|it| it.is_empty())
             && !self.dropped.iter().any(|&index| self.is_not(index))
         {
             return;
@@ -171,7 +171,7 @@ impl<'c, Body> Change<'c, '_, Body> {
             feed: self.feeds[run],
             line: feed.line,
             number: run + 1,
-            prefixes: feed.prefixes.clone(),
+            prefixes: feed.prefixes().to_vec(),
             advice: String::new(),
         }
     }

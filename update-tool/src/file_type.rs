@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::source::Source;
+use testfile::Source;
 
 #[derive(Clone, Copy)]
 pub(crate) struct FileType {

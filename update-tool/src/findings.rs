@@ -66,7 +66,8 @@ fn join<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
 }
 
 /// Something to know about a text that is fit to be written.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Warning {
     /// It had no checks before either.
     #[error("function '{}' gets no checks {}", .0.function, .0)]
@@ -148,7 +149,8 @@ impl Conflict {
 }
 
 /// A reason not to write the new text.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Objection {
     #[error("function '{}' would lose its checks {}", .0.function, .0)]
     Conflict(Conflict),

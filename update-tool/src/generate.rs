@@ -10,8 +10,8 @@ use crate::generator::OutputKind;
 use crate::plan::Plan;
 use crate::repairs::Repairs;
 use crate::rewrite::{Draft, rewrite};
-use crate::source::Source;
 use crate::{addresses, removal, split, verify};
+use testfile::{Feed, Source};
 
 #[derive(Clone, Debug)]
 pub struct Generated {
@@ -43,7 +43,8 @@ pub fn generate(plan: &Plan, outputs: &[&[u8]]) -> Generated {
     let advice = split::advise(plan, &by_feed, &mut draft.findings);
     let split = plan.request.split_prefixes.then(|| split::apply(plan, &advice)).flatten();
     if let Some((text, feeds)) = &split {
-        let plan = Plan { source: Source::new(text, feeds), feeds, ..plan.clone() };
+        let source = &Source::new(text, feeds.iter().flat_map(Feed::prefixes).map(String::as_str));
+        let plan = Plan { source, feeds, ..plan.clone() };
         draft = best_draft(&plan, &by_feed);
         split::advise(&plan, &by_feed, &mut draft.findings);
     }
@@ -86,9 +87,19 @@ fn unchecked_output(plan: &Plan, draft: &Draft) -> Vec<Objection> {
     let feeds = others.flat_map(|part| &part.feeds).map(|&feed| &plan.feeds[feed]);
     let is_new = |feed| !verify::reads_checks(std::slice::from_ref(feed), plan.source.text, &[]);
     feeds
-        .filter(|feed| feed.reads_analysis() && (plan.converting || is_new(feed)))
+        .filter(|feed| reads_analysis(feed) && (plan.converting || is_new(feed)))
         .map(|feed| Objection::AnalysisUnchecked { line: feed.line })
         .collect()
+}
+
+/// Whether FileCheck gets what a pass such as `print<domtree>` writes to stderr.
+fn reads_analysis(feed: &Feed) -> bool {
+    let Some(command) = feed.printer().filter(|it| it.passes_stderr_on) else {
+        return false;
+    };
+    let lists = ["passes", "p", "run-pass"].into_iter().flat_map(|name| command.values(name));
+    let mut passes = lists.flat_map(|list| list.split([',', '(']));
+    passes.any(|pass| pass.starts_with("print<") || pass.starts_with("print-"))
 }
 
 fn with_unix_line_ends(output: &[u8]) -> Cow<'_, [u8]> {

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use crate::feed::Feed;
 use crate::findings::Warning;
 use crate::flags::Flags;
 use crate::layout::{Nesting, Place};
 use crate::repairs::Repairs;
-use crate::source::{Line, Source};
 use crate::writer::Writer;
+use testfile::Feed;
+use testfile::{Line, Source};
 
 /// What a generator reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

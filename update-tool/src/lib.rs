@@ -1,7 +1,7 @@
 #![doc = include_str!("../README.md")]
 //!
 //! The library starts no process and writes no file. [`plan`] reads a test and says which of its
-//! [`Feed`]s it needs the output of; [`generate`] turns those outputs into the new text, with
+//! [`Feed`](testfile::Feed)s it needs the output of; [`generate`] turns those outputs into the new text, with
 //! whatever speaks against writing it.
 //!
 //! Each kind of output (assembly, MIR, IR, analyses) is a `Generator`, which knows how to find a
@@ -17,7 +17,6 @@ mod analysis;
 mod asm;
 mod authorship;
 mod coverage;
-mod feed;
 mod file_type;
 mod findings;
 mod flags;
@@ -33,24 +32,20 @@ mod removal;
 mod repairs;
 mod request;
 mod rewrite;
-mod scan;
 mod script;
 mod section;
 mod selection;
 mod sharing;
-mod source;
 mod split;
 mod stale;
 mod strays;
 mod verify;
 mod writer;
 
-pub use feed::Feed;
 pub use findings::{Cause, Conflict, ConflictingRun, Objection, RemovedLine, Warning};
 pub use flags::{CommandLine, Flag, FlagError, Takes, generation_flags, usage};
 pub use generate::{Generated, generate};
-pub use header::{LlcHeader, is_generated};
+pub use header::DeclaredCompiler;
 pub use plan::{Plan, plan};
 pub use request::{Mode, PlanError, Request};
 pub use script::Script;
-pub use stale::is_parked;

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::feed::Feed;
 use crate::file_type::FileType;
 use crate::flags::{Flags, Timeline, UTC_ARGS};
 use crate::footer::Footer;
@@ -13,13 +12,14 @@ use crate::header::{self, Note};
 use crate::request::{PlanError, Request};
 use crate::script::Script;
 use crate::selection::{self, Part};
-use crate::source::Source;
 use crate::verify;
+use testfile::Feed;
+use testfile::Source;
 
 /// A test that can be regenerated once the outputs of [`Plan::needed`] are known.
 #[derive(Clone)]
 pub struct Plan<'a> {
-    pub(crate) source: Source<'a>,
+    pub(crate) source: &'a Source<'a>,
     pub(crate) feeds: &'a [Feed],
     pub(crate) parts: Vec<Part>,
     pub(crate) request: Request,
@@ -40,7 +40,7 @@ impl<'a> Plan<'a> {
     /// The prefixes of some of the feeds, once for each that reads them.
     pub(crate) fn prefixes(&self, feeds: &[usize]) -> impl Iterator<Item = &'a str> {
         let all = self.feeds;
-        feeds.iter().flat_map(move |&feed| &all[feed].prefixes).map(String::as_str)
+        feeds.iter().flat_map(move |&feed| all[feed].prefixes()).map(String::as_str)
     }
 
     /// What the checks under each prefix are generated from.
@@ -63,18 +63,17 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Chooses the generators for the test `text`. Of `path`, only the extension is used.
+/// Chooses the generators for a test. Of `path`, only the extension is used.
 pub fn plan<'a>(
     path: &Path,
-    text: &'a [u8],
+    source: &'a Source<'a>,
     feeds: &'a [Feed],
     request: &Request,
 ) -> Result<Plan<'a>, PlanError> {
-    let source = Source::new(text, feeds);
-    if header::opts_out(&source) {
+    if header::opts_out(source) {
         return Err(PlanError::OptedOut);
     }
-    let notes = header::notes(&source);
+    let notes = header::notes(source);
     let declared = declared_scripts(&notes, request)?;
     if source.lines_with("RUN:").next().is_none() {
         return Err(PlanError::NoRunLine);
@@ -82,18 +81,18 @@ pub fn plan<'a>(
     let converting = notes.is_empty();
     let file_type = FileType::of(path);
     let standing_in = request.mode.script().is_some();
-    let is_known_language = standing_in || file_type.is_ir_or_mir(&source);
-    let flags_of = |script| timeline(script, &source, &notes, request);
+    let is_known_language = standing_in || file_type.is_ir_or_mir(source);
+    let flags_of = |script| timeline(script, source, &notes, request);
     let parts = match is_known_language {
         true => {
-            selection::parts(&source, feeds, &declared, converting, file_type, request, flags_of)?
+            selection::parts(source, feeds, &declared, converting, file_type, request, flags_of)?
         }
         false => Vec::new(),
     };
     if converting
         && !request.convert
         && !standing_in
-        && verify::reads_checks(feeds, source.text, &Footer::of(&source).lines)
+        && verify::reads_checks(feeds, source.text, &Footer::of(source).lines)
     {
         return Err(match parts.is_empty() {
             true => PlanError::HandWrittenOnly,

@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::authorship::Authorship;
 use crate::findings::{Cause, RemovedLine};
 use crate::plan::Plan;
-use crate::scan;
-use crate::source::Line;
+use testfile::Line;
+use testfile::scan;
 
 /// What became of the old lines.
 #[derive(Default)]

@@ -98,11 +98,6 @@ impl PlanError {
         )
     }
 
-    /// A stable name for programs.
-    pub fn kind(&self) -> &'static str {
-        self.into()
-    }
-
     /// The line that it is about, counted from 1.
     pub fn line(&self) -> Option<usize> {
         match self {

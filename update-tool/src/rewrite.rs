@@ -10,6 +10,7 @@ use crate::asm::Assembly;
 use crate::findings::{self, Findings, Objection, Warning};
 use crate::footer::{self, Footer};
 use crate::generator::{Context, Fate, OutputKind, Run};
+use crate::header;
 use crate::ir::Ir;
 use crate::layout::Outline;
 use crate::mir::Mir;
@@ -21,7 +22,7 @@ use crate::section::{self, Section, Setting};
 use crate::selection::Part;
 use crate::stale::StalePrefixes;
 use crate::writer::Writer;
-use crate::{header, scan};
+use testfile::scan;
 
 pub(crate) struct Draft {
     pub text: Vec<u8>,
@@ -95,8 +96,8 @@ fn write_lines<'a>(
     repairs: &'a Repairs,
     trace: &mut Trace,
 ) -> Writer<'a> {
-    let source = &plan.source;
-    let all_prefixes = plan.feeds.iter().flat_map(|feed| &feed.prefixes).map(String::as_str);
+    let source = plan.source;
+    let all_prefixes = plan.feeds.iter().flat_map(|feed| feed.prefixes()).map(String::as_str);
     let mut out = Writer::new(source, all_prefixes.collect(), repairs);
     for parts in plan.parts.chunk_by(|left, right| left.script == right.script) {
         out.line(0, &header::note(plan.file_type.comment, parts[0].script, &parts[0].flags.header));
@@ -127,7 +128,7 @@ fn runs_of<'a>(plan: &'a Plan, part: &Part, outputs: &[&'a [u8]]) -> Vec<Run<'a>
         let feed = &plan.feeds[index];
         let mut seen = FxHashSet::default();
         let mut prefixes: Vec<&str> =
-            feed.prefixes.iter().map(String::as_str).filter(|it| seen.insert(*it)).collect();
+            feed.prefixes().iter().map(String::as_str).filter(|it| seen.insert(*it)).collect();
         if part.script == Script::Mir {
             // That script alone prefers the prefixes that most RUN lines share, whatever their order.
             prefixes.sort_by_cached_key(|prefix| {
@@ -143,14 +144,14 @@ fn old_footer<'a>(plan: &Plan<'a>) -> Footer<'a> {
     match plan.scripts()[..] {
         // That script takes a footer for lines like any other.
         [Script::Mir] => Footer::default(),
-        _ => Footer::of(&plan.source),
+        _ => Footer::of(plan.source),
     }
 }
 
 fn pruned_lines(plan: &Plan, findings: &mut Findings) -> Vec<usize> {
-    let stale = StalePrefixes::find(&plan.source, plan.feeds);
+    let stale = StalePrefixes::find(plan.source, plan.feeds);
     if plan.request.prune {
-        return stale.lines(&plan.source, &plan.parts[0].flags);
+        return stale.lines(plan.source, &plan.parts[0].flags);
     }
     findings.warnings.extend(stale.warnings());
     Vec::new()
@@ -220,7 +221,7 @@ fn footer_prefixes<'a>(
 fn unknown_function<'a>(plan: &'a Plan, removed: &[bool]) -> Option<Objection> {
     let name = plan.parts.iter().find_map(|part| part.flags.header.function.as_ref())?;
     let outline =
-        |part: &'a Part| Outline::new(part.layout, &plan.source, &part.flags, removed, &|_| false);
+        |part: &'a Part| Outline::new(part.layout, plan.source, &part.flags, removed, &|_| false);
     let sites = plan.parts.iter().flat_map(|part| outline(part).sites);
     let names: Vec<String> = sites.map(|site| scan::lossy(&site.name)).collect();
     let near = findings::nearest(name, names.iter()).cloned();

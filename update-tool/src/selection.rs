@@ -5,15 +5,15 @@
 //! taken only where no such checks are at stake, or the user has asked to convert them.
 
 use crate::authorship::seems_generated;
-use crate::feed::{Command, Feed};
 use crate::file_type::FileType;
 use crate::flags::Timeline;
 use crate::generator::OutputKind;
-use crate::layout::{Layout, defined_name};
+use crate::layout::Layout;
 use crate::request::{PlanError, Request};
 use crate::script::Script;
-use crate::source::Source;
 use crate::verify;
+use testfile::Source;
+use testfile::{Command, Feed, Language, Output, Tool};
 
 /// The feeds that one generator handles for one script.
 #[derive(Clone)]
@@ -73,10 +73,8 @@ pub(crate) fn parts(
             .filter_map(|(script, flags)| Some((flags.header.tool.clone()?, *script)))
             .collect(),
         is_mir_file: file_type.is_mir,
-        has_assembly: feeds
-            .iter()
-            .map(Feed::command)
-            .any(|it| it.tool() == "llc" && !prints_mir(it)),
+        has_assembly: (feeds.iter().filter_map(Feed::printer))
+            .any(|it| it.output() == Some(Output::MachineCode) && !it.prints_mir()),
     };
     let assignments = selector.assignments(feeds);
     let mut parts = Vec::new();
@@ -126,21 +124,24 @@ impl Selector<'_> {
     }
 
     fn select(&self, index: usize, feed: &Feed) -> Option<Assignment> {
-        let command = feed.command();
-        let renamed = self.tools.iter().find(|(tool, _)| tool == command.tool());
-        let (script, output) = match renamed.map_or(command.tool(), |(_, script)| script.tool()) {
-            "opt" => self.for_opt(command),
-            "llc" => self.for_llc(command, feed),
+        let command = feed.printer().filter(|_| !feed.checker.is_negated)?;
+        let renamed = self.tools.iter().find(|(tool, _)| tool == command.name());
+        let tool = renamed.map_or(command.tool, |(_, script)| Tool::named(script.tool()))?;
+        let (script, output) = match tool.output {
+            Output::Ir => self.for_opt(command),
+            Output::MachineCode => self.for_llc(command, feed),
             _ => return None,
         };
         let declared = self.declared.contains(&script);
         let run_text = self.source.run_text(feed.line.saturating_sub(1));
-        let plain = is_plain(&run_text, command.tool(), script);
+        let plain = is_plain(&run_text, renamed.map_or(tool.name, |(name, _)| name), script);
         let taken = match (declared, plain) {
             (true, true) => true,
             (false, _) if self.standing_in => false,
             _ if self.converting => true,
-            (true, false) => feed.prefixes.iter().all(|prefix| self.seem_generated(prefix, output)),
+            (true, false) => {
+                feed.prefixes().iter().all(|prefix| self.seem_generated(prefix, output))
+            }
             (false, _) => !self.has_checks(feed),
         };
         let optional = !plain || !declared && !self.converting;
@@ -150,10 +151,11 @@ impl Selector<'_> {
     /// The llc script knows only functions of IR, and checks nothing in a MIR test without any.
     /// There we use the MIR bodies, unless they have checks of another kind.
     fn layout<'f>(&self, script: Script, mut feeds: impl Iterator<Item = &'f Feed>) -> Layout {
-        let lacks_ir = || self.source.lines.iter().all(|line| defined_name(line.text).is_none());
+        let lacks_ir = || self.source.definitions.iter().all(|it| it.language == Language::Mir);
         let fits = |feed: &Feed| {
             let is_ours = |prefix: &String| self.seem_generated(prefix, OutputKind::Assembly);
-            !prints_mir(feed.command()) && (self.converting || feed.prefixes.iter().all(is_ours))
+            !feed.printer().is_some_and(Command::prints_mir)
+                && (self.converting || feed.prefixes().iter().all(is_ours))
         };
         match script == Script::Mir || self.is_mir_file && lacks_ir() && feeds.all(fits) {
             true => Layout::Mir,
@@ -161,7 +163,7 @@ impl Selector<'_> {
         }
     }
 
-    fn for_opt(&self, command: Command) -> (Script, OutputKind) {
+    fn for_opt(&self, command: &Command) -> (Script, OutputKind) {
         let is_analysis = match [Script::Opt, Script::Analyze].map(|it| self.declared.contains(&it))
         {
             [true, false] => false,
@@ -175,11 +177,11 @@ impl Selector<'_> {
         }
     }
 
-    fn for_llc(&self, command: Command, feed: &Feed) -> (Script, OutputKind) {
+    fn for_llc(&self, command: &Command, feed: &Feed) -> (Script, OutputKind) {
         let [llc, mir] = [Script::Llc, Script::Mir].map(|it| self.declared.contains(&it));
         let debugs = command.has_any(&["debug-only"]);
         let stops = command.has_any(&["stop-after", "stop-before"]);
-        match prints_mir(command) {
+        match command.prints_mir() {
             true if mir => (Script::Mir, OutputKind::Mir),
             true if debugs && (llc || command.value("debug-only") == Some("isel")) => {
                 (Script::Llc, OutputKind::Assembly)
@@ -200,13 +202,9 @@ impl Selector<'_> {
 
     /// Whether the checks of `prefix`, if any, have the shape that a generator gives them.
     fn seem_generated(&self, prefix: &str, output: OutputKind) -> bool {
-        let lines = &self.source.lines;
-        seems_generated(lines, 0..lines.len(), output, |line| line.prefix() == Some(prefix))
+        let all = 0..self.source.lines.len();
+        seems_generated(self.source, all, output, |line| line.prefix() == Some(prefix))
     }
-}
-
-fn prints_mir(command: Command) -> bool {
-    command.has_any(&["stop-after", "stop-before", "run-pass", "passes", "p"])
 }
 
 /// Whether `run_text` has the form that LLVM's `script` reads.

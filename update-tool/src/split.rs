@@ -6,10 +6,10 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use crate::feed::Feed;
 use crate::findings::Findings;
 use crate::plan::Plan;
-use crate::scan;
+use testfile::Feed;
+use testfile::scan;
 
 /// A prefix that ends in one of these would be read as a directive of FileCheck or lit.
 const RESERVED_ENDINGS: [&str; 12] = [
@@ -43,7 +43,7 @@ pub(crate) fn advise(plan: &Plan, outputs: &[&[u8]], findings: &mut Findings) ->
     for (position, &index) in feeds.iter().enumerate() {
         let feed = &plan.feeds[index];
         let is_twin = |it: &&usize| {
-            plan.feeds[**it].prefixes == feed.prefixes && outputs[**it] == outputs[index]
+            plan.feeds[**it].prefixes() == feed.prefixes() && outputs[**it] == outputs[index]
         };
         let name = match feeds[..position].iter().find(is_twin) {
             Some(twin) => advice[twin].clone(),
@@ -61,9 +61,9 @@ pub(crate) fn advise(plan: &Plan, outputs: &[&[u8]], findings: &mut Findings) ->
 
 /// The feed's last prefix, followed by the argument that sets it apart from those that share it.
 fn new_prefix(feed: &Feed, all: &[Feed], is_taken: impl Fn(&str) -> bool) -> String {
-    let base = feed.prefixes.last().cloned().unwrap_or_default();
+    let base = feed.prefixes().last().cloned().unwrap_or_default();
     let sharers: Vec<Vec<String>> =
-        all.iter().filter(|it| it.prefixes.contains(&base)).map(traits).collect();
+        all.iter().filter(|it| it.prefixes().contains(&base)).map(traits).collect();
     let rarest = traits(feed)
         .into_iter()
         .map(|own| (sharers.iter().filter(|it| it.contains(&own)).count(), own));
@@ -83,8 +83,11 @@ fn new_prefix(feed: &Feed, all: &[Feed], is_taken: impl Fn(&str) -> bool) -> Str
 
 /// The options of a feed as pieces of a prefix: `-mattr=+tgsplit` is `TGSPLIT`, `-O0` is `O0`.
 fn traits(feed: &Feed) -> Vec<String> {
-    let options =
-        feed.producers.iter().flatten().filter(|word| word.starts_with('-') && !word.contains('/'));
+    let options = feed
+        .producers
+        .iter()
+        .flat_map(|it| it.arguments())
+        .filter(|word| word.starts_with('-') && !word.contains('/'));
     let mut names = Vec::new();
     for option in options.map(|it| it.trim_start_matches('-')) {
         match option.split_once('=') {
@@ -116,7 +119,7 @@ pub(crate) fn apply(plan: &Plan, advice: &Advice) -> Option<(Vec<u8>, Vec<Feed>)
     for (&index, prefix) in advice {
         if let Some(edit) = edit(plan, index, prefix) {
             edits.push(edit);
-            feeds[index].prefixes.push(prefix.clone());
+            feeds[index].options.check_prefixes.push(prefix.clone());
         }
     }
     edits.sort_by_key(|(range, _)| range.start);
@@ -133,7 +136,7 @@ pub(crate) fn apply(plan: &Plan, advice: &Advice) -> Option<(Vec<u8>, Vec<Feed>)
 
 /// What to replace in the RUN line of a feed, and with what, so that it reads `prefix` too.
 fn edit(plan: &Plan, index: usize, prefix: &str) -> Option<(Range<usize>, String)> {
-    let (source, feed) = (&plan.source, &plan.feeds[index]);
+    let (source, feed) = (plan.source, &plan.feeds[index]);
     let lines = &source.lines[source.run_line(feed.line.saturating_sub(1))];
     let whole = lines.first()?.offset..lines.last().map(|line| line.offset + line.text.len())?;
     let run_line = &source.text[whole.clone()];
@@ -142,15 +145,15 @@ fn edit(plan: &Plan, index: usize, prefix: &str) -> Option<(Range<usize>, String
         .iter()
         .enumerate()
         .map(|(nth, &start)| start..starts.get(nth + 1).map_or(whole.end, |next| *next));
-    let alike = |it: &&Feed| it.line == feed.line && it.prefixes == feed.prefixes;
-    let last_prefix = feed.prefixes.last()?;
+    let alike = |it: &&Feed| it.line == feed.line && it.prefixes() == feed.prefixes();
+    let last_prefix = feed.prefixes().last()?;
     let mut fitting =
         calls.filter_map(|call| match last_prefix_option(&source.text[call.clone()]) {
             Some((option, list)) if list.rsplit(',').next() == Some(last_prefix) => Some((
                 call.start + option.start..call.start + option.end,
                 format!("check-prefixes={list},{prefix}"),
             )),
-            None if !feed.filecheck.iter().any(|it| it.contains("check-prefix")) => {
+            None if !feed.checker.argv.iter().any(|it| it.contains("check-prefix")) => {
                 let after_name = call.start
                     + scan::split_while(&source.text[call], scan::is_prefix_byte).0.len();
                 Some((after_name..after_name, format!(" --check-prefixes={last_prefix},{prefix}")))
@@ -162,7 +165,7 @@ fn edit(plan: &Plan, index: usize, prefix: &str) -> Option<(Range<usize>, String
         // The prefixes come from a substitution, which ends the line if it holds the only call.
         let alone = plan.feeds.iter().filter(|it| it.line == feed.line).count() == 1
             && !run_line.contains_str("%if");
-        let has_own = feed.filecheck.iter().any(|it| it.contains("check-prefix"));
+        let has_own = feed.checker.argv.iter().any(|it| it.contains("check-prefix"));
         let list = if has_own { prefix.to_owned() } else { format!("{last_prefix},{prefix}") };
         alone.then(|| (whole.end..whole.end, format!(" --check-prefixes={list}")))
     })

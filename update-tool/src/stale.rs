@@ -3,27 +3,11 @@
 use filecheck::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::feed::Feed;
 use crate::findings::Warning;
 use crate::flags::Timeline;
-use crate::source::Source;
-
-/// Put before or after a prefix, these set its checks aside.
-const PARKING_MARKS: [&str; 8] =
-    ["X", "COM", "DONT", "DISABLE", "DISABLED", "NOTE", "SKIP", "XFAIL"];
-
-/// Whether `word` is one of the `prefixes` put out of use on purpose, as in `XGCN` and `FIXME-GCN`.
-pub fn is_parked<'p>(word: &str, prefixes: impl Iterator<Item = &'p str>) -> bool {
-    let word = word.to_ascii_uppercase();
-    let mut marks = prefixes.chain(["CHECK"]).filter_map(|prefix| {
-        let prefix = prefix.to_ascii_uppercase();
-        word.strip_prefix(&prefix).or_else(|| word.strip_suffix(&prefix))
-    });
-    word.starts_with('-')
-        || ["COM", "NOTE"].contains(&&*word)
-        || ["FIXME", "TODO", "XXX"].iter().any(|mark| word.contains(mark))
-        || marks.any(|mark| PARKING_MARKS.contains(&mark.trim_matches(['-', '_'])))
-}
+use testfile::Feed;
+use testfile::Source;
+use testfile::expected::prose::is_parked;
 
 /// The prefixes that have a block although no RUN line mentions them.
 pub(crate) struct StalePrefixes<'a> {
@@ -34,10 +18,10 @@ pub(crate) struct StalePrefixes<'a> {
 impl<'a> StalePrefixes<'a> {
     pub fn find(source: &Source<'a>, feeds: &[Feed]) -> Self {
         let mut read: FxHashSet<&[u8]> = source.run_words().collect();
-        read.extend(feeds.iter().flat_map(|feed| &feed.prefixes).map(String::as_bytes));
+        read.extend(feeds.iter().flat_map(|feed| feed.prefixes()).map(String::as_bytes));
         let mut found = FxHashMap::default();
         for (index, line) in source.lines.iter().enumerate() {
-            if let Some((prefix, Kind::Label | Kind::Next)) = line.check
+            if let Some((prefix, Kind::Label | Kind::Next)) = line.check()
                 && !read.contains(prefix.as_bytes())
             {
                 found.entry(prefix).or_insert(index);
@@ -45,7 +29,7 @@ impl<'a> StalePrefixes<'a> {
         }
         // A prefix that is no longer read may have parked checks too.
         let unread: Vec<&str> = found.keys().copied().collect();
-        let prefixes = feeds.iter().flat_map(|feed| &feed.prefixes).map(String::as_str);
+        let prefixes = feeds.iter().flat_map(|feed| feed.prefixes()).map(String::as_str);
         found.retain(|word, _| !is_parked(word, prefixes.clone().chain(unread.iter().copied())));
         Self { found }
     }

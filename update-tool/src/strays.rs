@@ -1,15 +1,13 @@
 //! Old checks that stand outside their functions, where LLVM's scripts leave them behind.
 
-use std::borrow::Cow;
 use std::cell::LazyCell;
 
-use bstr::ByteSlice;
 use filecheck::Kind;
 use rustc_hash::FxHashMap;
 
-use crate::layout::{self, Outline, Place};
-use crate::scan;
-use crate::source::{Line, Source};
+use crate::layout::{Outline, Place};
+use testfile::Label;
+use testfile::{Line, Source};
 
 /// A check that stands outside the function that it seems to be for.
 pub(crate) struct Stray {
@@ -76,24 +74,5 @@ pub(crate) fn function_of<T>(line: &Line, look_up: impl Fn(&[u8]) -> Option<T>) 
     if !(line.kind() == Some(Kind::Label) || line.kind() == Some(Kind::Plain) && is_heading) {
         return None;
     }
-    let name = label_subject(pattern)?;
-    look_up(&name).or_else(|| look_up(name.strip_prefix(b"_")?))
-}
-
-/// The name in `foo:`, `{{^}}foo:`, `define i32 @foo(`, `name: foo` or `'foo'`.
-fn label_subject(mut pattern: &[u8]) -> Option<Cow<'_, [u8]>> {
-    if pattern.starts_with(b"name:") {
-        return layout::yaml_name(pattern.split_str("{{").next()?);
-    }
-    if let Some((_, symbol)) = pattern.rsplit_once_str("@") {
-        pattern = symbol;
-    }
-    while pattern.starts_with(b"{{") {
-        pattern = pattern.split_once_str("}}")?.1;
-    }
-    match pattern {
-        [b'"', rest @ ..] => Some(layout::unquote(&pattern[..rest.find_byte(b'"')? + 2])),
-        [b'\'', rest @ ..] => Some(rest.split_once_str("'")?.0.into()),
-        _ => Some(scan::split_while(pattern, |byte| !b":({ ".contains(&byte)).0.into()),
-    }
+    Label::read(pattern).find(look_up)
 }

@@ -1,38 +1,22 @@
 //! Asks FileCheck, in this process, whether checks hold for an output.
 
-use std::path::Path;
-
 use filecheck::{CheckFile, Options};
-
-use crate::feed::Feed;
-
-fn options(feed: &Feed) -> Options {
-    let argv = ["FileCheck"].into_iter().chain(feed.filecheck.iter().map(String::as_str));
-    // Bad arguments fail the test whatever its checks are, and running it will say so.
-    let mut options = Options::parse(argv, None, Path::new("")).unwrap_or_default();
-    options.check_prefixes.clone_from(&feed.prefixes);
-    options
-}
+use testfile::Feed;
 
 /// Whether any of `feeds` has something to check, in whatever form FileCheck accepts. The lines at
 /// the indices `except` do not count.
 pub(crate) fn reads_checks(feeds: &[Feed], test: &[u8], except: &[usize]) -> bool {
     let test = CheckFile::new(test);
-    let has_checks = |options: Options| {
+    let has_checks = |options: &Options| {
         !options.implicit_check_not.is_empty()
-            || test.directives(&options).iter().any(|(line, _)| !except.contains(&(line - 1)))
+            || test.directives(options).iter().any(|(line, _)| !except.contains(&(line - 1)))
     };
-    feeds.iter().map(options).any(has_checks)
-}
-
-/// The patterns of `--implicit-check-not`.
-pub(crate) fn forbidden(feed: &Feed) -> Vec<Vec<u8>> {
-    options(feed).implicit_check_not
+    feeds.iter().map(|feed| &feed.options).any(has_checks)
 }
 
 /// Whether the whole of `test` passes for `feed`.
 pub(crate) fn test_passes(feed: &Feed, test: &CheckFile, output: &[u8]) -> bool {
-    filecheck::check(&options(feed), test, output).passed()
+    filecheck::check(&feed.options, test, output).passed()
 }
 
 /// Whether a few of a test's `checks` hold for a part of the output.
@@ -41,7 +25,7 @@ pub(crate) fn checks_hold<'l>(
     checks: impl Iterator<Item = &'l [u8]>,
     output: &[u8],
 ) -> bool {
-    let mut options = options(feed);
+    let mut options = feed.options.clone();
     options.allow_unused_prefixes = true;
     options.implicit_check_not.clear();
     let checks = CheckFile::new(bstr::join("\n", checks));
@@ -50,7 +34,7 @@ pub(crate) fn checks_hold<'l>(
 
 /// Whether `pattern` matches anywhere in a part of the output.
 pub(crate) fn occurs(feed: &Feed, pattern: &[u8], output: &[u8]) -> bool {
-    let prefix = feed.prefixes.first().map_or("", String::as_str);
+    let prefix = feed.prefixes().first().map_or("", String::as_str);
     let check = [prefix.as_bytes(), b": ", pattern].concat();
     checks_hold(feed, [&check[..]].into_iter(), output)
 }

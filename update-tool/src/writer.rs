@@ -6,8 +6,8 @@ use filecheck::Directive;
 use filecheck::lexical::next_opening;
 
 use crate::repairs::Repairs;
-use crate::scan;
-use crate::source::{Line, Source};
+use testfile::scan;
+use testfile::{Line, Source};
 
 /// lit and the scripts act on these wherever in a line they stand before a colon.
 const KEYWORDS: [&str; 7] =

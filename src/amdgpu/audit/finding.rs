@@ -12,7 +12,6 @@ use crate::amdgpu::instruction::{Class, Flow};
 use crate::amdgpu::ir::Kind;
 use crate::amdgpu::model::Rule;
 use crate::amdgpu::program::Node;
-use crate::runner::Problem;
 use crate::skipped::{Item, Skipped};
 
 /// How many ordering instructions a violation shows on either side of its place.
@@ -74,14 +73,11 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// Why a gated test fails, if the audit understands none of the RUN lines that it should judge.
-    pub fn misunderstood_test(&self) -> Option<Problem> {
+    /// The first pair, if the audit understands none of the RUN lines that it should judge.
+    pub fn misunderstood_run_line(&self) -> Option<&Unjudged> {
         let is_blind =
             self.judged == 0 && self.unjudged.iter().all(|it| it.reason.is_about_run_line());
-        let Unjudged { pair, reason } = self.unjudged.first().filter(|_| is_blind)?;
-        let message =
-            format!("the suite has `audit = true`, and no function can be judged: {reason}");
-        Some(Problem::Other { line: Some(pair.run_line), message })
+        self.unjudged.first().filter(|_| is_blind)
     }
 
     pub fn tally_unjudged(&self, skipped: &mut Skipped) {
@@ -148,15 +144,6 @@ impl Violation {
         lines.push(format!("rule      {}: {}", self.rule, self.rule.statement()));
         lines.push(format!("          (AMDGPUUsage, Memory Model {})", self.section));
         lines.join("\n")
-    }
-}
-
-impl From<Violation> for Problem {
-    fn from(violation: Violation) -> Self {
-        Self::Other {
-            line: Some(violation.line),
-            message: format!("{violation}\n{}", violation.explain()),
-        }
     }
 }
 

@@ -1,13 +1,16 @@
 //! A function's assembly, out of its CHECK lines or out of the compiler's output.
 
+use std::borrow::Cow;
+
 use bstr::ByteSlice;
 use filecheck::{Kind, Piece};
 use rustc_hash::FxHashMap;
+use testfile::assembly;
 
 use super::reason::Reason;
 use crate::amdgpu::instruction::{Class, Flow, Instruction};
 use crate::amdgpu::program::Line;
-use crate::expected::Check;
+use testfile::expected::Check;
 
 /// The lines of a block that spells out its whole function. An instruction that a block with gaps
 /// does not mention may be there all the same, so such a block proves nothing.
@@ -57,29 +60,15 @@ pub fn has_wildcards(lines: &[Line<'_>]) -> bool {
     })
 }
 
-/// The functions in llc's output, by name.
-pub fn from_output(output: &[u8]) -> FxHashMap<&[u8], Vec<Line<'_>>> {
-    let mut functions = FxHashMap::default();
-    let mut declared = None;
-    let mut open: Option<(&[u8], Vec<Line<'_>>)> = None;
-    for (number, text) in (1..).zip(output.lines().map(<[u8]>::trim_ascii)) {
-        if text.starts_with(b".Lfunc_end") {
-            functions.extend(open.take());
-        } else if let Some((_, lines)) = &mut open {
-            lines.push(Line { number, text });
-        } else if let Some(symbol) = function_symbol(text) {
-            declared = Some(symbol);
-        } else if let Some(symbol) = declared
-            && text.strip_prefix(symbol).is_some_and(|rest| rest.starts_with(b":"))
-        {
-            let name = symbol.trim_with(|c| c == '"');
-            open = Some((name.strip_prefix(b".L").unwrap_or(name), Vec::new()));
-        }
+/// The functions in llc's output, by symbol.
+pub fn from_output(output: &[u8]) -> FxHashMap<Cow<'_, [u8]>, Vec<Line<'_>>> {
+    let (mut counted, mut number) = (0, 1);
+    let mut listings = FxHashMap::default();
+    for assembly::Function { symbol, body, .. } in assembly::functions(output) {
+        number += memchr::memchr_iter(b'\n', &output[counted..body.start]).count();
+        counted = body.start;
+        let lines = output[body].lines().map(<[u8]>::trim_ascii).zip(number..);
+        listings.insert(symbol, lines.map(|(text, number)| Line { number, text }).collect());
     }
-    functions
-}
-
-/// The symbol of `.type name,@function`.
-fn function_symbol(line: &[u8]) -> Option<&[u8]> {
-    Some(line.strip_prefix(b".type")?.split_once_str(",@function")?.0.trim_ascii())
+    listings
 }

@@ -14,23 +14,24 @@ mod listing;
 mod reason;
 mod waiver;
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use regex::bytes::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use update_tool::LlcHeader;
 
 use super::ir::{self, Module, Operation};
 use super::model::{Llvm, Target};
 use super::program::{Line, Program};
-use crate::expected::{self, Blocks, Expectations};
 use crate::runner::Captured;
-use crate::suite::{self, Feed, FeedId, PrefixFilter, Test};
+use crate::suite::{Parsed, PrefixFilter, Test};
 use check::Checker;
 use compilation::Compilation;
 use reason::Reason;
+use testfile::expected::{self, Blocks};
+use testfile::{Feed, FeedId};
 
 pub use finding::{Audit, Pair, Unjudged, Violation};
 pub use reason::OutOfScope;
@@ -38,39 +39,36 @@ pub use waiver::{WaiverUse, check_waivers, waiver_uses};
 
 /// The audit that `run` makes of the RUN lines that `prefixes` selects. It is empty unless the
 /// suite has `audit = true`.
-pub fn gate(test: &Test, text: &[u8], prefixes: &PrefixFilter) -> Audit {
-    let Some(mut feeds) = gated_feeds(test, text) else {
+pub fn gate(parsed: &Parsed, prefixes: &PrefixFilter) -> Audit {
+    let Some(feeds) = gated_feeds(parsed) else {
         return Audit::default();
     };
-    feeds.retain(|feed| prefixes.selects(feed.prefixes()));
-    Subject::new(test, text, &feeds, None).audit_checks()
+    let selected = feeds.iter().filter(|feed| prefixes.selects(feed.prefixes()));
+    Subject::new(parsed, selected, None).audit_checks()
 }
 
 /// The violations that [`gate`] finds in `new` and did not find in `old`.
-pub fn newly_violated(test: &Test, old: &[u8], new: &[u8]) -> Vec<Violation> {
-    let Some(feeds) = gated_feeds(test, new) else {
+pub fn newly_violated(old: &Parsed, new: &Parsed) -> Vec<Violation> {
+    let Some(feeds) = gated_feeds(new) else {
         return Vec::new();
     };
-    let mut violations = violations_in(test, new, &feeds);
+    let mut violations = Subject::new(new, feeds, None).audit_checks().violations;
     if !violations.is_empty() {
         // Lines move and prefixes are regrouped, but the RUN line and the operation stay.
         let identity =
             |v: &Violation| (v.pair.function.clone(), v.pair.run_line, v.operation.clone(), v.rule);
-        let known: FxHashSet<_> = violations_in(test, old, &feeds).iter().map(identity).collect();
+        let before = Subject::new(old, feeds, None).audit_checks().violations;
+        let known: FxHashSet<_> = before.iter().map(identity).collect();
         violations.retain(|violation| !known.contains(&identity(violation)));
     }
     violations
 }
 
-/// The feeds of `text`, if the suite has `audit = true`.
-fn gated_feeds(test: &Test, text: &[u8]) -> Option<Vec<Feed>> {
-    let is_gated = test.suite.config.as_ref().is_some_and(|config| config.audit);
+/// The feeds of a test, if its suite has `audit = true`.
+fn gated_feeds<'p>(parsed: &'p Parsed) -> Option<&'p [Feed]> {
+    let is_gated = parsed.test.suite.config.as_ref().is_some_and(|config| config.audit);
     // RUN lines that do not parse have failed the test already.
-    is_gated.then(|| suite::feeds(test, text).unwrap_or_default())
-}
-
-fn violations_in(test: &Test, text: &[u8], feeds: &[Feed]) -> Vec<Violation> {
-    Subject::new(test, text, feeds, None).audit_checks().violations
+    is_gated.then(|| parsed.feeds().unwrap_or_default())
 }
 
 /// One test, read as far as the audit needs.
@@ -84,13 +82,13 @@ pub struct Subject<'t> {
     /// The file speaks of atomics, but in no function of LLVM IR.
     has_foreign_atomics: bool,
     /// Only those with an operation that the memory model speaks of.
-    functions: Vec<(expected::Function<'t>, ir::Function<'t>)>,
+    functions: Vec<(&'t expected::Function<'t>, ir::Function<'t>)>,
     /// The names that several parts of a `split-file` test define.
     namesakes: FxHashSet<String>,
 }
 
 /// The functions of one output of the compiler.
-type Listings<'a> = FxHashMap<&'a [u8], Vec<Line<'a>>>;
+type Listings<'a> = FxHashMap<Cow<'a, [u8]>, Vec<Line<'a>>>;
 
 /// Whether `text` has a word for an operation that the memory model speaks of. It saves parsing most
 /// tests.
@@ -104,29 +102,30 @@ fn mentions_operation(text: &[u8]) -> bool {
 
 impl<'t> Subject<'t> {
     /// `llvm` overrides the suite's version.
-    pub fn new(test: &'t Test, text: &'t [u8], feeds: &'t [Feed], llvm: Option<Llvm>) -> Self {
-        let module = Module::parse(text);
-        let header = LlcHeader::of(text);
+    pub fn new(
+        parsed: &'t Parsed,
+        feeds: impl IntoIterator<Item = &'t Feed>,
+        llvm: Option<Llvm>,
+    ) -> Self {
+        let (test, text) = (parsed.test, parsed.text());
         let (mut compilations, mut out_of_scope) = (Vec::new(), Vec::new());
         for feed in feeds {
-            match Compilation::new(feed, module.triple, &header) {
+            match Compilation::new(feed) {
                 Ok(compilation) => compilations.push(compilation),
                 Err(reason) => out_of_scope.push((feed.line, reason)),
             }
         }
         let is_amdgpu = compilations.iter().any(|compilation| compilation.obstacle.is_none());
         let is_mentioned = LazyCell::new(|| mentions_operation(text));
-        let defined = if is_amdgpu || *is_mentioned {
-            Expectations::parse(text).functions
-        } else {
-            Vec::new()
-        };
+        let defined =
+            if is_amdgpu || *is_mentioned { &parsed.expectations().functions[..] } else { &[] };
+        let module = LazyCell::new(|| Module::parse(parsed.source()));
         let is_ir = |it: &expected::Function| it.source.is_some_and(|it| !it.starts_with(b"name:"));
         let has_foreign_atomics = !defined.iter().any(is_ir) && *is_mentioned;
         let mut seen = FxHashSet::default();
         let names = defined.iter().filter(|it| it.source.is_some()).map(|it| &*it.name);
         let namesakes = names.filter(|name| !seen.insert(*name)).map(str::to_owned).collect();
-        let read = |function: expected::Function<'t>| {
+        let read = |function: &'t expected::Function<'t>| {
             let ir = ir::Function::parse(function.source?, function.line, &module);
             ir.operations.iter().any(Operation::is_audited).then_some((function, ir))
         };
@@ -134,11 +133,11 @@ impl<'t> Subject<'t> {
         Self {
             test,
             llvm: llvm.or(configured.map(Llvm::nearest)).unwrap_or_default(),
-            is_generated: update_tool::is_generated(text),
+            is_generated: parsed.is_generated(),
             compilations,
             out_of_scope,
             has_foreign_atomics,
-            functions: defined.into_iter().filter_map(read).collect(),
+            functions: defined.iter().filter_map(read).collect(),
             namesakes,
         }
     }
@@ -193,7 +192,7 @@ impl<'t> Subject<'t> {
     }
 
     fn audit(&self, outputs: Option<&FxHashMap<FeedId, Listings<'_>>>) -> Audit {
-        let audit_function = |(function, ir): &(expected::Function<'_>, ir::Function<'_>)| {
+        let audit_function = |(function, ir): &(&expected::Function<'_>, ir::Function<'_>)| {
             let mut audit = Audit::default();
             let blocks = Blocks::of(&function.checks);
             for compilation in &self.compilations {
@@ -209,7 +208,7 @@ impl<'t> Subject<'t> {
                     (_, None) => listing::from_checks(&checks, self.is_generated)
                         .and_then(|lines| judge(&lines)),
                     (_, Some(outputs)) => (outputs.get(&compilation.feed.id))
-                        .and_then(|listings| listings.get(function.name.as_bytes()))
+                        .and_then(|listings| listings.get(&*function.symbol))
                         .map_or(Err(Reason::NoOutput), |lines| judge(lines)),
                 };
                 match outcome {

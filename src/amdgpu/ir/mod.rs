@@ -265,7 +265,11 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Function<'_> {
-        Function::parse(text.as_bytes(), 1, &Module::parse(text.as_bytes()))
+        Function::parse(
+            text.as_bytes(),
+            1,
+            &Module::parse(&testfile::Source::new(text.as_bytes(), [])),
+        )
     }
 
     #[test]

@@ -1,32 +1,27 @@
-//! What functions refer to outside themselves: the triple, attribute groups and metadata.
+//! What functions refer to outside themselves: attribute groups and metadata.
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::text;
-use crate::files;
+use testfile::{Line, Source};
 
 /// The top-level definitions of one file.
 #[derive(Debug, Default)]
 pub struct Module<'a> {
-    pub triple: &'a str,
     attribute_groups: FxHashMap<&'a [u8], &'a [u8]>,
     metadata: FxHashMap<&'a [u8], &'a [u8]>,
 }
 
 impl<'a> Module<'a> {
-    pub fn parse(text: &'a [u8]) -> Self {
+    pub fn parse(source: &Source<'a>) -> Self {
         let mut module = Self::default();
-        for line in files::without_byte_order_mark(text).lines() {
-            let line = line.trim_ascii_start();
+        for line in source.lines.iter().map(Line::trimmed) {
             if let Some(node) = line.strip_prefix(b"!") {
                 let name = text::name(node);
                 module.metadata.insert(name, text::code(&node[name.len()..]));
             } else if let Some(group) = line.strip_prefix(b"attributes #") {
                 module.attribute_groups.insert(text::name(group), text::code(group));
-            } else if line.starts_with(b"target triple") {
-                let triple = text::between(line, "\"", "\"");
-                module.triple = triple.and_then(|triple| triple.to_str().ok()).unwrap_or_default();
             }
         }
         module

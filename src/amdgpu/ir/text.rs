@@ -1,6 +1,8 @@
 //! Just enough of LLVM IR's syntax to pick operands out of a line.
 
 use bstr::ByteSlice;
+use testfile::ir;
+pub use testfile::ir::code;
 
 /// The bytes of `text` outside quotes, each with its offset and how many brackets enclose it.
 pub fn unquoted(text: &[u8]) -> impl Iterator<Item = (usize, u8, i32)> {
@@ -17,13 +19,6 @@ pub fn unquoted(text: &[u8]) -> impl Iterator<Item = (usize, u8, i32)> {
     })
 }
 
-/// A line without its comment and the space around it.
-pub fn code(line: &[u8]) -> &[u8] {
-    let line = line.trim_ascii_start();
-    let comment = unquoted(line).find(|&(_, byte, _)| byte == b';');
-    line[..comment.map_or(line.len(), |(at, ..)| at)].trim_ascii_end()
-}
-
 /// The parts of `text` between commas that nothing encloses.
 pub fn operands(text: &[u8]) -> Vec<&[u8]> {
     let commas = unquoted(text).filter(|&(_, byte, depth)| byte == b',' && depth == 0);
@@ -38,11 +33,7 @@ pub fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
 
 /// The name, bare or quoted, that `text` starts with.
 pub fn name(text: &[u8]) -> &[u8] {
-    let length = match text {
-        [b'"', rest @ ..] => rest.find_byte(b'"').map(|at| at + 2),
-        _ => text.iter().position(|byte| !byte.is_ascii_alphanumeric() && !b"_.$-".contains(byte)),
-    };
-    &text[..length.unwrap_or(text.len())]
+    ir::split_name(text).0
 }
 
 /// The name after each `sigil` in `text`.

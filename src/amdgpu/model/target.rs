@@ -3,7 +3,7 @@
 use super::Llvm;
 use super::table::{self, Level, Split, Table};
 use crate::amdgpu::ir::{Function, Space};
-use crate::engine::split_option;
+use testfile::{Command, Tool};
 
 /// The product names that llc accepts for gfx6, and for gfx7 and gfx8.
 const GFX6_NAMES: &[&str] = &["tahiti", "pitcairn", "verde", "hainan", "oland", "generic"];
@@ -27,61 +27,43 @@ const GFX7_AND_GFX8_NAMES: &[&str] = &[
 /// What llc's command line says about the code that it emits.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LlcArguments {
-    triple: String,
-    architecture: String,
-    cpu: String,
-    features: String,
+    target: testfile::Target,
     unoptimized: bool,
     skips_invalidations: bool,
     emits_no_assembly: bool,
     /// A wrapper or a lit substitution may add arguments, so llc's defaults need not apply.
-    pub may_be_incomplete: bool,
+    may_be_incomplete: bool,
 }
 
 impl LlcArguments {
-    /// Reads llc's arguments. `module_triple` is the one in the IR, which they override.
-    pub fn parse(arguments: &[impl AsRef<str>], module_triple: &str) -> Self {
-        let mut parsed = Self { triple: module_triple.to_owned(), ..Self::default() };
-        let mut arguments = arguments.iter().map(AsRef::as_ref);
-        while let Some(argument) = arguments.next() {
-            parsed.may_be_incomplete |= argument.starts_with('%');
-            let Some((name, attached)) = split_option(argument) else {
-                continue;
-            };
-            let mut value = || attached.or_else(|| arguments.next()).unwrap_or_default();
-            match name {
-                "mtriple" | "triple" | "target" => parsed.triple = value().to_owned(),
-                "march" => parsed.architecture = value().to_owned(),
-                "mcpu" => parsed.cpu = value().to_owned(),
-                "mattr" => parsed.features.extend([value(), ","]),
-                "O0" | "O1" | "O2" | "O3" => parsed.unoptimized = name == "O0",
-                "O" => parsed.unoptimized = value() == "0",
-                "amdgcn-skip-cache-invalidations" => {
-                    parsed.skips_invalidations = !matches!(attached, Some("0" | "false"));
-                }
-                "filetype" => parsed.emits_no_assembly |= value() != "asm",
-                "stop-after" | "stop-before" | "run-pass" | "passes" => {
-                    parsed.emits_no_assembly = true;
-                }
-                _ => {}
-            }
+    pub fn new(command: &Command, mut target: testfile::Target) -> Self {
+        if target.cpu.is_empty() {
+            target.cpu = processor_in(&target.triple).unwrap_or_default();
         }
-        if parsed.cpu.is_empty() {
-            parsed.cpu = processor_in(&parsed.triple).unwrap_or_default();
+        let is_wrapper = Tool::named(command.name()).is_none_or(|tool| tool.name != "llc");
+        Self {
+            target,
+            unoptimized: command.optimization_level() == Some("0"),
+            skips_invalidations: command.is_on("amdgcn-skip-cache-invalidations"),
+            emits_no_assembly: command.prints_mir()
+                || command.value("filetype").is_some_and(|it| it != "asm"),
+            may_be_incomplete: is_wrapper
+                || command.arguments().iter().any(|it| it.starts_with('%')),
         }
-        parsed
     }
 
     /// Whether the code is for AMDGPU. `None` if the arguments and the module name no architecture.
     pub fn is_for_amdgpu(&self) -> Option<bool> {
-        let name = if self.architecture.is_empty() { &self.triple } else { &self.architecture };
-        (!name.is_empty() && !name.contains('%'))
-            .then(|| name.starts_with("amdgcn") || name.starts_with("amdgpu"))
+        self.target
+            .architecture()
+            .map(|name| name.starts_with("amdgcn") || name.starts_with("amdgpu"))
     }
 
     /// Whether a command that names no architecture could still be meant for AMDGPU.
     pub fn may_be_for_amdgpu(&self) -> bool {
-        self.may_be_incomplete || self.triple.contains('%') || self.cpu.starts_with("gfx")
+        self.may_be_incomplete
+            || self.target.triple.contains('%')
+            || self.target.cpu.starts_with("gfx")
     }
 
     pub fn emits_assembly(&self) -> bool {
@@ -127,17 +109,17 @@ impl Target {
     /// The target of `function`, or `None` if that version of the document lacks its processor, or
     /// if that cannot be told.
     pub fn new(llc: &LlcArguments, function: &Function<'_>, llvm: Llvm) -> Option<Self> {
-        let cpu = match (function.cpu, llc.cpu.as_str()) {
+        let cpu = match (function.cpu, llc.target.cpu.as_str()) {
             (Some(cpu), _) => cpu,
             (None, "") if llc.may_be_incomplete => return None,
-            (None, "") if llc.triple.contains("amdhsa") => "generic-hsa",
+            (None, "") if llc.target.triple.contains("amdhsa") => "generic-hsa",
             (None, "") => "generic",
             (None, cpu) => cpu,
         };
         let (major, table) = generation(cpu)?;
         table.row(Level::System, llvm)?;
         // The last mention of a feature wins, and llc puts its own after the function's.
-        let features = function.features.split(',').chain(llc.features.split(','));
+        let features = function.features.split(',').chain(llc.target.features.split(','));
         let has = |name| {
             let mut mentions =
                 features.clone().filter(|f| f.trim_start_matches(['+', '-']) == name);
@@ -154,8 +136,8 @@ impl Target {
             },
             skips_invalidations: llc.skips_invalidations,
             invalidates_whole_l1: major == 6
-                || llc.triple.contains("amdpal")
-                || llc.triple.contains("mesa3d"),
+                || llc.target.triple.contains("amdpal")
+                || llc.target.triple.contains("mesa3d"),
             has_global_instructions: major >= 9,
             busy_on_entry: llc.unoptimized || !function.is_entry_point,
         })

@@ -15,10 +15,10 @@ use super::{Exit, terminal};
 use crate::engine::interrupt;
 use crate::report::{NotRun, Results};
 use crate::review::golden;
-use crate::runner::{self, Code, LastFailures, Outcome, Runner};
+use crate::runner::{self, Code, LastFailures, Runner};
 use crate::suite::{self, Discovery, Omission, Test};
 use crate::sync::lock;
-use crate::verdict;
+use crate::verdict::{self, Problem, Verdict};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -100,14 +100,13 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
     let prefixes = args.selection.prefixes();
     let progress = Progress::new(tests.len(), !args.output.quiet);
     let results = Mutex::new(Results::default());
-    let unaudited = Mutex::default();
     let has_enough_failures = AtomicBool::new(false);
     // Each outcome is added at once, which drops the failures that repeat a known one.
     runner::map_tests(tests, |test| {
         let started = Instant::now();
         let outcome = match has_enough_failures.load(Ordering::Relaxed) {
-            true => Some(Outcome::not_run(Code::Skipped, None, "--max-failures was reached")),
-            false => verdict::judge(runner, test, &prefixes, &unaudited),
+            true => Some(Verdict::not_run(Code::Skipped, Problem::MaxFailures)),
+            false => verdict::judge(runner, test, &prefixes),
         };
         let failures =
             progress.advance(outcome.as_ref().is_some_and(|outcome| outcome.code.is_failure()));
@@ -121,9 +120,8 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
         }
     });
     let mut results = std::mem::take(&mut *lock(&results));
-    results.skipped.merge(std::mem::take(&mut *lock(&unaudited)));
     if interrupt::requested() {
-        results.skip_the_rest(tests, "the run was interrupted");
+        results.skip_the_rest(tests);
     }
     results
 }

@@ -9,8 +9,8 @@ use std::path::Path;
 use super::comments::Language;
 use crate::engine::decision::NotCached;
 use crate::engine::job::{Job, Stdin};
-use crate::engine::syntax::split_option;
 use crate::engine::tool::Kind;
+use testfile::split_option;
 
 /// Words of option names, pass names and values that speak of other files, other programs, the clock
 /// or the host.

@@ -4,6 +4,7 @@
 //! that is not certain, there is no answer, and the cache goes by the whole text.
 
 use bstr::ByteSlice;
+use testfile::ir::{Within, split_comment};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -32,7 +33,7 @@ pub fn without_comments(text: &[u8], language: Language) -> Option<Vec<u8>> {
 /// Reads IR, and the instructions of MIR, line by line.
 #[derive(Default)]
 struct IrScanner {
-    /// A string may span lines. It has no way to escape a quote.
+    /// A string may span lines.
     in_string: bool,
 }
 
@@ -43,20 +44,11 @@ impl IrScanner {
         if !self.in_string && matches!(first, None | Some(b';')) {
             return Some(false);
         }
-        let mut rest = line;
-        while let Some(at) = memchr::memchr3(b'"', b';', b'/', rest) {
-            let byte = rest[at];
-            rest = &rest[at + 1..];
-            match byte {
-                b'"' => self.in_string = !self.in_string,
-                _ if self.in_string => {}
-                b';' => break,
-                // Give up on a block comment that spans lines: a `;` line inside it could close it.
-                _ if rest.starts_with(b"*") => rest = rest[1..].split_once_str("*/")?.1,
-                _ => {}
-            }
-        }
-        Some(true)
+        let start = if self.in_string { Within::String } else { Within::Code };
+        let (_, end) = split_comment(line, start);
+        self.in_string = end == Within::String;
+        // Give up on a block comment that spans lines: a `;` line inside it could close it.
+        (end != Within::BlockComment).then_some(true)
     }
 }
 

@@ -154,6 +154,7 @@ fn decode(key: &Digest, entry: &[u8]) -> Option<Output> {
         stdout: lz4_flex::decompress_size_prepended(stdout).ok()?,
         stderr: lz4_flex::decompress_size_prepended(stderr).ok()?,
         cached: true,
+        may_vary: false,
     })
 }
 
@@ -168,6 +169,7 @@ mod tests {
             stdout: stdout.to_vec(),
             stderr: b"warning".to_vec(),
             cached: true,
+            may_vary: false,
         }
     }
 

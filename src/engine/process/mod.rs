@@ -73,7 +73,7 @@ pub(super) fn supervise(
             stream.shrink_to_fit();
         }
     }
-    Ok(Output { status, stdout, stderr, cached: false })
+    Ok(Output { stdout, stderr, ..status.into() })
 }
 
 /// Returns the reason to stop the job, or `None` once it has ended by itself.

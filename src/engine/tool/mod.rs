@@ -23,15 +23,14 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// By the name alone, which may have a version: `llc`, `opt-22`.
     fn of(job: &Job<'_>) -> Option<Self> {
         let path = match job.program.library {
             Some(_) => Path::new(job.argv.first()?),
             None => &job.program.path,
         };
-        match path.file_name()?.to_str()?.split('-').next()? {
-            "llc" => Some(Self::Llc),
-            "opt" => Some(Self::Opt),
+        match testfile::Tool::named(path.file_name()?.to_str()?)?.output {
+            testfile::Output::MachineCode => Some(Self::Llc),
+            testfile::Output::Ir => Some(Self::Opt),
             _ => None,
         }
     }

@@ -23,9 +23,9 @@ use super::decision::NotWarm;
 use super::digest::{Digest, digest_of};
 use super::job::{Job, Output, Status};
 use super::process::Limits;
-use super::syntax::split_option;
 use super::tool::Tool;
 use crate::sync::lock;
+use testfile::split_option;
 
 /// Enough for an llc and an opt under two environments on each processor.
 const IDLE_SERVERS_PER_CPU: usize = 4;

@@ -8,11 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::line::{Form, Line, directive, instruction_change};
 use super::record::Finding;
 use super::{edit, ordering};
-use crate::expected::Check;
 use crate::review::align::{Alignment, Unpaired};
 use crate::review::change::{Change, Rank};
 use crate::review::report::Row;
 use crate::review::shape::{Dialect, Shape};
+use testfile::expected::Check;
 
 /// Compares the blocks of one file. Their lines repeat, so each is read only once.
 #[derive(Default)]

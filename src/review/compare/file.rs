@@ -12,7 +12,7 @@ use super::block::Comparer;
 use super::matching::{self, Pair};
 use super::record::Finding;
 use super::{header, model};
-use crate::expected::{Blocks, Check, Expectations, Function, prose};
+use testfile::expected::{Blocks, Check, Expectations, Function, prose};
 
 use crate::review::change::{Change, Rank};
 use crate::review::report::{self, FileReport, Row};
@@ -79,6 +79,7 @@ fn functions(version: Option<&Version>) -> Vec<Function<'_>> {
     let Expectations { mut functions, outside } = version.expectations();
     functions.push(Function {
         name: Cow::Borrowed(report::Function::FILE_SCOPE),
+        symbol: Default::default(),
         line: usize::MAX,
         source: None,
         checks: outside,

@@ -5,11 +5,11 @@ use filecheck::Kind;
 
 use super::edit;
 use super::matching::Pair;
-use crate::expected::{Check, Function};
 use crate::review::align::Unpaired;
 use crate::review::change::{Change, Rank};
 use crate::review::report::Row;
 use crate::review::version::{Configuration, EVERY_PREFIX, Version};
+use testfile::expected::{Check, Function};
 
 pub fn compare_runs<'t>(runs: &[Pair<'t, Configuration>]) -> Vec<(Change, Row<'t>)> {
     let command = |run: &'t Configuration| run.command.as_deref().unwrap_or_default();

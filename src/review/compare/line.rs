@@ -6,9 +6,9 @@ use bstr::ByteSlice;
 use filecheck::Kind;
 
 use crate::amdgpu::instruction::{Class, Instruction, Unit};
-use crate::expected::Check;
 use crate::review::change::{Change, Rank};
 use crate::review::shape::{Dialect, Shape};
+use testfile::expected::Check;
 
 /// A check with what is known of it.
 pub struct Line<'c, 't> {

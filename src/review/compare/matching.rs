@@ -3,9 +3,9 @@
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::expected::Function;
 use crate::review::align::Unpaired;
 use crate::review::version::{Configuration, Version, Versions};
+use testfile::expected::Function;
 
 /// Something before and after. One side may be missing.
 pub type Pair<'a, T> = (Option<&'a T>, Option<&'a T>);
@@ -43,7 +43,9 @@ pub fn files(tests: &[Versions]) -> Vec<Pair<'_, Version>> {
         let best = shared
             .into_iter()
             .filter(|&((_, size), common)| common * 2 > size.max(names.len()))
-            .filter_map(|((at, _), common)| Some((pairs[at].0?.text == new.text, common, at)))
+            .filter_map(|((at, _), common)| {
+                Some((pairs[at].0?.checks.text() == new.checks.text(), common, at))
+            })
             .max();
         if let Some((.., at)) = best {
             pairs[index].0 = pairs[at].0.take();

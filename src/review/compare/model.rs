@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::amdgpu::audit::Subject;
 use crate::review::report::{Breach, FileReport, Site};
 use crate::review::version::Version;
+use crate::suite::Parsed;
 
 /// What the audit finds in `new`, in the blocks of `report` that changed in ordering.
 pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
@@ -25,7 +26,8 @@ pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
     if by_function.is_empty() {
         return Vec::new();
     }
-    let mut subject = Subject::new(&new.test, &new.text, &new.feeds, None);
+    let parsed = Parsed::new(&new.test, &new.checks);
+    let mut subject = Subject::new(&parsed, parsed.feeds().unwrap_or_default(), None);
     subject.retain(|name| by_function.contains_key(name));
     let llvm = subject.llvm();
     let violations = subject.audit_checks().violations.into_iter();

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::expected::Check;
 use crate::review::change::Change;
 use crate::review::report::{Diff, FileReport, Row, Site};
+use testfile::expected::Check;
 
 /// A change, and the rows of the side-by-side diff that hold its old and its new line.
 pub struct Finding {

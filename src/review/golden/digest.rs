@@ -8,18 +8,19 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::amdgpu::instruction::{Class, Counter, Instruction};
-use crate::expected::{Blocks, Check, Expectations, Function};
 use crate::review::sequence::{spelling, steps};
 use crate::review::shape::{Dialect, Shape};
 use crate::review::version::Configuration;
-use crate::suite::Feed;
+use crate::suite::Parsed;
+use testfile::expected::{Blocks, Check, Function};
 
 /// For each function, a line for each set of RUN lines that expect the same sequence of it.
-pub fn of(text: &[u8], feeds: &[Feed]) -> String {
-    let all = Configuration::all(feeds);
+pub fn of(parsed: &Parsed) -> String {
+    // A test whose RUN lines do not parse expects nothing, and fails for that.
+    let all = Configuration::all(parsed.feeds().unwrap_or_default());
     let mut seen = FxHashSet::default();
     let configurations: Vec<_> = all.iter().filter(|run| seen.insert(&run.prefixes)).collect();
-    let functions = Expectations::parse(text).functions;
+    let functions = &parsed.expectations().functions;
     functions.par_iter().map(|function| of_function(function, &configurations)).collect()
 }
 

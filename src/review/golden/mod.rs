@@ -12,7 +12,7 @@ use bstr::ByteSlice;
 use walkdir::WalkDir;
 
 use crate::files::{self, ReadError};
-use crate::suite::{self, Config, Suite, Test, display_path};
+use crate::suite::{self, Config, Parsed, Suite, Test, display_path};
 
 pub use sharing::{SharedFolder, require_own_folders};
 
@@ -60,19 +60,17 @@ fn folder_of(root: &Path, config: &Config) -> Option<PathBuf> {
     Some(suite::normalize(&root.join(config.golden.as_ref()?)))
 }
 
-/// The digest of `text`, a version of `test`.
-pub fn digest(test: &Test, text: &[u8]) -> Vec<u8> {
-    // A test whose RUN lines do not parse expects nothing, and fails for that.
-    let body = digest::of(text, &suite::feeds(test, text).unwrap_or_default());
+pub fn digest(parsed: &Parsed) -> Vec<u8> {
+    let body = digest::of(parsed);
     format!(
         "{SIGNATURE}{FORMAT_VERSION}: accesses and ordering, written by `atomcheck update`\n{body}"
     )
     .into_bytes()
 }
 
-/// Holds the digest on disk against `text`. All is well in a suite that asks for none.
-pub fn check(test: &Test, text: &[u8]) -> Result<(), Problem> {
-    let Some(path) = path(test).map(|path| display_path(&path).to_owned()) else {
+/// Holds the digest on disk against a test. All is well in a suite that asks for none.
+pub fn check(parsed: &Parsed) -> Result<(), Problem> {
+    let Some(path) = path(parsed.test).map(|path| display_path(&path).to_owned()) else {
         return Ok(());
     };
     // A dangling link, a folder or a pipe.
@@ -90,7 +88,7 @@ pub fn check(test: &Test, text: &[u8]) -> Result<(), Problem> {
         None if !stored.is_empty() || path.is_symlink() => return Err(Problem::Occupied(path)),
         _ => {}
     }
-    let fresh = digest(test, text);
+    let fresh = digest(parsed);
     if lines(&fresh).eq(lines(&stored)) {
         return Ok(());
     }

@@ -5,12 +5,12 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use filecheck::Kind;
 
-use crate::expected::Check;
 use crate::review::align::Alignment;
 use crate::review::compare::directive;
 use crate::review::report::{Report, Row, Site};
 use crate::review::sequence::steps;
 use crate::style::printable;
+use testfile::expected::Check;
 
 /// How many rows an example shows on either side of its change.
 const REACH: usize = 4;

@@ -32,8 +32,7 @@ pub fn export(call: &mut Call) -> Result<Output, Cause> {
     let [word] = call.args else {
         return Err(misuse("`export` takes one NAME=VALUE"));
     };
-    let env = Invocation::new(vec!["env".into(), word.clone()]);
-    call.state.environment = env.environment(&call.state.environment);
+    Invocation::new(vec!["export".into(), word.clone()]).export_into(&mut call.state.environment);
     done()
 }
 

@@ -6,7 +6,8 @@ use std::collections::HashSet;
 use std::fs;
 
 use atomcheck::amdgpu::instruction::{Class, Counter, Instruction};
-use atomcheck::expected::Expectations;
+use testfile::Source;
+use testfile::expected::Expectations;
 
 use super::column;
 use crate::support::{Project, repository};
@@ -58,7 +59,7 @@ fn all_are_caught(mutate: impl Fn(&Block<'_>, usize) -> Option<Mutant>) -> usize
     let mut caught = 0;
     for name in TESTS {
         let text = fs::read_to_string(repository("suites").join(name)).unwrap();
-        let expectations = Expectations::parse(text.as_bytes());
+        let expectations = Expectations::of(&Source::new(text.as_bytes(), []));
         let mut blocks = Vec::new();
         for function in &expectations.functions {
             for block in function.checks.chunk_by(|a, b| a.prefix == b.prefix) {

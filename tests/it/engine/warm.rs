@@ -14,7 +14,8 @@ use crate::support::{ATOMCHECK, Project, Ran, assert_ends, llvm_bin, wait_until}
 fn is_as_if_plain(call: &Call, warm: &Engine) -> Output {
     let plain = call.on(&engine(None, Starts::Plain));
     for _ in 0..3 {
-        assert_eq!(call.on(warm), plain, "{:?}", call.argv);
+        let output = Output { may_vary: plain.may_vary, ..call.on(warm) };
+        assert_eq!(output, plain, "{:?}", call.argv);
     }
     plain
 }

@@ -7,11 +7,11 @@ use bstr::ByteSlice;
 use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
 
-use super::label::Label;
 use super::marks::{BEGIN_COMMENT, is_directive};
-use super::targets::{Blanks, Heading, LineTest, Preamble, Target};
-use crate::layout::unquote;
-use crate::scan::{self, Cursor};
+use super::targets::{Blanks, Heading, Preamble, Target};
+use testfile::assembly::{self, SymbolLine, find_end};
+use testfile::ir;
+use testfile::scan::{self, Cursor};
 
 /// What the `-LABEL` check of a function says.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ impl<'a> Title<'a> {
     pub const LINE_START: &'static str = "{{^}}";
 
     /// For a `label` that is `symbol`, perhaps after something such as `_` or `.L`.
-    pub fn of(label: &Label<'a>, symbol: &'a [u8]) -> Self {
+    pub fn of(label: &SymbolLine<'a>, symbol: &'a [u8]) -> Self {
         let anchor = if label.symbol == symbol { Self::LINE_START } else { "{{^[._lL]*}}" };
         Self { symbol, separator: ":", anchor }
     }
@@ -44,11 +44,23 @@ pub(super) struct Found<'a> {
 impl<'a> Found<'a> {
     /// The body is still empty, and starts at `next`.
     fn headed(name: &'a [u8], title: Title<'a>, start: usize, next: usize) -> Self {
-        Self { name: unquote(name), title, start, body: next..next }
+        Self { name: ir::symbol(name), title, start, body: next..next }
     }
 
-    fn labelled(label: &Label<'a>, symbol: &'a [u8], start: usize, next: usize) -> Self {
+    fn labelled(label: &SymbolLine<'a>, symbol: &'a [u8], start: usize, next: usize) -> Self {
         Self::headed(label.ir_name().unwrap_or(symbol), Title::of(label, symbol), start, next)
+    }
+}
+
+/// A function that a target's row misses.
+impl<'a> From<assembly::Function<'a>> for Found<'a> {
+    fn from(
+        assembly::Function { symbol: name, label, start, body }: assembly::Function<'a>,
+    ) -> Self {
+        let is_decoration = |lead: &&[u8]| lead.iter().all(|byte| b"._lL".contains(byte));
+        let decoration = label.symbol.strip_suffix(&*name).filter(is_decoration);
+        let title = Title::of(&label, &label.symbol[decoration.map_or(0, <[u8]>::len)..]);
+        Self { name, title, start, body }
     }
 }
 
@@ -91,14 +103,14 @@ fn heading<'a>(mut cursor: Cursor<'a>, heading: Heading) -> Option<Found<'a>> {
     let mut start = cursor.offset;
     let line = cursor.next()?;
     let marked =
-        |marker| Label::parse(line).filter(|label| label.marker.is_none_or(|it| it == marker));
-    let (label, decorations): (Label, &[&str]) = match heading {
+        |marker| SymbolLine::parse(line).filter(|label| label.marker.is_none_or(|it| it == marker));
+    let (label, decorations): (SymbolLine, &[&str]) = match heading {
         Heading::Commented(marker) => {
             (marked(marker).filter(|it| it.marker.is_some())?, &["_", ""])
         }
         Heading::Unquoted => {
             let is_bare =
-                |label: &Label| label.ir_name().is_some_and(|name| !name.starts_with(b"\""));
+                |label: &SymbolLine| label.ir_name().is_some_and(|name| !name.starts_with(b"\""));
             (marked(b'#').filter(is_bare)?, &["_", ""])
         }
         Heading::Label(marker, accepts) => (marked(marker).filter(|it| accepts(it.symbol))?, &[""]),
@@ -107,7 +119,7 @@ fn heading<'a>(mut cursor: Cursor<'a>, heading: Heading) -> Option<Found<'a>> {
             cursor.skip_if(|line| is_directive(line, &[".amdgpu_hsa_kernel"]));
             start = cursor.offset;
             (
-                Label::parse(cursor.next()?).filter(|_| is_directive(line, &[".type"]))?,
+                SymbolLine::parse(cursor.next()?).filter(|_| is_directive(line, &[".type"]))?,
                 &[".L", "", "_"],
             )
         }
@@ -132,7 +144,7 @@ fn announced<'a>(mut cursor: Cursor<'a>, name: &'a [u8]) -> Option<Found<'a>> {
     loop {
         let start = cursor.offset;
         let line = cursor.next().filter(|line| !line.contains_str(BEGIN_COMMENT))?;
-        let Some(label) = Label::parse(line) else {
+        let Some(label) = SymbolLine::parse(line) else {
             continue;
         };
         if label
@@ -214,14 +226,6 @@ fn skip_preamble(mut cursor: Cursor, rules: &[Preamble]) -> Option<usize> {
             Preamble::Repeated(test) => while cursor.skip_if(test) {},
             Preamble::Before(test) => _ = cursor.peek().filter(|line| test(line))?,
         }
-    }
-    Some(cursor.offset)
-}
-
-/// The start of the first line that `is_end`.
-pub(super) fn find_end(mut cursor: Cursor, is_end: LineTest) -> Option<usize> {
-    while !is_end(scan::split_while(cursor.rest(), scan::is_blank).1) {
-        cursor.next()?;
     }
     Some(cursor.offset)
 }

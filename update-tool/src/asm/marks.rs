@@ -2,31 +2,19 @@
 
 use bstr::ByteSlice;
 
-use crate::scan;
-
-pub(super) const BEGIN_COMMENT: &str = "-- Begin function ";
+pub(super) use testfile::assembly::{
+    BEGIN_COMMENT, ends_cfi, is_directive, is_end_comment, is_function_end, starts_cfi,
+};
+use testfile::scan;
 
 fn starts_with_any(text: &[u8], starts: &[&str]) -> bool {
     starts.iter().any(|start| text.starts_with(start.as_bytes()))
-}
-
-pub(super) fn is_directive(line: &[u8], directives: &[&str]) -> bool {
-    let (word, _) = scan::split_while(line.trim_ascii_start(), |byte| !byte.is_ascii_whitespace());
-    directives.iter().any(|directive| word == directive.as_bytes())
 }
 
 /// An indented line that is neither a directive nor a comment.
 pub(super) fn is_instruction(line: &[u8]) -> bool {
     let (indent, text) = scan::split_while(line, scan::is_blank);
     !indent.is_empty() && text.first().is_some_and(u8::is_ascii_alphabetic)
-}
-
-pub(super) fn starts_cfi(line: &[u8]) -> bool {
-    line.trim_ascii() == b".cfi_startproc"
-}
-
-pub(super) fn ends_cfi(text: &[u8]) -> bool {
-    is_directive(text, &[".cfi_endproc"])
 }
 
 pub(super) fn is_local_alias(line: &[u8]) -> bool {
@@ -67,19 +55,6 @@ pub(super) fn is_arm_symbol(symbol: &[u8]) -> bool {
 
 pub(super) fn announces_name_without_dot(line: &[u8]) -> bool {
     line.split_once_str(BEGIN_COMMENT).is_some_and(|(_, name)| !name.contains(&b'.'))
-}
-
-pub(super) fn is_function_end(rest: &[u8]) -> bool {
-    let labels = [".Lfunc_end", "$func_end", "L#func_end"];
-    let number = labels.iter().find_map(|label| rest.strip_prefix(label.as_bytes()));
-    number.is_some_and(|number| scan::split_digits(number).1.starts_with(b":"))
-}
-
-/// `# -- End function`, with any comment character.
-pub(super) fn is_end_comment(rest: &[u8]) -> bool {
-    let (marker, text) =
-        scan::split_while(rest, |byte| matches!(byte, b'#' | b';' | b'@' | b'/' | b'!' | b'*'));
-    !marker.is_empty() && text.starts_with(b" -- End function")
 }
 
 pub(super) fn ends_x86_function(rest: &[u8]) -> bool {

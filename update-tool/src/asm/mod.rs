@@ -1,10 +1,8 @@
 //! Checks for the assembly and the selection DAGs that `llc` prints.
 
 mod functions;
-mod label;
 mod marks;
 mod numbers;
-mod overlooked;
 mod scrub;
 mod targets;
 mod x86;
@@ -19,14 +17,12 @@ use targets::Target;
 
 use crate::file_type::FileType;
 use crate::generator::{Block, Context, Function, Generator, Merge, Run, is_stress_test};
-use crate::scan::{self, Cursor};
-use crate::source::Source;
 use crate::writer::{Tag, Writer, escape};
+use testfile::assembly;
+use testfile::scan::{self, Cursor};
 
 pub(crate) struct Assembly<'a> {
     context: Context<'a>,
-    /// Of the test's `target triple`.
-    triple: Option<&'a str>,
     /// In a MIR test the IR, and so its checks, are indented.
     indent: usize,
     numbers: Numbers<'a>,
@@ -64,23 +60,20 @@ impl Body<'_> {
 impl<'a> Assembly<'a> {
     pub fn new(context: Context<'a>, file_type: FileType) -> Self {
         let indent = if file_type.is_mir { 2 } else { 0 };
-        Self {
-            context,
-            triple: declared_triple(context.source),
-            indent,
-            numbers: Numbers::default(),
-        }
+        Self { context, indent, numbers: Numbers::default() }
     }
 
     fn target(&self, run: &Run) -> Option<&'static Target> {
-        let command = run.feed.command();
-        if command.value("debug-only") == Some("isel") {
+        if run.feed.compiler().and_then(|it| it.value("debug-only")) == Some("isel") {
             return Some(&targets::SELECTION_DAG);
         }
-        let march = command.value("march").or(self.context.flags.default_march.as_deref());
-        match command.value("mtriple").or(command.value("triple")).or(self.triple) {
-            Some(triple) => targets::for_triple(triple),
-            None => targets::for_architecture(march.unwrap_or_default()),
+        let testfile::Target { triple, march, .. } = &run.feed.target;
+        match (&**triple, &**march) {
+            ("", "") => {
+                targets::for_architecture(self.context.flags.default_march.as_deref().unwrap_or(""))
+            }
+            ("", march) => targets::for_architecture(march),
+            (triple, _) => targets::for_triple(triple),
         }
     }
 
@@ -104,16 +97,6 @@ impl<'a> Assembly<'a> {
     }
 }
 
-fn declared_triple<'a>(source: &Source<'a>) -> Option<&'a str> {
-    source.lines_with("triple").find_map(|index| {
-        let mut rest = source.lines[index].text;
-        for word in ["target", "triple", "=", "\""] {
-            rest = rest.trim_ascii_start().strip_prefix(word.as_bytes())?;
-        }
-        rest.strip_suffix(b"\"").filter(|triple| !triple.is_empty())?.to_str().ok()
-    })
-}
-
 impl<'a> Generator<'a> for Assembly<'a> {
     type Body = Body<'a>;
 
@@ -123,7 +106,7 @@ impl<'a> Generator<'a> for Assembly<'a> {
         let mut listed =
             target.map(|target| functions::find(output, target)).unwrap_or_default().into_iter();
         if listed.len() == 0 && !output.contains_str(marks::BEGIN_COMMENT) {
-            let found = overlooked::find_uncommented(output).into_iter();
+            let found = assembly::functions(output).into_iter().map(Found::from);
             return Some(found.map(|it| self.function(output, it, scrubber, true)).collect());
         }
         let mut functions = Vec::new();
@@ -132,7 +115,8 @@ impl<'a> Generator<'a> for Assembly<'a> {
             let next = listed.next();
             let gap = from..next.as_ref().map_or(output.len(), |next| next.start.max(from));
             functions.extend(
-                overlooked::find(output, gap)
+                assembly::commented_functions(output, gap)
+                    .map(Found::from)
                     .map(|it| self.function(output, it, scrubber, target.is_some())),
             );
             let Some(next) = next else {
@@ -183,7 +167,7 @@ impl<'a> Generator<'a> for Assembly<'a> {
     /// LLVM's script stops at the first change of section, which may be in the middle of the code.
     fn leaves_much_out(&self, body: &Body<'a>) -> bool {
         let is_end = |rest: &[u8]| marks::is_function_end(rest) || marks::is_end_comment(rest);
-        let end = functions::find_end(Cursor::new(body.rest, 0), is_end).unwrap_or(0);
+        let end = assembly::find_end(Cursor::new(body.rest, 0), is_end).unwrap_or(0);
         let instructions = |text| scan::lines(text).filter(|it| marks::is_instruction(it)).count();
         let unchecked = &body.patterns[..body.patterns.len() - body.checked().len()];
         let left_out = instructions(&body.rest[..end]) + instructions(unchecked);

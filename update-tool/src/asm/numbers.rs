@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::scan;
+use testfile::scan;
 
 /// What precedes a number, and the stem of its variable.
 const KINDS: [(&str, &str); 2] = [("<MCInst #", "MCINST"), ("<MCOperand Reg:", "MCREG")];

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::x86;
 use crate::flags::Flags;
 use crate::repairs::Repairs;
-use crate::scan;
+use testfile::scan;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scrubber {

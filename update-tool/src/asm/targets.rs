@@ -1,7 +1,7 @@
 //! The targets, as a table: how each one's assembly marks out a function, and how it is scrubbed.
 //!
 //! The rows say what LLVM's script accepts, not all that the targets print, because its limits
-//! decide which lines existing tests check. `overlooked` finds the functions that they miss.
+//! decide which lines existing tests check. `testfile::assembly` finds the functions that they miss.
 
 use super::marks::*;
 use super::scrub::Scrubber::{self, Arm, Plain, PowerPc, X86};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use crate::flags::Flags;
-use crate::scan;
+use testfile::scan;
 
 const CONSTANT_POOL: &str = r"{{\.?LCPI[0-9]+_[0-9]+}}";
 

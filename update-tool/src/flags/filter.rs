@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use fancy_regex::{BytesMode, Regex, RegexBuilder};
 
-use crate::scan;
+use testfile::scan;
 
 /// A regular expression in Python's syntax, look-around included, that matches bytes.
 #[derive(Clone, Debug)]

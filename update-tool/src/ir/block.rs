@@ -11,8 +11,8 @@ use super::text;
 use super::variables::{Patterns, Style, generalize};
 use crate::flags::CheckGlobals;
 use crate::generator::{Block, Context};
-use crate::scan;
 use crate::writer::{Tag, Writer, escape};
+use testfile::scan;
 
 /// How often renaming is repeated in search of names that the next update keeps.
 const MAX_ROUNDS: usize = 16;

@@ -8,7 +8,7 @@ use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::scan::{self, Cursor};
+use testfile::scan::{self, Cursor};
 
 /// The kinds of definition. Each is shared among prefixes as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::text::without_comment;
 use super::value::{Dialect, values};
-use crate::scan::{self, Cursor};
+use testfile::scan::{self, Cursor};
 
 /// A function as the tool printed it: `; Function Attrs: attributes`, then
 /// `define returns @symbol signature`, then the body and `}`.

@@ -13,8 +13,8 @@ use super::variables::{Style, generalize};
 use crate::findings::Warning;
 use crate::flags::{CheckGlobals, Flags, Pattern};
 use crate::generator::Run;
-use crate::scan;
 use crate::writer::{Tag, Writer, escape};
+use testfile::scan;
 
 pub const BEFORE_FUNCTIONS: [Category; 2] = [Category::NumberedVariables, Category::NamedVariables];
 pub const AFTER_FUNCTIONS: [Category; 2] = [Category::AttributeGroups, Category::Metadata];

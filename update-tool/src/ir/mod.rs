@@ -24,9 +24,7 @@ use bstr::ByteSlice;
 use crate::findings::Warning;
 use crate::flags::Flags;
 use crate::generator::{Block, Context, Fate, Function, Generator, Merge, Run, is_stress_test};
-use crate::layout::{Place, unquote};
-use crate::scan;
-use crate::source::Line;
+use crate::layout::Place;
 use crate::writer::{Writer, escape};
 use block::FunctionChecks;
 pub(crate) use function::differ_only_in_comments;
@@ -34,6 +32,9 @@ use function::{Body, Printed};
 use globals::GlobalChecks;
 use old_checks::OldChecks;
 use scope::Scopes;
+use testfile::Line;
+use testfile::ir::symbol as symbol_of;
+use testfile::scan;
 pub(crate) use text::{checked_part, scrub};
 use value::Dialect;
 use variables::Style;
@@ -134,7 +135,7 @@ impl<'a> Generator<'a> for Ir<'a> {
             let (name, overlooked) = match symbol {
                 Cow::Owned(_) if flags.include_generated_funcs => (symbol, false),
                 _ => (
-                    unquote(printed.symbol),
+                    symbol_of(printed.symbol),
                     *symbol != *printed.symbol || symbol.starts_with(b"\""),
                 ),
             };

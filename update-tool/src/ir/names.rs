@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::value::{Kind, Value};
-use crate::scan;
+use testfile::scan;
 
 /// A name's position in [`Names`].
 pub type NameId = usize;

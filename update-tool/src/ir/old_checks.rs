@@ -5,13 +5,14 @@ use std::borrow::Cow;
 use filecheck::Kind;
 use rustc_hash::FxHashMap;
 
-use crate::layout::function_name;
-use crate::source::Line;
+use testfile::Line;
+use testfile::ir;
 
 /// The function that a label is for. As in LLVM's script, it must go up to the parenthesis, which
 /// rules out labels with signatures before version 3.
 pub fn labelled_function(label: &[u8]) -> Option<Cow<'_, [u8]>> {
-    function_name(label)
+    let (name, after) = ir::global_name(label)?;
+    after.trim_ascii_start().starts_with(b"(").then(|| ir::symbol(name))
 }
 
 /// The lines after a label, with its prefix.
@@ -25,7 +26,7 @@ impl<'a> OldChecks<'a> {
     pub fn read(lines: &'a [Line<'a>]) -> Self {
         let mut blocks: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (index, line) in lines.iter().enumerate() {
-            let Some((prefix, Kind::Label)) = line.check else {
+            let Some((prefix, Kind::Label)) = line.check() else {
                 continue;
             };
             if let Some(name) = labelled_function(line.pattern()) {

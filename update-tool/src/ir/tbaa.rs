@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 
-use crate::scan;
+use testfile::scan;
 
 /// For each tag that a module uses, such as `!3`, what to put before its variable's name.
 #[derive(Default)]

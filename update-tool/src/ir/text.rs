@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use crate::flags::Pattern;
 use crate::generator::is_stress_test;
-use crate::scan;
+use testfile::scan;
 
 /// Ends each line of `text` in a newline, with single spaces between words and none after the last.
 /// With `scrub_attributes`, a `#0` at the end of a line goes too.

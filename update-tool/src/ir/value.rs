@@ -4,7 +4,7 @@
 //! value, and looks inside strings. A value counts only if a delimiter follows it, and the
 //! delimiter is used up with it. A few forms count only at the *start* of what is left of the line.
 
-use crate::scan;
+use testfile::scan;
 
 /// What a value is, as far as the text around it tells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,12 +1,9 @@
 //! The functions of a test whose checks are MIR: YAML documents, or plain IR.
 
-use std::borrow::Cow;
-
-use bstr::ByteSlice;
+use testfile::{Language, Line};
 
 use super::{Nesting, Outline, Place, ir};
-use crate::scan;
-use crate::source::Line;
+use testfile::scan;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -38,12 +35,10 @@ pub(super) fn read<'a: 'l, 'l>(
 ) {
     let mut state = State::Between;
     for (index, line) in lines {
-        let starts_document =
-            scan::rsplit_while(line.text, |byte| byte == b'|' || byte == b' ').0 == b"---";
-        if starts_document || line.text.starts_with(b"--- ") || line.trimmed() == b"..." {
+        if line.is_document_marker() {
             close(outline, state, index);
             outline.places[index] = Place::Outside;
-            state = if starts_document { State::Document } else { State::Between };
+            state = if line.text.starts_with(b"---") { State::Document } else { State::Between };
         } else {
             state = step(outline, state, index, line);
         }
@@ -53,9 +48,11 @@ pub(super) fn read<'a: 'l, 'l>(
 
 fn step<'a>(outline: &mut Outline<'a>, state: State, index: usize, line: &Line<'a>) -> State {
     match state {
-        // YAML needs no `---` before a document that follows a `...`.
-        State::Between | State::Document if let Some(name) = yaml_name(line.text) => {
-            outline.begin(name, index, state == State::Between);
+        State::Between | State::Document
+            if let Some(function) = outline.source.named_at(index)
+                && function.language == Language::Mir =>
+        {
+            outline.begin(function.symbol.clone(), index, state == State::Between);
             State::Properties
         }
         State::Between | State::Ir { .. } => {
@@ -124,20 +121,4 @@ fn is_block_label(text: &[u8]) -> bool {
 fn precedes_instructions(text: &[u8]) -> bool {
     let (key, rest) = scan::split_while(text, |byte| byte.is_ascii_lowercase());
     matches!(text, [] | [b';', ..]) || !key.is_empty() && matches!(rest, [b':'] | [b':', b' ', ..])
-}
-
-/// The value of a `name:` line, without YAML's quotes.
-pub(crate) fn yaml_name(line: &[u8]) -> Option<Cow<'_, [u8]>> {
-    let value = line.trim_ascii_start().strip_prefix(b"name:")?.trim_ascii();
-    let name: Cow<[u8]> = match value {
-        [b'\'', rest @ ..] => rest[..rest.rfind_byte(b'\'')?].replace("''", "'").into(),
-        [b'"', rest @ ..] => {
-            let quoted = &value[..rest.rfind_byte(b'"')? + 2];
-            ir::unquote(&quoted.replace("\\x", "\\").replace("\\\"", "\\22")).into_owned().into()
-        }
-        // In the module's IR, `name:` may be the label of a basic block.
-        [b';' | b'#', ..] => return None,
-        _ => value.split_once_str(" #").map_or(value, |(name, _)| name.trim_ascii_end()).into(),
-    };
-    (!name.is_empty()).then_some(name)
 }

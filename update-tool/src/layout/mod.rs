@@ -7,12 +7,9 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use ir::{defined_name, function_name, unquote};
-pub(crate) use mir::yaml_name;
-
 use crate::flags::Timeline;
 
-use crate::source::{Line, Source};
+use testfile::{Line, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
@@ -76,25 +73,23 @@ pub(crate) struct Outline<'a> {
     /// One for each line.
     pub places: Vec<Place>,
     pub sites: Vec<Site<'a>>,
+    source: &'a Source<'a>,
     flags: &'a Timeline,
     /// Whether the last site goes on.
     open: bool,
-    /// The line before has a `define` without the name.
-    awaits_name: bool,
 }
 
 impl<'a> Outline<'a> {
     /// Passes over `removed` lines. `is_generated` tells the checks that are being replaced.
     pub fn new(
         layout: Layout,
-        source: &Source<'a>,
+        source: &'a Source<'a>,
         flags: &'a Timeline,
         removed: &[bool],
         is_generated: &dyn Fn(&Line) -> bool,
     ) -> Self {
         let places = vec![Place::Disabled; source.lines.len()];
-        let mut outline =
-            Self { places, sites: Vec::new(), flags, open: false, awaits_name: false };
+        let mut outline = Self { places, sites: Vec::new(), source, flags, open: false };
         let lines = source.lines.iter().enumerate();
         let lines = lines.filter(|&(index, line)| {
             !removed[index] && !line.in_string && !flags.at(index).disabled

@@ -6,10 +6,10 @@ use bstr::ByteSlice;
 use memchr::memmem;
 
 use crate::generator::{Block, Context, Function, Generator, Merge, Run};
-use crate::layout::{Nesting, yaml_name};
-use crate::scan::{self, Cursor};
+use crate::layout::Nesting;
 use crate::script::Script;
 use crate::writer::{Tag, Writer, escape};
+use testfile::scan::{self, Cursor};
 
 pub(crate) struct Mir<'a> {
     context: Context<'a>,
@@ -39,7 +39,7 @@ impl<'a> Mir<'a> {
         let body = body.trim_ascii_start().strip_prefix(b"|\n")?;
         let patterns = registers::generalize(&escape(body, self.context.repairs));
         Some(Function {
-            name: yaml_name(name_line)?,
+            name: testfile::ir::mir_symbol(name_line)?,
             start,
             overlooked: !name.iter().all(|&byte| scan::is_prefix_byte(byte) || byte == b'.'),
             body: Body { name, fixed_stack: fixed_stack(properties).unwrap_or_default(), patterns },

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use crate::scan;
+use testfile::scan;
 
 /// The flags that LLVM's script expects before an opcode. After any other, registers keep their numbers.
 #[rustfmt::skip]

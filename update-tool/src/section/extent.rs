@@ -11,9 +11,10 @@ use crate::authorship::seems_generated;
 use crate::generator::{Generator, Run};
 use crate::layout::{Layout, Site};
 use crate::script::Script;
-use crate::source::Line;
 use crate::strays::{self, Stray};
-use crate::{scan, verify};
+use crate::verify;
+use testfile::Line;
+use testfile::scan;
 
 impl<'a, G: Generator<'a>> Writing<'a, G> {
     /// In a generated test, people check by hand the functions that LLVM's script does not see.
@@ -24,7 +25,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
         if unseen.is_empty() || self.plan.converting {
             return;
         }
-        let source = &self.plan.source;
+        let source = self.plan.source;
         let strays = strays::find(source, &self.outline, true, |line| self.is_own(line));
         let checked_outside: FxHashSet<usize> =
             strays.iter().filter(|it| it.labelled).map(|it| it.site).collect();
@@ -33,9 +34,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
             // Converting a test keeps a label above the function if it still matches.
             let is_label = |line: &Line| line.kind() == Some(Kind::Label) && self.is_own(line);
             if checked_outside.contains(&site) && !source.lines[start..end].iter().any(is_label)
-                || !seems_generated(&source.lines, start..end, self.part.output, |line| {
-                    self.is_own(line)
-                })
+                || !seems_generated(source, start..end, self.part.output, |line| self.is_own(line))
             {
                 self.outline.leave(site);
             }
@@ -61,7 +60,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
     pub(super) fn find_strays(&mut self) {
         if !self.at_end {
             let mut strays =
-                strays::find(&self.plan.source, &self.outline, self.plan.converting, |line| {
+                strays::find(self.plan.source, &self.outline, self.plan.converting, |line| {
                     self.is_own(line)
                 });
             strays.retain(|stray| self.belongs_to_its_function(stray));

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::Writing;
 use crate::generator::Generator;
 use crate::layout::{Place, Site};
-use crate::source::Line;
 use crate::writer::Writer;
+use testfile::Line;
 
 impl<'a, G: Generator<'a>> Writing<'a, G> {
     /// The old blocks of a site whose feeds are left out, each with the first feed to read it.
@@ -16,7 +16,7 @@ impl<'a, G: Generator<'a>> Writing<'a, G> {
         let mut blocks = Vec::new();
         for &feed in &self.part.held {
             for prefix in
-                self.plan.feeds[feed].prefixes.iter().filter(|prefix| seen.insert(*prefix))
+                self.plan.feeds[feed].prefixes().iter().filter(|prefix| seen.insert(*prefix))
             {
                 let inside =
                     (start..end).filter(|&index| self.outline.places[index] == Place::Inside);

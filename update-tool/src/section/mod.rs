@@ -15,10 +15,10 @@ use crate::generator::{Block, Context, Fate, Generator, OutputKind};
 use crate::layout::{Outline, Place, Site};
 
 use crate::plan::Plan;
-use crate::scan;
 use crate::selection::Part;
 use crate::sharing::{Choice, Table};
-use crate::source::Line;
+use testfile::Line;
+use testfile::scan;
 
 use crate::writer::Writer;
 
@@ -91,7 +91,7 @@ pub(crate) fn new<'a, G: Generator<'a> + 'a>(
         plan,
         outline: Outline::new(
             part.layout,
-            &plan.source,
+            plan.source,
             &part.flags,
             setting.removed,
             &is_generated,
@@ -307,7 +307,7 @@ impl<'a, G: Generator<'a>> Section<'a> for Writing<'a, G> {
         }
         self.generator.at_end(flags, out, &mut findings.warnings);
         let change = Change {
-            source: &self.plan.source,
+            source: self.plan.source,
             outline: &self.outline,
             table: &self.table,
             feeds: &self.part.feeds,

@@ -126,6 +126,6 @@ proptest! {
         let text = update(&test_of(&modules[0]), &modules[0], &request);
         let text = without(&text, text.find("@g").unwrap(), &cuts[..2]);
         let generated = regenerate("test.ll", &text, &[without(&modules[1], 0, &cuts[2..]).into()], &request).unwrap();
-        prop_assert!(update_tool::is_generated(&generated.text));
+        prop_assert!(testfile::Source::is_generated(&generated.text));
     }
 }

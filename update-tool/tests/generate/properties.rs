@@ -103,7 +103,7 @@ proptest! {
 
         let checks = CheckFile::new(new.as_bytes());
         for (feed, output) in feeds(&new).iter().zip(&outputs) {
-            let argv = ["FileCheck", &feed.filecheck[0], "test.ll"];
+            let argv = ["FileCheck", &feed.checker.argv[1], "test.ll"];
             let options = Options::parse(argv, None, Path::new("")).unwrap();
             let verdict = filecheck::check(&options, &checks, output);
             prop_assert!(verdict.passed(), "{}\n{new}", String::from_utf8_lossy(&verdict.stderr()));
@@ -127,6 +127,6 @@ proptest! {
         let damaged = |(_, variants): &(_, Vec<usize>)| without(scenario.output(variants), 0, &cuts[2..]);
         let outputs: Vec<Vec<u8>> = scenario.runs.iter().map(damaged).collect();
         let generated = regenerate("test.ll", &text, &outputs, &converting()).unwrap();
-        prop_assert!(update_tool::is_generated(&generated.text));
+        prop_assert!(testfile::Source::is_generated(&generated.text));
     }
 }

@@ -8,8 +8,13 @@ use crate::support::*;
 
 fn plan(text: &str, request: &Request) -> Result<(Vec<Script>, Vec<usize>), PlanError> {
     let feeds = feeds(text);
-    update_tool::plan(Path::new("test.ll"), text.as_bytes(), &feeds, request)
-        .map(|plan| (plan.scripts(), plan.needed()))
+    update_tool::plan(
+        Path::new("test.ll"),
+        &testfile::Source::new(text.as_bytes(), []),
+        &feeds,
+        request,
+    )
+    .map(|plan| (plan.scripts(), plan.needed()))
 }
 
 #[test]
@@ -25,11 +30,11 @@ fn a_new_test_is_judged_by_its_run_lines() {
     assert_eq!(scripts(&["llc -stop-after=finalize-isel < %s", "llc < %s"]), Ok(vec![Script::Llc]));
     assert_eq!(scripts(&["opt -disable-output %s 2>&1"]), Ok(vec![Script::Analyze]));
     assert_eq!(
-        scripts(&["opt %s | llc", "env A=1 opt -S %s | grep -v x"]),
+        scripts(&["opt %s | llc", "opt -S %s | grep -v x"]),
         Ok(vec![Script::Opt, Script::Llc])
     );
     assert_eq!(
-        scripts(&["not llc < %s 2>&1", "llc -filetype=obj %s | llvm-objdump -d -"]),
+        scripts(&["llvm-mc < %s", "llc -filetype=obj %s | llvm-objdump -d -"]),
         Err(PlanError::NoUsableRunLine)
     );
 }

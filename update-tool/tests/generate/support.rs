@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use update_tool::{Feed, Generated, PlanError, Request};
+use testfile::{Feed, Source, Target};
+use update_tool::{Generated, PlanError, Request};
 
 pub const GFX942: &str = "llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942";
 pub const X86: &str = "llc -mtriple=x86_64-linux";
@@ -33,17 +34,15 @@ pub fn feeds(text: &str) -> Vec<Feed> {
         .zip(1..)
         .filter_map(|(line, number)| Some((line.split_once(" RUN: ")?.1, number)));
     let feed = |(command, line): (&str, usize)| {
-        let words = |stage: &str| stage.split_whitespace().map(String::from).collect();
-        let mut producers: Vec<Vec<String>> = command.split('|').map(words).collect();
-        let filecheck = producers.pop().unwrap().split_off(1);
-        let lists = filecheck
-            .iter()
-            .filter(|it| it.contains("check-prefix"))
-            .filter_map(|it| it.split_once('='));
-        let mut prefixes: Vec<String> =
-            lists.flat_map(|(_, list)| list.split(',')).map(String::from).collect();
-        prefixes.extend(prefixes.is_empty().then(|| "CHECK".to_owned()));
-        Feed { line, producers, filecheck, prefixes, reads_stderr: command.contains("2>&1") }
+        let stage = |text: &str| testfile::Command {
+            passes_stderr_on: text.contains("2>&1"),
+            ..testfile::Command::new(text.split_whitespace().map(String::from).collect())
+        };
+        let mut producers: Vec<_> = command.split('|').map(stage).collect();
+        let checker = producers.pop().unwrap();
+        let options = filecheck::Options::parse(&checker.argv, None, Path::new("")).unwrap();
+        let target = Target::of(&producers[0], testfile::ir::declared_triple(text.as_bytes()));
+        Feed { line, producers, checker, options, target, ..Feed::default() }
     };
     run_lines.map(feed).collect()
 }
@@ -55,7 +54,9 @@ pub fn regenerate(
     request: &Request,
 ) -> Result<Generated, PlanError> {
     let feeds = feeds(text);
-    let plan = update_tool::plan(Path::new(name), text.as_bytes(), &feeds, request)?;
+    let source =
+        Source::new(text.as_bytes(), feeds.iter().flat_map(Feed::prefixes).map(String::as_str));
+    let plan = update_tool::plan(Path::new(name), &source, &feeds, request)?;
     let needed: Vec<&[u8]> = plan.needed().into_iter().map(|feed| &outputs[feed][..]).collect();
     Ok(update_tool::generate(&plan, &needed))
 }
@@ -97,7 +98,7 @@ impl Case {
         let mut case = Self { name, text: text.into(), outputs: Vec::new() };
         let (_folder, path) = case.save(&case.text);
         for feed in feeds(&case.text) {
-            let stages: Vec<String> = feed.producers.iter().map(|argv| argv.join(" ")).collect();
+            let stages: Vec<String> = feed.producers.iter().map(ToString::to_string).collect();
             case.outputs.push(shell(&stages.join(" | "), &path, b"").unwrap());
         }
         case
@@ -123,7 +124,7 @@ impl Case {
     pub fn complaints(&self, text: &str) -> String {
         let (_folder, path) = self.save(text);
         let check = |(feed, output): (&Feed, &Vec<u8>)| {
-            shell(&format!("FileCheck {}", feed.filecheck.join(" ")), &path, output).err()
+            shell(&feed.checker.to_string(), &path, output).err()
         };
         feeds(text).iter().zip(&self.outputs).filter_map(check).collect()
     }

@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use atomcheck::engine::{Engine, Program, Settings, Status, split_option};
+use atomcheck::engine::{Engine, Program, Settings, Status};
 use embedded::Driver;
 use rayon::prelude::*;
+use testfile::split_option;
 
 use super::Row;
 use super::commands::{Call, Side, shuffled_calls};

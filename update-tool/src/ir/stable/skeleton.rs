@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use rustc_hash::FxHasher;
 
 use crate::ir::names::{NameId, Names};
-use crate::scan;
+use testfile::scan;
 
 /// Lines, each as a fingerprint of the text around its variables and the names of those. A
 /// collision of fingerprints could at worst change which name a variable gets.

@@ -4,8 +4,6 @@
 //! `--include-generated-funcs` puts them at the end of the file; there the label decides.
 
 mod blocks;
-mod definitions;
-mod label;
 pub mod prose;
 
 use std::borrow::Cow;
@@ -15,15 +13,11 @@ use filecheck::lexical::is_prefix_byte;
 use filecheck::{Directive, Kind};
 use rustc_hash::FxHashMap;
 
-pub use blocks::Blocks;
-pub use definitions::global_name;
-use definitions::{Definition, Definitions};
-use label::Label;
-
-use crate::files;
-
-/// Ends the note that opens the update scripts' footer of unused prefixes.
-pub(crate) const FOOTER_MARK: &str = "Do not add tests below this line:";
+pub use self::blocks::Blocks;
+use crate::definition::Language;
+use crate::ir;
+use crate::label::Label;
+use crate::source::{FOOTER_NOTE, Line, Source};
 
 /// One directive. Prose such as `; TODO: x` looks the same, so pick checks by their prefix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,8 +32,10 @@ pub struct Check<'t> {
 /// A function of a test, with its checks under all prefixes.
 #[derive(Debug)]
 pub struct Function<'t> {
-    /// Without `@` or quotes.
+    /// As it is written, without `@` or quotes.
     pub name: Cow<'t, str>,
+    /// What the compiler's output calls it.
+    pub symbol: Cow<'t, [u8]>,
     /// The 1-based line on which `source` starts, or else that of the first label.
     pub line: usize,
     /// From `define` to `}`, or a MIR document, comments included. A function that only the
@@ -68,66 +64,27 @@ impl<'t> Function<'t> {
 
 impl<'t> Expectations<'t> {
     /// Reads the directives that open a comment of LLVM IR, MIR, assembly or C.
-    pub fn parse(text: &'t [u8]) -> Self {
-        Self::read(text, Check::parse)
+    pub fn of(source: &Source<'t>) -> Self {
+        Self::read(source, Check::opening)
     }
 
-    /// As [`Self::parse`]. Like FileCheck, it also finds a directive anywhere else in a line, if
+    /// As [`Self::of`]. Like FileCheck, it also finds a directive anywhere else in a line, if
     /// its prefix `is_known`.
-    pub fn parse_knowing(text: &'t [u8], is_known: impl Fn(&str) -> bool) -> Self {
-        Self::read(text, |line, number| {
-            let opening = Check::parse(line, number);
+    pub fn knowing(source: &Source<'t>, is_known: impl Fn(&str) -> bool) -> Self {
+        Self::read(source, |line, number| {
+            let opening = Check::opening(line, number);
             if opening.is_some_and(|check| is_known(check.prefix)) {
                 return opening;
             }
-            Check::all_in(line, number).find(|check| is_known(check.prefix)).or(opening)
+            Check::all_in(line.text, number).find(|check| is_known(check.prefix)).or(opening)
         })
     }
 
-    fn read(text: &'t [u8], check_in: impl Fn(&'t [u8], usize) -> Option<Check<'t>>) -> Self {
-        let text = files::without_byte_order_mark(text);
-        let Scan { definitions, checks, globals } = Scan::of(text, check_in);
-        let mut sorter = Sorter::new(text, &definitions);
-        let mut rest = &checks[..];
-        let mut take_before = |line| {
-            let taken;
-            (taken, rest) = rest.split_at(rest.partition_point(|check| check.line < line));
-            taken
-        };
-        for (index, definition) in definitions.iter().enumerate() {
-            let above = take_before(definition.line);
-            let inside = take_before(definition.last_line + 1);
-            let labelled = inside.iter().any(|check| check.kind == Kind::Label);
-            sorter.sort_gap(above, index.checked_sub(1), Some(index), labelled);
-            sorter.sorted.functions[index].checks.extend(inside);
-        }
-        sorter.sort_gap(rest, definitions.len().checked_sub(1), None, false);
-
-        let mut sorted = sorter.sorted;
-        sorted.outside.extend(globals);
-        sorted.outside.sort_by_key(|check| check.line);
-        sorted
-    }
-}
-
-/// One pass over the text.
-struct Scan<'t> {
-    definitions: Vec<Definition<'t>>,
-    checks: Vec<Check<'t>>,
-    /// Checks that the update scripts mark as no function's.
-    globals: Vec<Check<'t>>,
-}
-
-impl<'t> Scan<'t> {
-    fn of(text: &'t [u8], check_in: impl Fn(&'t [u8], usize) -> Option<Check<'t>>) -> Self {
-        let mut definitions = Definitions::default();
+    fn read(source: &Source<'t>, check_in: impl Fn(&Line<'t>, usize) -> Option<Check<'t>>) -> Self {
         let (mut checks, mut globals) = (Vec::new(), Vec::new());
-        let (mut start, mut among_globals) = (0, false);
-        for (index, line) in text.lines_with_terminator().enumerate() {
-            let number = index + 1;
-            definitions.read(line, number, start..start + line.len());
-            start += line.len();
-            let opens = opens_globals(line.trim_ascii());
+        let mut among_globals = false;
+        for (line, number) in source.lines.iter().zip(1..) {
+            let opens = opens_globals(line.trimmed());
             match check_in(line, number).filter(|_| !opens) {
                 Some(check) => {
                     among_globals &= check.kind != Kind::Label;
@@ -136,24 +93,58 @@ impl<'t> Scan<'t> {
                 None => among_globals = opens,
             }
         }
-        Self { definitions: definitions.finish(), checks, globals }
+
+        // The functions of a MIR file are its documents.
+        let definitions = source.definitions.iter().filter(|it| it.language != Language::IrInMir);
+        let mut sorter = Sorter::default();
+        for definition in definitions.clone() {
+            let text = source.text_of(definition.start..definition.end);
+            sorter.add(
+                definition.name,
+                definition.symbol.clone(),
+                definition.start + 1,
+                Some(text),
+            );
+        }
+        let mut rest = &checks[..];
+        let mut take_up_to = |line| {
+            let taken;
+            (taken, rest) = rest.split_at(rest.partition_point(|check| check.line <= line));
+            taken
+        };
+        let count = sorter.sorted.functions.len();
+        for (index, definition) in definitions.enumerate() {
+            let (above, inside) = (take_up_to(definition.start), take_up_to(definition.end));
+            let labelled = above.iter().chain(inside).any(|check| check.kind == Kind::Label);
+            let previous = index.checked_sub(1);
+            // If a function has no label at all, the checks above it are taken for its own.
+            sorter.sort_gap(
+                above,
+                if labelled { previous } else { Some(index) },
+                previous,
+                Some(index),
+            );
+            sorter.sorted.functions[index].checks.extend(inside);
+        }
+        sorter.sort_gap(rest, count.checked_sub(1), count.checked_sub(1), None);
+
+        let mut sorted = sorter.sorted;
+        sorted.outside.extend(globals);
+        sorted.outside.sort_by_key(|check| check.line);
+        sorted
     }
 }
 
 /// Whether the checks right below `line` are for globals, or are the footer of unused prefixes.
 fn opens_globals(line: &[u8]) -> bool {
-    matches!(line, b";." | b"//.") || line.ends_with(FOOTER_MARK.as_bytes())
+    matches!(line, b";." | b"//.") || line.ends_with(FOOTER_NOTE.as_bytes())
 }
 
 impl<'t> Check<'t> {
-    /// Only comments count: a label of the IR or a key of the MIR is no directive.
-    fn parse(line: &'t [u8], number: usize) -> Option<Self> {
-        let line = line.trim_ascii_start();
-        let comment = match line.first()? {
-            b';' | b'#' | b'/' => line,
-            _ => &line[line.find_byte(b';')?..],
-        };
-        Self::at_start(comment, number).filter(|check| !check.hides_its_line())
+    fn opening(line: &Line<'t>, number: usize) -> Option<Self> {
+        let comment = line.comment?;
+        let (prefix, kind, pattern) = (comment.prefix, comment.kind, comment.pattern);
+        Some(Self { line: number, prefix, kind, pattern }).filter(|check| !check.hides_its_line())
     }
 
     /// Every word of `line` that would be a directive to a FileCheck call with its prefix.
@@ -178,40 +169,35 @@ impl<'t> Check<'t> {
 }
 
 /// Hands the checks between functions to their owners.
+#[derive(Default)]
 struct Sorter<'t> {
     sorted: Expectations<'t>,
-    by_name: FxHashMap<Cow<'t, str>, usize>,
+    by_symbol: FxHashMap<Cow<'t, [u8]>, usize>,
 }
 
 impl<'t> Sorter<'t> {
-    fn new(text: &'t [u8], definitions: &[Definition<'t>]) -> Self {
-        let mut sorter = Self { sorted: Expectations::default(), by_name: FxHashMap::default() };
-        for Definition { name, line, span, .. } in definitions {
-            sorter.add(name.clone(), *line, Some(&text[span.clone()]));
-        }
-        sorter
-    }
-
-    fn add(&mut self, name: Cow<'t, str>, line: usize, source: Option<&'t [u8]>) -> usize {
-        let index = self.sorted.functions.len();
-        self.by_name.insert(name.clone(), index);
-        self.sorted.functions.push(Function { name, line, source, checks: Vec::new() });
+    fn add(
+        &mut self,
+        name: &'t [u8],
+        symbol: Cow<'t, [u8]>,
+        line: usize,
+        source: Option<&'t [u8]>,
+    ) -> usize {
+        let (index, name) = (self.sorted.functions.len(), name.to_str_lossy());
+        self.by_symbol.insert(symbol.clone(), index);
+        self.sorted.functions.push(Function { name, symbol, line, source, checks: Vec::new() });
         index
     }
 
-    /// Sorts the checks between the functions `previous` and `next`.
-    ///
-    /// As in FileCheck, a check belongs to the label before it. If `next` has no label at all, the
-    /// checks above it are taken for its own.
+    /// Sorts the checks between the functions `previous` and `next`. As in FileCheck, a check belongs
+    /// to the label before it. Those before any label are `owner`'s.
     fn sort_gap(
         &mut self,
         checks: &[Check<'t>],
+        mut owner: Option<usize>,
         previous: Option<usize>,
         next: Option<usize>,
-        next_is_labelled: bool,
     ) {
-        let labelled = next_is_labelled || checks.iter().any(|check| check.kind == Kind::Label);
-        let mut owner = if labelled { previous } else { next.or(previous) };
         let mut after_label = false;
         for &check in checks {
             if check.kind == Kind::Label {
@@ -236,12 +222,15 @@ impl<'t> Sorter<'t> {
         let label = Label::read(check.pattern);
         let functions = &self.sorted.functions;
         let mut neighbours = next.into_iter().chain(previous);
-        let known = neighbours
-            .find(|&index| label.names().any(|name| name == functions[index].name))
-            .or_else(|| label.names().find_map(|name| self.by_name.get(&name).copied()));
+        let is_named = |&index: &usize| {
+            label.find(|it| (*it == *functions[index].symbol).then_some(())).is_some()
+        };
+        let known =
+            neighbours.find(is_named).or_else(|| label.find(|it| self.by_symbol.get(it).copied()));
         // Above a function, an unknown name is more likely a mangled form of that function's.
         let is_new = next.is_none() && (label.is_header() || previous.is_none());
-        known.or_else(|| Some(self.add(label.names().next().filter(|_| is_new)?, check.line, None)))
+        let new = label.names().next().filter(|_| is_new);
+        known.or_else(|| new.map(|name| self.add(name, ir::symbol(name), check.line, None)))
     }
 }
 
@@ -253,7 +242,8 @@ mod tests {
 
     /// `function: line line ...` for each function, then the lines outside.
     fn owners(text: &str) -> String {
-        let Expectations { functions, outside } = Expectations::parse(text.as_bytes());
+        let Expectations { functions, outside } =
+            Expectations::of(&Source::new(text.as_bytes(), []));
         let lines = |checks: &[Check]| -> String {
             checks.iter().map(|check| format!(" {}", check.line)).collect()
         };
@@ -272,7 +262,7 @@ mod tests {
         assert_eq!(owners(text), "f: 6 7 8; a b: 13; outside: 3 16 19");
         assert_eq!(owners(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), owners(text));
 
-        let expectations = Expectations::parse(text.as_bytes());
+        let expectations = Expectations::of(&Source::new(text.as_bytes(), []));
         let function = &expectations.functions[0];
         assert!(function.source.unwrap().ends_with(b"{ i32 0 }\n}\n"));
         let blocks = Blocks::of(&function.checks);
@@ -309,7 +299,7 @@ mod tests {
 
         #[test]
         fn every_check_has_one_owner(text in r#"(define void @[fg]\(\) \{\n|\}\n|name: [fg]\n|---\n|;\.\n|; A: x\n|; A-LABEL: [@"fgh{}]{0,4}:?\n){0,20}"#) {
-            let Expectations { functions, outside } = Expectations::parse(text.as_bytes());
+            let Expectations { functions, outside } = Expectations::of(&Source::new(text.as_bytes(), []));
             let owned: usize = functions.iter().map(|function| function.checks.len()).sum();
             proptest::prop_assert_eq!(owned + outside.len(), text.matches("; A").count());
         }

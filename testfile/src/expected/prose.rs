@@ -18,6 +18,23 @@ const REMARKS: &str = "BUG COMM COMMENT EXAMPLE EXPECTED HACK NB NOTES WARNING";
 const KEYWORDS: &str =
     "COM NOTE UTC_ARGS RUN DEFINE REDEFINE REQUIRES UNSUPPORTED XFAIL ALLOW_RETRIES";
 
+/// Put before or after a prefix, these set its checks aside.
+const PARKING_MARKS: [&str; 8] =
+    ["X", "COM", "DONT", "DISABLE", "DISABLED", "NOTE", "SKIP", "XFAIL"];
+
+/// Whether `word` is one of the `prefixes` put out of use on purpose, as in `XGCN` and `FIXME-GCN`.
+pub fn is_parked<'p>(word: &str, prefixes: impl Iterator<Item = &'p str>) -> bool {
+    let word = word.to_ascii_uppercase();
+    let mut marks = prefixes.chain(["CHECK"]).filter_map(|prefix| {
+        let prefix = prefix.to_ascii_uppercase();
+        word.strip_prefix(&prefix).or_else(|| word.strip_suffix(&prefix))
+    });
+    word.starts_with('-')
+        || ["COM", "NOTE"].contains(&&*word)
+        || ["FIXME", "TODO", "XXX"].iter().any(|mark| word.contains(mark))
+        || marks.any(|mark| PARKING_MARKS.contains(&mark.trim_matches(['-', '_'])))
+}
+
 pub fn is_remark(word: &str) -> bool {
     is_among(word, REMARKS) || is_among(word, KEYWORDS)
 }

@@ -1,28 +1,23 @@
 //! Small scanners over bytes, which stand where LLVM's scripts use regular expressions.
 
 use bstr::ByteSlice;
-pub(crate) use filecheck::lexical::{
+pub use filecheck::lexical::{
     is_blank, is_identifier, is_prefix_byte, rsplit_while, split_digits, split_once, split_while,
 };
 
-/// A byte that a name in the IR may hold without quotes.
-pub(crate) fn is_name_byte(byte: u8) -> bool {
-    is_identifier(byte) || b".$-".contains(&byte)
-}
-
 /// Where the line that holds `offset` starts.
-pub(crate) fn line_start(text: &[u8], offset: usize) -> usize {
+pub fn line_start(text: &[u8], offset: usize) -> usize {
     text[..offset].rfind_byte(b'\n').map_or(0, |at| at + 1)
 }
 
 /// Where the line after the one that holds `offset` starts, or the text ends.
-pub(crate) fn next_line_start(text: &[u8], offset: usize) -> usize {
+pub fn next_line_start(text: &[u8], offset: usize) -> usize {
     text[offset..].find_byte(b'\n').map_or(text.len(), |at| offset + at + 1)
 }
 
 /// A position in a text that advances a line at a time.
 #[derive(Clone, Copy)]
-pub(crate) struct Cursor<'a> {
+pub struct Cursor<'a> {
     text: &'a [u8],
     pub offset: usize,
 }
@@ -68,11 +63,11 @@ impl<'a> Iterator for Cursor<'a> {
 }
 
 /// The lines of a tool's output. A final line end starts no further line.
-pub(crate) fn lines(text: &[u8]) -> Cursor<'_> {
+pub fn lines(text: &[u8]) -> Cursor<'_> {
     Cursor::new(text, 0)
 }
 
 /// For messages, which are text whatever the test holds.
-pub(crate) fn lossy(bytes: &[u8]) -> String {
+pub fn lossy(bytes: &[u8]) -> String {
     bytes.to_str_lossy().into_owned()
 }

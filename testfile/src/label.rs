@@ -1,14 +1,12 @@
 //! Which function a `-LABEL:` pattern names.
 
-use std::borrow::Cow;
-
 use bstr::ByteSlice;
 use filecheck::Piece;
 
-use super::definitions::{global_name, is_name_byte};
+use crate::ir;
 
 /// The words of a label that could be a function's name, the likeliest first.
-pub(super) struct Label<'t> {
+pub struct Label<'t> {
     words: Vec<&'t [u8]>,
     is_header: bool,
 }
@@ -21,10 +19,10 @@ impl<'t> Label<'t> {
                 _ => None,
             })
             .collect();
-        if let Some(name) =
-            texts.iter().filter(|text| has_sigil(text)).find_map(|text| global_name(text))
+        if let Some((name, _)) =
+            texts.iter().filter(|text| has_sigil(text)).find_map(|text| ir::global_name(text))
         {
-            return Self { words: vec![name], is_header: true };
+            return Self { words: vec![ir::without_quotes(name)], is_header: true };
         }
         let symbol = pattern.strip_suffix(b"\":").and_then(|rest| rest.rsplit_once_str("\""));
         if let Some((_, name)) = symbol.filter(|(_, name)| !name.contains_str("{{")) {
@@ -32,7 +30,9 @@ impl<'t> Label<'t> {
         }
         let quoted =
             texts.iter().filter_map(|text| text.split(|byte| b"\"'".contains(byte)).nth(1));
-        let bare = texts.iter().flat_map(|text| text.split(|&byte| !is_name_byte(byte)));
+        let bare = texts
+            .iter()
+            .flat_map(|text| text.split(|&byte| byte.is_ascii() && !ir::is_name_byte(byte)));
         let words: Vec<&[u8]> = bare.chain(quoted).filter(|word| !word.is_empty()).rev().collect();
         let is_symbol =
             matches!(words[..], [word] if !word.starts_with(b".")) && pattern.ends_with(b":");
@@ -40,12 +40,17 @@ impl<'t> Label<'t> {
     }
 
     /// The candidates, then the same without the `_` or `.` that some object formats put in front.
-    pub fn names(&self) -> impl Iterator<Item = Cow<'t, str>> {
+    pub fn names(&self) -> impl Iterator<Item = &'t [u8]> {
         let undecorated = self.words.iter().filter_map(|&word| match word {
             [b'_' | b'.', name @ ..] => Some(name),
             _ => None,
         });
-        self.words.iter().copied().chain(undecorated).map(|word| word.to_str_lossy())
+        self.words.iter().copied().chain(undecorated)
+    }
+
+    /// The first function that the label may name, of those whose symbol `look_up` knows.
+    pub fn find<T>(&self, look_up: impl Fn(&[u8]) -> Option<T>) -> Option<T> {
+        self.names().find_map(|name| look_up(&ir::symbol(name)))
     }
 
     /// Whether the label has the form with which a function starts in IR, MIR or assembly.

@@ -5,14 +5,14 @@ use bstr::ByteSlice;
 use crate::scan;
 
 /// `symbol:`, perhaps with a comment such as `# @name`.
-pub(super) struct Label<'a> {
+pub struct SymbolLine<'a> {
     pub symbol: &'a [u8],
     /// The comment character, if there is a comment.
     pub marker: Option<u8>,
     comment: &'a [u8],
 }
 
-impl<'a> Label<'a> {
+impl<'a> SymbolLine<'a> {
     pub fn parse(line: &'a [u8]) -> Option<Self> {
         let length = match line {
             [b'"', quoted @ ..] => quoted.find("\":")? + 2,

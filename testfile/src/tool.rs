@@ -1,0 +1,113 @@
+//! The programs that atomcheck knows something about. Each is a row of one table.
+
+/// What a program's output is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// Assembly, or by its options MIR or an object file.
+    MachineCode,
+    /// Transformed IR, or by its options an analysis.
+    Ir,
+    /// Its input, in the same or another encoding.
+    Unchanged,
+    /// Its input, edited as text.
+    Edited,
+    /// Something else, such as a disassembly.
+    Other,
+}
+
+/// Which files a program touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Files {
+    /// It reads its operands, and writes only what an option names.
+    Operands,
+    /// The same, but its first operand is no file.
+    LaterOperands,
+    /// Given an input file and no `-o`, it writes its output beside that.
+    BesideInput,
+    /// It creates its operands.
+    WritesOperands,
+    Unknown,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Tool {
+    pub name: &'static str,
+    pub output: Output,
+    pub files: Files,
+    /// What starts a comment in its input, if that is a test's source.
+    pub comment: Option<&'static str>,
+}
+
+const fn row(name: &'static str, output: Output, files: Files) -> Tool {
+    Tool { name, output, files, comment: None }
+}
+
+/// LLVM's tools, whose names may have a suffix: `llc-22`, `opt-trunk`. The first row that fits counts.
+const LLVM_TOOLS: &[Tool] = &[
+    Tool { comment: Some(";"), ..row("llc", Output::MachineCode, Files::BesideInput) },
+    Tool { comment: Some(";"), ..row("opt", Output::Ir, Files::Operands) },
+    row("FileCheck", Output::Other, Files::Operands),
+    row("llvm-as", Output::Unchanged, Files::BesideInput),
+    row("llvm-cxxfilt", Output::Edited, Files::Unknown),
+    row("llvm-dis", Output::Unchanged, Files::BesideInput),
+    row("llvm-dwarfdump", Output::Other, Files::Operands),
+    row("llvm-link", Output::Other, Files::Operands),
+    row("llvm-mc", Output::Other, Files::Operands),
+    row("llvm-mca", Output::Other, Files::Operands),
+    row("llvm-nm", Output::Other, Files::Operands),
+    row("llvm-objdump", Output::Other, Files::Operands),
+    row("llvm-readelf", Output::Other, Files::Operands),
+    row("llvm-readobj", Output::Other, Files::Operands),
+    row("obj2yaml", Output::Other, Files::Operands),
+    row("yaml2obj", Output::Other, Files::Operands),
+    row("llvm", Output::Other, Files::Unknown),
+    row("spirv", Output::Other, Files::Unknown),
+];
+
+const SYSTEM_TOOLS: &[Tool] = &[
+    row("awk", Output::Edited, Files::Unknown),
+    row("cat", Output::Unchanged, Files::Operands),
+    row("count", Output::Other, Files::LaterOperands),
+    row("diff", Output::Other, Files::Operands),
+    row("echo", Output::Other, Files::LaterOperands),
+    row("grep", Output::Edited, Files::LaterOperands),
+    row("head", Output::Edited, Files::LaterOperands),
+    row("mkdir", Output::Other, Files::WritesOperands),
+    row("sed", Output::Edited, Files::LaterOperands),
+    row("sort", Output::Edited, Files::Operands),
+    row("tail", Output::Edited, Files::LaterOperands),
+    row("tee", Output::Unchanged, Files::Unknown),
+    row("tr", Output::Edited, Files::Unknown),
+    row("uniq", Output::Edited, Files::Operands),
+];
+
+impl Tool {
+    /// The tool that a program's name or path stands for.
+    pub fn named(program: &str) -> Option<&'static Self> {
+        let name = program.rsplit('/').next().unwrap_or(program);
+        // `opt-viewer.py` is no build of opt.
+        let is_variant = |suffix: &str| suffix.starts_with('-') && !suffix.ends_with(".py");
+        let fits = |tool: &&Self| {
+            name.strip_prefix(tool.name).is_some_and(|rest| rest.is_empty() || is_variant(rest))
+        };
+        LLVM_TOOLS.iter().find(fits).or_else(|| SYSTEM_TOOLS.iter().find(|tool| tool.name == name))
+    }
+
+    pub fn is_compiler(&self) -> bool {
+        matches!(self.output, Output::MachineCode | Output::Ir)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_may_have_a_folder_and_a_suffix() {
+        let name = |program| Tool::named(program).map(|tool| tool.name);
+        assert_eq!(name("/b/llc-trunk"), Some("llc"));
+        assert_eq!(name("llvm-mca-22"), Some("llvm-mca"));
+        assert_eq!(name("llvm-objcopy"), Some("llvm"));
+        assert_eq!([name("opt-viewer.py"), name("optimize"), name("cat-x")], [None; 3]);
+    }
+}
