@@ -26,15 +26,21 @@ where
     order
 }
 
+/// Where each of `count` nodes stands in `order`.
+pub fn positions(count: usize, order: &[usize]) -> Vec<usize> {
+    let mut positions = vec![0; count];
+    for (position, &node) in order.iter().enumerate() {
+        positions[node] = position;
+    }
+    positions
+}
+
 /// For each position of `order`, whether every path to an exit passes it. In doubt, it does not.
 pub fn unavoidable<I>(count: usize, order: &[usize], successors: impl Fn(usize) -> I) -> Vec<bool>
 where
     I: Iterator<Item = usize>,
 {
-    let mut position_of = vec![0; count];
-    for (position, &node) in order.iter().enumerate() {
-        position_of[node] = position;
-    }
+    let position_of = positions(count, order);
     let mut furthest = 0;
     let visit = |(position, &node): (usize, &usize)| {
         let is_unavoidable = furthest <= position;

@@ -9,7 +9,7 @@ use super::{Exit, terminal};
 use crate::amdgpu::Llvm;
 use crate::amdgpu::audit::{Audit, OutOfScope, Subject};
 use crate::engine::interrupt;
-use crate::report::audit::Report;
+use crate::report::audit::{Detail, Report};
 use crate::runner::{self, Captured, Runner, UnknownTarget};
 use crate::skipped::{Item, Skipped};
 use crate::suite::{self, Parsed, PrefixFilter, ScriptProblem, Test};
@@ -95,7 +95,8 @@ fn report(
     mut skipped: Skipped,
     args: &Args,
 ) -> anyhow::Result<Exit> {
-    let mut report = Report::new(args.verbose);
+    let mut report =
+        Report::new(if args.verbose { Detail::Everything } else { Detail::FirstOfEachKind });
     let mut has_errors = false;
     for (test, Audited { audit, llvm, error, has_operations, skipped: own, .. }) in audited {
         skipped.merge(own);

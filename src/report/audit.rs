@@ -15,10 +15,18 @@ use crate::words::{count, grouped, list};
 /// How many files are listed under an explanation that they share.
 const FILES_LISTED: usize = 8;
 
+/// How much the text explains.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Detail {
+    #[default]
+    FirstOfEachKind,
+    Everything,
+}
+
 /// The audits of any number of tests, from any number of suites.
 #[derive(Default)]
 pub struct Report {
-    verbose: bool,
+    detail: Detail,
     /// Whether any test holds an operation that the memory model speaks of.
     pub has_operations: bool,
     total: Audit,
@@ -48,8 +56,8 @@ pub struct Json<'a> {
 }
 
 impl Report {
-    pub fn new(verbose: bool) -> Self {
-        Self { verbose, ..Self::default() }
+    pub fn new(detail: Detail) -> Self {
+        Self { detail, ..Self::default() }
     }
 
     /// Adds the audit of one test of `suite`, made under the rules of `llvm`.
@@ -111,8 +119,12 @@ impl Report {
     ) -> fmt::Result {
         let mut kinds: BTreeMap<_, Vec<&Violation>> = BTreeMap::new();
         for (index, finding) in findings.iter().enumerate() {
-            let kind =
-                (self.verbose.then_some(index), finding.rule, finding.section, &finding.missing);
+            let kind = (
+                (self.detail == Detail::Everything).then_some(index),
+                finding.rule,
+                finding.section,
+                &finding.missing,
+            );
             kinds.entry(kind).or_default().push(finding);
         }
         for kind in kinds.values() {
@@ -140,7 +152,9 @@ impl Report {
         }
         for (reason, pairs) in reasons {
             writeln!(f, "{:>7} not judged: {reason}", grouped(pairs.len()))?;
-            for Pair { file, function, prefix, .. } in pairs.iter().filter(|_| self.verbose) {
+            for Pair { file, function, prefix, .. } in
+                pairs.iter().filter(|_| self.detail == Detail::Everything)
+            {
                 let function = printable(function);
                 writeln!(f, "        {FAINT}{file}: @{function} under {prefix}{FAINT:#}")?;
             }
@@ -211,7 +225,7 @@ impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.findings(f, "violation", BAD, &self.total.violations)?;
         self.findings(f, "warning", WARNING, &self.total.warnings)?;
-        if self.verbose {
+        if self.detail == Detail::Everything {
             self.findings(f, "waived", FAINT, &self.total.waived)?;
         }
         for StaleWaiver { file, waiver: WaiverUse { rule, target, .. } } in &self.stale_waivers {

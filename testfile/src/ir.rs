@@ -1,5 +1,7 @@
 //! The words of LLVM IR and MIR that every reader needs: strings, comments and names.
 
+pub mod syntax;
+
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
@@ -35,6 +37,14 @@ pub fn split_comment(line: &[u8], mut within: Within) -> (&[u8], Within) {
 /// A line without its comment and the space around it.
 pub fn code(line: &[u8]) -> &[u8] {
     split_comment(line, Within::Code).0.trim_ascii()
+}
+
+/// The [`code`] of each line of `text`. A line that starts within a string or a comment has none.
+pub fn code_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    scan::lines(text).scan(Within::Code, |within, line| {
+        let (code, next) = split_comment(line, *within);
+        Some(if std::mem::replace(within, next) == Within::Code { code.trim_ascii() } else { b"" })
+    })
 }
 
 /// A byte that a name may hold without quotes.

@@ -2,7 +2,7 @@
 //!
 //! The compiler drops, splits and adds accesses, and a fence has no instruction at all. So the two
 //! sequences are aligned like the sides of a diff, by a shortest-path search, with plain accesses,
-//! barriers and calls as landmarks between which the atomics must lie.
+//! barriers and calls as fixed points between which the atomics must lie.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -26,8 +26,11 @@ pub struct Alignment<'a> {
     pub is_whole: bool,
 }
 
-/// How many operations, and how many nodes of the program's order, are dealt with.
-type Position = (usize, usize);
+/// How many operations and how many nodes of the program's order are dealt with, and how many bytes
+/// of the last operation have no instruction yet.
+type Position = (usize, usize, u32);
+
+const START: Position = (0, 0, 0);
 
 /// The last move of the best way to a position.
 #[derive(Clone, Copy)]
@@ -44,16 +47,17 @@ pub fn align<'a>(
     operations: &[&'a Operation<'a>],
     goal: Goal,
 ) -> Option<Alignment<'a>> {
-    let end = (operations.len(), checker.program.order.len());
+    let end = (operations.len(), checker.program.order.len(), 0);
     let mut best = FxHashMap::default();
-    best.insert((0, 0), Move { from: (0, 0), cost: Cost::FREE, placed: None });
+    best.insert(START, Move { from: START, cost: Cost::FREE, placed: None });
     // Of equally good positions the one furthest into the program is tried first, and there the one
     // that has dropped the fewest operations. A sound function is then aligned in one sweep.
-    let entry =
-        |cost: Cost, (done, passed): Position| (Reverse(cost.rank(goal)), passed, Reverse(done));
-    let mut queue = BinaryHeap::from([entry(Cost::FREE, (0, 0))]);
-    while let Some((Reverse(rank), passed, Reverse(done))) = queue.pop() {
-        let from = (done, passed);
+    let entry = |cost: Cost, (done, passed, bytes): Position| {
+        (Reverse(cost.rank(goal)), passed, Reverse(done), bytes)
+    };
+    let mut queue = BinaryHeap::from([entry(Cost::FREE, START)]);
+    while let Some((Reverse(rank), passed, Reverse(done), bytes)) = queue.pop() {
+        let from = (done, passed, bytes);
         let so_far = best[&from].cost;
         if from == end {
             return Some(retrace(checker, &best, end));
@@ -80,34 +84,40 @@ pub fn align<'a>(
 fn moves<'a>(
     checker: &Checker<'_>,
     operations: &[&'a Operation<'a>],
-    (done, passed): Position,
+    (done, passed, missing_bytes): Position,
     mut offer: impl FnMut(Position, Cost, Option<&'a Operation<'a>>),
 ) {
     let last = done.checked_sub(1).map(|last| operations[last]);
-    let next = operations.get(done).copied();
+    // The next operation starts only when the last one has all its parts, or has given them up.
+    let next = operations.get(done).copied().filter(|_| missing_bytes == 0);
+    if missing_bytes > 0 {
+        offer((done, passed, 0), Cost::UNEXPLAINED, None);
+    }
     if let Some(&index) = checker.program.order.get(passed) {
         let node = &checker.program.nodes[index];
+        let without_node = |bytes: u32| bytes.saturating_sub(node.instruction.width().unwrap_or(0));
         let mut place = |to, operation, cost: Cost| {
             offer(to, cost.plus(Cost::of(&checker.breaches(operation, index))), Some(operation));
         };
         if let Some(next) = next {
             if next.kind == Kind::Fence {
                 if cost::may_hold_fence(checker, next, passed) {
-                    place((done + 1, passed), next, Cost::FREE);
+                    place((done + 1, passed, 0), next, Cost::FREE);
                 }
             } else if let Some(cost) = cost::pairing(checker, next, node) {
-                place((done + 1, passed + 1), next, cost);
+                let bytes = cost::counted_bytes(next).map_or(0, without_node);
+                place((done + 1, passed + 1, bytes), next, cost);
             }
         }
         if let Some(last) = last
-            && let Some(cost) = cost::further_pairing(checker, last, index)
+            && let Some(cost) = cost::further_pairing(checker, last, index, missing_bytes)
         {
-            place((done, passed + 1), last, cost);
+            place((done, passed + 1, without_node(missing_bytes)), last, cost);
         }
-        offer((done, passed + 1), cost::lone_node(checker, passed, next), None);
+        offer((done, passed + 1, missing_bytes), cost::lone_node(checker, passed, next), None);
     }
     if let Some(next) = next {
-        offer((done + 1, passed), cost::lone_operation(checker, next), None);
+        offer((done + 1, passed, 0), cost::lone_operation(checker, next), None);
     }
 }
 
@@ -118,7 +128,7 @@ fn retrace<'a>(
 ) -> Alignment<'a> {
     let mut alignment = Alignment { cost: best[&end].cost, places: Vec::new(), is_whole: true };
     let mut position = end;
-    while position != (0, 0) {
+    while position != START {
         let Move { from, cost, placed } = best[&position];
         alignment.is_whole &= cost.lost - best[&from].cost.lost < Cost::LOST.lost;
         alignment.places.extend(placed.map(|operation| (operation, checker.program.order[from.1])));

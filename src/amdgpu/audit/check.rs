@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use crate::amdgpu::instruction::{AccessKind, Bit, Bits, Class, Counter, Flow, Instruction, Unit};
 use crate::amdgpu::ir::{Function, Kind, Operation, Space};
-use crate::amdgpu::model::{self, Covers, Rule, Sequence, Target};
-use crate::amdgpu::program::{Node, Program, Simulation, Work};
+use crate::amdgpu::model::{self, Covers, Rule, Sequence, Subtarget};
+use crate::amdgpu::program::{FlatReach, Node, Program, Simulation, Work};
 
 /// One way in which the assembly falls short.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,26 +41,31 @@ impl Breach {
 pub struct Checker<'a> {
     pub function: &'a Function<'a>,
     pub program: &'a Program<'a>,
-    pub target: &'a Target,
+    pub target: &'a Subtarget,
     simulation: Simulation,
 }
 
-/// What an acquire or a volatile access still owes, on one path after it.
+/// The waits and invalidates that must still follow an acquire or a volatile access, on one path.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Debt {
+struct Remaining {
     waits: [Option<Counter>; 2],
     invalidates: &'static [&'static str],
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(function: &'a Function<'a>, program: &'a Program<'a>, target: &'a Target) -> Self {
+    pub fn new(
+        function: &'a Function<'a>,
+        program: &'a Program<'a>,
+        target: &'a Subtarget,
+    ) -> Self {
         let is_global = |operation: &Operation<'_>| {
             matches!(operation.space, Space::Global | Space::Constant | Space::Any)
                 && matches!(operation.kind, Kind::Load | Kind::Store | Kind::Rmw)
         };
         let flat_reaches_lds = target.has_global_instructions
             || !function.casts_pointers && !function.operations.iter().any(is_global);
-        let simulation = Simulation::run(program, target, flat_reaches_lds);
+        let flat = if flat_reaches_lds { FlatReach::GlobalOrLds } else { FlatReach::Global };
+        let simulation = Simulation::run(program, target, flat);
         Self { function, program, target, simulation }
     }
 
@@ -85,7 +90,7 @@ impl<'a> Checker<'a> {
         access.is_some_and(|access| access.kind == AccessKind::Load)
     }
 
-    fn sequence(&self, operation: &Operation<'_>, space: Space) -> Sequence {
+    pub fn sequence(&self, operation: &Operation<'_>, space: Space) -> Sequence {
         // An operation without a sequence is set aside earlier. This is the LDS arm of a flat one.
         model::sequence(operation, space, self.target).unwrap_or_default()
     }
@@ -108,8 +113,8 @@ impl<'a> Checker<'a> {
         let sequence = self.sequence(operation, Space::Any);
         self.release(&sequence, Rule::ReleaseWait, node, breaches);
         self.drained(sequence.wait, Rule::AcquireWait, node, breaches);
-        let debt = Debt { waits: [None; 2], invalidates: sequence.invalidate };
-        self.settle(debt, [node], Rule::AcquireWait, breaches);
+        let remaining = Remaining { waits: [None; 2], invalidates: sequence.invalidate };
+        self.follow(remaining, [node], Rule::AcquireWait, breaches);
     }
 
     fn access(&self, operation: &Operation<'_>, index: usize, breaches: &mut Vec<Breach>) {
@@ -133,8 +138,8 @@ impl<'a> Checker<'a> {
             sequence.wait.lds.then(|| counter(Work::Lds)),
         ];
         let rule = if operation.atomic.is_some() { Rule::AcquireWait } else { Rule::VolatileWait };
-        let debt = Debt { waits, invalidates: sequence.invalidate };
-        self.settle(debt, node.successors(), rule, breaches);
+        let remaining = Remaining { waits, invalidates: sequence.invalidate };
+        self.follow(remaining, node.successors(), rule, breaches);
     }
 
     /// The address space of one access. The compiler may have narrowed a generic pointer, at
@@ -227,15 +232,15 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks that every path from `starts` pays `debt`, in order, before it uses memory or ends.
-    fn settle(
+    /// Checks that every path from `starts` has all of `remaining`, in order, before it uses memory or ends.
+    fn follow(
         &self,
-        debt: Debt,
+        remaining: Remaining,
         starts: impl IntoIterator<Item = usize>,
         wait_rule: Rule,
         breaches: &mut Vec<Breach>,
     ) {
-        if debt.is_paid() {
+        if remaining.is_empty() {
             return;
         }
         let mut report = |breach| {
@@ -243,16 +248,17 @@ impl<'a> Checker<'a> {
                 breaches.push(breach);
             }
         };
-        let mut paths: Vec<_> = starts.into_iter().map(|start| (start, debt)).collect();
+        let mut paths: Vec<_> = starts.into_iter().map(|start| (start, remaining)).collect();
         let mut seen = FxHashSet::default();
-        while let Some((index, mut debt)) = paths.pop() {
+        while let Some((index, mut remaining)) = paths.pop() {
             let node = &self.program.nodes[index];
-            let next_invalidate = debt.invalidates.first().map(|wanted| self.invalidate(wanted));
+            let next_invalidate =
+                remaining.invalidates.first().map(|wanted| self.invalidate(wanted));
             let invalidates =
                 next_invalidate.is_some_and(|wanted| serves(&node.instruction, wanted));
             let is_due = ends_sequence(node);
             if invalidates || is_due {
-                for counter in debt.waits.iter_mut().filter_map(Option::take) {
+                for counter in remaining.waits.iter_mut().filter_map(Option::take) {
                     report(Breach::new(wait_rule, Missing::WaitAfter(counter)));
                 }
             }
@@ -263,15 +269,17 @@ impl<'a> Checker<'a> {
                     }
                     continue;
                 }
-                _ if invalidates => debt.invalidates = &debt.invalidates[1..],
+                _ if invalidates => remaining.invalidates = &remaining.invalidates[1..],
                 Class::Wait(wait) => {
-                    debt.waits = debt.waits.map(|owed| owed.filter(|&c| wait.count(c) != Some(0)));
+                    remaining.waits = remaining
+                        .waits
+                        .map(|counter| counter.filter(|&c| wait.count(c) != Some(0)));
                 }
-                Class::Flow(Flow::Label) if !seen.insert((index, debt)) => continue,
+                Class::Flow(Flow::Label) if !seen.insert((index, remaining)) => continue,
                 _ => {}
             }
-            if !debt.is_paid() {
-                paths.extend(node.successors().map(|next| (next, debt)));
+            if !remaining.is_empty() {
+                paths.extend(node.successors().map(|next| (next, remaining)));
             }
         }
     }
@@ -285,8 +293,8 @@ impl<'a> Checker<'a> {
     }
 }
 
-impl Debt {
-    fn is_paid(self) -> bool {
+impl Remaining {
+    fn is_empty(self) -> bool {
         self.waits == [None; 2] && self.invalidates.is_empty()
     }
 }

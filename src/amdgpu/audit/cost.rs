@@ -11,16 +11,15 @@ use crate::amdgpu::program::Node;
 /// Which of the alignments that account for the most atomics is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
-    /// The one that explains the most instructions; of those, the one that breaks the least.
-    Likeliest,
-    /// The one that breaks the least.
-    Kindest,
+    /// The one that explains the most instructions; of those, the one with the fewest violations.
+    BestFit,
+    FewestViolations,
 }
 
 /// How bad an alignment is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cost {
-    /// Operations that need an instruction and have none, and atomic instructions of nobody's.
+    /// Operations that need an instruction and have none, and atomic instructions without an operation.
     pub lost: u32,
     /// Other instructions that no operation accounts for.
     pub unexplained: u32,
@@ -33,7 +32,7 @@ impl Cost {
     pub const LOST: Self = Self { lost: 2, ..Self::FREE };
     /// An rmw that is found as a load is half lost.
     const HALF_LOST: Self = Self { lost: 1, ..Self::FREE };
-    const UNEXPLAINED: Self = Self { unexplained: 1, ..Self::FREE };
+    pub const UNEXPLAINED: Self = Self { unexplained: 1, ..Self::FREE };
 
     /// A missing cache operation outweighs any waits, so that a fence is placed beside its own.
     pub fn of(breaches: &[Breach]) -> Self {
@@ -56,8 +55,8 @@ impl Cost {
     /// Less is better.
     pub fn rank(self, goal: Goal) -> [u32; 3] {
         match goal {
-            Goal::Likeliest => [self.lost, self.unexplained, self.broken],
-            Goal::Kindest => [self.lost, self.broken, self.unexplained],
+            Goal::BestFit => [self.lost, self.unexplained, self.broken],
+            Goal::FewestViolations => [self.lost, self.broken, self.unexplained],
         }
     }
 }
@@ -131,11 +130,18 @@ pub fn pairing(checker: &Checker<'_>, operation: &Operation<'_>, node: &Node<'_>
 }
 
 /// Whether `fence` may lie at `position` of the program's order. A fence that always runs cannot
-/// borrow a sequence from one arm of a branch, though the compiler may copy it into every arm.
+/// be served by a sequence in one arm of a branch, though the compiler may copy it into every arm.
 pub fn may_hold_fence(checker: &Checker<'_>, fence: &Operation<'_>, position: usize) -> bool {
     let broken = |node| Cost::of(&checker.breaches(fence, node)).broken;
     let here = broken(checker.program.order[position]);
     !fence.is_unconditional || checker.program.always_passes(position, |node| broken(node) <= here)
+}
+
+/// The bytes that the parts of a split access must add up to. Only a volatile access is sure to
+/// keep its size, and only outside LDS does a rule apply to it.
+pub fn counted_bytes(operation: &Operation<'_>) -> Option<u32> {
+    let is_lds = matches!(operation.space, Space::Local | Space::Region);
+    operation.size.filter(|_| operation.may_split && operation.volatile && !is_lds)
 }
 
 /// The cost of giving a node to an operation that has its place already. A barrier may signal and
@@ -145,6 +151,7 @@ pub fn further_pairing(
     checker: &Checker<'_>,
     operation: &Operation<'_>,
     index: usize,
+    missing_bytes: u32,
 ) -> Option<Cost> {
     let node = &checker.program.nodes[index];
     pairing(checker, operation, node).filter(|&cost| cost == Cost::FREE)?;
@@ -153,7 +160,8 @@ pub fn further_pairing(
         && node.instruction.access().is_some_and(|access| access.unit != Unit::Flat);
     match operation.kind {
         Kind::Barrier => Some(Cost::FREE),
-        // How many parts there are is not known, so one that lacks the bits is taken for no part.
+        _ if counted_bytes(operation).is_some() => (missing_bytes > 0).then_some(Cost::FREE),
+        // The number of parts is unknown, so an instruction that breaks a rule is not taken for one.
         _ if operation.may_split => {
             checker.breaches(operation, index).is_empty().then_some(Cost::FREE)
         }
@@ -174,7 +182,7 @@ fn is_private(checker: &Checker<'_>, operation: &Operation<'_>) -> bool {
 }
 
 /// Whether instructions of `unit` can reach the operation's address space. Loads of constant memory
-/// move freely, so they are no landmarks and take nothing.
+/// move freely, so they are paired with no instruction.
 fn can_use(checker: &Checker<'_>, operation: &Operation<'_>, unit: Unit) -> bool {
     match (operation.space, unit) {
         (Space::Global | Space::Buffer | Space::Any, Unit::Scalar) => {

@@ -3,11 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::align::{Alignment, align};
+use super::ambiguity;
 use super::check::{Breach, Checker};
-use super::cost::{Cost, Goal, pairing};
+use super::cost::{Cost, Goal, counted_bytes, pairing};
 use super::reason::Reason;
 use crate::amdgpu::ir::{Function, Kind, Operation};
-use crate::amdgpu::model::{self, Rule, Target, Undocumented};
+use crate::amdgpu::model::{self, Rule, Subtarget, Undocumented};
 
 /// A breach, with the operation and the node at which it was found.
 pub struct Fault<'a> {
@@ -24,13 +25,13 @@ impl Fault<'_> {
 }
 
 /// What is certainly wrong, and why the rest cannot be vouched for, if it cannot.
-pub struct Verdict<'a> {
+pub struct Judgement<'a> {
     pub faults: Vec<Fault<'a>>,
     pub doubt: Option<Reason>,
 }
 
 /// Why the document says nothing about one of the operations, if that is so.
-fn undocumented(function: &Function<'_>, target: &Target) -> Option<Reason> {
+fn undocumented(function: &Function<'_>, target: &Subtarget) -> Option<Reason> {
     let mut sequences = function.operations.iter().map(|op| model::sequence(op, op.space, target));
     sequences.find_map(Result::err).map(|gap| match gap {
         Undocumented::Scope => Reason::UndocumentedOperation,
@@ -38,22 +39,20 @@ fn undocumented(function: &Function<'_>, target: &Target) -> Option<Reason> {
     })
 }
 
-/// Judges the likeliest alignment. Its violations stand if it explains every instruction.
-/// Otherwise it may be the wrong one, and a violation stands only if the kindest alignment has it
-/// too or, failing that, if no place in the function would do for the operation.
-pub fn judge<'a>(checker: &'a Checker<'a>) -> Result<Verdict<'a>, Reason> {
-    let likeliest = best_alignment(checker, Goal::Likeliest)?;
-    let unmatched = (!likeliest.is_whole).then_some(Reason::Unmatched);
+/// Judges the alignment that fits best. Its violations stand if it explains every instruction.
+/// Otherwise it may be the wrong one, and a violation stands only if the alignment with the
+/// fewest violations has it too, or if the operation breaks the rule wherever it is placed.
+pub fn judge<'a>(checker: &'a Checker<'a>) -> Result<Judgement<'a>, Reason> {
+    let best_fit = best_alignment(checker, Goal::BestFit)?;
+    let unmatched = (!best_fit.is_whole).then_some(Reason::Unmatched);
     let mut doubt = undocumented(checker.function, checker.target).or(unmatched);
-    let mut found = faults(checker, &likeliest);
-    if likeliest.cost.broken > 0 {
-        let confirmed = confirmed(checker, &likeliest)?;
+    let mut found = faults(checker, &best_fit);
+    if best_fit.cost.broken > 0 {
+        let confirmed = confirmed(checker, &best_fit)?;
         let count = found.len();
         found.retain(|fault| match fault.breach.rule {
             // A hinted access is as free to move as a plain one, so its place proves nothing.
-            Rule::NontemporalBits => {
-                is_inevitable(checker, fault, &hinted_nodes(&likeliest, fault))
-            }
+            Rule::NontemporalBits => is_inevitable(checker, fault, &hinted_nodes(&best_fit, fault)),
             _ => {
                 confirmed.contains(&fault.key())
                     || is_inevitable(checker, fault, &FxHashSet::default())
@@ -61,27 +60,30 @@ pub fn judge<'a>(checker: &'a Checker<'a>) -> Result<Verdict<'a>, Reason> {
         });
         doubt = doubt.or((found.len() < count).then_some(Reason::Ambiguous));
     }
-    Ok(Verdict { faults: found, doubt })
+    let may_hide_fault =
+        || ambiguity::may_hide_fault(checker, &best_fit).then_some(Reason::Ambiguous);
+    Ok(Judgement { faults: found, doubt: doubt.or_else(may_hide_fault) })
 }
 
 /// The faults that do not depend on a guess about the alignment.
 fn confirmed(
     checker: &Checker<'_>,
-    likeliest: &Alignment<'_>,
+    best_fit: &Alignment<'_>,
 ) -> Result<FxHashSet<(usize, Rule)>, Reason> {
     let keys =
         |alignment: &Alignment<'_>| faults(checker, alignment).iter().map(Fault::key).collect();
-    // The parts of a split access are not counted, so they can absorb another operation's.
-    let has_split_access = likeliest
-        .places
-        .windows(2)
-        .any(|pair| pair[0].0.may_split && pair[0].0.line == pair[1].0.line);
-    Ok(if !likeliest.is_whole || !checker.function.knows_every_order() {
+    // A split access whose bytes are not counted may have taken another operation's instructions.
+    let has_split_access = best_fit.places.windows(2).any(|pair| {
+        pair[0].0.may_split
+            && counted_bytes(pair[0].0).is_none()
+            && pair[0].0.line == pair[1].0.line
+    });
+    Ok(if !best_fit.is_whole || !checker.function.knows_every_order() {
         FxHashSet::default()
-    } else if likeliest.cost.unexplained == 0 && !has_split_access {
-        keys(likeliest)
+    } else if best_fit.cost.unexplained == 0 && !has_split_access {
+        keys(best_fit)
     } else {
-        keys(&best_alignment(checker, Goal::Kindest)?)
+        keys(&best_alignment(checker, Goal::FewestViolations)?)
     })
 }
 

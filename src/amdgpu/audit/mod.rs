@@ -5,13 +5,14 @@
 //! that is certain.
 
 mod align;
+mod ambiguity;
 mod check;
 mod compilation;
 mod cost;
-mod finding;
 mod judge;
 mod listing;
 mod reason;
+mod violation;
 mod waiver;
 
 use std::borrow::Cow;
@@ -23,18 +24,19 @@ use regex::bytes::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ir::{self, Module, Operation};
-use super::model::{Llvm, Target};
-use super::program::{Line, Program};
+use super::model::{Llvm, Subtarget};
+use super::program::{AsmLine, Program};
 use crate::runner::Captured;
 use crate::suite::{Parsed, PrefixFilter, Test};
 use check::Checker;
 use compilation::Compilation;
+use listing::Author;
 use reason::Reason;
 use testfile::expected::{self, Blocks};
 use testfile::{Feed, FeedId};
 
-pub use finding::{Audit, Pair, Unjudged, Violation};
 pub use reason::OutOfScope;
+pub use violation::{Audit, Pair, Unjudged, Violation};
 pub use waiver::{WaiverUse, check_waivers, waiver_uses};
 
 /// The audit that `run` makes of the RUN lines that `prefixes` selects. It is empty unless the
@@ -75,7 +77,7 @@ fn gated_feeds<'p>(parsed: &'p Parsed) -> Option<&'p [Feed]> {
 pub struct Subject<'t> {
     test: &'t Test,
     llvm: Llvm,
-    is_generated: bool,
+    author: Author,
     compilations: Vec<Compilation<'t>>,
     /// The other FileCheck calls, by the line of their RUN line.
     out_of_scope: Vec<(usize, OutOfScope)>,
@@ -88,7 +90,7 @@ pub struct Subject<'t> {
 }
 
 /// The functions of one output of the compiler.
-type Listings<'a> = FxHashMap<Cow<'a, [u8]>, Vec<Line<'a>>>;
+type Listings<'a> = FxHashMap<Cow<'a, [u8]>, Vec<AsmLine<'a>>>;
 
 /// Whether `text` has a word for an operation that the memory model speaks of. It saves parsing most
 /// tests.
@@ -133,7 +135,7 @@ impl<'t> Subject<'t> {
         Self {
             test,
             llvm: llvm.or(configured.map(Llvm::nearest)).unwrap_or_default(),
-            is_generated: parsed.is_generated(),
+            author: if parsed.is_generated() { Author::Script } else { Author::Person },
             compilations,
             out_of_scope,
             has_foreign_atomics,
@@ -201,12 +203,13 @@ impl<'t> Subject<'t> {
                     self.pair(function, compilation.feed, checks.first().map(|check| check.prefix))
                 };
                 let mut judge =
-                    |lines: &[Line<'_>]| self.judge(ir, compilation, lines, pair, &mut audit);
+                    |lines: &[AsmLine<'_>]| self.judge(ir, compilation, lines, pair, &mut audit);
                 let outcome = match (compilation.obstacle, outputs) {
                     (Some(reason), _) => Err(reason),
                     _ if self.namesakes.contains(&*function.name) => Err(Reason::Namesake),
-                    (_, None) => listing::from_checks(&checks, self.is_generated)
-                        .and_then(|lines| judge(&lines)),
+                    (_, None) => {
+                        listing::from_checks(&checks, self.author).and_then(|lines| judge(&lines))
+                    }
                     (_, Some(outputs)) => (outputs.get(&compilation.feed.id))
                         .and_then(|listings| listings.get(&*function.symbol))
                         .map_or(Err(Reason::NoOutput), |lines| judge(lines)),
@@ -242,24 +245,24 @@ impl<'t> Subject<'t> {
         &self,
         function: &ir::Function<'_>,
         compilation: &Compilation<'_>,
-        lines: &[Line<'_>],
+        lines: &[AsmLine<'_>],
         pair: impl Fn() -> Pair,
         audit: &mut Audit,
     ) -> Result<(), Reason> {
-        let target =
-            Target::new(&compilation.llc, function, self.llvm).ok_or(Reason::UnknownProcessor)?;
+        let target = Subtarget::new(&compilation.llc, function, self.llvm)
+            .ok_or(Reason::UnknownProcessor)?;
         let program = Program::parse(lines).map_err(|_| Reason::UnknownJump)?;
         let checker = Checker::new(function, &program, &target);
-        let verdict = judge::judge(&checker)?;
-        if !verdict.faults.is_empty() && listing::has_wildcards(lines) {
+        let judgement = judge::judge(&checker)?;
+        if !judgement.faults.is_empty() && listing::has_wildcards(lines) {
             return Err(Reason::PartialChecks);
         }
-        for fault in &verdict.faults {
+        for fault in &judgement.faults {
             let list =
                 if fault.breach.is_warning { &mut audit.warnings } else { &mut audit.violations };
             list.push(Violation::new(pair(), fault, &checker));
         }
-        let has_failed = verdict.faults.iter().any(|fault| !fault.breach.is_warning);
-        verdict.doubt.filter(|_| !has_failed).map_or(Ok(()), Err)
+        let has_failed = judgement.faults.iter().any(|fault| !fault.breach.is_warning);
+        judgement.doubt.filter(|_| !has_failed).map_or(Ok(()), Err)
     }
 }

@@ -1,6 +1,6 @@
 //! Known compiler bugs, which a suite's `atomcheck.toml` excuses by rule and target.
 
-use super::finding::{Audit, Violation};
+use super::violation::{Audit, Violation};
 use crate::amdgpu::model::Rule;
 use crate::suite::{Suite, Waiver};
 

@@ -141,6 +141,21 @@ impl<'a> Instruction<'a> {
         }
     }
 
+    /// How many bytes a load or store moves for each lane, if its name says so.
+    pub fn width(&self) -> Option<u32> {
+        self.mnemonic.split_str("_").find_map(|part| {
+            Some(match part {
+                b"byte" | b"ubyte" | b"sbyte" | b"b8" | b"u8" | b"i8" => 1,
+                b"short" | b"ushort" | b"sshort" | b"b16" | b"u16" | b"i16" => 2,
+                b"dword" | b"b32" => 4,
+                b"dwordx2" | b"b64" => 8,
+                b"dwordx3" | b"b96" => 12,
+                b"dwordx4" | b"b128" => 16,
+                _ => return None,
+            })
+        })
+    }
+
     /// Whether the compiler's comment marks this as a register spill or reload.
     pub fn is_spill(&self) -> bool {
         let comment = self.rest.find_byte(b';').map_or(&[][..], |at| &self.rest[at..]);

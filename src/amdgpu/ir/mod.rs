@@ -5,10 +5,10 @@
 
 mod module;
 mod operation;
-mod text;
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
+use testfile::ir::{self, syntax};
 
 use super::order::{reverse_post_order, unavoidable};
 
@@ -50,7 +50,7 @@ pub struct Function<'a> {
     block_orders: Vec<Vec<usize>>,
     /// The compiler may see through a cast, and find that a generic pointer is something else.
     pub casts_pointers: bool,
-    /// Private memory may be accessed in ways that nothing orders, so its accesses are no landmarks.
+    /// It may access private memory in any order, so such accesses cannot anchor the alignment.
     pub uses_stack: bool,
     /// Inlined code or inline assembly may add atomics that are not among the operations.
     pub may_gain_atomics: bool,
@@ -62,7 +62,7 @@ type Statement<'a> = (usize, &'a [u8]);
 impl<'a> Function<'a> {
     /// Reads the definition `source`, which starts on line `first_line`.
     pub fn parse(source: &'a [u8], first_line: usize, module: &Module<'a>) -> Self {
-        let lines = (first_line..).zip(source.lines().map(text::code));
+        let lines = (first_line..).zip(ir::code_lines(source));
         let (header, statements) = split_header(lines.filter(|(_, code)| !code.is_empty()));
         let attribute = |key| header.iter().find_map(|line| module.attribute(line, key));
         let mut body = Body::parse(&statements, module);
@@ -78,7 +78,7 @@ impl<'a> Function<'a> {
         Self {
             cpu: attribute("\"target-cpu\""),
             features: attribute("\"target-features\"").unwrap_or_default(),
-            is_entry_point: (header.iter().flat_map(|line| text::words(line)))
+            is_entry_point: (header.iter().flat_map(|line| syntax::words(line)))
                 .any(|word| ENTRY_POINTS.iter().any(|name| name.as_bytes() == word)),
             block_orders,
             casts_pointers: statements.iter().any(|(_, code)| code.contains_str("addrspacecast")),
@@ -119,7 +119,7 @@ fn split_header<'a>(
     let mut header = Vec::new();
     let (mut named, mut parentheses) = (false, 0);
     for (number, code) in lines.by_ref() {
-        for (at, byte, _) in text::unquoted(code) {
+        for (at, byte, _) in syntax::unquoted(code) {
             named |= byte == b'@';
             parentheses += i32::from(byte == b'(') - i32::from(byte == b')');
             if byte == b'{' && named && parentheses == 0 {
@@ -146,7 +146,7 @@ impl<'a> Body<'a> {
         let mut targets = vec![Vec::new()];
         let mut instructions = Vec::new();
         for &(line, mut code) in statements {
-            let label = text::name(code);
+            let label = syntax::name(code);
             if let Some(rest) = code[label.len()..].strip_prefix(b":") {
                 if !instructions.is_empty() {
                     targets.push(Vec::new());
@@ -156,7 +156,7 @@ impl<'a> Body<'a> {
             }
             if !code.is_empty() {
                 let block = targets.len() - 1;
-                targets[block].extend(text::names_after(code, "label %"));
+                targets[block].extend(syntax::names_after(code, "label %"));
                 instructions.push((line, block, code));
             }
         }
@@ -169,7 +169,7 @@ impl<'a> Body<'a> {
             successors: targets.iter().map(resolve).collect(),
             may_end_early: instructions
                 .iter()
-                .flat_map(|(.., code)| text::names_after(code, "@llvm."))
+                .flat_map(|(.., code)| syntax::names_after(code, "@llvm."))
                 .any(|name| EARLY_ENDS.iter().any(|end| name.ends_with(end.as_bytes()))),
         }
     }
@@ -236,18 +236,18 @@ fn read_operations<'a>(
     for &(line, block, code) in instructions.iter().rev() {
         let (result, instruction) = match code.strip_prefix(b"%") {
             Some(rest) => {
-                let (name, rest) = rest.split_at(text::name(rest).len());
+                let (name, rest) = rest.split_at(syntax::name(rest).len());
                 (Some(name), rest.trim_start_with(|c| c == '=' || c.is_ascii_whitespace()))
             }
             None => (None, code),
         };
         let is_used = result.is_some_and(|name| used.contains(name));
         // Arithmetic could fold a use away, and a store to the stack may be removed.
-        match text::name(instruction) {
+        match syntax::name(instruction) {
             b"store" if has_alloca && instruction.contains_str("addrspace(5)") => {}
-            b"ret" | b"store" => used.extend(text::names_after(instruction, "%")),
+            b"ret" | b"store" => used.extend(syntax::names_after(instruction, "%")),
             b"extractvalue" | b"bitcast" | b"zext" | b"sext" | b"getelementptr" if is_used => {
-                used.extend(text::names_after(instruction, "%"));
+                used.extend(syntax::names_after(instruction, "%"));
             }
             _ => {}
         }

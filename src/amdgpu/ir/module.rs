@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use super::text;
+use testfile::ir::{self, syntax};
 use testfile::{Line, Source};
 
 /// The top-level definitions of one file.
@@ -18,10 +18,10 @@ impl<'a> Module<'a> {
         let mut module = Self::default();
         for line in source.lines.iter().map(Line::trimmed) {
             if let Some(node) = line.strip_prefix(b"!") {
-                let name = text::name(node);
-                module.metadata.insert(name, text::code(&node[name.len()..]));
+                let name = syntax::name(node);
+                module.metadata.insert(name, ir::code(&node[name.len()..]));
             } else if let Some(group) = line.strip_prefix(b"attributes #") {
-                module.attribute_groups.insert(text::name(group), text::code(group));
+                module.attribute_groups.insert(syntax::name(group), ir::code(group));
             }
         }
         module
@@ -29,17 +29,18 @@ impl<'a> Module<'a> {
 
     /// The value of a string attribute, written in a function's `header` or in one of its groups.
     pub(super) fn attribute(&self, header: &'a [u8], key: &str) -> Option<&'a str> {
-        let groups = text::names_after(header, "#").filter_map(|id| self.attribute_groups.get(id));
+        let groups =
+            syntax::names_after(header, "#").filter_map(|id| self.attribute_groups.get(id));
         let mut places = std::iter::once(header).chain(groups.copied());
         let value =
-            places.find_map(|place| text::between(place.split_once_str(key)?.1, "\"", "\""));
+            places.find_map(|place| syntax::between(place.split_once_str(key)?.1, "\"", "\""));
         value?.to_str().ok()
     }
 
     /// The (prefix, suffix) tags of an `!mmra` attachment, which is one tag or a tuple of them.
     pub(super) fn tags(&self, attachment: &'a [u8]) -> Vec<(&'a [u8], &'a [u8])> {
         let referenced = |node: &'a [u8]| {
-            text::names_after(node, "!").filter_map(|id| self.metadata.get(id).copied())
+            syntax::names_after(node, "!").filter_map(|id| self.metadata.get(id).copied())
         };
         let mut nodes: Vec<_> = std::iter::once(attachment).chain(referenced(attachment)).collect();
         nodes.extend(referenced(attachment).flat_map(referenced));

@@ -1,8 +1,9 @@
 //! One IR instruction that touches or orders memory.
 
 use bstr::ByteSlice;
+use testfile::ir::syntax;
 
-use super::{Module, text};
+use super::Module;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -76,6 +77,8 @@ pub struct Operation<'a> {
     pub last_use: bool,
     /// A load or store that is wide or misaligned, and so may become several instructions.
     pub may_split: bool,
+    /// How many bytes a load or store moves, if its type says so plainly.
+    pub size: Option<u32>,
     pub is_cmpxchg: bool,
     /// An rmw that does floating-point arithmetic.
     pub is_float: bool,
@@ -132,7 +135,7 @@ impl Atomicity {
 
     /// Reads the operand that ends in `[syncscope("...")] ordering [ordering]`.
     fn parse(operand: &[u8]) -> Self {
-        let orderings = text::words(operand).rev().map_while(Ordering::parse);
+        let orderings = syntax::words(operand).rev().map_while(Ordering::parse);
         let both = orderings.map(|ordering| (ordering, ordering));
         let Some((ordering, on_success)) =
             both.reduce(|failure, success| (failure.0.merge(success.0), success.1))
@@ -140,7 +143,7 @@ impl Atomicity {
             return Self::UNKNOWN;
         };
         let after_keyword = operand.split_once_str("syncscope").map(|(_, after)| after);
-        let name = after_keyword.and_then(|after| text::between(after, "\"", "\""));
+        let name = after_keyword.and_then(|after| syntax::between(after, "\"", "\""));
         let name = name.unwrap_or_default();
         let stem = name.strip_suffix(b"one-as").map(|stem| stem.strip_suffix(b"-").unwrap_or(stem));
         let scope = match stem.unwrap_or(name) {
@@ -158,11 +161,11 @@ impl Atomicity {
 impl Space {
     /// The address space of a pointer operand.
     fn parse(operand: &[u8]) -> Self {
-        let from_type = match text::words(operand).position(|word| word == b"ptr") {
-            Some(at) => text::words(operand).nth(at + 1),
-            None => text::words(operand).rfind(|word| word.ends_with(b"*")),
+        let from_type = match syntax::words(operand).position(|word| word == b"ptr") {
+            Some(at) => syntax::words(operand).nth(at + 1),
+            None => syntax::words(operand).rfind(|word| word.ends_with(b"*")),
         };
-        match from_type.and_then(|word| word.strip_prefix(b"addrspace(")).map(text::name) {
+        match from_type.and_then(|word| word.strip_prefix(b"addrspace(")).map(syntax::name) {
             None | Some(b"0") => Self::Generic,
             Some(b"2") => Self::Region,
             Some(b"3") => Self::Local,
@@ -181,7 +184,7 @@ impl<'a> Operation<'a> {
         instruction: &'a [u8],
         module: &Module<'a>,
     ) -> Option<Self> {
-        let opcode = text::name(instruction);
+        let opcode = syntax::name(instruction);
         // Which operand is the pointer, and which ends in the ordering.
         let (kind, pointer, ordering) = match opcode {
             b"load" => (Kind::Load, 1, 1),
@@ -192,12 +195,13 @@ impl<'a> Operation<'a> {
             b"call" | b"tail" | b"musttail" | b"notail" => return Self::call(text, instruction),
             _ => return None,
         };
-        let operands = text::operands(instruction);
+        let operands = syntax::operands(instruction);
         let operand = |index| operands.get(index).copied().unwrap_or_default();
-        let has_keyword = |keyword: &[u8]| text::words(operand(0)).any(|word| word == keyword);
+        let has_keyword = |keyword: &[u8]| syntax::words(operand(0)).any(|word| word == keyword);
         let attachment =
             |name: &[u8]| operands.iter().find_map(|operand| operand.strip_prefix(name));
-        let type_or_arithmetic = text::words(operand(0)).skip(1).find(|&word| word != b"volatile");
+        let type_or_arithmetic =
+            syntax::words(operand(0)).skip(1).find(|&word| word != b"volatile");
         let arithmetic = type_or_arithmetic.filter(|_| opcode == b"atomicrmw").unwrap_or_default();
         let is_atomic = matches!(kind, Kind::Rmw | Kind::Fence) || has_keyword(b"atomic");
         Some(Self {
@@ -207,6 +211,7 @@ impl<'a> Operation<'a> {
             nontemporal: attachment(b"!nontemporal").is_some(),
             last_use: kind == Kind::Load && attachment(b"!amdgpu.last.use").is_some(),
             may_split: !is_atomic && may_split(type_or_arithmetic, attachment(b"align ")),
+            size: size_of_value(operand(0)),
             is_cmpxchg: opcode == b"cmpxchg",
             is_float: arithmetic.starts_with(b"f"),
             is_idempotent: is_idempotent(arithmetic, operand(1)),
@@ -238,6 +243,7 @@ impl<'a> Operation<'a> {
             nontemporal: false,
             last_use: false,
             may_split: false,
+            size: None,
             is_cmpxchg: false,
             is_float: false,
             is_idempotent: false,
@@ -246,12 +252,12 @@ impl<'a> Operation<'a> {
         }
     }
 
-    /// Calls matter as landmarks: they explain instructions that would be taken for an atomic's.
+    /// Calls are kept so that their instructions are not taken for an atomic's.
     fn call(text: &'a [u8], instruction: &'a [u8]) -> Option<Self> {
-        if text::words(instruction).any(|word| word == b"asm") {
+        if syntax::words(instruction).any(|word| word == b"asm") {
             return None;
         }
-        let callee = text::names_after(instruction, "@").next().unwrap_or_default();
+        let callee = syntax::names_after(instruction, "@").next().unwrap_or_default();
         if !callee.starts_with(b"llvm.") {
             return Some(Self::plain(text, Kind::Call));
         }
@@ -274,7 +280,7 @@ impl<'a> Operation<'a> {
         } else if mentions(&["load.lds", "load.to.lds"]) {
             // An LDS DMA is a global load. Bit 31 of its last argument makes it volatile.
             let arguments = instruction.rsplit_once_str(")").map_or(instruction, |(head, _)| head);
-            let policy = text::words(arguments).next_back()?.to_str().ok()?.parse::<i64>();
+            let policy = syntax::words(arguments).next_back()?.to_str().ok()?.parse::<i64>();
             operation.volatile = policy.is_ok_and(|policy| policy & 1 << 31 != 0);
             operation.nontemporal = instruction.contains_str("!nontemporal");
         }
@@ -291,9 +297,32 @@ fn may_split(value_type: Option<&[u8]>, alignment: Option<&[u8]>) -> bool {
     }
 }
 
+/// The size of the type in `load volatile <4 x i32>` or `store i64 %v`. Aggregates have none.
+fn size_of_value(operand: &[u8]) -> Option<u32> {
+    let number = |digits: &[u8]| digits.to_str().ok()?.parse::<u32>().ok();
+    let mut words = syntax::words(operand).skip(1).skip_while(|&word| word == b"volatile");
+    let first = words.next()?;
+    let (count, element) = match first.strip_prefix(b"<") {
+        Some(count) => (number(count)?, words.nth(1)?),
+        None => (1, first),
+    };
+    let bits = match syntax::name(element) {
+        b"half" | b"bfloat" => 16,
+        b"float" => 32,
+        b"double" => 64,
+        b"ptr" => match words.next().and_then(|word| syntax::between(word, "addrspace(", ")")) {
+            None | Some(b"0" | b"1" | b"4") => 64,
+            Some(b"2" | b"3" | b"5" | b"6") => 32,
+            Some(_) => return None,
+        },
+        name => number(name.strip_prefix(b"i")?)?,
+    };
+    Some(count.checked_mul(bits)?.div_ceil(8))
+}
+
 fn is_idempotent(arithmetic: &[u8], value: &[u8]) -> bool {
     matches!(
-        (arithmetic, text::words(value).nth(1)),
+        (arithmetic, syntax::words(value).nth(1)),
         (b"or" | b"add" | b"sub" | b"xor" | b"umax", Some(b"0")) | (b"and" | b"umin", Some(b"-1"))
     )
 }

@@ -4,14 +4,14 @@
 //! the compiler's bugs. Each departure from the document is an "Amendment" with a name.
 
 mod rule;
+mod subtarget;
 pub mod table;
-mod target;
 
 use super::ir::{Atomicity, Kind, Operation, Ordering, Scope, Space};
 use table::{Hint, Level, Row, Waits};
 
 pub use rule::Rule;
-pub use target::{LlcArguments, Target};
+pub use subtarget::{LlcArguments, Subtarget};
 
 /// The LLVM release whose document is the authority.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -62,7 +62,7 @@ pub enum Undocumented {
 pub fn sequence(
     operation: &Operation<'_>,
     space: Space,
-    target: &Target,
+    target: &Subtarget,
 ) -> Result<Sequence, Undocumented> {
     let Some(atomic) = operation.atomic else {
         return Ok(non_atomic(operation, space, target));
@@ -97,7 +97,11 @@ pub fn sequence(
 }
 
 /// The row for a scope. Scopes inside one wave have none.
-fn row(scope: Scope, space: Space, target: &Target) -> Result<Option<&'static Row>, Undocumented> {
+fn row(
+    scope: Scope,
+    space: Space,
+    target: &Subtarget,
+) -> Result<Option<&'static Row>, Undocumented> {
     let workgroup = if target.split { Level::SplitGroup } else { Level::Workgroup };
     let row = |level| target.table.row(level, target.llvm);
     let row = match scope {
@@ -115,7 +119,7 @@ fn row(scope: Scope, space: Space, target: &Target) -> Result<Option<&'static Ro
     row.map(Some).ok_or(Undocumented::Scope)
 }
 
-fn non_atomic(operation: &Operation<'_>, space: Space, target: &Target) -> Sequence {
+fn non_atomic(operation: &Operation<'_>, space: Space, target: &Subtarget) -> Sequence {
     let table = target.table;
     let pick = |hint: &Hint| {
         if operation.kind == Kind::Load { hint.load } else { hint.store }
@@ -142,7 +146,7 @@ fn memory_access(
     atomic: Atomicity,
     space: Space,
     row: &Row,
-    target: &Target,
+    target: &Subtarget,
 ) -> Sequence {
     let bits = match kind {
         Kind::Load => row.load,
@@ -172,7 +176,7 @@ fn memory_access(
     sequence
 }
 
-fn lds_access(kind: Kind, atomic: Atomicity, row: &Row, target: &Target) -> Sequence {
+fn lds_access(kind: Kind, atomic: Atomicity, row: &Row, target: &Subtarget) -> Sequence {
     let orders_memory = target.table.lds_orders_memory && !atomic.one_address_space;
     let mut sequence = Sequence::default();
     if atomic.ordering.drains(kind) {
@@ -186,7 +190,7 @@ fn lds_access(kind: Kind, atomic: Atomicity, row: &Row, target: &Target) -> Sequ
     sequence
 }
 
-fn fence(operation: &Operation<'_>, atomic: Atomicity, row: &Row, target: &Target) -> Sequence {
+fn fence(operation: &Operation<'_>, atomic: Atomicity, row: &Row, target: &Subtarget) -> Sequence {
     let tag = match target.llvm {
         Llvm::V21 => "amdgpu-as",
         Llvm::V22 => "amdgpu-synchronize-as",

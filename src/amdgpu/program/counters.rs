@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::{Node, Program};
 use crate::amdgpu::instruction::{Access, AccessKind, Class, Counter, Flow, Reach, Unit, Wait};
-use crate::amdgpu::model::Target;
+use crate::amdgpu::model::Subtarget;
 
 /// A kind of work that can be in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ impl Work {
         [Load, Store, Sample, Bvh, Lds, WriteBack, Translation]
     };
 
-    pub fn counter(self, target: &Target) -> Counter {
+    pub fn counter(self, target: &Subtarget) -> Counter {
         let counters = &target.table.counters;
         match self {
             Self::Load => counters.load,
@@ -58,6 +58,14 @@ impl Work {
     }
 }
 
+/// The memory that a function's flat instructions can access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlatReach {
+    /// Before gfx9, they may be known to stand in for global instructions.
+    Global,
+    GlobalOrLds,
+}
+
 /// The latest work of one kind that may be in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Pending {
@@ -80,8 +88,7 @@ struct State {
 pub struct Simulation(Vec<Option<State>>);
 
 impl Simulation {
-    /// `flat_reaches_lds` is false where flat instructions are known to serve global memory.
-    pub fn run(program: &Program<'_>, target: &Target, flat_reaches_lds: bool) -> Self {
+    pub fn run(program: &Program<'_>, target: &Subtarget, flat: FlatReach) -> Self {
         let mut entry = State::default();
         if target.busy_on_entry {
             let inherited = Work::ALL.into_iter().filter(|&work| work != Work::WriteBack);
@@ -98,7 +105,7 @@ impl Simulation {
                 let Some(mut state) = states[index] else {
                     continue;
                 };
-                state.execute(&program.nodes[index], index, target, flat_reaches_lds);
+                state.execute(&program.nodes[index], index, target, flat);
                 for next in program.nodes[index].successors() {
                     let merged = Some(states[next].map_or(state, |known| state.worst(known)));
                     looped |= visited[next] && merged != states[next];
@@ -121,7 +128,7 @@ impl Simulation {
 }
 
 impl State {
-    fn execute(&mut self, node: &Node<'_>, index: usize, target: &Target, flat_reaches_lds: bool) {
+    fn execute(&mut self, node: &Node<'_>, index: usize, target: &Subtarget, flat: FlatReach) {
         match node.instruction.class {
             Class::Wait(wait) => self.wait(wait, target),
             Class::WriteBack if !node.instruction.mnemonic.starts_with(b"s_") => {
@@ -138,7 +145,7 @@ impl State {
             }
             Class::Access(Access { unit, .. }) => {
                 let Some(work) = Work::of(node) else { return };
-                // A flat access reports out of order, so it vouches for nothing before it.
+                // A flat access reports out of order, so its completion says nothing of earlier work.
                 if unit != Unit::Flat {
                     self.age(work, target);
                 }
@@ -148,7 +155,7 @@ impl State {
                 if node.is_shared_access {
                     self.start(work, index);
                     self.written_back = self.written_back.filter(|_| work == Work::Lds);
-                    if unit == Unit::Flat && flat_reaches_lds {
+                    if unit == Unit::Flat && flat == FlatReach::GlobalOrLds {
                         self.start(Work::Lds, index);
                     }
                 }
@@ -161,7 +168,7 @@ impl State {
         self.pending[work as usize] = Some(Pending { node: node as u32, younger: 0 });
     }
 
-    fn age(&mut self, started: Work, target: &Target) {
+    fn age(&mut self, started: Work, target: &Subtarget) {
         for (work, pending) in Work::ALL.into_iter().zip(&mut self.pending) {
             if let Some(pending) = pending
                 && work.counter(target) == started.counter(target)
@@ -171,7 +178,7 @@ impl State {
         }
     }
 
-    fn wait(&mut self, wait: Wait, target: &Target) {
+    fn wait(&mut self, wait: Wait, target: &Subtarget) {
         for (work, pending) in Work::ALL.into_iter().zip(&mut self.pending) {
             let count = match work {
                 // A wait on a vector memory counter implies the same wait on xcnt.

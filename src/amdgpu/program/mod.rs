@@ -6,20 +6,20 @@ use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instruction::{Class, Flow, Instruction, Unit};
-use super::order::{reverse_post_order, unavoidable};
+use super::order::{positions, reverse_post_order, unavoidable};
 
-pub use counters::{Simulation, Work};
+pub use counters::{FlatReach, Simulation, Work};
 
 /// One line of assembly, and its number in the test or in the compiler's output.
 #[derive(Clone, Copy, Debug)]
-pub struct Line<'a> {
+pub struct AsmLine<'a> {
     pub number: usize,
     pub text: &'a [u8],
 }
 
 #[derive(Debug)]
 pub struct Node<'a> {
-    pub line: Line<'a>,
+    pub line: AsmLine<'a>,
     pub instruction: Instruction<'a>,
     /// It touches memory that other threads may see: it is no spill, scratch or scalar access.
     pub is_shared_access: bool,
@@ -33,6 +33,8 @@ pub struct Program<'a> {
     pub nodes: Vec<Node<'a>>,
     /// The reachable nodes, in an order in which they can run.
     pub order: Vec<usize>,
+    /// For each reachable node, its position in the order.
+    positions: Vec<usize>,
     /// For each position of the order, whether every path passes it.
     unavoidable: Vec<bool>,
 }
@@ -42,7 +44,7 @@ pub struct Program<'a> {
 pub struct UnknownJump;
 
 impl<'a> Program<'a> {
-    pub fn parse(lines: &[Line<'a>]) -> Result<Self, UnknownJump> {
+    pub fn parse(lines: &[AsmLine<'a>]) -> Result<Self, UnknownJump> {
         let mut nodes = vec![Node::boundary(Class::Other, 0)];
         let mut labels = FxHashMap::default();
         let mut jumps = Vec::new();
@@ -65,8 +67,8 @@ impl<'a> Program<'a> {
                     labels.insert(instruction.mnemonic, nodes.len());
                     (last_label, retires_lanes) = (Some(instruction.mnemonic), false);
                 }
-                // A waterfall loop does one operation for one group of lanes after another. The
-                // turns are not ordered against each other, so it counts as straight code.
+                // A waterfall loop repeats one operation for each group of lanes. Its iterations
+                // need no ordering among themselves, so it is treated as straight-line code.
                 Class::Flow(Flow::Branch)
                     if retires_lanes && instruction.target() == last_label => {}
                 _ => jumps.extend(instruction.target().map(|label| (nodes.len(), label))),
@@ -79,7 +81,11 @@ impl<'a> Program<'a> {
         }
         let order = reverse_post_order(nodes.len(), |node| nodes[node].successors());
         let unavoidable = unavoidable(nodes.len(), &order, |node| nodes[node].successors());
-        Ok(Self { nodes, order, unavoidable })
+        Ok(Self { positions: positions(nodes.len(), &order), nodes, order, unavoidable })
+    }
+
+    pub fn position_of(&self, node: usize) -> usize {
+        self.positions[node]
     }
 
     /// Whether every path through the branches around `position` passes a node that `is_wanted`.
@@ -126,7 +132,7 @@ fn toggles_exec(instruction: &Instruction<'_>) -> bool {
 }
 
 impl<'a> Node<'a> {
-    fn new(line: Line<'a>, instruction: Instruction<'a>, index: usize) -> Self {
+    fn new(line: AsmLine<'a>, instruction: Instruction<'a>, index: usize) -> Self {
         let stops =
             matches!(instruction.class, Class::Flow(Flow::Jump | Flow::Indirect | Flow::End));
         let is_shared_access = instruction.access().is_some_and(|access| {
@@ -145,7 +151,7 @@ impl<'a> Node<'a> {
     fn boundary(class: Class, index: usize) -> Self {
         let mut instruction = Instruction::parse(b"");
         instruction.class = class;
-        Self::new(Line { number: 0, text: b"" }, instruction, index)
+        Self::new(AsmLine { number: 0, text: b"" }, instruction, index)
     }
 
     pub fn successors(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {

@@ -184,6 +184,39 @@ fn a_fence_after_a_branch_is_due_on_both_paths() {
 }
 
 #[test]
+fn a_fence_is_not_passed_on_the_invalidate_of_another_arm() {
+    let ir = "br i1 %c, label %a, label %b | a: | fence acquire | ret void | b: | fence acquire";
+    let arm = "s_cbranch_scc1 .L1 | buffer_wbinvl1_vol | s_endpgm | .L1:";
+    check(
+        "-mcpu=gfx900",
+        ir,
+        &[(&format!("{arm} | buffer_wbinvl1_vol"), ""), (arm, "unjudged:ambiguous")],
+    );
+}
+
+#[test]
+fn every_part_of_a_split_access_is_judged() {
+    let part = "global_store_b128 dlc | s_waitcnt_vscnt null, 0x0";
+    check(
+        "-mcpu=gfx1100",
+        "store volatile <8 x i32> zeroinitializer, ptr addrspace(1) %g",
+        &[
+            (&format!("{part} | {part}"), ""),
+            (&format!("{part} | global_store_b128 | s_waitcnt_vscnt null, 0x0"), "volatile-bits"),
+            (&format!("global_store_b128 dlc | {part}"), "volatile-wait"),
+        ],
+    );
+    check(
+        "-mcpu=gfx942",
+        "store <8 x i32> zeroinitializer, ptr addrspace(1) %g, !nontemporal !0",
+        &[
+            ("global_store_dwordx4 nt | global_store_dwordx4 nt", ""),
+            ("global_store_dwordx4 nt | global_store_dwordx4", "unjudged:ambiguous"),
+        ],
+    );
+}
+
+#[test]
 fn the_rules_have_versions() {
     let tagged = r#"fence syncscope("workgroup") release, !mmra !{!"amdgpu-as", !"local"}"#;
     let fence = |assembly| test_file("-mcpu=gfx1200 -O0", tagged, assembly);

@@ -75,9 +75,9 @@ pub struct Audit {
 impl Audit {
     /// The first pair, if the audit understands none of the RUN lines that it should judge.
     pub fn misunderstood_run_line(&self) -> Option<&Unjudged> {
-        let is_blind =
+        let understands_none =
             self.judged == 0 && self.unjudged.iter().all(|it| it.reason.is_about_run_line());
-        self.unjudged.first().filter(|_| is_blind)
+        self.unjudged.first().filter(|_| understands_none)
     }
 
     pub fn tally_unjudged(&self, skipped: &mut Skipped) {

@@ -1,8 +1,6 @@
 //! Just enough of LLVM IR's syntax to pick operands out of a line.
 
 use bstr::ByteSlice;
-use testfile::ir;
-pub use testfile::ir::code;
 
 /// The bytes of `text` outside quotes, each with its offset and how many brackets enclose it.
 pub fn unquoted(text: &[u8]) -> impl Iterator<Item = (usize, u8, i32)> {
@@ -33,7 +31,7 @@ pub fn words(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
 
 /// The name, bare or quoted, that `text` starts with.
 pub fn name(text: &[u8]) -> &[u8] {
-    ir::split_name(text).0
+    super::split_name(text).0
 }
 
 /// The name after each `sigil` in `text`.

@@ -36,10 +36,7 @@ pub struct LlcArguments {
 }
 
 impl LlcArguments {
-    pub fn new(command: &Command, mut target: testfile::Target) -> Self {
-        if target.cpu.is_empty() {
-            target.cpu = processor_in(&target.triple).unwrap_or_default();
-        }
+    pub fn new(command: &Command, target: testfile::Target) -> Self {
         let is_wrapper = Tool::named(command.name()).is_none_or(|tool| tool.name != "llc");
         Self {
             target,
@@ -54,9 +51,7 @@ impl LlcArguments {
 
     /// Whether the code is for AMDGPU. `None` if the arguments and the module name no architecture.
     pub fn is_for_amdgpu(&self) -> Option<bool> {
-        self.target
-            .architecture()
-            .map(|name| name.starts_with("amdgcn") || name.starts_with("amdgpu"))
+        self.target.architecture().map(|_| self.target.is_amdgpu())
     }
 
     /// Whether a command that names no architecture could still be meant for AMDGPU.
@@ -71,24 +66,9 @@ impl LlcArguments {
     }
 }
 
-/// The processor that a triple names, as `amdgpu9.42-amd-amdhsa` does, or else a generic one of its
-/// family.
-fn processor_in(triple: &str) -> Option<String> {
-    let version = triple.split('-').next()?.strip_prefix("amdgpu")?;
-    Some(match version.split_once('.').unwrap_or((version, "")) {
-        ("", _) => return None,
-        (major @ ("6" | "7"), "") => format!("gfx{major}00"),
-        ("8", "") => "gfx801".to_owned(),
-        ("10", "") => "gfx10-1-generic".to_owned(),
-        (major, "") => format!("gfx{major}-generic"),
-        (major, minor) if minor.len() == 1 => format!("gfx{major}-{minor}-generic"),
-        (major, rest) => format!("gfx{major}{rest}"),
-    })
-}
-
 /// Everything about a compilation that the rules depend on.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct Subtarget {
     pub cpu: String,
     pub llvm: Llvm,
     pub table: &'static Table,
@@ -105,7 +85,7 @@ pub struct Target {
     pub busy_on_entry: bool,
 }
 
-impl Target {
+impl Subtarget {
     /// The target of `function`, or `None` if that version of the document lacks its processor, or
     /// if that cannot be told.
     pub fn new(llc: &LlcArguments, function: &Function<'_>, llvm: Llvm) -> Option<Self> {
