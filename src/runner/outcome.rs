@@ -68,7 +68,7 @@ pub enum Problem {
     },
     /// Any other command failed.
     #[error("{failure}")]
-    Command { line: Option<usize>, command: String, failure: shell::Failure },
+    Command { line: Option<usize>, command: String, failure: Box<shell::Failure> },
     #[error("{}", .0.problem)]
     BadDirective(#[from] ScriptError),
     #[error("{0}")]

@@ -58,9 +58,11 @@ impl Prepared<'_> {
         let mut last = LastOutput(None);
         match self.shell(self.state()).run(&command, &|_| Start::Any, &mut last) {
             Ok(()) => Ok(last.0.unwrap_or(Status::Exited(0).into())),
-            Err(failure) => {
-                Err(Problem::Command { line: None, command: command.to_string(), failure })
-            }
+            Err(failure) => Err(Problem::Command {
+                line: None,
+                command: command.to_string(),
+                failure: failure.into(),
+            }),
         }
     }
 
@@ -153,7 +155,7 @@ impl Prepared<'_> {
             executed.problems.push(mismatch.unwrap_or_else(|| Problem::Command {
                 line: Some(line),
                 command: commands.to_string(),
-                failure,
+                failure: failure.into(),
             }));
             if !goes_on {
                 break;
@@ -188,7 +190,7 @@ impl Prepared<'_> {
                 &self.run_lines[last.map_or(chain[0], |last| last.run)];
             failure.output = last.map_or(failure.output, |last| last.stderr.to_vec());
             let command = verbatim::restore(text.trim()).to_string_lossy().into_owned();
-            Problem::Command { line: Some(*line), command, failure }
+            Problem::Command { line: Some(*line), command, failure: failure.into() }
         });
         Ok(Executed {
             problems: Vec::from_iter(problems),
