@@ -21,6 +21,12 @@ pub enum Effects {
     Unknown,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Read,
+    Write,
+}
+
 /// An option with one of these in its name may name a file.
 const FILE_OPTION_WORDS: &[&str] = &["file", "path", "dir", "filename", "summary"];
 
@@ -47,10 +53,12 @@ fn of_command(command: &Command, temporary: &Path) -> Effects {
         || (files == Files::BesideInput && !has_output)
         || (name == "sed"
             && args.iter().any(|arg| arg.starts_with("-i") || arg.starts_with("--in-place")));
-    let access = |path: &OsStr, writes: bool| match Path::new(path) {
+    let operand_use = if writes_operands { Use::Write } else { Use::Read };
+    let option_use = if name == "FileCheck" { Use::Read } else { Use::Write };
+    let access = |path: &OsStr, used: Use| match Path::new(path) {
         path if path == "-" || path == "/dev/null" || path == "/dev/stdout" => Effects::None,
         path if path.starts_with(temporary) => Effects::Temporary,
-        path if path.is_absolute() && !writes => Effects::None,
+        path if path.is_absolute() && used == Use::Read => Effects::None,
         _ => Effects::Unknown,
     };
 
@@ -61,7 +69,8 @@ fn of_command(command: &Command, temporary: &Path) -> Effects {
         false => Effects::None,
     };
     for redirect in command.redirects.iter().filter(|redirect| redirect.operator != "2>&") {
-        effects = effects.max(access(&redirect.target.text, redirect.operator != "<"));
+        let used = if redirect.operator == "<" { Use::Read } else { Use::Write };
+        effects = effects.max(access(&redirect.target.text, used));
     }
     let mut awaits_pattern = files == Files::LaterOperands;
     let mut option_before = None;
@@ -85,18 +94,18 @@ fn of_command(command: &Command, temporary: &Path) -> Effects {
         });
         effects = effects.max(match option {
             _ if value.contains(&*temporary.to_string_lossy()) => Effects::Temporary,
-            _ if is_output => access(value.as_ref(), true),
+            _ if is_output => access(value.as_ref(), Use::Write),
             _ if std::mem::take(&mut awaits_pattern) && option != Some("-f") => Effects::None,
-            Some(option) if names_file(option) => access(value.as_ref(), name != "FileCheck"),
+            Some(option) if names_file(option) => access(value.as_ref(), option_use),
             // Nothing says whether the option reads the file or writes it.
             Some(_) if arg.starts_with('-') && value.starts_with('/') && name != "FileCheck" => {
-                access(value.as_ref(), true)
+                access(value.as_ref(), Use::Write)
             }
             // A word after an option is its value, unless it looks like a file.
             Some(_) if arg.starts_with('-') || Path::new(value).extension().is_none() => {
                 Effects::None
             }
-            _ => access(value.as_ref(), writes_operands),
+            _ => access(value.as_ref(), operand_use),
         });
     }
     effects

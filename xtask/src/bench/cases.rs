@@ -19,6 +19,14 @@ enum Cache {
     Cached,
 }
 
+/// Where a set of tests runs.
+#[derive(Clone, Copy)]
+enum Place {
+    Copies,
+    /// For random tests, which have inputs and local configurations.
+    Checkout,
+}
+
 /// A named set of tests, as paths under `llvm/test`.
 #[derive(Clone)]
 struct Set(&'static str, Vec<PathBuf>);
@@ -40,10 +48,12 @@ pub fn all<'a>(tools: &'a Tools, inputs: &'a Inputs) -> Vec<Case<'a>> {
     let mix = Set("600 random tests", inputs.mix(600));
 
     let mut cases = Vec::new();
-    for set in [&small, &matrix, &tenfold, &huge, &legalizer, &mix] {
-        cases.push(bench.run(set, Cold, set.0 == mix.0));
+    for set in [&small, &matrix, &tenfold, &huge, &legalizer] {
+        cases.push(bench.run(set, Cold, Place::Copies));
     }
-    cases.extend([&small, &legalizer, &mix].map(|set| bench.run(set, Cached, set.0 == mix.0)));
+    cases.push(bench.run(&mix, Cold, Place::Checkout));
+    cases.extend([&small, &legalizer].map(|set| bench.run(set, Cached, Place::Copies)));
+    cases.push(bench.run(&mix, Cached, Place::Checkout));
     cases.extend([&small, &matrix, &tenfold, &huge, &legalizer].map(|set| bench.update(set, Cold)));
     for (name, script) in [
         ("100 random llc tests", "update_llc_test_checks"),
@@ -82,10 +92,11 @@ pub fn all<'a>(tools: &'a Tools, inputs: &'a Inputs) -> Vec<Case<'a>> {
 }
 
 impl<'a> Bench<'a> {
-    /// A random mix runs in the checkout itself, since tests have inputs and local configurations.
-    fn run(self, set: &Set, cache: Cache, in_place: bool) -> Case<'a> {
-        let tests = if in_place { self.tools.tests() } else { self.inputs.tests() };
-        let copied = if in_place { &Vec::new() } else { &set.1 };
+    fn run(self, set: &Set, cache: Cache, place: Place) -> Case<'a> {
+        let (tests, copied) = match place {
+            Place::Copies => (self.inputs.tests(), &set.1[..]),
+            Place::Checkout => (self.tools.tests(), &[][..]),
+        };
         let ours = self.side(copied, identity, cache, vec![self.atomcheck("run", &tests, set)]);
         let peer = self.side(copied, identity, Cache::Cached, vec![self.tools.lit(&tests, &set.1)]);
         Case { name: name("run", cache, set), ours, peer: Some(("lit", peer)) }
