@@ -11,7 +11,7 @@ use super::common::{self, Compiler, Selection};
 use super::progress::Progress;
 use super::{Exit, terminal};
 use crate::engine::interrupt;
-use crate::review::{self, Filter, Report, Version, Versions, view};
+use crate::review::{self, Filter, Report, Text, Version, Versions, view};
 use crate::runner::{self, Runner};
 use crate::skipped::{Item, Reason, Skipped};
 use crate::suite::{self, Test};
@@ -89,9 +89,12 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
     }
     let filter = Filter { prefixes: args.selection.prefixes(), functions: args.functions.clone() };
     if let Some([old, new]) = args.between.as_deref() {
-        let (tests, skipped) = current_versions(&args.selection)?;
+        let (texts, skipped) = current_texts(&args.selection)?;
+        let tests: Vec<_> = texts.par_iter().map(Version::new).collect();
         require_both(&tests, old, new)?;
-        require_matches(&filter, &tests.iter().collect::<Vec<_>>())?;
+        let mut known = Known::default();
+        known.add(&filter, tests.iter().collect());
+        known.require_matches(&filter)?;
         return show(
             &args,
             &review::between(&tests, old, new, &filter),
@@ -101,18 +104,21 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
     }
 
     let mut skipped = Skipped::default();
-    let (tests, is_complete) = match args.pending {
+    let (texts, is_complete) = match args.pending {
         true => pending(&args, &mut skipped)?,
         false => (committed(&args, &mut skipped)?, true),
     };
     if interrupt::requested() {
         return Ok(Exit::Interrupted);
     }
-    let versions: Vec<&Version> =
-        tests.iter().flat_map(|test| test.old.iter().chain(&test.new)).collect();
-    if require_matches(&filter, &versions).is_err() {
-        let (unchanged, _) = current_versions(&args.selection).unwrap_or_default();
-        require_matches(&filter, &versions.into_iter().chain(&unchanged).collect::<Vec<_>>())?;
+    let tests: Vec<_> = texts.par_iter().map(Versions::parse).collect();
+    let mut known = Known::default();
+    known.add(&filter, tests.iter().flat_map(|test| test.old.iter().chain(&test.new)).collect());
+    if known.require_matches(&filter).is_err() {
+        let (unchanged, _) = current_texts(&args.selection).unwrap_or_default();
+        let unchanged: Vec<_> = unchanged.par_iter().map(Version::new).collect();
+        known.add(&filter, unchanged.iter().collect());
+        known.require_matches(&filter)?;
     }
     warn_of_faults(tests.iter().flat_map(|test| &test.new));
     let comparison = if args.pending {
@@ -146,7 +152,7 @@ fn show(
     Ok(Exit::failure_if(args.exit_code && !report.is_empty()).considering(skipped))
 }
 
-fn committed(args: &Args, skipped: &mut Skipped) -> anyhow::Result<Vec<Versions>> {
+fn committed(args: &Args, skipped: &mut Skipped) -> anyhow::Result<Vec<Versions<Text>>> {
     let touched = review::touched_since(&args.base, &args.selection.paths)?;
     // A path that is mistyped or holds no test must not pass for one in which nothing changed.
     if touched.tests.is_empty() && touched.quiet.len() == args.selection.paths.len()
@@ -161,7 +167,7 @@ fn committed(args: &Args, skipped: &mut Skipped) -> anyhow::Result<Vec<Versions>
 }
 
 /// The tests that `update` would change, and whether it could tell that of every test.
-fn pending(args: &Args, skipped: &mut Skipped) -> anyhow::Result<(Vec<Versions>, bool)> {
+fn pending(args: &Args, skipped: &mut Skipped) -> anyhow::Result<(Vec<Versions<Text>>, bool)> {
     let engine = args.compiler.engine()?;
     let discovery = args.selection.tests_with(&args.compiler, &engine)?;
     skipped.merge(discovery.skipped);
@@ -202,7 +208,7 @@ enum Pending {
     Nothing,
     Skipped(Skip),
     /// With the reason why it would refuse to write that, if any.
-    Change(Box<Versions>, Option<String>),
+    Change(Box<Versions<Text>>, Option<String>),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -230,19 +236,19 @@ fn draft(runner: &Runner, test: &Test, options: &update::Options) -> anyhow::Res
             explain(&draft.objections)
         )
     });
-    let [old, new] = [old, draft.checks].map(|checks| Some(Version::new(test, checks)));
+    let [old, new] = [old, draft.checks].map(|checks| Some(Text { test: test.clone(), checks }));
     Ok(Pending::Change(Box::new(Versions { old, new }), objections))
 }
 
-fn current_versions(selection: &Selection) -> anyhow::Result<(Vec<Version>, Skipped)> {
+fn current_texts(selection: &Selection) -> anyhow::Result<(Vec<Text>, Skipped)> {
     let suite::Discovery { tests, skipped, .. } = selection.tests()?;
-    let versions = tests.par_iter().map(|test| Ok(Version::new(test, test.read_checks()?)));
-    Ok((versions.collect::<anyhow::Result<_>>()?, skipped))
+    let texts = tests.into_par_iter().map(|test| Ok(Text { checks: test.read_checks()?, test }));
+    Ok((texts.collect::<anyhow::Result<_>>()?, skipped))
 }
 
-fn warn_of_faults<'v>(versions: impl Iterator<Item = &'v Version>) {
+fn warn_of_faults<'v>(versions: impl Iterator<Item = &'v Version<'v>>) {
     for version in versions {
-        if let Some(fault) = &version.fault {
+        if let Some(fault) = version.fault() {
             terminal::warn(format_args!(
                 "{}: {fault}; its blocks are compared prefix by prefix",
                 version.path
@@ -253,8 +259,8 @@ fn warn_of_faults<'v>(versions: impl Iterator<Item = &'v Version>) {
 
 /// Some test must have both prefixes of `--between`.
 fn require_both(tests: &[Version], old: &str, new: &str) -> anyhow::Result<()> {
-    let known: BTreeSet<&str> = tests.iter().flat_map(Version::prefixes).collect();
-    if let Some(unknown) = [old, new].into_iter().find(|prefix| !known.contains(prefix)) {
+    let known: BTreeSet<_> = tests.iter().flat_map(Version::prefixes).map(str::to_owned).collect();
+    if let Some(unknown) = [old, new].into_iter().find(|prefix| !known.contains(*prefix)) {
         bail!("no RUN line has the prefix {unknown}; {}", offer(unknown, &known));
     }
     if !tests
@@ -266,30 +272,41 @@ fn require_both(tests: &[Version], old: &str, new: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Every `--prefix` and `--function` must match something: a typo must not look like "no change".
-fn require_matches(filter: &Filter, versions: &[&Version]) -> anyhow::Result<()> {
-    let unmatched = |globs: &[Pattern], known: &BTreeSet<&str>| {
-        let glob = globs.iter().find(|glob| !known.iter().any(|name| glob.matches(name)))?;
-        Some(format!("{glob}; {}", offer(glob.as_str(), known)))
-    };
-    let prefixes = versions.iter().flat_map(|version| version.prefixes()).collect();
-    if let Some(complaint) = unmatched(&filter.prefixes.0, &prefixes) {
-        bail!("no RUN line has a prefix that matches {complaint}");
+/// The names that `--prefix` and `--function` could match.
+#[derive(Default)]
+struct Known {
+    prefixes: BTreeSet<String>,
+    functions: BTreeSet<String>,
+}
+
+impl Known {
+    fn add(&mut self, filter: &Filter, versions: Vec<&Version>) {
+        self.prefixes.extend(versions.iter().flat_map(|it| it.prefixes()).map(str::to_owned));
+        if !filter.functions.is_empty() {
+            let functions = versions.par_iter().flat_map_iter(|it| it.expectations().functions);
+            self.functions.par_extend(functions.map(|function| function.name.into_owned()));
+        }
     }
-    if filter.functions.is_empty() {
-        return Ok(());
-    }
-    let functions = versions.par_iter().flat_map_iter(|version| version.expectations().functions);
-    let names: Vec<_> = functions.map(|function| function.name).collect();
-    match unmatched(&filter.functions, &names.iter().map(AsRef::as_ref).collect()) {
-        Some(complaint) => bail!("no function matches {complaint}"),
-        None => Ok(()),
+
+    /// Every glob must match something: a typo must not look like "no change".
+    fn require_matches(&self, filter: &Filter) -> anyhow::Result<()> {
+        let unmatched = |globs: &[Pattern], known: &BTreeSet<String>| {
+            let glob = globs.iter().find(|glob| !known.iter().any(|name| glob.matches(name)))?;
+            Some(format!("{glob}; {}", offer(glob.as_str(), known)))
+        };
+        if let Some(complaint) = unmatched(&filter.prefixes.0, &self.prefixes) {
+            bail!("no RUN line has a prefix that matches {complaint}");
+        }
+        match unmatched(&filter.functions, &self.functions) {
+            Some(complaint) => bail!("no function matches {complaint}"),
+            None => Ok(()),
+        }
     }
 }
 
 /// What exists, the names most like `wanted` first.
-fn offer(wanted: &str, known: &BTreeSet<&str>) -> String {
-    let mut names: Vec<&str> = known.iter().copied().collect();
+fn offer(wanted: &str, known: &BTreeSet<String>) -> String {
+    let mut names: Vec<&str> = known.iter().map(String::as_str).collect();
     names.sort_by_cached_key(|name| {
         strsim::levenshtein(&name.to_lowercase(), &wanted.to_lowercase())
     });

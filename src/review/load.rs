@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use super::git::{self, Changed, Changes, Contents};
-use super::version::{Version, Versions};
+use super::version::{Text, Versions};
 use crate::files::{self, ReadError};
 use crate::skipped::{Item, Reason, Skipped};
 use crate::suite::{self, SuiteError, Test};
@@ -30,7 +30,7 @@ const GONE: [ErrorKind; 3] =
 
 /// The tests that differ from a revision.
 pub struct Touched {
-    pub tests: Vec<Versions>,
+    pub tests: Vec<Versions<Text>>,
     /// The requested paths under which none does. They may be mistyped.
     pub quiet: Vec<PathBuf>,
     /// What changed, or may have, and is not among them.
@@ -94,7 +94,7 @@ pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error
         .map(|(path, _)| path.clone())
         .collect();
 
-    let read = |chunk: &[(Test, &Changed)]| -> Result<Vec<Versions>, Error> {
+    let read = |chunk: &[(Test, &Changed)]| -> Result<Vec<Versions<Text>>, Error> {
         let held = Changed::contents(&Vec::from_iter(chunk.iter().map(|&(_, file)| file)))?;
         let tests =
             chunk.iter().zip(held).map(|((test, _), held)| versions(test, held).transpose());
@@ -102,7 +102,8 @@ pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error
     };
     // Inflating the old versions is git's main cost, so each thread has a git of its own.
     let share = files.len().div_ceil(rayon::current_num_threads()).max(1);
-    let chunks: Vec<Vec<Versions>> = files.par_chunks(share).map(read).collect::<Result<_, _>>()?;
+    let chunks: Vec<Vec<Versions<Text>>> =
+        files.par_chunks(share).map(read).collect::<Result<_, _>>()?;
     Ok(Touched { tests: chunks.into_iter().flatten().collect(), quiet, skipped })
 }
 
@@ -128,12 +129,12 @@ fn with_checks<'c>(files: &[&'c Changed]) -> Result<Vec<&'c Changed>, Error> {
 fn versions(
     test: &Test,
     Contents { old, hidden }: Contents,
-) -> Result<Option<Versions>, ReadError> {
+) -> Result<Option<Versions<Text>>, ReadError> {
     let new = match test.read() {
         Err(ReadError::Io { cause, .. }) if GONE.contains(&cause.kind()) => hidden,
         other => Some(other?),
     };
-    let version = |text| Version::new(test, filecheck::CheckFile::new(text));
+    let version = |text| Text { test: test.clone(), checks: filecheck::CheckFile::new(text) };
     Ok((old != new).then(|| Versions { old: old.map(version), new: new.map(version) }))
 }
 

@@ -7,16 +7,18 @@
 mod align;
 mod change;
 mod compare;
+mod form;
 mod git;
 pub mod golden;
+mod input;
 mod load;
 mod report;
-mod sequence;
 mod shape;
+mod target;
 mod version;
 pub mod view;
 
 pub use compare::{Filter, between, compare};
 pub use load::touched_since;
 pub use report::Report;
-pub use version::{Version, Versions};
+pub use version::{Text, Version, Versions};

@@ -6,9 +6,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::{Change, Section};
-use super::shape::Dialect;
-use crate::amdgpu::Llvm;
-use crate::amdgpu::audit::Violation;
+use super::target::{Dialect, Violation};
 use testfile::expected::Check;
 
 /// Every distinct change, and the blocks in which they occur.
@@ -51,6 +49,8 @@ pub(super) struct Function<'t> {
 #[derive(Debug)]
 pub(super) struct Diff<'t> {
     pub rows: Vec<Row<'t>>,
+    /// `None` if the rows are no code, or the block came or went as a whole.
+    pub dialect: Option<Dialect>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -84,8 +84,8 @@ pub(super) struct Site<'t> {
 #[derive(Debug)]
 pub(super) struct Breach<'t> {
     pub site: Site<'t>,
-    /// Whose rules it was held to.
-    pub llvm: Llvm,
+    /// The version of LLVM whose rules it was held to.
+    pub llvm: u32,
     pub violation: Violation,
 }
 
@@ -144,7 +144,10 @@ impl<'t> Report<'t> {
         groups.sort_by(|a, b| a.importance().cmp(&b.importance()));
         let mut breaches: Vec<_> = breaches.into_values().collect();
         breaches.sort_by_key(Vec::len);
-        let has_ordering = files.iter().flat_map(|file| &file.diffs).any(Diff::is_amdgpu);
+        let has_ordering = files
+            .iter()
+            .flat_map(|file| &file.diffs)
+            .any(|diff| diff.dialect.is_some_and(Dialect::is_ranked));
         Self { files, groups, breaches, changed, regrouped, has_ordering }
     }
 
@@ -262,13 +265,6 @@ impl Function<'_> {
 
     pub fn is_real(&self) -> bool {
         ![Self::FILE_SCOPE, Self::HEADER].contains(&self.name.as_str())
-    }
-}
-
-impl Diff<'_> {
-    fn is_amdgpu(&self) -> bool {
-        let kept = self.rows.iter().filter(|row| row.old.is_some());
-        Dialect::of(kept.filter_map(|row| row.new.as_ref())) == Dialect::Amdgpu
     }
 }
 

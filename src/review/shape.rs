@@ -3,40 +3,10 @@
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use filecheck::{Kind, Piece};
+use filecheck::Piece;
 use regex::bytes::Regex;
 
-use testfile::expected::Check;
-
-/// The language of a block. It settles what a register looks like: `s32` is a type in MIR.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dialect {
-    Amdgpu,
-    Assembly,
-    Ir,
-    Mir,
-}
-
-impl Dialect {
-    pub fn of<'c, 't: 'c>(checks: impl IntoIterator<Item = &'c Check<'t>>) -> Self {
-        let telling = |check: &Check| match (check.kind, check.pattern) {
-            (Kind::Label, label) if label.starts_with(b"name:") => Some(Self::Mir),
-            (Kind::Label, label) => {
-                let is_ir = label.starts_with(b"@") || label.starts_with(b"define ");
-                is_ir.then_some(Self::Ir)
-            }
-            (_, [b's' | b'v', b'_', ..]) => Some(Self::Amdgpu),
-            (_, line @ [b'[' | b'%' | b'@', ..]) if line.contains_str(" = ") => Some(Self::Ir),
-            _ => None,
-        };
-        checks.into_iter().find_map(telling).unwrap_or(Self::Assembly)
-    }
-
-    /// Whether a name stands for one value throughout a function.
-    pub fn is_ssa(self) -> bool {
-        matches!(self, Self::Ir | Self::Mir)
-    }
-}
+use super::target::Dialect;
 
 /// What is left of a line.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]

@@ -4,30 +4,32 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::target::Origin;
 use crate::suite::{Parsed, ScriptError, ScriptProblem, Test};
 use filecheck::CheckFile;
 use testfile::expected::{Expectations, prose};
 use testfile::{Feed, Source};
 
-/// One version of a test.
-#[derive(Debug)]
-pub struct Version {
+/// The text of a test at one time.
+pub struct Text {
+    pub test: Test,
+    pub checks: CheckFile,
+}
+
+/// A [`Text`], parsed.
+pub struct Version<'t> {
     /// As it is shown.
     pub path: String,
-    pub checks: CheckFile,
-    /// Why its RUN lines could not be read.
-    pub fault: Option<ScriptError>,
-    pub(super) test: Test,
+    pub(super) parsed: Parsed<'t>,
     pub(super) configurations: Vec<Configuration>,
     /// Those of all its configurations.
     prefixes: FxHashSet<String>,
 }
 
 /// A test before and after. It may have been added or deleted.
-#[derive(Debug)]
-pub struct Versions {
-    pub old: Option<Version>,
-    pub new: Option<Version>,
+pub struct Versions<T> {
+    pub old: Option<T>,
+    pub new: Option<T>,
 }
 
 /// Stands for a prefix in a change that concerns all of them.
@@ -42,13 +44,19 @@ pub(super) struct Configuration {
     /// The pipeline, without the prefixes. A mere prefix has none.
     pub command: Option<String>,
     pub line: usize,
+    pub origin: Origin,
 }
 
-impl Version {
-    pub fn new(test: &Test, checks: CheckFile) -> Self {
-        let parsed = Parsed::new(test, &checks);
-        let fault =
-            parsed.feeds().err().filter(|it| !matches!(it.problem, ScriptProblem::NoRunLine));
+impl Versions<Text> {
+    pub fn parse(&self) -> Versions<Version<'_>> {
+        let [old, new] = [&self.old, &self.new].map(|text| text.as_ref().map(Version::new));
+        Versions { old, new }
+    }
+}
+
+impl<'t> Version<'t> {
+    pub fn new(Text { test, checks }: &'t Text) -> Self {
+        let parsed = Parsed::new(test, checks);
         let mut configurations = match parsed.feeds().unwrap_or_default() {
             [] => Configuration::for_each_prefix(parsed.source()),
             feeds => Configuration::all(feeds),
@@ -58,11 +66,16 @@ impl Version {
             prefixes: BTreeSet::new(),
             command: Some(command.to_owned()),
             line,
+            origin: Origin::default(),
         }));
         let prefixes = configurations.iter().flat_map(|run| &run.prefixes).cloned().collect();
         let path = test.display_path().to_string_lossy().into_owned();
-        drop(parsed);
-        Self { path, checks, fault, test: test.clone(), configurations, prefixes }
+        Self { path, parsed, configurations, prefixes }
+    }
+
+    /// Why its RUN lines could not be read.
+    pub fn fault(&self) -> Option<ScriptError> {
+        self.parsed.feeds().err().filter(|it| !matches!(it.problem, ScriptProblem::NoRunLine))
     }
 
     /// The prefixes that its RUN lines read, in no order.
@@ -74,8 +87,8 @@ impl Version {
         self.prefixes.contains(prefix)
     }
 
-    pub fn expectations(&self) -> Expectations<'_> {
-        Expectations::knowing(&Source::new(self.checks.text(), self.prefixes()), |prefix| {
+    pub fn expectations(&self) -> Expectations<'t> {
+        Expectations::knowing(&Source::new(self.parsed.text(), self.prefixes()), |prefix| {
             self.reads(prefix) || prefix.starts_with("CHECK")
         })
     }
@@ -94,6 +107,7 @@ impl Configuration {
                 prefixes: feed.prefixes().iter().cloned().collect(),
                 command: Some(command(feed)),
                 line: feed.line,
+                origin: Origin::of(feed),
             }
         };
         feeds.iter().map(configuration).collect()
@@ -114,6 +128,7 @@ impl Configuration {
             prefixes: [check.prefix.to_owned()].into(),
             command: None,
             line: check.line,
+            origin: Origin::default(),
         });
         configurations.collect()
     }

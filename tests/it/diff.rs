@@ -145,10 +145,12 @@ fn what_only_looks_like_ordering_or_like_renaming_is_neither() {
 
 #[test]
 fn other_targets_are_grouped_without_ranking() {
-    check_block(
-        "movl $1, %eax; xchgl %eax, (%rdi); mfence; retq",
-        "movl $1, %ecx; xchgl %ecx, (%rdi); retq",
-        &["instructions: lost mfence", "cosmetic: renamed registers"],
+    let old = "; RUN: llc -mtriple=x86_64 < %s | FileCheck %s\n".to_owned()
+        + &function("f", &[("CHECK", "movl $1, %eax; xchgl %eax, (%rdi); mfence; retq")]);
+    check_files(
+        &old,
+        &old.replace("%eax", "%ecx").replace("; CHECK-NEXT:    mfence\n", ""),
+        &["instructions: lost mfence @ f/CHECK", "cosmetic: renamed registers @ f/CHECK"],
     );
 }
 

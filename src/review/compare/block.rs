@@ -1,24 +1,23 @@
 //! Compares what one RUN line expects of one function, before and after.
 
-use std::rc::Rc;
-
 use filecheck::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::line::{Form, Line, directive, instruction_change};
-use super::record::Finding;
+use super::line::{Line, directive, instruction_change};
+use super::record::Difference;
 use super::{edit, ordering};
 use crate::review::align::{Alignment, Unpaired};
 use crate::review::change::{Change, Rank};
+use crate::review::form::Forms;
+use crate::review::input::Demand;
 use crate::review::report::Row;
-use crate::review::shape::{Dialect, Shape};
+use crate::review::target::Dialect;
 use testfile::expected::Check;
 
-/// Compares the blocks of one file. Their lines repeat, so each is read only once.
+/// Compares the blocks of one file.
 #[derive(Default)]
 pub struct Comparer<'t> {
-    forms: FxHashMap<(Dialect, &'t [u8]), Rc<Form>>,
-    ids: FxHashMap<String, usize>,
+    forms: Forms<'t>,
 }
 
 impl<'t> Comparer<'t> {
@@ -27,17 +26,17 @@ impl<'t> Comparer<'t> {
         &mut self,
         old: &[&Check<'t>],
         new: &[&Check<'t>],
-        synchronises: bool,
-    ) -> (Vec<Row<'t>>, Vec<Finding>) {
-        let dialect = Dialect::of(new.iter().chain(old).copied());
+        dialect: Dialect,
+        demand: Demand,
+    ) -> (Vec<Row<'t>>, Vec<Difference>) {
         let [mut old, mut new] = [old, new].map(|checks| -> Vec<Line> {
             checks
                 .iter()
-                .map(|check| Line { check, row: 0, form: self.form(check.pattern, dialect) })
+                .map(|check| Line { check, row: 0, form: self.forms.of(check.pattern, dialect) })
                 .collect()
         });
         let indices = Alignment::from_ends(&old, &new, |line| (line.role(), line.check.pattern))
-            .by_some(|line| line.form.is_landmark.then(|| line.opcode_key()))
+            .by_some(|line| line.is_landmark().then(|| line.opcode_key()))
             .by(Line::shape_key)
             .by(Line::opcode_key)
             .rows();
@@ -48,55 +47,46 @@ impl<'t> Comparer<'t> {
         let rows: Vec<_> =
             indices.iter().map(|&(o, n)| (o.map(|o| &old[o]), n.map(|n| &new[n]))).collect();
 
-        let mut findings =
-            if dialect.is_ssa() { Vec::new() } else { ordering::compare(&old, &new, synchronises) };
-        compare_instructions(&rows, &mut findings);
-        compare_in_place(&rows, dialect, &mut findings);
-        if findings.is_empty() {
-            findings.extend(respelling(&rows));
+        let mut differences = ordering::compare(&old, &new, demand);
+        compare_instructions(&rows, &mut differences);
+        compare_in_place(&rows, dialect, &mut differences);
+        if differences.is_empty() {
+            differences.extend(respelling(&rows));
         }
         let checks = rows.iter().map(|(old, new)| Row {
             old: old.map(|line| *line.check),
             new: new.map(|line| *line.check),
         });
-        (checks.collect(), findings)
-    }
-
-    fn form(&mut self, pattern: &'t [u8], dialect: Dialect) -> Rc<Form> {
-        let form = self.forms.entry((dialect, pattern)).or_insert_with(|| {
-            let shape = Shape::of(pattern, dialect);
-            let unused = self.ids.len();
-            let id = *self.ids.entry(shape.text.clone()).or_insert(unused);
-            Rc::new(Form::new(pattern, dialect, shape, id))
-        });
-        Rc::clone(form)
+        (checks.collect(), differences)
     }
 }
 
 type LineRow<'l, 'c, 't> = (Option<&'l Line<'c, 't>>, Option<&'l Line<'c, 't>>);
 
 /// The first difference between blocks that say the same in other words.
-fn respelling(rows: &[LineRow]) -> Option<Finding> {
+fn respelling(rows: &[LineRow]) -> Option<Difference> {
     let (old, new) =
         rows.iter().find(|(old, new)| old.map(Line::text_key) != new.map(Line::text_key))?;
     let change = match new.or(*old)?.is_counted_wait() {
         true => Change::new(Rank::Cosmetic, "rearranged", "waits"),
         false => Change::new(Rank::Cosmetic, "respelled", "lines"),
     };
-    Some(Finding { change, old: old.map(|line| line.row), new: new.map(|line| line.row) })
+    Some(Difference { change, old: old.map(|line| line.row), new: new.map(|line| line.row) })
 }
 
-/// Finds the lines that moved, were edited, or came or went, beyond those already in `findings`.
-fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
-    let settled: FxHashSet<usize> = findings
+/// Finds the lines that moved, were edited, or came or went, beyond those already in `differences`.
+fn compare_instructions(rows: &[LineRow], differences: &mut Vec<Difference>) {
+    let settled: FxHashSet<usize> = differences
         .iter()
-        .filter(|finding| {
-            finding.old.is_none() || finding.new.is_none() || finding.change.verb == "replaced"
+        .filter(|difference| {
+            difference.old.is_none()
+                || difference.new.is_none()
+                || difference.change.verb == "replaced"
         })
-        .flat_map(|finding| [finding.old, finding.new])
+        .flat_map(|difference| [difference.old, difference.new])
         .flatten()
         .collect();
-    let is_reordered = findings.iter().any(|finding| finding.change.verb == "moved");
+    let is_reordered = differences.iter().any(|difference| difference.change.verb == "moved");
     let open = |line: &&Line| !settled.contains(&line.row) && !line.is_counted_wait();
     let differing =
         rows.iter().filter(|(old, new)| old.map(Line::shape_key) != new.map(Line::shape_key));
@@ -105,7 +95,7 @@ fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
         differing.filter_map(|row| row.1).filter(open),
     );
     let mut report = |change, old: Option<&Line>, new: Option<&Line>| {
-        findings.push(Finding {
+        differences.push(Difference {
             change,
             old: old.map(|line| line.row),
             new: new.map(|line| line.row),
@@ -113,14 +103,14 @@ fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
     };
 
     for (old, new) in rest.take(Line::shape_key) {
-        if !(is_reordered && new.form.is_landmark) {
+        if !(is_reordered && new.is_landmark()) {
             report(Change::new(Rank::Cosmetic, "moved", "lines"), Some(old), Some(new));
         }
     }
     let mut edited = rest.take(|line| line.row);
     edited.extend(rest.take(Line::opcode_key));
     for (old, new) in edited {
-        if old.role() == Kind::Not || old.form.shape.is_remark() || new.form.shape.is_remark() {
+        if old.role() == Kind::Not || old.is_comment() || new.is_comment() {
             report(old.came_or_went("lost"), Some(old), None);
             report(new.came_or_went("gained"), None, Some(new));
         } else if let Some(edit) = edit::describe(&old.words(), &new.words()) {
@@ -145,7 +135,7 @@ fn compare_instructions(rows: &[LineRow], findings: &mut Vec<Finding>) {
 }
 
 /// Finds the lines that kept their shape and place, but not their names or their directive.
-fn compare_in_place(rows: &[LineRow], dialect: Dialect, findings: &mut Vec<Finding>) {
+fn compare_in_place(rows: &[LineRow], dialect: Dialect, differences: &mut Vec<Difference>) {
     let kept = || {
         rows.iter()
             .filter_map(|&(old, new)| old.zip(new))
@@ -160,10 +150,11 @@ fn compare_in_place(rows: &[LineRow], dialect: Dialect, findings: &mut Vec<Findi
         _ => FxHashSet::default(),
     };
     for (old, new) in kept() {
-        let mut report =
-            |change| findings.push(Finding { change, old: Some(old.row), new: Some(new.row) });
+        let mut report = |change| {
+            differences.push(Difference { change, old: Some(old.row), new: Some(new.row) })
+        };
         if is_renamed(&(old, new)) {
-            report(if rewired.contains(&old.row) && !new.form.shape.is_remark() {
+            report(if rewired.contains(&old.row) && !new.is_comment() {
                 instruction_change(
                     "changed",
                     format!("{}: other operands", new.form.opcode),
@@ -244,8 +235,9 @@ mod tests {
                 .collect()
         });
         let [old, new] = [&old, &new].map(|checks| checks.iter().collect::<Vec<_>>());
-        let (_, findings) = Comparer::default().compare(&old, &new, true);
-        findings.iter().map(|finding| finding.change.section()).collect()
+        let (_, differences) =
+            Comparer::default().compare(&old, &new, Dialect::Amdgpu, Demand::Ordering);
+        differences.iter().map(|difference| difference.change.section()).collect()
     }
 
     proptest::proptest! {

@@ -10,18 +10,18 @@ use rustc_hash::FxHashSet;
 use super::Filter;
 use super::block::Comparer;
 use super::matching::{self, Pair};
-use super::record::Finding;
+use super::record::Difference;
 use super::{header, model};
 use testfile::expected::{Blocks, Check, Expectations, Function, prose};
 
 use crate::review::change::{Change, Rank};
-use crate::review::report::{self, FileReport, Row};
-use crate::review::sequence::synchronising_lines;
+use crate::review::input::{Demand, synchronising_lines};
+use crate::review::report::{self, Diff, FileReport, Row};
 use crate::review::version::{Configuration, Version};
 
 pub fn compare<'t>(
-    old: Option<&'t Version>,
-    new: Option<&'t Version>,
+    old: Option<&'t Version<'t>>,
+    new: Option<&'t Version<'t>>,
     filter: &Filter,
 ) -> FileReport<'t> {
     let configurations =
@@ -40,8 +40,8 @@ pub fn compare<'t>(
         changes.extend(header::compare_paths(old, new));
         comparison.start_function(report::Function::HEADER);
         for (change, row) in changes {
-            let findings = vec![Finding::of_row(change, &row, 0)];
-            comparison.report.record(vec![row], findings);
+            let differences = vec![Difference::of_row(change, &row, 0)];
+            comparison.report.record(Diff { rows: vec![row], dialect: None }, differences);
         }
     }
     let mut report = comparison.report;
@@ -51,7 +51,7 @@ pub fn compare<'t>(
 
 /// `None` if the test lacks one of the two prefixes.
 pub fn between<'t>(
-    test: &'t Version,
+    test: &'t Version<'t>,
     old: &str,
     new: &str,
     filter: &Filter,
@@ -72,7 +72,7 @@ pub fn between<'t>(
     Some(FileReport { regrouped: 0, ..comparison.report })
 }
 
-fn functions(version: Option<&Version>) -> Vec<Function<'_>> {
+fn functions<'t>(version: Option<&Version<'t>>) -> Vec<Function<'t>> {
     let Some(version) = version else {
         return Vec::new();
     };
@@ -88,7 +88,7 @@ fn functions(version: Option<&Version>) -> Vec<Function<'_>> {
 }
 
 struct Comparison<'t, 'f> {
-    versions: Pair<'t, Version>,
+    versions: Pair<'t, Version<'t>>,
     runs: Vec<Pair<'t, Configuration>>,
     filter: &'f Filter,
     comparer: Comparer<'t>,
@@ -100,7 +100,7 @@ struct Comparison<'t, 'f> {
 
 impl<'t, 'f> Comparison<'t, 'f> {
     fn new(
-        versions: Pair<'t, Version>,
+        versions: Pair<'t, Version<'t>>,
         runs: Vec<Pair<'t, Configuration>>,
         filter: &'f Filter,
     ) -> Self {
@@ -207,11 +207,13 @@ impl<'t, 'f> Comparison<'t, 'f> {
         }
         // Without an input to tell otherwise, every wait counts as one for ordering.
         let synchronises = !function.synchronisation.is_empty() || after.code().nth(3).is_none();
-        let (rows, mut findings) = self.comparer.compare(old, new, synchronises);
+        let demand = if synchronises { Demand::Ordering } else { Demand::Nothing };
+        let dialect = runs.1.map(|run| run.origin).unwrap_or_default().dialect(new);
+        let (rows, mut differences) = self.comparer.compare(old, new, dialect, demand);
         if before.name != after.name {
-            account_for_rename(&before.name, &after.name, &rows, &mut findings);
+            account_for_rename(&before.name, &after.name, &rows, &mut differences);
         }
-        self.report.record(rows, findings);
+        self.report.record(Diff { rows, dialect: Some(dialect) }, differences);
     }
 
     /// Records a block that came or went as a whole, with the widest reason for that.
@@ -222,44 +224,60 @@ impl<'t, 'f> Comparison<'t, 'f> {
         old: &[&Check<'t>],
         new: &[&Check<'t>],
     ) {
-        let is_lost = new.is_empty();
-        let (rank, verb) =
-            if is_lost { (Rank::CoverageLost, "lost") } else { (Rank::CoverageGained, "gained") };
+        let fate = if new.is_empty() { Fate::Lost } else { Fate::Gained };
+        let (rank, verb) = match fate {
+            Fate::Lost => (Rank::CoverageLost, "lost"),
+            Fate::Gained => (Rank::CoverageGained, "gained"),
+        };
         let is_file_scope =
             functions.0.is_some_and(|function| function.name == report::Function::FILE_SCOPE);
-        let other_version = side_without(self.versions, is_lost);
-        let subject = match side_without(runs, is_lost) {
+        let other_version = fate.side_without(self.versions);
+        let subject = match fate.side_without(runs) {
             _ if other_version.is_none() => "a test file".to_owned(),
             // Checks that other RUN lines go on reading have not changed.
             None if old.iter().chain(new).all(|check| is_read(other_version, check.prefix)) => {
                 return;
             }
             None => header::run_subject(runs),
-            Some(_) if side_without(functions, is_lost).is_none() => "functions".to_owned(),
+            Some(_) if fate.side_without(functions).is_none() => "functions".to_owned(),
             Some(_) if is_file_scope => "the checks outside functions".to_owned(),
-            Some(_) if is_lost => "all checks of a function".to_owned(),
+            Some(_) if fate == Fate::Lost => "all checks of a function".to_owned(),
             Some(_) => "checks for a function that had none".to_owned(),
         };
         self.report.record_whole(Change::new(rank, verb, subject), old, new);
     }
 }
 
-/// The side of `pair` that lacks a block: the new one if the block is lost, else the old.
-fn side_without<T>(pair: Pair<'_, T>, is_lost: bool) -> Option<&T> {
-    if is_lost { pair.1 } else { pair.0 }
+/// What became of a block that only one version has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Lost,
+    Gained,
 }
 
-/// Puts one finding in the place of those for lines that differ only by the function's name.
-fn account_for_rename(old_name: &str, new_name: &str, rows: &[Row], findings: &mut Vec<Finding>) {
-    findings.retain(|finding| {
-        let follows_name = match finding.checks(rows) {
+impl Fate {
+    /// The side of `pair` that lacks the block.
+    fn side_without<T>(self, pair: Pair<'_, T>) -> Option<&T> {
+        if self == Self::Lost { pair.1 } else { pair.0 }
+    }
+}
+
+/// Puts one difference in the place of those for lines that differ only by the function's name.
+fn account_for_rename(
+    old_name: &str,
+    new_name: &str,
+    rows: &[Row],
+    differences: &mut Vec<Difference>,
+) {
+    differences.retain(|difference| {
+        let follows_name = match difference.checks(rows) {
             (Some(old), Some(new)) => old.pattern.replace(old_name, new_name) == new.pattern,
             _ => false,
         };
-        finding.change.section().is_ordering() || !follows_name
+        difference.change.section().is_ordering() || !follows_name
     });
     let change = Change::new(Rank::CoverageAltered, "renamed", "functions");
-    findings.push(Finding::of_row(change, &rows[0], 0));
+    differences.push(Difference::of_row(change, &rows[0], 0));
 }
 
 fn same(old: &[&Check], new: &[&Check]) -> bool {

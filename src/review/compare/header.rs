@@ -73,7 +73,7 @@ pub fn compare_conditions<'t>(
     gained.chain(lost).collect()
 }
 
-pub fn compare_paths<'t>(old: &'t Version, new: &'t Version) -> Option<(Change, Row<'t>)> {
+pub fn compare_paths<'t>(old: &'t Version<'t>, new: &'t Version<'t>) -> Option<(Change, Row<'t>)> {
     (old.path != new.path).then(|| {
         let change =
             Change::new(Rank::CoverageAltered, "renamed", format!("{} → {}", old.path, new.path));

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use filecheck::Kind;
 
-use crate::amdgpu::instruction::{Class, Instruction, Unit};
 use crate::review::change::{Change, Rank};
-use crate::review::shape::{Dialect, Shape};
+use crate::review::form::Form;
+use crate::review::target::{Class, Dialect};
 use testfile::expected::Check;
 
 /// A check with what is known of it.
@@ -15,27 +15,6 @@ pub struct Line<'c, 't> {
     pub check: &'c Check<'t>,
     pub row: usize,
     pub form: Rc<Form>,
-}
-
-/// What is the same wherever a pattern occurs.
-pub struct Form {
-    pub shape: Shape,
-    pub opcode: String,
-    /// Equal for equal shapes.
-    id: usize,
-    dialect: Dialect,
-    /// Accesses and cache operations are aligned first, so that it is the waits that seem to move.
-    pub is_landmark: bool,
-}
-
-impl Form {
-    pub fn new(pattern: &[u8], dialect: Dialect, shape: Shape, id: usize) -> Self {
-        let is_landmark = match Instruction::parse(pattern).class {
-            Class::Access(access) => access.unit != Unit::Scalar,
-            class => matches!(class, Class::Invalidate | Class::WriteBack | Class::Barrier),
-        };
-        Self { dialect, is_landmark, opcode: shape.opcode(dialect).to_owned(), shape, id }
-    }
 }
 
 impl<'t> Line<'_, 't> {
@@ -59,22 +38,31 @@ impl<'t> Line<'_, 't> {
         (self.role(), if self.role() == Kind::Label { "label" } else { &self.form.opcode })
     }
 
+    /// Accesses and cache operations are aligned first, so that it is the waits that seem to move.
+    pub fn is_landmark(&self) -> bool {
+        let class = self.form.instruction.class;
+        class.is_access() || class.is_fence()
+    }
+
+    pub fn is_comment(&self) -> bool {
+        self.form.instruction.class == Class::Comment
+    }
+
     /// Whether the comparison of ordering has said all there is to say of this line.
     pub fn is_counted_wait(&self) -> bool {
-        let counts = |class| matches!(class, Class::Wait(wait) if wait.counts().next().is_some());
-        self.role() == Kind::Plain
-            && self.form.opcode.starts_with("s_wait")
-            && counts(Instruction::parse(self.check.pattern).class)
+        self.role() == Kind::Plain && !self.form.instruction.counts.is_empty()
     }
 
     /// The words of the shape, without the cache bits, which are a matter of ordering.
     pub fn words(&self) -> Vec<&str> {
-        let bits = Instruction::parse(self.check.pattern).cache_bits();
-        let bits = if self.role() == Kind::Plain { bits } else { Default::default() };
+        let instruction = &self.form.instruction;
+        let marks = instruction.marks.iter().map(|mark| mark.name());
+        let bits =
+            marks.chain(instruction.scope.word.split(' ')).filter(|_| self.role() == Kind::Plain);
         let separators: &[char] =
             if self.form.dialect == Dialect::Ir { &[' ', ',', '(', ')'] } else { &[' ', ','] };
         let words = self.form.shape.text.split(separators).filter(|word| !word.is_empty());
-        words.filter(|&word| bits.iter().all(|bit| bit.name() != word)).collect()
+        words.filter(|&word| bits.clone().all(|bit| bit != word)).collect()
     }
 
     /// The change when this line is `verb`: lost or gained.
@@ -85,7 +73,7 @@ impl<'t> Line<'_, 't> {
                 let rank = if verb == "lost" { Rank::CoverageLost } else { Rank::CoverageGained };
                 Change::new(rank, verb, format!("CHECK-NOT: {}", self.check.pattern.as_bstr()))
             }
-            _ if shape.is_remark() => Change::new(Rank::Cosmetic, "changed", "compiler comments"),
+            _ if self.is_comment() => Change::new(Rank::Cosmetic, "changed", "compiler comments"),
             Kind::Plain => instruction_change(verb, shape.operation().to_owned(), opcode),
             kind => instruction_change(
                 verb,

@@ -17,7 +17,7 @@ fn with_rest<'a, T>(pairs: Vec<(&'a T, &'a T)>, rest: Unpaired<&'a T>) -> Vec<Pa
 }
 
 /// A deleted and an added file are one if they have most of their function names in common.
-pub fn files(tests: &[Versions]) -> Vec<Pair<'_, Version>> {
+pub fn files<'t>(tests: &'t [Versions<Version<'t>>]) -> Vec<Pair<'t, Version<'t>>> {
     let mut pairs: Vec<Pair<Version>> =
         tests.iter().map(|test| (test.old.as_ref(), test.new.as_ref())).collect();
     let mut deleted: FxHashMap<String, Vec<(usize, usize)>> = FxHashMap::default();
@@ -44,7 +44,7 @@ pub fn files(tests: &[Versions]) -> Vec<Pair<'_, Version>> {
             .into_iter()
             .filter(|&((_, size), common)| common * 2 > size.max(names.len()))
             .filter_map(|((at, _), common)| {
-                Some((pairs[at].0?.checks.text() == new.checks.text(), common, at))
+                Some((pairs[at].0?.parsed.text() == new.parsed.text(), common, at))
             })
             .max();
         if let Some((.., at)) = best {

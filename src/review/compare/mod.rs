@@ -27,13 +27,13 @@ pub struct Filter {
 }
 
 /// What changed in what the RUN lines of these tests expect.
-pub fn compare<'t>(tests: &'t [Versions], filter: &Filter) -> Report<'t> {
+pub fn compare<'t>(tests: &'t [Versions<Version<'t>>], filter: &Filter) -> Report<'t> {
     let files = matching::files(tests).into_par_iter();
     Report::gather(files.map(|(old, new)| file::compare(old, new, filter)).collect())
 }
 
 /// How what is expected under the prefix `new` differs from what is expected under `old`.
-pub fn between<'t>(tests: &'t [Version], old: &str, new: &str, filter: &Filter) -> Report<'t> {
+pub fn between<'t>(tests: &'t [Version<'t>], old: &str, new: &str, filter: &Filter) -> Report<'t> {
     Report::gather(
         tests.par_iter().filter_map(|test| file::between(test, old, new, filter)).collect(),
     )

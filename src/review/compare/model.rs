@@ -5,10 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::amdgpu::audit::Subject;
 use crate::review::report::{Breach, FileReport, Site};
+use crate::review::target;
 use crate::review::version::Version;
-use crate::suite::Parsed;
 
 /// What the audit finds in `new`, in the blocks of `report` that changed in ordering.
 pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
@@ -26,12 +25,8 @@ pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
     if by_function.is_empty() {
         return Vec::new();
     }
-    let parsed = Parsed::new(&new.test, &new.checks);
-    let mut subject = Subject::new(&parsed, parsed.feeds().unwrap_or_default(), None);
-    subject.retain(|name| by_function.contains_key(name));
-    let llvm = subject.llvm();
-    let violations = subject.audit_checks().violations.into_iter();
-    let breaches = violations.filter_map(|violation| {
+    let (llvm, violations) = target::audit(&new.parsed, |name| by_function.contains_key(name));
+    let breaches = violations.into_iter().filter_map(|violation| {
         let sites = by_function.get(violation.pair.function.as_str())?;
         let &site = sites.get(violation.pair.prefix.as_str())?;
         Some(Breach { site, llvm, violation })

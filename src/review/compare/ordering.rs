@@ -1,53 +1,51 @@
-//! How the memory ordering of an AMDGPU block changed.
+//! How the memory ordering of a block changed.
 //!
 //! Accesses, cache operations and branches are aligned first. They cut the block into gaps, and
 //! waits are compared gap by gap and counter by counter, however instructions combine them.
 
-use bstr::ByteSlice;
-
 use super::line::Line;
-use super::record::Finding;
-use crate::amdgpu::instruction::{AccessKind, Bit, Bits, Class, Counter, Flow, Instruction};
+use super::record::Difference;
 use crate::review::align::{Alignment, Unpaired};
 use crate::review::change::{Change, Rank};
-use crate::review::sequence::{spelling, steps};
+use crate::review::form::repeats;
+use crate::review::input::Demand;
+use crate::review::target::{Class, Count, Instruction, Mark};
 
 /// An instruction that waits are placed against.
 struct Anchor<'t> {
     row: usize,
-    instruction: Instruction<'t>,
+    instruction: &'t Instruction,
 }
 
 /// One counter of a wait instruction.
 #[derive(Clone, Copy)]
-struct Wait {
+struct Wait<'t> {
     row: usize,
     /// How many aligned anchors come before it.
     gap: usize,
-    counter: Counter,
-    count: u8,
+    what: &'t Count,
 }
 
 type Pair<'a, 't> = (&'a Anchor<'t>, &'a Anchor<'t>);
 
-/// The changes to ordering. `synchronises` tells whether the function's input asks for any.
-pub fn compare(old: &[Line], new: &[Line], synchronises: bool) -> Vec<Finding> {
+/// The changes to ordering.
+pub fn compare(old: &[Line], new: &[Line], demand: Demand) -> Vec<Difference> {
     let ((old_anchors, old_waits), (new_anchors, new_waits)) = (read(old), read(new));
     let alignment = align(&old_anchors, &new_anchors);
-    let mut comparison = Comparison { aligned: alignment.pairs().collect(), findings: Vec::new() };
+    let mut comparison =
+        Comparison { aligned: alignment.pairs().collect(), differences: Vec::new() };
     comparison.compare_anchors(alignment.unpaired());
 
     let mut waits = Unpaired::new(old_waits, new_waits);
     waits.old.iter_mut().for_each(|wait| wait.gap = comparison.old_gap(wait.row));
     waits.new.iter_mut().for_each(|wait| wait.gap = comparison.new_gap(wait.row));
-    waits.take(|wait| (wait.gap, wait.counter, wait.count, wait.row));
-    waits.take(|wait| (wait.gap, wait.counter, wait.count));
+    waits.take(|wait| (wait.gap, wait.what, wait.row));
+    waits.take(|wait| (wait.gap, wait.what));
     if !waits.old.is_empty() || !waits.new.is_empty() {
-        let for_ordering =
-            old_anchors.iter().chain(&new_anchors).any(Anchor::matters) || synchronises;
-        comparison.compare_waits(waits, for_ordering);
+        let orders = old_anchors.iter().chain(&new_anchors).any(Anchor::matters);
+        comparison.compare_waits(waits, if orders { Demand::Ordering } else { demand });
     }
-    comparison.findings
+    comparison.differences
 }
 
 fn align<'a, 't>(old: &'a [Anchor<'t>], new: &'a [Anchor<'t>]) -> Alignment<'a, Anchor<'t>> {
@@ -66,21 +64,14 @@ fn align<'a, 't>(old: &'a [Anchor<'t>], new: &'a [Anchor<'t>]) -> Alignment<'a, 
         .by(Anchor::broad_role)
 }
 
-fn read<'t>(lines: &[Line<'_, 't>]) -> (Vec<Anchor<'t>>, Vec<Wait>) {
+fn read<'t>(lines: &'t [Line]) -> (Vec<Anchor<'t>>, Vec<Wait<'t>>) {
     let (mut anchors, mut waits) = (Vec::new(), Vec::new());
-    for &Line { row, check, .. } in lines {
-        for instruction in steps(check) {
-            let before = waits.len();
-            if let Class::Wait(wait) = instruction.class {
-                waits.extend(wait.counts().map(|(counter, count)| Wait {
-                    row,
-                    gap: 0,
-                    counter,
-                    count,
-                }));
-            }
+    for line in lines.iter().filter(|line| line.form.instruction.class.is_step()) {
+        let (row, instruction) = (line.row, &line.form.instruction);
+        for _ in 0..repeats(line.check.kind) {
+            waits.extend(instruction.counts.iter().map(|what| Wait { row, gap: 0, what }));
             // A hand-written `s_waitcnt` that names no counter is compared as a whole.
-            if waits.len() == before {
+            if instruction.counts.is_empty() {
                 anchors.push(Anchor { row, instruction });
             }
         }
@@ -89,59 +80,56 @@ fn read<'t>(lines: &[Line<'_, 't>]) -> (Vec<Anchor<'t>>, Vec<Wait>) {
 }
 
 impl<'t> Anchor<'t> {
-    fn name(&self) -> &'t [u8] {
-        match self.instruction.class {
-            Class::Flow(Flow::Label) => b"a label",
-            _ => self.instruction.mnemonic,
-        }
+    fn name(&self) -> &'t str {
+        if self.instruction.class == Class::Label { "a label" } else { &self.instruction.name }
     }
 
-    fn exact(&self) -> (&'t [u8], Bits) {
-        (self.name(), self.instruction.cache_bits())
+    fn exact(&self) -> &'t str {
+        if self.instruction.class == Class::Label { "a label" } else { &self.instruction.spelling }
     }
 
-    fn kind(&self) -> Option<AccessKind> {
-        self.instruction.access().map(|access| access.kind)
+    fn kind(&self) -> Option<Class> {
+        Some(self.instruction.class).filter(|class| class.is_access())
     }
 
     /// Loads are alike, and so are stores and atomics.
-    fn role(&self) -> Result<AccessKind, &'t [u8]> {
+    fn role(&self) -> Result<Class, &'t str> {
         self.kind().ok_or(self.name())
     }
 
     /// All accesses are alike.
-    fn broad_role(&self) -> Option<&'t [u8]> {
+    fn broad_role(&self) -> Option<&'t str> {
         self.role().err()
     }
 
     fn is_atomic(&self) -> bool {
-        self.kind() == Some(AccessKind::Atomic)
+        self.instruction.class == Class::Atomic
     }
 
     /// Whether it is an invalidate, a write-back or a barrier.
     fn is_fence(&self) -> bool {
-        self.kind().is_none() && self.instruction.is_ordering()
+        self.kind().is_none() && self.instruction.class.is_ordering()
     }
 
     /// Whether it is more than a plain access or a branch.
     fn matters(&self) -> bool {
-        self.is_fence() || self.is_atomic() || !self.instruction.cache_bits().is_empty()
+        self.is_fence() || self.is_atomic() || self.name() != self.exact()
     }
 
     /// Accesses are named by kind, so that one lost bit is one change, whatever their width.
-    fn noun(&self) -> String {
-        match self.kind() {
-            Some(AccessKind::Load) => "a load".to_owned(),
-            Some(AccessKind::Store) => "a store".to_owned(),
-            Some(AccessKind::Atomic) => "an atomic".to_owned(),
-            None => self.name().as_bstr().to_string(),
+    fn noun(&self) -> &'t str {
+        match self.instruction.class {
+            Class::Load => "a load",
+            Class::Store => "a store",
+            Class::Atomic => "an atomic",
+            _ => self.name(),
         }
     }
 }
 
 struct Comparison<'a, 't> {
     aligned: Vec<Pair<'a, 't>>,
-    findings: Vec<Finding>,
+    differences: Vec<Difference>,
 }
 
 impl<'a, 't> Comparison<'a, 't> {
@@ -162,15 +150,15 @@ impl<'a, 't> Comparison<'a, 't> {
     }
 
     fn report(&mut self, change: Change, old: Option<usize>, new: Option<usize>) {
-        self.findings.push(Finding { change, old, new });
+        self.differences.push(Difference { change, old, new });
     }
 
     fn compare_anchors(&mut self, mut rest: Unpaired<&'a Anchor<'t>>) {
         let mut moved = rest.take(Anchor::exact);
         moved.extend(rest.take(Anchor::name));
         for &(old, new) in self.aligned.iter().chain(&moved) {
-            let finding = |change| Finding { change, old: Some(old.row), new: Some(new.row) };
-            self.findings.extend(alterations(old, new).into_iter().map(finding));
+            let difference = |change| Difference { change, old: Some(old.row), new: Some(new.row) };
+            self.differences.extend(alterations(old, new).into_iter().map(difference));
         }
         for (old, new) in moved {
             if let Some(change) = self.reordering(old, new) {
@@ -179,12 +167,16 @@ impl<'a, 't> Comparison<'a, 't> {
         }
         for old in rest.old.into_iter().filter(|anchor| anchor.matters()) {
             let rank = if old.is_atomic() { Rank::AtomicLost } else { Rank::CacheWeaker };
-            self.report(Change::new(rank, "lost", spelling(&old.instruction)), Some(old.row), None);
+            self.report(
+                Change::new(rank, "lost", old.instruction.spelling.clone()),
+                Some(old.row),
+                None,
+            );
         }
         for new in rest.new.into_iter().filter(|anchor| anchor.matters()) {
             let rank = if new.is_fence() { Rank::CacheStronger } else { Rank::OrderingAltered };
             self.report(
-                Change::new(rank, "gained", spelling(&new.instruction)),
+                Change::new(rank, "gained", new.instruction.spelling.clone()),
                 None,
                 Some(new.row),
             );
@@ -203,11 +195,10 @@ impl<'a, 't> Comparison<'a, 't> {
         Some(Change::new(rank, "moved", format!("{} before {}", first.noun(), second.noun())))
     }
 
-    fn compare_waits(&mut self, mut rest: Unpaired<Wait>, for_ordering: bool) {
+    fn compare_waits(&mut self, mut rest: Unpaired<Wait<'t>>, demand: Demand) {
         let change = |rank, verb, wait: Wait, detail: String| match rank {
-            // No rule of the memory model speaks of these two counters.
-            _ if for_ordering && !matches!(wait.counter, Counter::Exp | Counter::Km) => {
-                Change::new(rank, verb, wait.spelling() + &detail)
+            _ if demand == Demand::Ordering && wait.what.counter.may_order => {
+                Change::new(rank, verb, wait.what.spelling.clone() + &detail)
             }
             Rank::WaitWeaker => Change::new(Rank::DataWaitWeaker, verb, wait.data_spelling()),
             Rank::WaitStronger if verb != "moved" => {
@@ -215,26 +206,26 @@ impl<'a, 't> Comparison<'a, 't> {
             }
             _ => Change::new(Rank::DataWaitMoved, verb, wait.data_spelling()),
         };
-        for (old, new) in rest.take(|wait| (wait.gap, wait.counter)) {
-            let (rank, verb) = if new.count > old.count {
+        for (old, new) in rest.take(|wait| (wait.gap, wait.what.counter)) {
+            let (rank, verb) = if new.what.count > old.what.count {
                 (Rank::WaitWeaker, "loosened")
             } else {
                 (Rank::WaitStronger, "tightened")
             };
-            let detail = format!(" → {}({})", new.counter.name(), new.count);
-            let family = Some(old.counter.name().to_owned());
+            let detail = format!(" → {}({})", new.what.counter.name, new.what.count);
+            let family = Some(old.what.counter.name.to_owned());
             let change = change(rank, verb, old, detail);
             self.report(Change { family, ..change }, Some(old.row), Some(new.row));
         }
         // Further apart than this, they are more likely one wait lost and another gained.
         for shift in [1, -1, 2, -2] {
-            let key = |wait: Wait, shift| (wait.gap as isize + shift, wait.counter, wait.count);
+            let key = |wait: Wait<'t>, shift| (wait.gap as isize + shift, wait.what);
             for (old, new) in rest.take_with(|wait| key(wait, shift), |wait| key(wait, 0)) {
                 let Some(crossed) = self.crossed(old.gap, new.gap) else {
                     continue;
                 };
                 let (rank, side) = match (shift > 0, crossed.instruction.class) {
-                    (_, Class::Flow(_)) => (Rank::OrderingAltered, "across"),
+                    (_, Class::Label | Class::Flow) => (Rank::OrderingAltered, "across"),
                     (true, _) => (Rank::OrderWeaker, "after"),
                     (false, Class::Invalidate | Class::Barrier) => (Rank::WaitStronger, "before"),
                     (false, _) => (Rank::OrderWeaker, "before"),
@@ -256,20 +247,10 @@ impl<'a, 't> Comparison<'a, 't> {
     }
 }
 
-impl Wait {
-    /// The instruction that would wait for this counter alone.
-    fn spelling(self) -> String {
-        let (name, count) = (self.counter.name(), self.count);
-        match self.counter {
-            Counter::Vm | Counter::Exp | Counter::Lgkm => format!("s_waitcnt {name}({count})"),
-            Counter::Vs => format!("s_waitcnt_vscnt {count:#x}"),
-            _ => format!("s_wait_{name} {count:#x}"),
-        }
-    }
-
+impl Wait<'_> {
     /// Without the count, which the scheduler changes all the time.
     fn data_spelling(self) -> String {
-        format!("a data wait on {}", self.counter.name())
+        format!("a data wait on {}", self.what.counter.name)
     }
 }
 
@@ -283,35 +264,30 @@ fn alterations(old: &Anchor, new: &Anchor) -> Vec<Change> {
         } else {
             Rank::OrderingAltered
         };
-        let subject = format!("{} → {}", old.name().as_bstr(), new.name().as_bstr());
+        let subject = format!("{} → {}", old.name(), new.name());
         changes.push(Change::new(rank, "replaced", subject));
     }
-    let (before, after) = (old.instruction.cache_bits(), new.instruction.cache_bits());
-    if before == after || old.kind() != new.kind() {
+    if old.kind() != new.kind() {
         return changes;
     }
-    let scope = |bits: Bits| match bits.without(bits.without(Bits::SCOPE)) {
-        Bits::NONE => "none".to_owned(),
-        scope => scope.to_string(),
-    };
-    let rescoped = |rank, verb| {
-        Change::new(rank, verb, format!("{}: {} → {}", new.noun(), scope(before), scope(after)))
-    };
-    match new.instruction.reach().cmp(&old.instruction.reach()) {
+    let (before, after) = (old.instruction, new.instruction);
+    let [from, to] =
+        [before, after].map(|it| if it.scope.word.is_empty() { "none" } else { &it.scope.word });
+    let rescoped = |rank, verb| Change::new(rank, verb, format!("{}: {from} → {to}", new.noun()));
+    match after.scope.bits.cmp(&before.scope.bits) {
         std::cmp::Ordering::Less => changes.push(rescoped(Rank::CacheWeaker, "narrowed")),
         std::cmp::Ordering::Greater => changes.push(rescoped(Rank::CacheStronger, "widened")),
         std::cmp::Ordering::Equal => {}
     }
-    for (bits, rank, verb) in [
-        (before.without(after), Rank::CacheWeaker, "lost"),
-        (after.without(before), Rank::CacheStronger, "gained"),
-    ] {
-        changes.extend(bits.without(Bits::SCOPE).iter().map(|bit| {
-            // The rest are hints on what to keep in a cache.
-            let is_coherence = matches!(bit, Bit::Glc | Bit::Dlc | Bit::Scc);
-            let rank = if is_coherence { rank } else { Rank::OrderingAltered };
-            Change::new(rank, verb, format!("{} on {}", bit.name(), new.noun()))
-        }));
+    for (with, without, rank, verb) in
+        [(before, after, Rank::CacheWeaker, "lost"), (after, before, Rank::CacheStronger, "gained")]
+    {
+        changes.extend(with.marks.iter().filter(|mark| !without.marks.contains(mark)).map(
+            |mark| {
+                let rank = if let Mark::Guarantee(_) = mark { rank } else { Rank::OrderingAltered };
+                Change::new(rank, verb, format!("{} on {}", mark.name(), new.noun()))
+            },
+        ));
     }
     changes
 }

@@ -7,14 +7,14 @@ use crate::review::report::{Diff, FileReport, Row, Site};
 use testfile::expected::Check;
 
 /// A change, and the rows of the side-by-side diff that hold its old and its new line.
-pub struct Finding {
+pub struct Difference {
     pub change: Change,
     pub old: Option<usize>,
     pub new: Option<usize>,
 }
 
-impl Finding {
-    /// A finding in whichever sides `row`, the one at `index`, has.
+impl Difference {
+    /// A difference in whichever sides `row`, the one at `index`, has.
     pub fn of_row(change: Change, row: &Row, index: usize) -> Self {
         Self { change, old: row.old.map(|_| index), new: row.new.map(|_| index) }
     }
@@ -33,36 +33,37 @@ impl<'t> FileReport<'t> {
         };
         let rows: Vec<Row> = (0..old.len().max(new.len())).map(row).collect();
         let mut prefixes = FxHashSet::default();
-        let mut findings = Vec::new();
+        let mut differences = Vec::new();
         for (index, row) in rows.iter().enumerate() {
             if prefixes.insert(row.new.or(row.old).map(|check| check.prefix)) {
-                findings.push(Finding::of_row(change.clone(), row, index));
+                differences.push(Difference::of_row(change.clone(), row, index));
             }
         }
-        self.record(rows, findings);
+        self.record(Diff { rows, dialect: None }, differences);
     }
 
-    /// Records the findings in a block of the latest function.
+    /// Records the differences in a block of the latest function.
     ///
     /// They go under the prefix that the block has now, or in a block of several, under their line's.
-    pub(super) fn record(&mut self, rows: Vec<Row<'t>>, findings: Vec<Finding>) {
+    pub(super) fn record(&mut self, block: Diff<'t>, differences: Vec<Difference>) {
+        let rows = &block.rows;
         let (function, diff) = (self.file.functions.len() - 1, self.file.diffs.len());
         let old_prefix = only_prefix(rows.iter().filter_map(|row| row.old));
         let block_prefix = old_prefix.and(only_prefix(rows.iter().filter_map(|row| row.new)));
         let mut is_used = false;
-        for finding in findings {
-            let (old, new) = finding.checks(&rows);
+        for difference in differences {
+            let (old, new) = difference.checks(rows);
             let Some(prefix) = block_prefix.or(new.or(old).map(|check| check.prefix)) else {
                 continue;
             };
-            let sites = self.sites.entry(finding.change).or_default();
+            let sites = self.sites.entry(difference.change).or_default();
             let latest = sites.latest.get(prefix).map(|&index| &mut sites.all[index]);
             match latest.filter(|site| site.function == function) {
                 // Another RUN line meets the same lines again through a shared prefix.
                 Some(site) if site.diff != diff => {}
                 Some(site) => site.occurrences += 1,
                 None => {
-                    let rows = (finding.old, finding.new);
+                    let rows = (difference.old, difference.new);
                     sites.latest.insert(prefix, sites.all.len());
                     sites.all.push(Site { file: 0, function, prefix, diff, rows, occurrences: 1 });
                     is_used = true;
@@ -70,7 +71,7 @@ impl<'t> FileReport<'t> {
             }
         }
         if is_used {
-            self.file.diffs.push(Diff { rows });
+            self.file.diffs.push(block);
         }
     }
 }

@@ -6,9 +6,10 @@ use bstr::ByteSlice;
 use filecheck::Kind;
 
 use crate::review::align::Alignment;
+use crate::review::change::Section;
 use crate::review::compare::directive;
+use crate::review::form::{Forms, repeats};
 use crate::review::report::{Report, Row, Site};
-use crate::review::sequence::steps;
 use crate::style::printable;
 use testfile::expected::Check;
 
@@ -38,15 +39,22 @@ pub struct Line {
 }
 
 impl Example {
-    /// The rows around the change at `site`; for `ordering`, only accesses, waits and their like.
-    pub fn around(report: &Report, site: &Site, ordering: bool) -> Self {
-        let rows = report.rows(site);
+    /// The rows around the change at `site`; in a section on ordering, only accesses, waits and their like.
+    pub fn around(report: &Report, site: &Site, section: Section) -> Self {
+        let (rows, ordering) = (report.rows(site), section.is_ordering());
+        let dialect = report.files[site.file].diffs[site.diff].dialect;
+        let mut forms = Forms::default();
         let focus = [site.rows.0, site.rows.1];
         let is_shown = |&index: &usize| {
             let mut checks = rows[index].old.iter().chain(&rows[index].new);
             !ordering
                 || focus.contains(&Some(index))
-                || checks.any(|check| steps(check).next().is_some())
+                || checks.any(|check| {
+                    repeats(check.kind) > 0
+                        && dialect.is_some_and(|it| {
+                            forms.of(check.pattern, it).instruction.class.is_step()
+                        })
+                })
         };
         let candidates: Vec<usize> = (0..rows.len()).filter(is_shown).collect();
         let mut shown = Vec::new();

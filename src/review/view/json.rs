@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::amdgpu::audit::Violation;
 use crate::review::change::Section;
 use crate::review::report::{Group, PrefixSummary, Report, Site};
+use crate::review::target::Violation;
 
 #[derive(Serialize)]
 struct Document<'r> {

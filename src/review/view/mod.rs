@@ -1,6 +1,6 @@
 //! The forms of a report: text, Markdown, JSON and one HTML page.
 
-mod draft;
+mod bundle;
 mod example;
 mod html;
 mod json;

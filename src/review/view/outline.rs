@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Options;
-use super::draft::{self, Draft, Title};
+use super::bundle::{self, Bundle, Title};
 use super::example::Example;
 use super::places::{self, Place};
 use crate::review::change::{Rank, Section};
@@ -97,7 +97,7 @@ pub fn headline(report: &Report, options: &Options) -> String {
 
 /// It is brief, to leave the first screen to the changes; `atomcheck audit` tells the rest.
 fn breaches(report: &Report, options: &Options) -> Option<Part> {
-    let llvm = report.breaches.first()?[0].llvm as u32;
+    let llvm = report.breaches.first()?[0].llvm;
     let (limit, _, places) = limits(Section::Broken);
     let entry = |breaches: &Vec<Breach>| {
         let sites: Vec<Site> = breaches.iter().map(|breach| breach.site).collect();
@@ -181,10 +181,10 @@ impl<'t> Outliner<'_, 't> {
         let section = groups[0].change.section();
         let (limit, examples, places) = limits(section);
         let limit = if self.options.all { usize::MAX } else { limit };
-        let (drafts, folded) = draft::fit(groups, limit);
+        let (bundles, folded) = bundle::fit(groups, limit);
 
         let mut entries = Vec::new();
-        for run in drafts.chunk_by(|a, b| {
+        for run in bundles.chunk_by(|a, b| {
             a.only_file().is_some() && a.only_file() == b.only_file() && a.is_rare == b.is_rare
         }) {
             let is_under_heading = run.len() >= 3
@@ -192,19 +192,19 @@ impl<'t> Outliner<'_, 't> {
                 && self.report.files.len() > 1
                 && !self.options.sites;
             let mut heading = is_under_heading.then(|| {
-                places::common_ground(self.report, run.iter().flat_map(|draft| &draft.sites))
+                places::common_ground(self.report, run.iter().flat_map(|bundle| &bundle.sites))
             });
-            for draft in run {
-                let example = self.example(draft, section, examples);
-                let mut places = match draft.sites.len() {
+            for bundle in run {
+                let example = self.example(bundle, section, examples);
+                let mut places = match bundle.sites.len() {
                     1 if example.is_some() => Vec::new(),
-                    _ if self.options.sites => places::each(self.report, &draft.sites),
-                    _ => places::summarise(self.report, &draft.sites, places),
+                    _ if self.options.sites => places::each(self.report, &bundle.sites),
+                    _ => places::summarise(self.report, &bundle.sites, places),
                 };
                 if is_under_heading {
                     places.iter_mut().for_each(|place| place.files.clear());
                 }
-                let (titles, is_rare) = (draft.titles.clone(), draft.is_rare);
+                let (titles, is_rare) = (bundle.titles.clone(), bundle.is_rare);
                 entries.push(Entry {
                     heading: heading.take(),
                     is_under_heading,
@@ -215,9 +215,9 @@ impl<'t> Outliner<'_, 't> {
                 });
             }
         }
-        let more: usize = folded.iter().map(|draft| draft.titles.len()).sum();
+        let more: usize = folded.iter().map(|bundle| bundle.titles.len()).sum();
         let folded_blocks =
-            count(count_blocks(folded.iter().flat_map(|draft| &draft.sites)), "block");
+            count(count_blocks(folded.iter().flat_map(|bundle| &bundle.sites)), "block");
         Part {
             section,
             blocks: count_blocks(groups.iter().flat_map(|group| &group.sites)),
@@ -228,15 +228,15 @@ impl<'t> Outliner<'_, 't> {
     }
 
     /// The site with the least else going on, if the change deserves an example and has none yet.
-    fn example(&mut self, draft: &Draft, section: Section, limit: usize) -> Option<Example> {
+    fn example(&mut self, bundle: &Bundle, section: Section, limit: usize) -> Option<Example> {
         let in_file =
-            draft.sites.chunk_by(|a, b| a.file == b.file).rev().max_by_key(|sites| sites.len())?;
-        let kind = (draft.rank, draft.is_rare);
+            bundle.sites.chunk_by(|a, b| a.file == b.file).rev().max_by_key(|sites| sites.len())?;
+        let kind = (bundle.rank, bundle.is_rare);
         if !self.options.all {
             let peers = self.shown.iter().filter(|shown| shown.kind == kind);
-            let is_grave = draft.is_rare || section == Section::Weaker && !draft.is_data_wait;
+            let is_grave = bundle.is_rare || section == Section::Weaker && !bundle.is_data_wait;
             let has_a_like = !is_grave
-                && peers.clone().any(|shown| shown.file == in_file[0].file || draft.is_data_wait);
+                && peers.clone().any(|shown| shown.file == in_file[0].file || bundle.is_data_wait);
             let is_shown = |site: &Site| self.shown.iter().any(|shown| shown.holds(site));
             if peers.count() >= limit || has_a_like || in_file.iter().any(is_shown) {
                 return None;
@@ -246,7 +246,7 @@ impl<'t> Outliner<'_, 't> {
             |site: &&Site| self.report.rows(site).iter().filter(|row| row.is_changed()).count();
         let diffs = in_file.chunk_by(|a, b| a.diff == b.diff);
         let site = diffs.map(|sites| &sites[0]).min_by_key(noise)?;
-        let example = Example::around(self.report, site, section.is_ordering());
+        let example = Example::around(self.report, site, section);
         self.shown.push(Shown {
             kind,
             file: site.file,

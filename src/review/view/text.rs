@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::Options;
-use super::draft::Title;
+use super::bundle::Title;
 use super::example::Example;
 use super::outline::{Entry, Outline, Part};
 use super::places::Place;
@@ -22,10 +22,11 @@ const MAX_TITLE_COLUMN: usize = 42;
 pub fn text(report: &Report, options: &Options) -> impl Display {
     let outline = Outline::of(report, options);
     let unfolded = options.all;
+    let max_subject = if unfolded { usize::MAX } else { MAX_SUBJECT };
     fmt::from_fn(move |f| {
         writeln!(f, "{HEADING}{}{HEADING:#}", outline.headline)?;
         table(f, &outline)?;
-        outline.parts.iter().try_for_each(|each| part(f, each, unfolded))?;
+        outline.parts.iter().try_for_each(|each| part(f, each, max_subject))?;
         if !outline.notes.is_empty() && !outline.prefixes.is_empty() {
             writeln!(f)?;
         }
@@ -85,7 +86,7 @@ fn table(f: &mut Formatter, outline: &Outline) -> fmt::Result {
     Ok(())
 }
 
-fn part(f: &mut Formatter, part: &Part, unfolded: bool) -> fmt::Result {
+fn part(f: &mut Formatter, part: &Part, max_subject: usize) -> fmt::Result {
     let style = match part.section {
         Section::Broken | Section::Weaker => BAD,
         Section::Altered => WARNING,
@@ -93,7 +94,7 @@ fn part(f: &mut Formatter, part: &Part, unfolded: bool) -> fmt::Result {
         _ => HEADING,
     };
     writeln!(f, "\n{style}{}{style:#} in {}", part.section.title(), count(part.blocks, "block"))?;
-    let columns = Columns::of(part, style, if unfolded { usize::MAX } else { MAX_SUBJECT });
+    let columns = Columns::of(part, style, max_subject);
     for (index, entry) in part.entries.iter().enumerate() {
         let is_apart = |above: &Entry| {
             above.example.is_some()

@@ -26,8 +26,8 @@ impl Title {
     }
 }
 
-/// An entry before its places and example are chosen.
-pub struct Draft<'t> {
+/// The changes that make one entry, before its places and example are chosen.
+pub struct Bundle<'t> {
     pub titles: Vec<Title>,
     pub rank: Rank,
     pub is_rare: bool,
@@ -36,16 +36,16 @@ pub struct Draft<'t> {
 }
 
 /// The entries to show, `limit` at most, and those to fold.
-pub fn fit<'t>(groups: &[Group<'t>], limit: usize) -> (Vec<Draft<'t>>, Vec<Draft<'t>>) {
-    let drafts = if groups.len() > limit {
+pub fn fit<'t>(groups: &[Group<'t>], limit: usize) -> (Vec<Bundle<'t>>, Vec<Bundle<'t>>) {
+    let bundles = if groups.len() > limit {
         by_family(groups)
     } else {
-        groups.iter().map(Draft::of).collect()
+        groups.iter().map(Bundle::of).collect()
     };
-    choose(together(drafts), limit)
+    choose(together(bundles), limit)
 }
 
-impl<'t> Draft<'t> {
+impl<'t> Bundle<'t> {
     pub fn only_file(&self) -> Option<usize> {
         let file = self.sites.first()?.file;
         (self.sites.last()?.file == file).then_some(file)
@@ -69,60 +69,60 @@ impl<'t> Draft<'t> {
 }
 
 /// Sums up the many forms of one opcode in a line. An exception or two among them keep their own.
-fn by_family<'t>(groups: &[Group<'t>]) -> Vec<Draft<'t>> {
-    let mut drafts = Vec::new();
+fn by_family<'t>(groups: &[Group<'t>]) -> Vec<Bundle<'t>> {
+    let mut bundles = Vec::new();
     let mut families: FxHashMap<(&str, &str), Vec<&Group>> = FxHashMap::default();
     for group in groups {
         match &group.change.family {
             Some(family) => families.entry((group.change.verb, family)).or_default().push(group),
-            None => drafts.push(Draft::of(group)),
+            None => bundles.push(Bundle::of(group)),
         }
     }
     let mut summed = Vec::new();
     for ((_, family), mut members) in families {
         let exceptions = members.iter().take_while(|group| group.is_rare).count();
         if exceptions <= 2 {
-            summed.extend(members.drain(..exceptions).map(Draft::of));
+            summed.extend(members.drain(..exceptions).map(Bundle::of));
         }
         if members.len() < 3 {
-            summed.extend(members.into_iter().map(Draft::of));
+            summed.extend(members.into_iter().map(Bundle::of));
             continue;
         }
-        let mut draft = Draft { is_rare: false, ..Draft::of(members[0]) };
-        draft.titles[0].subject =
+        let mut bundle = Bundle { is_rare: false, ..Bundle::of(members[0]) };
+        bundle.titles[0].subject =
             format!("{}, in {} forms", printable(family.as_bytes()), grouped(members.len()));
-        draft.titles[0].occurrences = members.iter().map(|group| group.occurrences()).sum();
-        draft.sites = members.iter().flat_map(|group| group.sites.iter().copied()).collect();
-        draft.sites.sort_by_key(Site::block);
-        draft.sites.dedup_by_key(|site| site.block());
-        summed.push(draft);
+        bundle.titles[0].occurrences = members.iter().map(|group| group.occurrences()).sum();
+        bundle.sites = members.iter().flat_map(|group| group.sites.iter().copied()).collect();
+        bundle.sites.sort_by_key(Site::block);
+        bundle.sites.dedup_by_key(|site| site.block());
+        summed.push(bundle);
     }
-    summed.sort_by_cached_key(|draft| {
-        let exception = if draft.is_rare { draft.sites.len() } else { usize::MAX };
+    summed.sort_by_cached_key(|bundle| {
+        let exception = if bundle.is_rare { bundle.sites.len() } else { usize::MAX };
         (
             exception,
-            Reverse(draft.sites.len()),
-            draft.titles[0].subject.clone(),
-            draft.titles[0].verb,
+            Reverse(bundle.sites.len()),
+            bundle.titles[0].subject.clone(),
+            bundle.titles[0].verb,
         )
     });
-    drafts.extend(summed);
-    drafts.sort_by_key(|draft| (!draft.is_rare, draft.rank));
-    drafts
+    bundles.extend(summed);
+    bundles.sort_by_key(|bundle| (!bundle.is_rare, bundle.rank));
+    bundles
 }
 
 /// Joins the changes that occur in just the same blocks.
-fn together(drafts: Vec<Draft<'_>>) -> Vec<Draft<'_>> {
-    let mut joined: Vec<Draft> = Vec::new();
+fn together(bundles: Vec<Bundle<'_>>) -> Vec<Bundle<'_>> {
+    let mut joined: Vec<Bundle> = Vec::new();
     let mut by_blocks: FxHashMap<Vec<_>, usize> = FxHashMap::default();
-    for draft in drafts {
+    for bundle in bundles {
         let index =
-            by_blocks.entry(draft.sites.iter().map(Site::block).collect()).or_insert(joined.len());
+            by_blocks.entry(bundle.sites.iter().map(Site::block).collect()).or_insert(joined.len());
         match joined.get_mut(*index).filter(|entry| entry.titles.len() < MAX_TITLES) {
-            Some(entry) => entry.titles.extend(draft.titles),
+            Some(entry) => entry.titles.extend(bundle.titles),
             None => {
                 *index = joined.len();
-                joined.push(draft);
+                joined.push(bundle);
             }
         }
     }
@@ -130,12 +130,12 @@ fn together(drafts: Vec<Draft<'_>>) -> Vec<Draft<'_>> {
 }
 
 /// The entries to show and those to fold. Exceptions may take half the room from what is frequent.
-fn choose(drafts: Vec<Draft<'_>>, limit: usize) -> (Vec<Draft<'_>>, Vec<Draft<'_>>) {
-    let frequent = drafts.iter().filter(|draft| !draft.is_rare).count();
-    let rare = (drafts.len() - frequent).min(limit - frequent.min(limit / 2));
+fn choose(bundles: Vec<Bundle<'_>>, limit: usize) -> (Vec<Bundle<'_>>, Vec<Bundle<'_>>) {
+    let frequent = bundles.iter().filter(|bundle| !bundle.is_rare).count();
+    let rare = (bundles.len() - frequent).min(limit - frequent.min(limit / 2));
     let mut room = [limit - rare, rare];
-    drafts.into_iter().partition(|draft| {
-        let room = &mut room[usize::from(draft.is_rare)];
+    bundles.into_iter().partition(|bundle| {
+        let room = &mut room[usize::from(bundle.is_rare)];
         let fits = *room > 0;
         *room -= usize::from(fits);
         fits
