@@ -224,7 +224,7 @@ impl Reason for NotRegenerated {
 fn draft(runner: &Runner, test: &Test, options: &update::Options) -> anyhow::Result<Pending> {
     let old = test.read_checks()?;
     let explain = |problems: &[_]| report::update::plain(test, problems).trim_end().to_owned();
-    let draft = match update::draft(runner, &runner.parse(test, &old), options) {
+    let draft = match update::propose(runner, &runner.parse(test, &old), options) {
         Ok(draft) if draft.checks.text() != old.text() => draft,
         Ok(_) => return Ok(Pending::Nothing),
         Err(Stop::Skip(reason)) => return Ok(Pending::Skipped(reason)),

@@ -7,11 +7,12 @@ use anyhow::{Context, anyhow, ensure};
 use update_tool::{CommandLine, Mode, Request, Script};
 
 use super::common::{Compiler, LLVM_BIN_VARIABLE, Selection};
+use super::progress::Progress;
 use super::{Exit, terminal};
 use crate::engine::{self, Engine, Toolchain, ToolchainRequest};
 use crate::shell::Tools;
 use crate::suite::Test;
-use crate::update::{Options, Outcome};
+use crate::update::{Options, TestUpdate};
 
 /// The script that the executable was called as.
 pub fn script() -> Option<Script> {
@@ -47,7 +48,9 @@ pub fn main(script: Script) -> anyhow::Result<Exit> {
 
     let request = Request { mode: Mode::StandIn(script), flags: line.flags, ..Request::default() };
     let options = Options { request, ..Options::default() };
-    let outcomes = super::update::update_all(&compiler.runner(&engine)?, &tests, &options, false);
+    let progress = Progress::new(tests.len(), false);
+    let outcomes =
+        super::update::update_all(&compiler.runner(&engine)?, &tests, &options, progress);
     outcomes.iter().for_each(|(test, outcome)| report(test, outcome));
     let failed = outcomes.iter().any(|(_, outcome)| outcome.status.is_failure());
     Ok(Exit::failure_if(failed).unless_interrupted())
@@ -101,7 +104,7 @@ fn expand(pattern: &str) -> Vec<PathBuf> {
 }
 
 /// Like the scripts, says nothing of a test that went well.
-fn report(test: &Test, outcome: &Outcome) {
+fn report(test: &Test, outcome: &TestUpdate) {
     let path = test.display_path().display();
     if let Some(reason) = &outcome.skip {
         terminal::note(format_args!("WARNING: Skipping test ({reason}): {path}"));

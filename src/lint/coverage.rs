@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use filecheck::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Finding, Rule, Subject, weak};
+use super::{Flaw, Rule, Subject, weak};
 use crate::words;
 use testfile::Feed;
 use testfile::expected::{Blocks, Check, Function};
@@ -29,7 +29,7 @@ struct Coverage<'s> {
     labelled: Vec<bool>,
 }
 
-pub fn find(subject: &Subject) -> Vec<Finding> {
+pub fn find(subject: &Subject) -> Vec<Flaw> {
     let functions = subject.defined();
     let calls = subject.feeds.iter().zip(&subject.prefixes);
     let (by_function, unlabelled): (Vec<_>, Vec<_>) = calls
@@ -64,9 +64,11 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
             }
         }
     }
-    findings.extend(blind.iter().filter_map(|(&index, feeds)| {
-        unchecked_function(functions[index].0, feeds, subject.generated)
-    }));
+    findings.extend(
+        blind
+            .iter()
+            .filter_map(|(&index, feeds)| unchecked_function(subject, functions[index].0, feeds)),
+    );
     findings
 }
 
@@ -149,14 +151,14 @@ fn is_discardable(function: &Function) -> bool {
     linkage.is_some_and(|linkage| DISCARDABLE.iter().any(|word| word.as_bytes() == linkage))
 }
 
-fn unchecked_function(function: &Function, blind: &[&Feed], generated: bool) -> Option<Finding> {
+fn unchecked_function(subject: &Subject, function: &Function, blind: &[&Feed]) -> Option<Flaw> {
     let describe = |feed: &&Feed| format!("line {} ({})", feed.line, feed.prefixes().join(","));
     let message = format!(
         "nothing checks `{}` under the RUN {}",
         function.name,
         words::list(blind.iter().map(describe), 4)
     );
-    let help = match generated {
+    let help = match subject.generated {
         true => {
             "run `atomcheck update`, with --split-prefixes if RUN lines that share a prefix differ here"
         }
@@ -164,13 +166,13 @@ fn unchecked_function(function: &Function, blind: &[&Feed], generated: bool) -> 
     };
     let prefix = blind.first()?.prefixes().last()?;
     Some(
-        Finding::new(Rule::UncheckedFunction, function.line, message, help)
+        Flaw::new(Rule::UncheckedFunction, function.line, message, help)
             .under(prefix)
             .in_function(&function.name),
     )
 }
 
-fn unchecked_run_lines(subject: &Subject, unlabelled: &[Coverage]) -> Vec<Finding> {
+fn unchecked_run_lines(subject: &Subject, unlabelled: &[Coverage]) -> Vec<Flaw> {
     let is_real = |check: &Check| !weak::matches_anything(check.kind, check.pattern);
     let in_comments = LazyCell::new(|| {
         let in_functions = subject.expectations.functions.iter().flat_map(|it| &it.checks);
@@ -195,12 +197,12 @@ fn unchecked_run_lines(subject: &Subject, unlabelled: &[Coverage]) -> Vec<Findin
     feeds.filter(|feed| !is_checked(feed)).filter_map(unchecked_run_line).collect()
 }
 
-fn unchecked_run_line(feed: &Feed) -> Option<Finding> {
+fn unchecked_run_line(feed: &Feed) -> Option<Flaw> {
     let message = format!(
         "this RUN line checks nothing: there is no real check under {}",
         feed.prefixes().join(" or ")
     );
     let help = "write checks, or run `atomcheck update` (with --split-prefixes if it shares all its prefixes)";
     let prefix = feed.prefixes().last()?;
-    Some(Finding::new(Rule::UncheckedRunLine, feed.line, message, help).under(prefix))
+    Some(Flaw::new(Rule::UncheckedRunLine, feed.line, message, help).under(prefix))
 }

@@ -11,7 +11,7 @@ use filecheck::{Directive, Kind};
 use super::comments::{self, Comment};
 use super::readers::{LONGEST_DIRECTIVE, Readers};
 use super::spelling::{self, Guess, Slip};
-use super::{Finding, HiddenPrefixes, Linted, Rule};
+use super::{Flaw, HiddenPrefixes, Linted, Rule};
 use crate::words;
 use testfile::expected::prose::{self, Vocabulary};
 
@@ -69,7 +69,7 @@ impl Judge<'_> {
     }
 
     /// `CHECK NEXT:`, `CHECK=NEXT:`, `CHECK :`
-    fn stray_separator(&self, comment: &Comment) -> Option<Finding> {
+    fn stray_separator(&self, comment: &Comment) -> Option<Flaw> {
         let (lead, pattern) =
             comment.split_lead().filter(|(lead, _)| *lead != comment.split_word().0)?;
         let guess = self.guess(lead).filter(|guess| guess.slip == Slip::Form)?;
@@ -83,7 +83,7 @@ impl Judge<'_> {
     }
 
     /// `CHECK-NEXT ret`, `CHECK; ret`
-    fn missing_colon(&self, comment: &Comment) -> Option<Finding> {
+    fn missing_colon(&self, comment: &Comment) -> Option<Flaw> {
         let (word, rest) = comment.split_word();
         let candidates = self.readers.starting(word);
         let guess = spelling::guess(word, candidates).filter(|guess| word == guess.directive())?;
@@ -106,7 +106,7 @@ impl Judge<'_> {
         is_meant.then(|| mistyped(comment, &format!("`{word}` has no colon"), &guess))
     }
 
-    fn unread(&self, unread: &Unread) -> Vec<Finding> {
+    fn unread(&self, unread: &Unread) -> Vec<Flaw> {
         let lines = unread.lines.iter();
         let meant =
             lines.filter(|(comment, directive)| self.is_check(unread, comment, directive.pattern));
@@ -144,14 +144,14 @@ impl Judge<'_> {
         }
     }
 
-    fn slip(&self, comment: &Comment, for_prefix: &Guess) -> Finding {
+    fn slip(&self, comment: &Comment, for_prefix: &Guess) -> Flaw {
         let (word, _) = comment.split_word();
         let fault = format!("`{word}:` is not a directive of this test");
         mistyped(comment, &fault, self.guess(word).as_ref().unwrap_or(for_prefix))
     }
 }
 
-fn dead_block(unread: &Unread, line: usize, checks: usize) -> Finding {
+fn dead_block(unread: &Unread, line: usize, checks: usize) -> Flaw {
     let (prefix, checks) = (unread.prefix, words::count(checks, "check"));
     let message = format!("no RUN line reads the prefix `{prefix}`, which has {checks}");
     let help = match &unread.guess {
@@ -160,21 +160,21 @@ fn dead_block(unread: &Unread, line: usize, checks: usize) -> Finding {
                  (`atomcheck update --prune` in a generated test)"
             .to_owned(),
     };
-    Finding::new(Rule::UnreadPrefix, line, message, help).under(prefix)
+    Flaw::new(Rule::UnreadPrefix, line, message, help).under(prefix)
 }
 
-fn mistyped(comment: &Comment, fault: &str, guess: &Guess) -> Finding {
+fn mistyped(comment: &Comment, fault: &str, guess: &Guess) -> Flaw {
     let message = format!("{fault}, so FileCheck ignores the line");
     let help = format!("did you mean `{}:`?", guess.directive());
-    Finding::new(Rule::MistypedDirective, comment.line, message, help).under(&guess.prefix)
+    Flaw::new(Rule::MistypedDirective, comment.line, message, help).under(&guess.prefix)
 }
 
-fn mistyped_run(comment: &Comment) -> Option<Finding> {
+fn mistyped_run(comment: &Comment) -> Option<Flaw> {
     let (word, rest) = comment.split_word();
     let is_command = || rest.contains_str("%s") && rest.contains_str("FileCheck");
     if !word.eq_ignore_ascii_case("RUN") || !is_command() || comment.text.contains_str("RUN:") {
         return None;
     }
     let message = "this is not a RUN line, so the command never runs".to_owned();
-    Some(Finding::new(Rule::MistypedDirective, comment.line, message, "did you mean `RUN:`?"))
+    Some(Flaw::new(Rule::MistypedDirective, comment.line, message, "did you mean `RUN:`?"))
 }

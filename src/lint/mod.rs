@@ -62,7 +62,7 @@ impl Serialize for Rule {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Finding {
+pub struct Flaw {
     /// Counted from 1.
     pub line: usize,
     pub rule: Rule,
@@ -74,7 +74,7 @@ pub struct Finding {
     pub help: String,
 }
 
-impl Finding {
+impl Flaw {
     fn new(rule: Rule, line: usize, message: String, help: impl Into<String>) -> Self {
         Self { line, rule, function: None, prefix: None, message, help: help.into() }
     }
@@ -127,7 +127,7 @@ impl<'t> Subject<'t> {
 /// What came of one test.
 pub struct Linted {
     /// In the order of their lines.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Flaw>,
     /// Set if it cannot be told whether all its prefixes are read.
     pub gap: Option<HiddenPrefixes>,
 }
@@ -147,8 +147,8 @@ pub fn lint(test: &Test, filter: &PrefixFilter) -> Option<Linted> {
     let only = |finding| Some(Linted { findings: vec![finding], gap: None });
     match test.read_checks() {
         Ok(checks) => lint_parsed(&Parsed::new(test, &checks), filter)
-            .unwrap_or_else(|error| only(Finding::unreadable(error.line, error.problem))),
-        Err(error) => only(Finding::unreadable(None, error)),
+            .unwrap_or_else(|error| only(Flaw::unreadable(error.line, error.problem))),
+        Err(error) => only(Flaw::unreadable(None, error)),
     }
 }
 

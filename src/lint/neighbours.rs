@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use regex::bytes::Regex;
 
 use super::readers::Readers;
-use super::{Finding, Linted, Rule};
+use super::{Flaw, Linted, Rule};
 use crate::files;
 use crate::suite::{Script, Test};
 
@@ -19,7 +19,7 @@ static NEIGHBOUR: LazyLock<Regex> =
 /// Takes back each finding of an unread prefix that a test in the same folder reads. A folder is
 /// read only if it has such a finding.
 pub fn drop_prefixes_read_elsewhere(tests: &[Test], linted: &mut [Option<Linted>]) {
-    let is_unread = |finding: &Finding| finding.rule == Rule::UnreadPrefix;
+    let is_unread = |finding: &Flaw| finding.rule == Rule::UnreadPrefix;
     let mut calls_by_folder = BTreeMap::new();
     for (test, linted) in tests.iter().zip(linted) {
         let (Some(Linted { findings, .. }), Some(folder)) = (linted, test.path.parent()) else {
@@ -29,7 +29,7 @@ pub fn drop_prefixes_read_elsewhere(tests: &[Test], linted: &mut [Option<Linted>
             let calls = calls_by_folder.entry(folder).or_insert_with(|| calls_in(folder, test));
             let readers =
                 Readers::new(calls.get(&test.path).into_iter().flatten().map(String::as_str), &[]);
-            let is_read = |it: &Finding| it.prefix.as_ref().is_some_and(|it| readers.may_read(it));
+            let is_read = |it: &Flaw| it.prefix.as_ref().is_some_and(|it| readers.may_read(it));
             findings.retain(|finding| !(is_unread(finding) && is_read(finding)));
         }
     }

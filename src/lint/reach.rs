@@ -8,10 +8,10 @@ use filecheck::Kind;
 use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
-use super::{Finding, Rule, Subject};
+use super::{Flaw, Rule, Subject};
 use testfile::expected::{Blocks, Check, Function};
 
-pub fn find(subject: &Subject) -> Vec<Finding> {
+pub fn find(subject: &Subject) -> Vec<Flaw> {
     let mut findings = Vec::new();
     if subject.generated && !subject.has_script_flag(|flag| flag.starts_with(b"--filter")) {
         let read: FxHashSet<&str> = subject.prefixes.iter().flatten().map(String::as_str).collect();
@@ -26,14 +26,14 @@ pub fn find(subject: &Subject) -> Vec<Finding> {
 
 /// The update scripts end a function at the first directive that could start something else, such
 /// as the `.section` of a basic block or of inline assembly.
-fn cut_function(function: &Function, read: &FxHashSet<&str>) -> Option<Finding> {
+fn cut_function(function: &Function, read: &FxHashSet<&str>) -> Option<Flaw> {
     let blocks = function.checks.chunk_by(|a, b| a.prefix == b.prefix);
     let mut generated = blocks.filter(|block| is_assembly(block) && read.contains(block[0].prefix));
     let (last, evidence) =
         generated.find_map(|block| Some((block.last()?, sign_of_more(function, block)?)))?;
     let message = format!("the checks of `{}` stop before its end: {evidence}", function.name);
     let help = "the update script stops at a change of section; check the rest by hand, under another prefix";
-    let finding = Finding::new(Rule::CutFunction, last.line, message, help);
+    let finding = Flaw::new(Rule::CutFunction, last.line, message, help);
     Some(finding.under(last.prefix).in_function(&function.name))
 }
 
@@ -79,7 +79,7 @@ fn sign_of_more(function: &Function, block: &[Check]) -> Option<String> {
 
 /// A `-NOT` looks only after the matches before it. If one of those is the instruction that ends
 /// the function, no instruction is left to forbid.
-fn out_of_range(subject: &Subject) -> Vec<Finding> {
+fn out_of_range(subject: &Subject) -> Vec<Flaw> {
     let functions = subject.defined();
     let calls: BTreeSet<_> = subject.prefixes.iter().collect();
     // For each `-NOT`, by its line: whether it is out of range for every call that reads it.
@@ -114,7 +114,7 @@ fn out_of_range(subject: &Subject) -> Vec<Finding> {
             check.pattern.as_bstr()
         );
         let help = "a -NOT looks only between the matches around it; move it up, or use --implicit-check-not";
-        Finding::new(Rule::NotOutOfRange, check.line, message, help)
+        Flaw::new(Rule::NotOutOfRange, check.line, message, help)
             .under(check.prefix)
             .in_function(&function.name)
     });

@@ -4,18 +4,18 @@ use bstr::ByteSlice;
 use filecheck::{Kind, Piece};
 use rustc_hash::FxHashSet;
 
-use super::{Finding, Rule, Subject};
+use super::{Flaw, Rule, Subject};
 use testfile::FOOTER_NOTE;
 use testfile::expected::{Check, Function};
 
-pub fn find(subject: &Subject) -> Vec<Finding> {
+pub fn find(subject: &Subject) -> Vec<Flaw> {
     let prefixes: FxHashSet<&str> =
         subject.feeds.iter().flat_map(|feed| feed.prefixes()).map(String::as_str).collect();
     let is_read = |check: &&Check| prefixes.contains(check.prefix);
     let mut findings = Vec::new();
     for function in &subject.expectations.functions {
         let checks: Vec<&Check> = function.checks.iter().filter(is_read).collect();
-        let mut found: Vec<Finding> = checks.iter().filter_map(|check| vacuous(check)).collect();
+        let mut found: Vec<Flaw> = checks.iter().filter_map(|check| vacuous(check)).collect();
         if subject.generated {
             found.extend(cut_at_semicolon(function, &checks));
             found.extend(last_line_only(function, &checks));
@@ -52,10 +52,10 @@ fn matches_the_empty_string(regex: &[u8]) -> bool {
             && compiled().is_some_and(|regex| regex.is_match(b"")))
 }
 
-fn vacuous(check: &Check) -> Option<Finding> {
+fn vacuous(check: &Check) -> Option<Flaw> {
     matches_anything(check.kind, check.pattern).then(|| {
         let message = format!("`{}` matches any text", check.pattern.as_bstr());
-        Finding::new(
+        Flaw::new(
             Rule::MatchesAnything,
             check.line,
             message,
@@ -66,7 +66,7 @@ fn vacuous(check: &Check) -> Option<Finding> {
 }
 
 /// `update_test_checks.py` takes a `;` inside a string for a comment, and drops the rest of the line.
-fn cut_at_semicolon(function: &Function, checks: &[&Check]) -> Option<Finding> {
+fn cut_at_semicolon(function: &Function, checks: &[&Check]) -> Option<Flaw> {
     let has_quoted_semicolon =
         |line: &[u8]| line.find_byte(b';').is_some_and(|at| ends_in_string(&line[..at]));
     let cut: Vec<_> = checks.iter().filter(|check| ends_in_string(check.pattern)).collect();
@@ -78,7 +78,7 @@ fn cut_at_semicolon(function: &Function, checks: &[&Check]) -> Option<Finding> {
         message += &format!(" (so do {} more in this function)", cut.len() - 1);
     }
     let help = "the update script cuts it there; use another character in the string";
-    Some(Finding::new(Rule::CutCheck, first.line, message, help).under(first.prefix))
+    Some(Flaw::new(Rule::CutCheck, first.line, message, help).under(first.prefix))
 }
 
 fn ends_in_string(text: &[u8]) -> bool {
@@ -86,7 +86,7 @@ fn ends_in_string(text: &[u8]) -> bool {
 }
 
 /// The update scripts keep only the last line of a function whose name starts with `stress`.
-fn last_line_only(function: &Function, checks: &[&Check]) -> Option<Finding> {
+fn last_line_only(function: &Function, checks: &[&Check]) -> Option<Flaw> {
     let is_body = |check: &&&Check| !matches!(check.kind, Kind::Label | Kind::Same);
     let mut blocks = checks
         .chunk_by(|a, b| a.prefix == b.prefix)
@@ -98,7 +98,7 @@ fn last_line_only(function: &Function, checks: &[&Check]) -> Option<Finding> {
         function.name
     );
     Some(
-        Finding::new(
+        Flaw::new(
             Rule::LastLineOnly,
             function.line,
             message,

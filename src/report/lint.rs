@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::lint::{Finding, Rule};
+use crate::lint::{Flaw, Rule};
 use crate::style::{BAD, FAINT, GOOD, HEADING, WARNING, printable};
 use crate::suite::Test;
 use crate::words::{count, grouped};
@@ -21,11 +21,11 @@ pub struct Report {
 struct Located {
     file: String,
     #[serde(flatten)]
-    finding: Finding,
+    finding: Flaw,
 }
 
 impl Report {
-    pub fn add(&mut self, test: &Test, findings: Vec<Finding>) {
+    pub fn add(&mut self, test: &Test, findings: Vec<Flaw>) {
         self.tests += 1;
         let locate = |finding| Located { file: test.display_path().display().to_string(), finding };
         self.findings.extend(findings.into_iter().map(locate));
@@ -47,7 +47,7 @@ impl fmt::Display for Report {
             self.findings.chunk_by(|a, b| a.file == b.file && a.finding.help == b.finding.help)
         {
             for Located { file, finding } in alike {
-                let Finding { line, rule, message, .. } = finding;
+                let Flaw { line, rule, message, .. } = finding;
                 let message = printable(message);
                 writeln!(
                     f,

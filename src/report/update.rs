@@ -13,7 +13,7 @@ use crate::engine::Counters;
 use crate::skipped::Skipped;
 use crate::style::{BAD, FAINT, GOOD, HEADING, Style, WARNING};
 use crate::suite::{Test, as_argument, display_path};
-use crate::update::{Outcome, Problem, Skip, Status};
+use crate::update::{Problem, Skip, Status, TestUpdate};
 use crate::words::{count, grouped, list};
 
 /// How many findings of each kind are shown for one test without `--verbose`.
@@ -21,7 +21,7 @@ const FINDINGS_SHOWN: usize = 5;
 
 pub struct Updates<'a> {
     /// In path order.
-    pub tests: Vec<(&'a Test, Outcome)>,
+    pub tests: Vec<(&'a Test, TestUpdate)>,
     pub skipped: &'a Skipped,
     /// Golden digests whose test is gone.
     pub orphans: Vec<PathBuf>,
@@ -38,7 +38,7 @@ impl Updates<'_> {
             || (self.is_check && !self.orphans.is_empty())
     }
 
-    fn total(&self, of: impl Fn(&Outcome) -> usize) -> usize {
+    fn total(&self, of: impl Fn(&TestUpdate) -> usize) -> usize {
         self.tests.iter().map(|(_, outcome)| of(outcome)).sum()
     }
 
@@ -59,7 +59,7 @@ impl Updates<'_> {
             };
             findings.into_iter().map(describe).collect()
         };
-        let test = |(test, outcome): &(&Test, Outcome)| {
+        let test = |(test, outcome): &(&Test, TestUpdate)| {
             json!({
                 "file": test.display_path().to_string_lossy(),
                 "status": outcome.status,
@@ -86,7 +86,7 @@ fn findings(problems: &[Problem]) -> Vec<Finding> {
     problems.iter().flat_map(Finding::of_update).collect()
 }
 
-fn violations(outcome: &Outcome) -> Vec<Finding> {
+fn violations(outcome: &TestUpdate) -> Vec<Finding> {
     outcome.violations.iter().map(Finding::of_violation).collect()
 }
 
@@ -157,7 +157,7 @@ impl Text<'_> {
     }
 
     fn write_tests(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for (test, Outcome { status, skip, removed, .. }) in &self.updates.tests {
+        for (test, TestUpdate { status, skip, removed, .. }) in &self.updates.tests {
             if self.verbose || !matches!(status, Status::Unchanged | Status::Skipped) {
                 let (style, label) = (style_of(*status), status.to_string().to_uppercase());
                 let reasons =
@@ -198,7 +198,7 @@ impl Text<'_> {
         if let Some(removed) = describe_removed(tests.iter().flat_map(|(_, it)| &it.removed)) {
             writeln!(f, "  {removed}")?;
         }
-        let still_fails = |it: &Outcome| usize::from(it.is_failure() && !it.status.is_failure());
+        let still_fails = |it: &TestUpdate| usize::from(it.is_failure() && !it.status.is_failure());
         if let failing @ 1.. = self.updates.total(still_fails) {
             writeln!(f, "  {BAD}still failing:{BAD:#} {}", count(failing, "test"))?;
         }

@@ -1,10 +1,10 @@
-//! Stores a test's draft and its golden digest, or says why not.
+//! Stores a test's proposal and its golden digest, or says why not.
 
 use update_tool::PlanError;
 
-use super::draft::{Action, Draft, Options, Stop, draft};
-use super::outcome::{Outcome, Skip, Status};
+use super::outcome::{Skip, Status, TestUpdate};
 use super::problem::Problem;
+use super::proposal::{Action, Options, Proposal, Stop, propose};
 use super::staleness::Change;
 use super::write::{self, HardLinks};
 use crate::amdgpu::audit;
@@ -14,8 +14,8 @@ use crate::runner::{self, Runner};
 use crate::suite::{Parsed, Test, display_path};
 
 /// Brings one test up to date.
-pub fn update(runner: &Runner, test: &Test, options: &Options) -> Outcome {
-    let mut outcome = Outcome::new(Status::Unchanged);
+pub fn update(runner: &Runner, test: &Test, options: &Options) -> TestUpdate {
+    let mut outcome = TestUpdate::new(Status::Unchanged);
     let checks = match test.read_checks() {
         Ok(checks) => checks,
         Err(error) => {
@@ -24,7 +24,7 @@ pub fn update(runner: &Runner, test: &Test, options: &Options) -> Outcome {
         }
     };
     let old = &runner.parse(test, &checks);
-    match draft(runner, old, options) {
+    match propose(runner, old, options) {
         _ if interrupt::requested() => outcome.skip(Skip::Interrupted),
         Err(Stop::Skip(Skip::NotSelected)) => outcome.skip(Skip::NotSelected),
         Err(Stop::Skip(reason)) => {
@@ -44,7 +44,7 @@ pub fn update(runner: &Runner, test: &Test, options: &Options) -> Outcome {
             outcome.fail(Status::Failed, problem);
             outcome.errors.extend(cause.map(Problem::Run));
         }
-        Ok(draft) => accept(runner, old, draft, options, &mut outcome),
+        Ok(proposal) => accept(runner, old, proposal, options, &mut outcome),
     }
     // Otherwise the command would do nothing, and succeed.
     if options.is_only_test
@@ -57,8 +57,14 @@ pub fn update(runner: &Runner, test: &Test, options: &Options) -> Outcome {
     outcome
 }
 
-fn accept(runner: &Runner, old: &Parsed, draft: Draft, options: &Options, outcome: &mut Outcome) {
-    let Draft { checks, warnings, objections, removed, verified } = draft;
+fn accept(
+    runner: &Runner,
+    old: &Parsed,
+    proposal: Proposal,
+    options: &Options,
+    outcome: &mut TestUpdate,
+) {
+    let Proposal { checks, warnings, objections, removed, verified } = proposal;
     outcome.warnings = warnings;
     if !objections.is_empty() {
         (outcome.status, outcome.errors) = (Status::Refused, objections);
@@ -111,7 +117,7 @@ fn other_failures(
     problems.into_iter().flat_map(headed).collect()
 }
 
-fn store_golden(parsed: &Parsed, options: &Options, outcome: &mut Outcome) {
+fn store_golden(parsed: &Parsed, options: &Options, outcome: &mut TestUpdate) {
     let (Some(path), Err(problem)) = (golden::path(parsed.test), golden::check(parsed)) else {
         return;
     };

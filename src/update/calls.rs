@@ -36,7 +36,7 @@ impl<'a, 't> Calls<'a, 't> {
     }
 
     pub fn plan(&self, request: &Request) -> Result<Plan<'_>, PlanError> {
-        update_tool::plan(&self.parsed.test.path, self.parsed.source(), self.feeds, request)
+        Plan::new(&self.parsed.test.path, self.parsed.source(), self.feeds, request)
     }
 
     /// The calls outside `group` that read a prefix of one inside it, and are meant to pass.
@@ -74,5 +74,5 @@ pub fn pair<'c>(feeds: &'c [Feed], captured: &'c [Captured]) -> Vec<(&'c Feed, &
 /// `captured` is what the calls that `plan` needs have read, in their order.
 pub fn generate(plan: &Plan, captured: &[Captured]) -> Generated {
     let outputs: Vec<&[u8]> = captured.iter().map(|read| &read.input[..]).collect();
-    update_tool::generate(plan, &outputs)
+    plan.generate(&outputs)
 }

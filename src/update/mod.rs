@@ -4,23 +4,23 @@
 //! | Promise | Kept by |
 //! |---|---|
 //! | The new text passes | `verify`, and `apply` for the RUN lines that were not regenerated |
-//! | No coverage is lost | `update_tool`'s objections, which `draft` collects |
+//! | No coverage is lost | `update_tool`'s objections, which `proposal` collects |
 //! | No hand-written line goes unasked | the same, and `merge` for the other side of a conflict |
 //! | All or nothing per file | `write` |
 
 mod apply;
 mod calls;
-mod draft;
 mod merge;
 mod outcome;
 mod problem;
+mod proposal;
 mod side_effects;
 mod staleness;
 mod verify;
 mod write;
 
 pub use apply::update;
-pub use draft::{Action, Options, Stop, draft};
-pub use outcome::{Outcome, Skip, Status};
+pub use outcome::{Skip, Status, TestUpdate};
 pub use problem::Problem;
+pub use proposal::{Action, Options, Stop, propose};
 pub use staleness::{Change, pending_change};

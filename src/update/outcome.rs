@@ -65,7 +65,7 @@ impl Reason for Skip {
 }
 
 #[derive(Debug)]
-pub struct Outcome {
+pub struct TestUpdate {
     pub status: Status,
     pub skip: Option<Skip>,
     /// Why the status is a failure, or why a test that was written still fails.
@@ -78,7 +78,7 @@ pub struct Outcome {
     pub wrote_golden: bool,
 }
 
-impl Outcome {
+impl TestUpdate {
     pub(super) fn new(status: Status) -> Self {
         Self {
             status,

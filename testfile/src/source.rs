@@ -82,9 +82,14 @@ impl<'a> Line<'a> {
         self.text.strip_prefix(b"---").is_some_and(opens) || self.trimmed() == b"..."
     }
 
-    /// The `;` between blocks, or the `;.` around globals.
-    pub fn is_separator(&self) -> bool {
-        matches!(self.trimmed(), b";" | b";.")
+    /// A bare `comment` marker, as between blocks, or a [fence](Self::is_fence).
+    pub fn is_separator(&self, comment: &str) -> bool {
+        matches!(self.trimmed().strip_prefix(comment.as_bytes()), Some(b"" | b"."))
+    }
+
+    /// The `;.` or `//.` around the checks of globals.
+    pub fn is_fence(&self, comment: &str) -> bool {
+        self.trimmed().strip_prefix(comment.as_bytes()) == Some(b".")
     }
 }
 

@@ -17,7 +17,7 @@ use crate::review::golden;
 use crate::runner::{self, LastFailures, Runner};
 use crate::skipped::Item;
 use crate::suite::{Discovery, Test};
-use crate::update::{self, Action, Options, Outcome, Skip};
+use crate::update::{self, Action, Options, Skip, TestUpdate};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -91,8 +91,9 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let orphans = golden::orphans(&tests, &args.selection.paths)?;
     tests.retain(|test| failures.as_ref().is_none_or(|failures| failures.contains(&test.path)));
 
-    let outcomes = update_all(&args.compiler.runner(&engine)?, &tests, &options, !args.quiet);
-    let is_selected = |(_, outcome): &(_, Outcome)| outcome.skip != Some(Skip::NotSelected);
+    let progress = Progress::new(tests.len(), !args.quiet);
+    let outcomes = update_all(&args.compiler.runner(&engine)?, &tests, &options, progress);
+    let is_selected = |(_, outcome): &(_, TestUpdate)| outcome.skip != Some(Skip::NotSelected);
     if !outcomes.is_empty() && !outcomes.iter().any(is_selected) && !interrupt::requested() {
         return Err(common::no_such_prefix(&tests));
     }
@@ -151,9 +152,8 @@ pub(super) fn update_all<'a>(
     runner: &Runner,
     tests: &'a [Test],
     options: &Options,
-    shows_progress: bool,
-) -> Vec<(&'a Test, Outcome)> {
-    let progress = Progress::new(tests.len(), shows_progress);
+    progress: Progress,
+) -> Vec<(&'a Test, TestUpdate)> {
     runner::map_tests(tests, |test| {
         let outcome = update::update(runner, test, options);
         progress.advance(outcome.is_failure());

@@ -8,7 +8,7 @@ use crate::support::*;
 
 fn plan(text: &str, request: &Request) -> Result<(Vec<Script>, Vec<usize>), PlanError> {
     let feeds = feeds(text);
-    update_tool::plan(
+    update_tool::Plan::new(
         Path::new("test.ll"),
         &testfile::Source::new(text.as_bytes(), []),
         &feeds,

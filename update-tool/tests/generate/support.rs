@@ -56,9 +56,9 @@ pub fn regenerate(
     let feeds = feeds(text);
     let source =
         Source::new(text.as_bytes(), feeds.iter().flat_map(Feed::prefixes).map(String::as_str));
-    let plan = update_tool::plan(Path::new(name), &source, &feeds, request)?;
+    let plan = update_tool::Plan::new(Path::new(name), &source, &feeds, request)?;
     let needed: Vec<&[u8]> = plan.needed().into_iter().map(|feed| &outputs[feed][..]).collect();
-    Ok(update_tool::generate(&plan, &needed))
+    Ok(plan.generate(&needed))
 }
 
 fn shell(command: &str, test: &Path, input: &[u8]) -> Result<Vec<u8>, String> {
