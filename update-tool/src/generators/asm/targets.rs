@@ -111,7 +111,7 @@ const TARGETS: &[Target] = &[
         heading: Commented(b';'), preamble: APPLE_CFI, epilogue: ends_cfi, ..APPLE_ARM
     },
     Target {
-        triples: &["amdgcn", "r600"],
+        triples: &["amdgcn", "amdgpu", "r600"],
         heading: Heading::Typed, end: |rest| is_function_end(rest) || rest.starts_with(b".section"), ..USUAL
     },
     Target {
@@ -181,8 +181,8 @@ pub(super) const SELECTION_DAG: Target = Target {
 };
 
 /// LLVM's script reads the output for any other `-march` as x86's.
-const KNOWN_ARCHITECTURES: [&str; 7] =
-    ["amdgcn", "r600", "mips", "nvptx64", "sparc", "hexagon", "ve"];
+const KNOWN_ARCHITECTURES: [&str; 8] =
+    ["amdgcn", "amdgpu", "r600", "mips", "nvptx64", "sparc", "hexagon", "ve"];
 
 pub(super) fn for_triple(triple: &str) -> Option<&'static Target> {
     let starts =
