@@ -41,6 +41,11 @@ pub fn real_path(path: &Path) -> PathBuf {
     }
 }
 
+pub fn is_script(path: &Path) -> bool {
+    let mut start = [0; 2];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
+}
+
 pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix(testfile::BYTE_ORDER_MARK).unwrap_or(text)
 }

@@ -4,9 +4,11 @@
 //! or argument can hold, so [`for_terminal`] can tell it from an escape in a user's text.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use anstyle::AnsiColor;
 use bstr::ByteSlice;
+use regex::Regex;
 
 pub const BAD: Style = Style(AnsiColor::Red.on_default().bold());
 pub const WARNING: Style = Style(AnsiColor::Yellow.on_default().bold());
@@ -40,6 +42,12 @@ impl fmt::Display for Style {
 pub fn printable(text: impl AsRef<[u8]>) -> String {
     let replace = |c| if steers(c) || c == '\n' { char::REPLACEMENT_CHARACTER } else { c };
     text.as_ref().chars().map(replace).collect()
+}
+
+/// A tool's output, marked so that the colours it was asked for reach the terminal.
+pub fn keeping_colours(text: &str) -> String {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[[0-9;]+m").expect("valid"));
+    COLOUR.replace_all(&text.replace('\0', "\u{fffd}"), "\0$0\0").into_owned()
 }
 
 /// A whole report, in which only the palette's own escapes survive.
@@ -79,8 +87,8 @@ pub fn steers(c: char) -> bool {
 }
 
 fn is_colour(escapes: &str) -> bool {
-    let is_code =
-        |code: &str| code.strip_suffix('m').is_some_and(|code| code.parse::<u8>().is_ok());
+    let are_numbers = |codes: &str| codes.split(';').all(|code| code.parse::<u8>().is_ok());
+    let is_code = |code: &str| code.strip_suffix('m').is_some_and(are_numbers);
     escapes.strip_prefix("\x1b[").is_some_and(|codes| codes.split("\x1b[").all(is_code))
 }
 

@@ -3,7 +3,7 @@
 use crate::amdgpu::audit::{self, Unjudged, Violation};
 use crate::files::ReadError;
 use crate::review::golden;
-use crate::runner::{self, Code, Runner};
+use crate::runner::{self, Code, LineRecord, Runner};
 use crate::skipped::Skipped;
 use crate::suite::{Config, Parsed, PrefixFilter, ScriptProblem, Test};
 use crate::update::{self, Change};
@@ -14,6 +14,7 @@ pub struct Verdict {
     pub problems: Vec<Problem>,
     /// How many RUN lines ran.
     pub run_lines: usize,
+    pub transcript: Vec<LineRecord>,
     /// The lines of the RUN lines whose checks `update` would change.
     pub stale_run_lines: Vec<usize>,
     /// What the audit could not judge.
@@ -38,6 +39,8 @@ pub enum Problem {
     NothingAudited(Unjudged),
     #[error("--max-failures was reached")]
     MaxFailures,
+    #[error("--max-time was reached")]
+    MaxTime,
     #[error("the run was interrupted")]
     Interrupted,
 }
@@ -45,8 +48,16 @@ pub enum Problem {
 impl Verdict {
     /// That on a test of which nothing ran.
     pub fn not_run(code: Code, problem: Problem) -> Self {
+        let (transcript, stale_run_lines, skipped) = Default::default();
+        Self { code, problems: vec![problem], run_lines: 0, transcript, stale_run_lines, skipped }
+    }
+
+    /// That on a test of which nothing more is asked than lit's verdict.
+    pub fn of(outcome: runner::Outcome) -> Self {
+        let runner::Outcome { code, problems, run_lines, transcript, .. } = outcome;
+        let problems = problems.into_iter().map(Problem::Run).collect();
         let (stale_run_lines, skipped) = Default::default();
-        Self { code, problems: vec![problem], run_lines: 0, stale_run_lines, skipped }
+        Self { code, problems, run_lines, transcript, stale_run_lines, skipped }
     }
 
     fn fail(&mut self, problem: Problem) {
@@ -62,7 +73,7 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ve
         Err(error) => return Some(Verdict::not_run(Code::Unresolved, Problem::Unreadable(error))),
     };
     let parsed = &runner.parse(test, &checks);
-    let runner::Outcome { code, mut problems, run_lines, captured } =
+    let runner::Outcome { code, mut problems, run_lines, captured, transcript } =
         runner.run(parsed, prefixes, &[])?;
     let is_exact =
         parsed.is_generated() && test.suite.config.as_ref().is_some_and(Config::is_exact);
@@ -80,6 +91,7 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ve
         code,
         problems: problems.into_iter().map(Problem::Run).collect(),
         run_lines,
+        transcript,
         stale_run_lines: stale_run_lines.unwrap_or_default(),
         skipped: Skipped::default(),
     };

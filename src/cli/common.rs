@@ -14,10 +14,12 @@ use super::explain::Explainer;
 use crate::amdgpu::audit;
 use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
 use crate::review::golden;
-use crate::runner::{FileCheckChoice, LastFailures, Runner};
+use crate::runner::{self, FileCheckChoice, LastFailures, Runner};
 use crate::shell::quote;
 use crate::skipped::Item;
-use crate::suite::{self, CONFIG_FILE, Discovery, Omission, Parsed, PrefixFilter, Setup, Test};
+use crate::suite::{
+    self, CONFIG_FILE, Discovery, Omission, Parsed, PrefixFilter, Setup, Test, UnitTests,
+};
 use crate::words;
 
 /// Stands in for `--llvm-bin`.
@@ -26,7 +28,7 @@ pub const LLVM_BIN_VARIABLE: &str = "ATOMCHECK_LLVM_BIN";
 /// Which tests, and which of their RUN lines.
 #[derive(Clone, Default, clap::Args)]
 pub struct Selection {
-    /// Files, folders or globs [default: the suite of the nearest atomcheck.toml, or suites/]
+    /// Files, folders or globs [default: the suite of the nearest atomcheck.toml, or suites/, or this folder]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
 
@@ -35,7 +37,14 @@ pub struct Selection {
     prefixes: Vec<glob::Pattern>,
 
     /// How many jobs to run at once [default: one for each core]
-    #[arg(short, long, value_name = "N", alias = "workers", alias = "threads")]
+    #[arg(
+        short,
+        long,
+        value_name = "N",
+        alias = "workers",
+        alias = "threads",
+        env = "LIT_MAX_WORKERS"
+    )]
     jobs: Option<NonZeroUsize>,
 }
 
@@ -78,6 +87,13 @@ pub struct Compiler {
     /// A parameter for a lit configuration
     #[arg(short = 'D', long = "param", value_name = "NAME=VALUE")]
     lit_parameters: Vec<String>,
+
+    /// A folder that a lit configuration is to search for programs first
+    #[arg(long = "path", value_name = "DIR", hide = true)]
+    lit_path: Vec<PathBuf>,
+
+    #[arg(skip)]
+    pub unit_tests: UnitTests,
 }
 
 /// The output formats of a command that lists findings.
@@ -105,7 +121,8 @@ impl Selection {
             engine: Some(engine),
             engine_choice: compiler.engine,
             llvm_bin: llvm_bin.map(std::path::absolute).transpose()?,
-            lit_parameters: compiler.lit_parameters.clone(),
+            lit_arguments: compiler.lit_arguments()?,
+            unit_tests: compiler.unit_tests,
             state_dir: state_dir().filter(|_| !compiler.no_cache),
         })
     }
@@ -155,7 +172,9 @@ impl Selection {
         for digest in digests {
             discovery.skipped.add(Item::File(digest), &Omission::Digest);
         }
-        if discovery.tests.is_empty() {
+        // A hook names whatever files are staged, and there need be no test among them.
+        let are_all_files = !self.paths.is_empty() && self.paths.iter().all(|path| path.is_file());
+        if discovery.tests.is_empty() && !are_all_files {
             let paths = self.paths.iter().map(|path| path.to_string_lossy());
             let place =
                 if self.paths.is_empty() { "the suite".into() } else { words::list(paths, 3) };
@@ -213,14 +232,32 @@ impl Compiler {
         llvm_bin.chain(engine).chain(filecheck).chain(parameters).collect()
     }
 
-    pub fn runner<'a>(&self, engine: &'a Engine) -> anyhow::Result<Runner<'a>> {
-        let filecheck = match self.external_filecheck {
-            true => FileCheckChoice::External,
-            false => FileCheckChoice::InProcess,
-        };
-        Runner::new(engine, self.timeout, filecheck)
-            .context("cannot make a temporary folder; check TMPDIR")
+    fn lit_arguments(&self) -> std::io::Result<Vec<String>> {
+        let parameters = self.lit_parameters.iter().map(|it| Ok(format!("--param={it}")));
+        let folder = |it| Ok(format!("--path={}", std::path::absolute(it)?.display()));
+        parameters.chain(self.lit_path.iter().map(folder)).collect()
     }
+
+    pub fn runner_settings(&self) -> runner::Settings {
+        runner::Settings {
+            timeout_seconds: self.timeout,
+            time_limit_seconds: self.timeout.map(|_| 0),
+            filecheck: match self.external_filecheck {
+                true => FileCheckChoice::External,
+                false => FileCheckChoice::InProcess,
+            },
+            output_root: state_dir().map(|dir| dir.join("output")),
+            ..runner::Settings::default()
+        }
+    }
+
+    pub fn runner<'a>(&self, engine: &'a Engine) -> anyhow::Result<Runner<'a>> {
+        runner_with(engine, self.runner_settings())
+    }
+}
+
+pub fn runner_with(engine: &Engine, settings: runner::Settings) -> anyhow::Result<Runner<'_>> {
+    Runner::new(engine, settings).context("cannot make a temporary folder; check TMPDIR")
 }
 
 /// The first line of a command's output: the LLVM, or the several, that `tests` run against.
@@ -251,7 +288,7 @@ pub fn no_such_prefix_among(
     anyhow!("no RUN line has a prefix that --prefix matches; they have {known}")
 }
 
-/// Where the evaluated lit configurations and the last run's failures are kept. The cache
+/// Where the evaluated lit configurations, the last run's failures and `%t` are kept. The cache
 /// directory may be shared, and `cache clear` removes this folder whole, so its name is ours alone.
 pub fn state_dir() -> Option<PathBuf> {
     Some(engine::cache_dir()?.join("atomcheck-state"))

@@ -32,7 +32,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let Discovery { tests, mut skipped } = args.selection.tests()?;
     let filter = args.selection.prefixes();
     let mut linted: Vec<_> = tests.par_iter().map(|test| lint::lint(test, &filter)).collect();
-    if linted.iter().all(Option::is_none) {
+    if !tests.is_empty() && linted.iter().all(Option::is_none) {
         return Err(common::no_such_prefix(&tests));
     }
     lint::drop_prefixes_read_elsewhere(&tests, &mut linted);

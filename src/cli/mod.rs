@@ -12,10 +12,12 @@ mod lint;
 mod manual;
 mod progress;
 mod run;
+mod show;
 mod stand_in;
 mod terminal;
 mod update;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -49,6 +51,8 @@ struct Cli {
 enum Command {
     /// Run tests as lit would, every RUN line in parallel
     Run(run::Args),
+    /// Show a test's commands and their whole output, or debug its compiler
+    Show(show::Args),
     /// Regenerate CHECK lines and golden digests
     Update(update::Args),
     /// Show what changed in the CHECK lines, each distinct change once
@@ -109,6 +113,7 @@ pub fn main() -> ExitCode {
     }
     let outcome = match stand_in::script() {
         Some(script) => stand_in::main(script),
+        None if run::lit::is_called_as_lit() => run::lit::main(),
         None => parse_arguments().and_then(dispatch),
     };
     let exit = outcome.unwrap_or_else(|error| {
@@ -125,11 +130,22 @@ pub fn main() -> ExitCode {
 }
 
 fn parse_arguments() -> anyhow::Result<Cli> {
-    Cli::try_parse().or_else(|error| {
+    let words = Vec::from_iter(std::env::args_os());
+    let cli = parse(&words)?;
+    if !matches!(cli.command, Command::Run(_)) || std::env::var_os("LIT_OPTS").is_none() {
+        return Ok(cli);
+    }
+    Cli::try_parse_from(run::lit::with_options_from_environment(words)?).map_err(|error| {
+        let error = error.to_string();
+        let first = error.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        anyhow::anyhow!("cannot honour LIT_OPTS: {first}")
+    })
+}
+
+fn parse(words: &[OsString]) -> anyhow::Result<Cli> {
+    Cli::try_parse_from(words).or_else(|error| {
         // clap would repeat a bad argument to the terminal as it is.
-        if error.use_stderr()
-            && std::env::args_os().any(|word| word.to_string_lossy().contains(steers))
-        {
+        if error.use_stderr() && words.iter().any(|word| word.to_string_lossy().contains(steers)) {
             anyhow::bail!("{}", error.to_string().trim_start_matches("error: ").trim_end());
         }
         error.exit()
@@ -143,7 +159,8 @@ fn dispatch(Cli { command, color }: Cli) -> anyhow::Result<Exit> {
         clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
     }
     match command {
-        Command::Run(args) => run::main(args),
+        Command::Run(args) => run::main(args, run::Voice::Atomcheck),
+        Command::Show(args) => show::main(args),
         Command::Update(args) => update::main(args),
         Command::Diff(args) => diff::main(args),
         Command::Audit(args) => audit::main(args),

@@ -48,6 +48,14 @@ impl Progress {
         }
     }
 
+    /// Takes the bar away while `print` writes.
+    pub fn above(&self, print: impl FnOnce()) {
+        match &self.bar {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+
     /// Counts a finished test, and gives the number that have failed.
     pub fn advance(&self, failed: bool) -> usize {
         let mut tally = lock(&self.tally);

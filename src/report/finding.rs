@@ -2,30 +2,24 @@
 
 use std::fmt::Display;
 
-use bstr::ByteSlice;
 use filecheck::Row;
 
+use super::excerpt::Excerpt;
 use crate::amdgpu::audit::Violation;
 use crate::update::{self, Change};
 use crate::{runner, verdict};
 
-/// How much of a failing command's output is kept.
-const OUTPUT_LINES: usize = 12;
-const LINE_WIDTH: usize = 300;
-/// How many lines are kept before the one that names the cause. A verifier explains itself there.
-const LEAD_IN: usize = 3;
-/// How a line that names the cause of a failure is known, surest first.
-const CAUSES: [&[&str]; 2] = [
-    &[
-        "*** Bad machine code",
-        "Assertion `",
-        "Assertion failed",
-        "LLVM ERROR",
-        "UNREACHABLE executed",
-        "Sanitizer: ",
-    ],
-    &["error:"],
-];
+/// Who has to deal with a finding, most urgent first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Triage {
+    /// A tool crashed or hung.
+    Crash,
+    #[default]
+    Person,
+    /// Regenerating the test would mend it.
+    Update,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Finding {
@@ -41,8 +35,9 @@ pub struct Finding {
     /// What the failing command printed, or any longer explanation.
     pub details: Vec<String>,
     pub command: Option<String>,
-    /// Whether regenerating the test would mend it.
-    pub is_updatable: bool,
+    /// The line of the details that tells this failure from others with its message.
+    pub cause: Option<String>,
+    pub triage: Triage,
 }
 
 /// What equal findings in different places have in common.
@@ -58,11 +53,13 @@ impl Finding {
         let kind = (&problem).into();
         match problem {
             verdict::Problem::Run(problem) => {
-                let is_updatable = problem.line().is_some_and(|it| stale_run_lines.contains(&it));
-                Self::of_run(problem).into_iter().map(|it| Self { is_updatable, ..it }).collect()
+                let is_stale = problem.line().is_some_and(|it| stale_run_lines.contains(&it));
+                let mended = |it| Self { triage: Triage::Update, details: Vec::new(), ..it };
+                let findings = Self::of_run(problem).into_iter();
+                findings.map(|it| if is_stale { mended(it) } else { it }).collect()
             }
             verdict::Problem::Stale(change) => {
-                vec![Self { is_updatable: true, ..Self::of_change(&change) }]
+                vec![Self { triage: Triage::Update, ..Self::of_change(&change) }]
             }
             verdict::Problem::Violation(violation) => vec![Self::of_violation(&violation)],
             verdict::Problem::NothingAudited(ref it) => {
@@ -90,13 +87,18 @@ impl Finding {
                     prefixes: prefixes.clone(),
                     message: failure.message,
                     rows: failure.rows,
+                    details: failure.variables,
                     ..whole.clone()
                 };
                 failures.into_iter().map(finding).collect()
             }
             runner::Problem::Command { command, failure, .. } => {
-                let (message, details) = (failure.to_string(), excerpt(&failure.output));
-                vec![Self { message, details, command: Some(command), ..whole }]
+                let Excerpt { lines: details, cause, has_crash_report } =
+                    Excerpt::of(&failure.output);
+                let is_crash = has_crash_report || failure.cause.is_crash_or_hang();
+                let triage = if is_crash { Triage::Crash } else { Triage::Person };
+                let (message, command) = (failure.to_string(), Some(command));
+                vec![Self { message, details, command, cause, triage, ..whole }]
             }
             _ => vec![whole],
         }
@@ -132,7 +134,7 @@ impl Finding {
             self.rows.iter().filter(|row| matches!(row, Row::Expected(_) | Row::Actual(_)));
         match changed.cloned().collect::<Vec<_>>() {
             rows if rows.is_empty() => {
-                let cause = self.details.get(cause_among(&self.details).unwrap_or(0));
+                let cause = self.cause.as_ref().or(self.details.first());
                 Likeness::Message(self.message.clone(), cause.cloned())
             }
             rows => Likeness::Change(rows),
@@ -157,25 +159,4 @@ pub fn describe(problem: runner::Problem) -> String {
     let lines =
         Finding::of_run(problem).into_iter().flat_map(|it| [vec![it.message], it.details].concat());
     Vec::from_iter(lines).join("\n")
-}
-
-/// The start of `output`, or the part around the cause where a dump comes before it.
-fn excerpt(output: &[u8]) -> Vec<String> {
-    let lines: Vec<&[u8]> = output.trim_end().lines().collect();
-    let start = match cause_among(&lines) {
-        Some(cause) if lines.len() > OUTPUT_LINES && cause >= OUTPUT_LINES / 2 => cause - LEAD_IN,
-        _ => 0,
-    };
-    let end = lines.len().min(start + OUTPUT_LINES);
-    let shorten = |line: &&[u8]| line.chars().take(LINE_WIDTH).collect::<String>();
-    let omitted = |count, what| (count > 0).then(|| crate::words::count(count, what));
-    let before = omitted(start, "earlier line").map(|lines| format!("... {lines}"));
-    let after = omitted(lines.len() - end, "more line").map(|lines| format!("... and {lines}"));
-    before.into_iter().chain(lines[start..end].iter().map(shorten)).chain(after).collect()
-}
-
-fn cause_among(lines: &[impl AsRef<[u8]>]) -> Option<usize> {
-    CAUSES.iter().find_map(|signs| {
-        lines.iter().position(|line| signs.iter().any(|sign| line.as_ref().contains_str(sign)))
-    })
 }

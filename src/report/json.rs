@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::finding::Finding;
 use super::results::{Results, TestResult};
-use super::text;
 
 pub fn report(results: &Results) -> Value {
     json!({
@@ -18,12 +17,23 @@ pub fn report(results: &Results) -> Value {
 }
 
 fn test(result: &TestResult) -> Value {
-    let finding = |finding: &Finding| json!({ "kind": finding.kind, "line": finding.line, "function": finding.function, "prefixes": finding.prefixes, "message": finding.message });
+    let finding =
+        |Finding { kind, triage, line, function, prefixes, message, command, .. }: &Finding| {
+            json!({
+                "kind": kind,
+                "triage": triage,
+                "line": line,
+                "function": function,
+                "prefixes": prefixes,
+                "message": message,
+                "command": command,
+            })
+        };
     json!({
         "name": result.test.name(),
         "code": result.code,
         "elapsed": result.elapsed.as_secs_f64(),
-        "output": text::plain(result.test, &result.findings),
+        "output": result.whole_output(),
         "file": result.test.display_path().to_string_lossy(),
         "failing_prefixes": result.failing_prefixes,
         "findings": result.findings.iter().map(finding).collect::<Value>(),

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
 use super::results::{Results, TestResult};
-use super::text;
 use crate::runner::Code;
 
 /// The suite in which what could not run at all is reported.
@@ -42,9 +41,10 @@ fn case(result: &TestResult, suite: &str) -> TestCase {
         status
             .set_type(code.to_string())
             .set_message(&first.message)
-            .set_description(text::plain(test, findings));
+            .set_description(result.whole_output());
     }
-    let path = test.path_in_suite();
+    let name = test.name_in_suite();
+    let path = std::path::Path::new(&*name);
     let folder = path
         .parent()
         .map(|folder| folder.to_string_lossy().replace('.', "_"))

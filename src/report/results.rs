@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
-use super::finding::{Finding, Likeness};
+use super::finding::{Finding, Likeness, Triage};
+use super::transcript::Transcript;
 use crate::engine::Counters;
 use crate::runner::Code;
 use crate::skipped::{Item, Reason, Skipped};
@@ -18,7 +19,7 @@ const FINDINGS_PER_TEST: usize = 20;
 #[derive(Default)]
 pub struct Results<'a> {
     tests: BTreeMap<&'a Path, TestResult<'a>>,
-    groups: HashMap<Likeness, Group<'a>>,
+    groups: HashMap<(Triage, Likeness), Group<'a>>,
     /// What did not run, whether or not it has a result.
     pub skipped: Skipped,
     /// Which LLVM ran.
@@ -36,6 +37,18 @@ pub struct TestResult<'a> {
     pub failing_prefixes: Vec<String>,
     /// Its first few distinct findings.
     pub(super) findings: Vec<Finding>,
+    /// That of its most urgent finding.
+    pub(super) triage: Option<Triage>,
+    /// Its commands and their output, if they were recorded.
+    pub(super) transcript: String,
+}
+
+impl TestResult<'_> {
+    /// Its findings and its transcript, without colour.
+    pub(super) fn whole_output(&self) -> String {
+        super::text::plain(self.test, &self.findings)
+            + &crate::style::without_colour(&self.transcript)
+    }
 }
 
 /// Why a test that was found did not run.
@@ -48,6 +61,8 @@ pub enum NotRun {
     /// Either may come from the environment, unknown to the user.
     #[error("--filter or --filter-out, or their LIT_ variables")]
     Filtered,
+    #[error("{0}")]
+    Excluded(&'static str),
     #[error("unsupported, or no RUN line has a prefix that --prefix matches")]
     NoSelectedPrefix,
 }
@@ -57,7 +72,7 @@ impl Reason for NotRun {
         match self {
             Self::Unsupported(_) => "unsupported",
             Self::Stopped(_) => "stopped",
-            Self::Filtered => "filtered",
+            Self::Filtered | Self::Excluded(_) => "filtered",
             Self::NoSelectedPrefix => "no-selected-prefix",
         }
     }
@@ -75,10 +90,12 @@ pub(super) struct Group<'a> {
 }
 
 impl<'a> Results<'a> {
-    pub fn add(&mut self, test: &'a Test, verdict: Verdict, elapsed: Duration) {
-        let Verdict { code, problems, run_lines, stale_run_lines, skipped } = verdict;
+    pub fn add(&mut self, test: &'a Test, verdict: Verdict, elapsed: Duration) -> &TestResult<'a> {
+        let Verdict { code, problems, run_lines, transcript, stale_run_lines, skipped } = verdict;
+        let (failing_prefixes, findings, triage) = Default::default();
+        let transcript = Transcript(&transcript).to_string();
         let mut result =
-            TestResult { test, code, elapsed, failing_prefixes: Vec::new(), findings: Vec::new() };
+            TestResult { test, code, elapsed, failing_prefixes, findings, triage, transcript };
         let mut has_mismatch = false;
         for mut finding in
             problems.into_iter().flat_map(|it| Finding::of_verdict(it, &stale_run_lines))
@@ -100,8 +117,9 @@ impl<'a> Results<'a> {
                 result.findings.push(finding.clone());
             }
             if code.is_failure() {
+                result.triage = result.triage.into_iter().chain([finding.triage]).min();
                 self.groups
-                    .entry(likeness)
+                    .entry((finding.triage, likeness))
                     .or_insert_with(|| Group::new(test, &finding))
                     .add(test, finding);
             }
@@ -116,7 +134,7 @@ impl<'a> Results<'a> {
         }
         self.skipped.merge(skipped);
         self.run_lines += run_lines;
-        self.tests.insert(&test.path, result);
+        self.tests.entry(&test.path).or_insert(result)
     }
 
     pub fn leave_out(&mut self, test: &Test, reason: &NotRun) {
@@ -136,6 +154,11 @@ impl<'a> Results<'a> {
         }
     }
 
+    /// Forgets the tests that did not fail.
+    pub fn keep_only_failures(&mut self) {
+        self.tests.retain(|_, result| result.code.is_failure());
+    }
+
     /// In path order.
     pub fn tests(&self) -> impl Iterator<Item = &TestResult<'a>> {
         self.tests.values()
@@ -145,10 +168,12 @@ impl<'a> Results<'a> {
         self.tests().filter(|result| result.code.is_failure())
     }
 
-    /// The commonest first.
+    /// The most urgent first, and of those the commonest.
     pub(super) fn groups(&self) -> Vec<&Group<'a>> {
         let mut groups: Vec<&Group> = self.groups.values().collect();
-        groups.sort_by_key(|group| (Reverse(group.count), position(group.test, &group.finding)));
+        groups.sort_by_key(|group| {
+            (group.finding.triage, Reverse(group.count), position(group.test, &group.finding))
+        });
         groups
     }
 }

@@ -10,17 +10,19 @@ use filecheck::{CheckFile, Failure, Options};
 use rustc_hash::FxHashSet;
 
 use super::outcome::{Captured, Problem};
+use super::transcript::{Recording, Step};
 use super::unknown_target::UnknownTarget;
 use crate::engine::{Output, Status};
 use crate::files::ReadError;
-use crate::shell::{self, Cause, Checker, FileCheckCall, Input, Reply, Utility};
+use crate::shell::{self, Cause, Checker, FileCheckCall, Heard, Input, Reply, Utility};
 use crate::suite::PrefixFilter;
 use crate::sync::lock;
 use testfile::FeedId;
 
 /// Whose FileCheck checks, where a RUN line means LLVM's.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum FileCheckChoice {
+    #[default]
     InProcess,
     External,
 }
@@ -70,10 +72,18 @@ pub struct InProcess<'a> {
     /// By position in the present RUN line.
     mismatches: Vec<(usize, Problem)>,
     pub captured: Vec<Captured>,
+    recording: Recording,
+    /// Those of the present RUN line.
+    pub steps: Vec<Step>,
 }
 
 impl<'a> InProcess<'a> {
-    pub fn new(purpose: Purpose<'a>, source: &'a Path, stand_in: &'a StandIn) -> Self {
+    pub fn new(
+        purpose: Purpose<'a>,
+        source: &'a Path,
+        stand_in: &'a StandIn,
+        recording: Recording,
+    ) -> Self {
         Self {
             purpose,
             source,
@@ -84,6 +94,8 @@ impl<'a> InProcess<'a> {
             may_vary: false,
             mismatches: Vec::new(),
             captured: Vec::new(),
+            recording,
+            steps: Vec::new(),
         }
     }
 
@@ -162,7 +174,8 @@ impl<'a> InProcess<'a> {
             };
             self.mismatches.push((call.position, mismatch));
         }
-        let stderr = if call.wants_stderr { verdict.stderr() } else { Vec::new() };
+        let is_wanted = call.wants_stderr || self.recording != Recording::Nothing;
+        let stderr = if is_wanted { verdict.stderr() } else { Vec::new() };
         if let Some(timeout) = call.timeout
             && options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
         {
@@ -181,10 +194,7 @@ impl<'a> InProcess<'a> {
                 failures.clear();
             }
             let message = unknown.to_string();
-            failures.insert(
-                0,
-                Failure { line: None, prefix: None, label: None, message, rows: Vec::new() },
-            );
+            failures.insert(0, Failure { message, ..Failure::default() });
         }
         failures
     }
@@ -214,9 +224,12 @@ impl Checker for InProcess<'_> {
         Ok(reply)
     }
 
-    fn overhear(&mut self, output: &Output) {
-        self.overheard.extend_from_slice(&output.stderr);
-        self.may_vary |= output.may_vary;
+    fn overhear(&mut self, heard: Heard) {
+        if heard.program != "FileCheck" {
+            self.overheard.extend_from_slice(&heard.output.stderr);
+        }
+        self.may_vary |= heard.output.may_vary;
+        self.steps.extend(self.recording.step(&heard));
     }
 }
 
@@ -228,8 +241,8 @@ impl Checker for LastOutput {
         Ok(Reply::RunProgram)
     }
 
-    fn overhear(&mut self, output: &Output) {
-        self.0 = Some(output.clone());
+    fn overhear(&mut self, heard: Heard) {
+        self.0 = Some(heard.output.clone());
     }
 }
 

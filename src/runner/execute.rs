@@ -3,19 +3,20 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use filecheck::CheckFile;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::check::{FileCheckChoice, Purpose, StandIn};
+use super::intercept::Intercepted;
 use super::outcome::{Captured, Code, Outcome, Problem};
 use super::prepared::{Executed, Prepared};
 use super::schedule::{Order, Schedule};
 use super::starts::Starts;
-use crate::engine::interrupt::{self, ScratchDir};
-use crate::engine::{Engine, Output};
+use super::transcript::Recording;
+use super::workspace::Workspaces;
+use crate::engine::{Engine, Output, interrupt};
 use crate::suite::{Conditions, Parsed, PrefixFilter, RunLine, ScriptError, Test};
 use crate::sync::lock;
 use testfile::FeedId;
@@ -23,31 +24,32 @@ use testfile::FeedId;
 /// For each command.
 const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
 
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// For each command. It overrides the suites' own limits, and zero means none.
+    pub timeout_seconds: Option<u64>,
+    /// For a whole test, likewise.
+    pub time_limit_seconds: Option<u64>,
+    pub filecheck: FileCheckChoice,
+    /// Where `%t` is kept for tests that have no lit configuration.
+    pub output_root: Option<PathBuf>,
+    pub recording: Recording,
+}
+
 pub struct Runner<'a> {
-    engine: &'a Engine,
-    /// Overrides the suites' own. Zero means no limit.
-    timeout_seconds: Option<u64>,
+    pub(super) engine: &'a Engine,
+    pub(super) settings: Settings,
     stand_in: StandIn,
-    _scratch_guard: ScratchDir,
-    /// Without links, so that every spelling of `%t` starts with it.
-    scratch: PathBuf,
-    tests_started: AtomicUsize,
+    pub(super) workspaces: Workspaces,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(
-        engine: &'a Engine,
-        timeout_seconds: Option<u64>,
-        filecheck: FileCheckChoice,
-    ) -> io::Result<Self> {
-        let scratch = ScratchDir::new()?;
+    pub fn new(engine: &'a Engine, settings: Settings) -> io::Result<Self> {
         Ok(Self {
             engine,
-            timeout_seconds,
-            stand_in: StandIn { choice: filecheck, replaced: Default::default() },
-            scratch: scratch.path().canonicalize()?,
-            _scratch_guard: scratch,
-            tests_started: AtomicUsize::new(0),
+            stand_in: StandIn { choice: settings.filecheck, replaced: Default::default() },
+            workspaces: Workspaces::new(settings.output_root.as_deref())?,
+            settings,
         })
     }
 
@@ -56,15 +58,14 @@ impl<'a> Runner<'a> {
         lock(&self.stand_in.replaced).clone()
     }
 
-    /// Parses a version of `test` with a temporary folder that no other has.
+    /// Parses a version of `test` with the `%t` that it has when it runs.
     pub fn parse<'t>(&self, test: &'t Test, checks: &'t CheckFile) -> Parsed<'t> {
         self.parse_copy(test, checks, &test.path)
     }
 
     /// As [`Self::parse`], with the file `copy` as `%s`.
     pub fn parse_copy<'t>(&self, test: &'t Test, checks: &'t CheckFile, copy: &Path) -> Parsed<'t> {
-        let number = self.tests_started.fetch_add(1, Ordering::Relaxed);
-        let mut paths = test.paths(&self.scratch.join(number.to_string()));
+        let mut paths = self.workspaces.of(test).paths();
         paths.source = copy.to_owned();
         Parsed::with_paths(test, checks, paths)
     }
@@ -128,10 +129,27 @@ impl<'a> Runner<'a> {
         }
         let purpose =
             Purpose::Verify { checks: parsed.checks, prefixes, capture: parsed.is_generated() };
-        let (code, Executed { problems, captured, run_lines }) =
-            judge(&conditions, prefixes.is_everything(), || prepared.execute(&schedule, purpose));
-        prepared.clean_up(&schedule);
-        Ok(Some(Outcome { code, problems, run_lines, captured }))
+        prepared.recording = self.settings.recording;
+        let mut code = Code::Unresolved;
+        let Executed { problems, captured, transcript, run_lines } =
+            prepared.in_workspace(&schedule, || {
+                let executed;
+                (code, executed) = judge(&conditions, prefixes.is_everything(), || {
+                    prepared.execute(&schedule, purpose)
+                });
+                executed
+            });
+        let is_shown = self.settings.recording.covers(code);
+        let transcript = transcript.into_iter().filter(|_| is_shown);
+        let transcript = transcript.map(|jotting| prepared.spell(jotting)).collect();
+        Ok(Some(Outcome { code, problems, run_lines, captured, transcript }))
+    }
+
+    /// Runs what the command `wanted` depends on, and gives that command as it would have started.
+    pub fn intercept(&self, parsed: &Parsed, wanted: FeedId) -> Result<Intercepted, Problem> {
+        let prepared = self.prepare(parsed, parsed.run_lines()?);
+        let schedule = plan(&prepared, Order::Strict, |index| index == wanted.run);
+        prepared.intercept(&schedule.as_one_chain(), wanted)
     }
 
     /// What the `wanted` FileCheck calls would read, in their order. Nothing is checked.
@@ -157,9 +175,9 @@ impl<'a> Runner<'a> {
         let prepared = self.prepare(parsed, parsed.run_lines()?);
         let wanted_runs: FxHashSet<usize> = wanted.iter().map(|id| id.run).collect();
         let schedule = plan(&prepared, Order::Free, |index| wanted_runs.contains(&index));
-        let Executed { problems, captured, .. } =
-            prepared.execute(&schedule, Purpose::Capture(&wanted.iter().copied().collect()));
-        prepared.clean_up(&schedule);
+        let wanted = wanted.iter().copied().collect();
+        let Executed { problems, captured, .. } = prepared
+            .in_workspace(&schedule, || prepared.execute(&schedule, Purpose::Capture(&wanted)));
         problems.into_iter().next().map_or(Ok(captured), Err)
     }
 
@@ -169,30 +187,38 @@ impl<'a> Runner<'a> {
     }
 
     fn prepare<'t>(&'t self, parsed: &'t Parsed, run_lines: &'t [RunLine]) -> Prepared<'t> {
-        let folder = parsed.paths.temporary.ancestors().nth(2).unwrap_or(&self.scratch);
+        let workspace = self.workspaces.of(parsed.test);
         Prepared {
             engine: self.engine,
             stand_in: &self.stand_in,
             timeout: self.timeout(parsed.test),
-            starts: Starts::of(run_lines, folder),
+            time_limit: self.time_limit(parsed.test),
+            starts: Starts::of(run_lines, &workspace.output()),
+            recording: Recording::Nothing,
             test: parsed.test,
-            scratch: &self.scratch,
-            folder,
+            workspace,
             source: &parsed.paths.source,
             run_lines,
         }
     }
 
-    fn timeout(&self, test: &Test) -> Option<Duration> {
+    pub(super) fn timeout(&self, test: &Test) -> Option<Duration> {
         let configured = test.suite.config.as_ref().and_then(|config| config.timeout);
-        let seconds = self.timeout_seconds.or(configured).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
-        (seconds > 0).then(|| Duration::from_secs(seconds))
+        limit(self.settings.timeout_seconds.or(configured).unwrap_or(DEFAULT_TIMEOUT_SECONDS))
     }
+
+    pub(super) fn time_limit(&self, test: &Test) -> Option<Duration> {
+        limit(self.settings.time_limit_seconds.unwrap_or(test.folder.time_limit))
+    }
+}
+
+fn limit(seconds: u64) -> Option<Duration> {
+    (seconds > 0).then(|| Duration::from_secs(seconds))
 }
 
 fn plan(prepared: &Prepared, order: Order, is_wanted: impl Fn(usize) -> bool) -> Schedule {
     let order = if prepared.test.folder.external_shell { Order::External } else { order };
-    Schedule::new(prepared.run_lines, prepared.folder, order, is_wanted)
+    Schedule::new(prepared.run_lines, &prepared.workspace.output(), order, is_wanted)
 }
 
 /// Makes as many attempts as the test is allowed, and gives the last with its code. `is_whole` is

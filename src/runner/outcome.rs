@@ -1,7 +1,9 @@
 //! What came of running a test.
 
-use std::fmt;
+use std::time::Duration;
+use std::{fmt, io};
 
+use super::transcript::LineRecord;
 use crate::engine::Status;
 use crate::shell::{self, Cause};
 use crate::suite::ScriptError;
@@ -45,12 +47,20 @@ pub struct Outcome {
     pub run_lines: usize,
     /// What each FileCheck call of a generated test read.
     pub captured: Vec<Captured>,
+    /// Empty unless the runner is recording.
+    pub transcript: Vec<LineRecord>,
 }
 
 impl Outcome {
     /// The outcome of a test of which nothing ran.
     pub fn not_run(code: Code, problem: Problem) -> Self {
-        Self { code, problems: vec![problem], run_lines: 0, captured: Vec::new() }
+        Self {
+            code,
+            problems: vec![problem],
+            run_lines: 0,
+            captured: Vec::new(),
+            transcript: Vec::new(),
+        }
     }
 }
 
@@ -83,16 +93,30 @@ pub enum Problem {
     Unreached { line: usize },
     #[error("cannot make a folder for the test to run in: {0}")]
     NoFolder(String),
+    #[error("the test took more than its limit of {limit:?}")]
+    TooSlow { line: usize, limit: Duration },
+    #[error("it calls `GTEST_SKIP`")]
+    SkipsItself,
+}
+
+impl From<io::Error> for Problem {
+    fn from(error: io::Error) -> Self {
+        Self::NoFolder(error.to_string())
+    }
 }
 
 impl Problem {
     pub fn line(&self) -> Option<usize> {
         match self {
-            Self::Mismatch { line, .. } | Self::Unreached { line } => Some(*line),
+            Self::Mismatch { line, .. } | Self::Unreached { line } | Self::TooSlow { line, .. } => {
+                Some(*line)
+            }
             Self::Command { line, .. } => *line,
             Self::BadDirective(error) => error.line,
             Self::ByteOrderMark => Some(1),
-            Self::Unsupported(_) | Self::UnexpectedPass | Self::NoFolder(_) => None,
+            Self::Unsupported(_) | Self::UnexpectedPass | Self::NoFolder(_) | Self::SkipsItself => {
+                None
+            }
         }
     }
 
@@ -104,8 +128,12 @@ impl Problem {
 
     /// The code of a test whose first problem this is.
     pub(super) fn code(&self) -> Code {
-        let Self::Command { failure, .. } = self else {
-            return Code::Fail;
+        let failure = match self {
+            Self::Command { failure, .. } => failure,
+            Self::TooSlow { .. } => return Code::Timeout,
+            // No `XFAIL` is about this.
+            Self::NoFolder(_) => return Code::Unresolved,
+            _ => return Code::Fail,
         };
         match failure.cause {
             Cause::Ended(Status::TimedOut(_)) => Code::Timeout,

@@ -1,35 +1,36 @@
 //! Hands the RUN lines of one test to shells, and gathers what came of them.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use rayon::prelude::*;
+use testfile::FeedId;
 
 use super::bash::{self, BashScript};
 use super::check::{InProcess, LastOutput, Purpose, StandIn};
+use super::intercept::{Intercepted, Interceptor};
 use super::outcome::{Captured, Problem};
 use super::schedule::Schedule;
 use super::starts::Starts;
+use super::transcript::{Jotting, LineRecord, Recording};
+use super::workspace::Workspace;
 use crate::engine::{Engine, Output, Start, Status};
-use crate::shell::{Effects, List, Shell, State, verbatim};
+use crate::shell::{List, Shell, State};
 use crate::suite::{RunLine, Test};
 
-/// The folder of `%t`, inside the test's own.
-const OUTPUT: &str = "Output";
-
-/// One test, with its RUN lines expanded for a temporary folder of its own.
+/// One test, with its RUN lines expanded for its workspace.
 pub struct Prepared<'a> {
     pub engine: &'a Engine,
     pub stand_in: &'a StandIn,
     /// For each command.
     pub timeout: Option<Duration>,
+    /// For all of them together.
+    pub time_limit: Option<Duration>,
     pub starts: Starts,
+    pub recording: Recording,
     pub test: &'a Test,
-    /// The temporary folder of the whole run.
-    pub scratch: &'a Path,
-    /// The test's own, inside `scratch`. It is made only if a RUN line may use it.
-    pub folder: &'a Path,
+    pub workspace: Workspace<'a>,
     /// `%s`
     pub source: &'a Path,
     pub run_lines: &'a [RunLine],
@@ -40,41 +41,84 @@ pub struct Prepared<'a> {
 pub struct Executed {
     pub problems: Vec<Problem>,
     pub captured: Vec<Captured>,
+    pub transcript: Vec<Jotting>,
     /// How many ran.
     pub run_lines: usize,
 }
 
+impl From<io::Error> for Executed {
+    fn from(error: io::Error) -> Self {
+        Self { problems: vec![error.into()], ..Self::default() }
+    }
+}
+
 impl Prepared<'_> {
+    /// Does `work` as the only user of a cleared workspace.
+    pub fn in_workspace(&self, schedule: &Schedule, work: impl FnOnce() -> Executed) -> Executed {
+        let _tenancy = match self.workspace.occupy(schedule) {
+            Ok(tenancy) => tenancy,
+            Err(error) => return error.into(),
+        };
+        let executed = work();
+        // A command that is printed must find its files.
+        let is_printed = !executed.problems.is_empty() || self.recording > Recording::Failures;
+        if schedule.needs_folder() && !is_printed {
+            self.workspace.discard_private();
+        }
+        executed
+    }
+
     pub fn execute(&self, schedule: &Schedule, purpose: Purpose) -> Executed {
-        self.try_execute(schedule, purpose).unwrap_or_else(|error| Executed {
-            problems: vec![Problem::NoFolder(error.to_string())],
-            ..Executed::default()
-        })
+        self.try_execute(schedule, purpose).unwrap_or_else(Executed::from)
     }
 
     /// What a command that is on no RUN line prints. It must touch no file but those that it names.
     pub fn output_of(&self, argv: &[String]) -> Result<Output, Problem> {
         let command = List::single(argv.iter().map(Into::into));
-        let mut last = LastOutput(None);
-        match self.shell(self.state()).run(&command, &|_| Start::Any, &mut last) {
+        let (mut shell, mut last) = (self.shell(self.workspace.plain_state()), LastOutput(None));
+        match shell.run(&command, &|_| Start::Any, &mut last) {
             Ok(()) => Ok(last.0.unwrap_or(Status::Exited(0).into())),
             Err(failure) => Err(Problem::Command {
                 line: None,
-                command: command.to_string(),
+                command: shell.pasteable(&command),
                 failure: failure.into(),
             }),
         }
     }
 
-    fn state(&self) -> State {
-        let mut state = State::new(self.scratch.to_owned(), self.test.folder.environment.clone());
-        // What tools leave behind then goes with the scratch folder.
-        state.environment.set("TMPDIR", self.scratch);
-        state
+    /// Runs the schedule's one chain as far as the command `wanted`.
+    pub fn intercept(&self, schedule: &Schedule, wanted: FeedId) -> Result<Intercepted, Problem> {
+        let _tenancy = self.workspace.occupy(schedule)?;
+        let mut shell = self.shell(self.workspace.initial_state(schedule)?);
+        let input_file = self.workspace.paths().temporary.with_added_extension("stdin");
+        let mut interceptor = Interceptor { position: None, input_file, caught: None };
+        for index in schedule.chains.concat() {
+            let RunLine { line, ref commands, .. } = self.run_lines[index];
+            interceptor.position = (index == wanted.run).then_some(wanted.position);
+            let command = shell.pasteable(commands);
+            let result = shell.run(commands, &|_| Start::Any, &mut interceptor);
+            if let Some(caught) = interceptor.caught {
+                return Ok(caught);
+            }
+            result.map_err(|failure| Problem::Command {
+                line: Some(line),
+                command,
+                failure: failure.into(),
+            })?;
+        }
+        Err(Problem::Unreached { line: self.run_lines[wanted.run].line })
+    }
+
+    pub fn spell(&self, jotting: Jotting) -> LineRecord {
+        let Jotting { line, commands, state, mut steps, has_failed } = jotting;
+        let shell = self.shell(state);
+        let words: Vec<String> = commands.commands().map(|it| shell.pasteable_words(it)).collect();
+        steps.iter_mut().for_each(|step| step.command.clone_from(&words[step.position]));
+        LineRecord { line: Some(line), command: shell.pasteable(&commands), steps, has_failed }
     }
 
     fn try_execute(&self, schedule: &Schedule, purpose: Purpose) -> io::Result<Executed> {
-        let state = self.initial_state(schedule)?;
+        let state = self.workspace.initial_state(schedule)?;
         if self.test.folder.external_shell {
             return self.execute_in_bash(&schedule.chains.concat(), state, purpose);
         }
@@ -83,38 +127,18 @@ impl Prepared<'_> {
         let mut all = each.reduce(Executed::default, |mut all, more| {
             all.problems.extend(more.problems);
             all.captured.extend(more.captured);
+            all.transcript.extend(more.transcript);
             all.run_lines += more.run_lines;
             all
         });
-        // A tool wrote a file that no word of its line gave away. Another line may depend on it.
-        if schedule.chains.len() > 1
-            && self.folder.read_dir()?.flatten().any(|entry| entry.file_name() != OUTPUT)
-        {
-            fs::remove_dir_all(self.folder)?;
+        // Another line may depend on that file.
+        if schedule.chains.len() > 1 && self.workspace.has_unforeseen_file()? {
+            self.workspace.discard_private();
             return self.try_execute(&schedule.as_one_chain(), purpose);
         }
         all.problems.sort_by_key(Problem::line);
+        all.transcript.sort_by_key(|record| record.line);
         Ok(all)
-    }
-
-    fn initial_state(&self, schedule: &Schedule) -> io::Result<State> {
-        let (test, mut state) = (self.test, self.state());
-        if schedule.needs_folder() {
-            state.cwd = self.folder.to_owned();
-            fs::create_dir_all(match schedule.effects {
-                Effects::None => self.folder.to_owned(),
-                _ => self.folder.join(OUTPUT),
-            })?;
-        }
-        if schedule.effects == Effects::Unknown {
-            state.environment.set("LIT_CURRENT_TESTCASE", test.name());
-            // Relative paths in a lit suite's tests start where lit would run them.
-            if let Some(exec_root) = test.suite.exec_root.as_ref().filter(|root| root.is_dir()) {
-                state.cwd = exec_root.join(test.path_in_suite().parent().unwrap_or(Path::new("")));
-                fs::create_dir_all(&state.cwd)?;
-            }
-        }
-        Ok(state)
     }
 
     fn shell(&self, state: State) -> Shell<'_> {
@@ -125,7 +149,7 @@ impl Prepared<'_> {
             suite_path: folder.environment.get("PATH").unwrap_or_default(),
             state,
             pipefail: folder.pipefail,
-            timeout: self.timeout,
+            timeout: self.timeout.into_iter().chain(self.time_limit).min(),
         }
     }
 
@@ -137,15 +161,29 @@ impl Prepared<'_> {
         schedule: &Schedule,
     ) -> Executed {
         let mut shell = self.shell(state);
-        let mut checker = InProcess::new(purpose, self.source, self.stand_in);
-        let mut executed = Executed::default();
+        let mut checker = InProcess::new(purpose, self.source, self.stand_in, self.recording);
+        let (mut executed, started) = (Executed::default(), Instant::now());
         for &index in chain {
             let RunLine { line, ref commands, .. } = self.run_lines[index];
             checker.begin(index, line);
             executed.run_lines += 1;
-            let start_of = |command: &_| self.starts.get(index, command);
-            let Err(failure) = shell.run(commands, &start_of, &mut checker) else {
-                continue;
+            let before = shell.state.clone();
+            let result = shell.run(commands, &|it| self.starts.get(index, it), &mut checker);
+            if self.recording != Recording::Nothing {
+                executed.transcript.push(Jotting {
+                    line,
+                    commands: commands.clone(),
+                    state: before.clone(),
+                    steps: std::mem::take(&mut checker.steps),
+                    has_failed: result.is_err(),
+                });
+            }
+            let Err(failure) = result else {
+                match self.time_limit.filter(|limit| started.elapsed() > *limit) {
+                    Some(limit) => executed.problems.push(Problem::TooSlow { line, limit }),
+                    None => continue,
+                }
+                break;
             };
             let mismatch = checker.take_mismatch(failure.position);
             // Only if the whole line ran are the next one's inputs in place.
@@ -154,7 +192,7 @@ impl Prepared<'_> {
                 && commands.pipelines.len() == 1;
             executed.problems.push(mismatch.unwrap_or_else(|| Problem::Command {
                 line: Some(line),
-                command: commands.to_string(),
+                command: self.shell(before).pasteable(commands),
                 failure: failure.into(),
             }));
             if !goes_on {
@@ -174,35 +212,39 @@ impl Prepared<'_> {
             run_lines: self.run_lines,
             purpose,
             environment: &self.test.folder.environment,
-            folder: self.folder,
+            folder: &self.workspace.private,
         };
+        fs::create_dir_all(script.folder)?;
         fs::write(script.path(), script.text(chain))?;
         let pipefail = if self.test.folder.pipefail { "-o" } else { "+o" };
         let bash =
             List::single(["bash".into(), pipefail.into(), "pipefail".into(), script.path().into()]);
-        let mut listener = InProcess::new(purpose, self.source, self.stand_in);
-        let result = self.shell(state).run(&bash, &|_| Start::Plain, &mut listener);
+        let mut listener = InProcess::new(purpose, self.source, self.stand_in, self.recording);
+        let mut shell = self.shell(state);
+        let result = shell.run(&bash, &|_| Start::Plain, &mut listener);
 
         let sections: Vec<_> = bash::sections(&listener.overheard).collect();
+        let line = self.run_lines[sections.last().map_or(chain[0], |last| last.run)].line;
+        let transcript = (self.recording != Recording::Nothing).then(|| Jotting {
+            line: self.run_lines[chain[0]].line,
+            commands: bash.clone(),
+            state: shell.state.clone(),
+            steps: std::mem::take(&mut listener.steps),
+            has_failed: result.is_err(),
+        });
         let problems = result.err().map(|mut failure| {
-            let last = sections.last();
-            let RunLine { line, text, .. } =
-                &self.run_lines[last.map_or(chain[0], |last| last.run)];
-            failure.output = last.map_or(failure.output, |last| last.stderr.to_vec());
-            let command = verbatim::restore(text.trim()).to_string_lossy().into_owned();
-            Problem::Command { line: Some(*line), command, failure: failure.into() }
+            failure.output = sections.last().map_or(failure.output, |last| last.stderr.to_vec());
+            Problem::Command {
+                line: Some(line),
+                command: shell.pasteable(&bash),
+                failure: failure.into(),
+            }
         });
         Ok(Executed {
             problems: Vec::from_iter(problems),
             captured: sections.iter().flat_map(|section| script.captured(section)).collect(),
+            transcript: Vec::from_iter(transcript),
             run_lines: sections.len(),
         })
-    }
-
-    pub fn clean_up(&self, schedule: &Schedule) {
-        if schedule.needs_folder() {
-            // The whole scratch folder goes at the end in any case.
-            let _ = fs::remove_dir_all(self.folder);
-        }
     }
 }

@@ -18,15 +18,21 @@ pub fn map_tests<'a, T: Send>(
 ) -> Vec<(&'a Test, T)> {
     let mut queue: Vec<&Test> = tests.iter().collect();
     queue.sort_by_key(|test| Reverse(test.size));
+    let mut results = map_in_order(&queue, |&test| (test, work(test)));
+    results.sort_by_key(|&(test, _)| &test.path);
+    results
+}
+
+/// As [`map_tests`], starting the jobs in their order. The results come in none.
+pub fn map_in_order<'a, J: Sync, T: Send>(
+    queue: &'a [J],
+    work: impl Fn(&'a J) -> T + Sync,
+) -> Vec<T> {
     let next = AtomicUsize::new(0);
     let take =
         || queue.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !interrupt::requested());
-    let by_thread = rayon::broadcast(|_| {
-        std::iter::from_fn(take).map(|&test| (test, work(test))).collect::<Vec<_>>()
-    });
-    let mut results: Vec<_> = by_thread.into_iter().flatten().collect();
-    results.sort_by_key(|&(test, _)| &test.path);
-    results
+    let by_thread = rayon::broadcast(|_| std::iter::from_fn(take).map(&work).collect::<Vec<_>>());
+    by_thread.into_iter().flatten().collect()
 }
 
 /// How closely a test's run must follow lit's.
@@ -87,7 +93,6 @@ impl Schedule {
         Self { chains: vec![chain], effects: Effects::Unknown, order: self.order }
     }
 
-    /// Lines that overlap run in a folder of their own, where an unforeseen file shows.
     pub fn needs_folder(&self) -> bool {
         self.effects != Effects::None || self.chains.len() > 1
     }

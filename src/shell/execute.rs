@@ -39,11 +39,29 @@ pub enum Reply {
     RunProgram,
 }
 
+/// A command that has run.
+pub struct Heard<'a> {
+    /// Its position in its RUN line.
+    pub position: usize,
+    pub program: &'a str,
+    /// What it wrote, before any redirection but `2>&1`.
+    pub output: &'a Output,
+    /// Whether it counts as failed, after any `not`.
+    pub is_rejected: bool,
+    /// Whether a later stage or a file takes the stream.
+    pub is_stdout_read: bool,
+    pub is_stderr_read: bool,
+}
+
 pub trait Checker {
     fn check(&mut self, call: FileCheckCall) -> Result<Reply, Cause>;
 
-    /// Hears what each command wrote, before any redirection but `2>&1`.
-    fn overhear(&mut self, output: &Output);
+    /// May keep the command at `position` from starting its program.
+    fn allow(&mut self, _position: usize, _job: &Job) -> Result<(), Cause> {
+        Ok(())
+    }
+
+    fn overhear(&mut self, heard: Heard);
 }
 
 pub struct Shell<'a> {
@@ -145,8 +163,22 @@ impl Shell<'_> {
         let Some(mut output) = self.perform(&stage, &place, checker)? else {
             return Ok((None, Undelivered::default()));
         };
-        let Stage { invocation, streams, .. } = stage;
-        checker.overhear(&output);
+        let Stage { command, invocation, streams, .. } = stage;
+        let rejection = match output.status.clone() {
+            Status::Exited(_) | Status::Signalled(_) if invocation.accepts(&output.status) => None,
+            status @ (Status::Exited(_) | Status::Signalled(_)) if invocation.is_negated() => {
+                Some(Cause::Unexpected(status))
+            }
+            status => Some(Cause::Ended(status)),
+        };
+        checker.overhear(Heard {
+            position: command.position,
+            program: invocation.name(),
+            output: &output,
+            is_rejected: rejection.is_some(),
+            is_stdout_read: !place.is_last || streams.writes_stdout_to_file(),
+            is_stderr_read: streams.keeps_stderr(),
+        });
         let remark = invocation.remark(&output).unwrap_or_default();
         let messages = if streams.are_merged() && output.stderr.is_empty() {
             &mut output.stdout
@@ -154,15 +186,7 @@ impl Shell<'_> {
             &mut output.stderr
         };
         messages.extend(remark.bytes());
-
-        let rejection = match output.status {
-            Status::Exited(_) | Status::Signalled(_) if invocation.accepts(&output.status) => None,
-            status @ (Status::Exited(_) | Status::Signalled(_)) if invocation.is_negated() => {
-                Some(Cause::Unexpected(status))
-            }
-            status => Some(Cause::Ended(status)),
-        };
-        // The file goes with the test's temporary folder, and the reason for the failure with it.
+        // The reason for a failure belongs in the report, wherever the test sends it.
         let filed =
             (rejection.is_some() && streams.writes_stderr_to_file()).then(|| messages.clone());
         let size_limit = self.state.limits.file_size();
@@ -210,7 +234,7 @@ impl Shell<'_> {
         match reply {
             Reply::Skipped => Ok(None),
             Reply::Checked(output) => Ok(Some(output)),
-            Reply::RunProgram => self.start(stage, stdin, place.start).map(Some),
+            Reply::RunProgram => self.start(stage, stdin, place.start, checker).map(Some),
         }
     }
 
@@ -219,7 +243,13 @@ impl Shell<'_> {
         Search { path: path.unwrap_or_default(), suite_path: self.suite_path, cwd: &self.state.cwd }
     }
 
-    fn start(&self, stage: &Stage, stdin: Stdin, start: Start) -> Result<Output, Cause> {
+    fn start(
+        &self,
+        stage: &Stage,
+        stdin: Stdin,
+        start: Start,
+        checker: &mut dyn Checker,
+    ) -> Result<Output, Cause> {
         let Stage { invocation, environment, streams, .. } = stage;
         let resolve = |name: &OsStr| {
             let program = self.tools.resolve(name, self.search(environment));
@@ -242,7 +272,7 @@ impl Shell<'_> {
             let value = word.to_str().and_then(|word| word.rsplit('=').next());
             descriptor(Path::new(value.unwrap_or_default())) == Some(0)
         });
-        Ok(self.engine.execute(&Job {
+        let job = Job {
             program: &program,
             argv: &argv,
             env: environment.variables(),
@@ -251,7 +281,9 @@ impl Shell<'_> {
             merge_stderr: streams.are_merged(),
             timeout: self.timeout,
             start: if reads_stream_by_name { Start::Plain } else { start },
-        }))
+        };
+        checker.allow(stage.command.position, &job)?;
+        Ok(self.engine.execute(&job))
     }
 }
 

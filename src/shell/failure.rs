@@ -33,6 +33,13 @@ impl From<ReadError> for Cause {
 }
 
 impl Cause {
+    pub fn is_crash_or_hang(&self) -> bool {
+        let (Self::Ended(status) | Self::Unexpected(status)) = self else {
+            return false;
+        };
+        matches!(status, Status::Signalled(_) | Status::TimedOut(_) | Status::TooMuchMemory(_))
+    }
+
     /// Whether `||` and `;` carry on after it.
     pub(super) fn is_recoverable(&self) -> bool {
         matches!(self, Self::Ended(Status::Exited(_) | Status::Signalled(_)) | Self::Unexpected(_))

@@ -11,6 +11,7 @@ mod glob;
 mod input;
 mod invocation;
 mod parse;
+mod paste;
 mod redirect;
 mod stage;
 mod state;
@@ -19,7 +20,7 @@ mod tools;
 pub mod verbatim;
 
 pub use effects::Effects;
-pub use execute::{Checker, FileCheckCall, Reply, Shell};
+pub use execute::{Checker, FileCheckCall, Heard, Reply, Shell};
 pub use failure::{Cause, Failure};
 pub use input::{Input, descriptor};
 pub use invocation::Invocation;

@@ -54,13 +54,19 @@ pub struct State {
     pub(super) limits: Limits,
     /// The temporary folder of the whole run, without links.
     scratch: PathBuf,
+    /// The folder of the test's `%t`.
+    temporary: PathBuf,
 }
 
 impl State {
     /// It starts in `scratch`.
-    pub fn new(scratch: PathBuf, environment: Environment) -> Self {
+    pub fn new(scratch: PathBuf, temporary: PathBuf, environment: Environment) -> Self {
         let (directories, limits) = Default::default();
-        Self { cwd: scratch.clone(), environment, directories, limits, scratch }
+        Self { cwd: scratch.clone(), environment, directories, limits, scratch, temporary }
+    }
+
+    pub(super) fn temporary(&self) -> &Path {
+        &self.temporary
     }
 
     /// The operand of a builtin. lit follows the links in a relative one.
@@ -71,7 +77,8 @@ impl State {
     }
 
     pub(super) fn is_temporary(&self, path: &Path) -> bool {
-        files::real_path(path).parent().is_some_and(|folder| folder.starts_with(&self.scratch))
+        let ours = [self.scratch.clone(), files::real_path(&self.temporary)];
+        files::real_path(path).parent().is_some_and(|it| ours.iter().any(|own| it.starts_with(own)))
     }
 
     pub(super) fn is_in_missing_folder(&self) -> bool {

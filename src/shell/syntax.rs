@@ -95,37 +95,49 @@ pub fn quote(word: impl AsRef<OsStr>) -> String {
 
 impl Display for Word {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.glob {
-            Some(_) => self.text.display().fmt(f),
-            None => f.write_str(&quote(&self.text)),
+        if self.glob.is_none() {
+            return f.write_str(&quote(&self.text));
         }
+        // The wildcards must stay outside the quotes.
+        for piece in self.text.to_string_lossy().split_inclusive(['*', '?', '[', ']']) {
+            let literal = piece.trim_end_matches(['*', '?', '[', ']']);
+            let quoted = if literal.is_empty() { String::new() } else { quote(literal) };
+            write!(f, "{quoted}{}", &piece[literal.len()..])?;
+        }
+        Ok(())
     }
 }
 
-impl Display for Command {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let words: Vec<_> = self.words.iter().map(Word::to_string).collect();
-        f.write_str(&words.join(" "))?;
-        for Redirect { operator, target } in &self.redirects {
-            let space = if operator.ends_with('&') { "" } else { " " };
-            write!(f, " {operator}{space}{target}")?;
+impl List {
+    /// The line in a POSIX shell's syntax, with `words` spelling each command but for its redirections.
+    pub(super) fn spell(&self, words: impl Fn(&Command) -> String) -> String {
+        let redirected = |command: &Command| {
+            let redirects = command.redirects.iter().map(|Redirect { operator, target }| {
+                match operator.as_str() {
+                    "&>" | ">&" => format!(" > {target} 2>&1"),
+                    "2>&" => format!(" {operator}{target}"),
+                    _ => format!(" {operator} {target}"),
+                }
+            });
+            words(command) + &String::from_iter(redirects)
+        };
+        let mut line = String::new();
+        for (joint, pipeline) in &self.pipelines {
+            line += match joint {
+                _ if line.is_empty() => "",
+                Joint::Always => " ; ",
+                Joint::OnSuccess => " && ",
+                Joint::OnFailure => " || ",
+            };
+            line += &Vec::from_iter(pipeline.commands.iter().map(redirected)).join(" | ");
         }
-        Ok(())
+        line
     }
 }
 
 impl Display for List {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for (index, (joint, pipeline)) in self.pipelines.iter().enumerate() {
-            f.write_str(match joint {
-                _ if index == 0 => "",
-                Joint::Always => " ; ",
-                Joint::OnSuccess => " && ",
-                Joint::OnFailure => " || ",
-            })?;
-            let commands: Vec<_> = pipeline.commands.iter().map(Command::to_string).collect();
-            f.write_str(&commands.join(" | "))?;
-        }
-        Ok(())
+        let words = |it: &Command| Vec::from_iter(it.words.iter().map(Word::to_string)).join(" ");
+        f.write_str(&self.spell(words))
     }
 }

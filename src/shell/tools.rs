@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::engine::{Program, ResolveError, Toolchain};
@@ -101,11 +99,8 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
 
 /// LLVM's utilities are compiled programs, and are installed beside FileCheck.
 fn is_llvms(program: &Path) -> bool {
-    let mut start = [0; 2];
-    let is_compiled = File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start != *b"#!";
     let is_beside_filecheck = |path: &Path| path.with_file_name("FileCheck").exists();
-    is_compiled
+    !crate::files::is_script(program)
         && (is_beside_filecheck(program)
             || program.canonicalize().is_ok_and(|real| is_beside_filecheck(&real)))
 }

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::build_tree;
 use super::config::CONFIG_FILE;
 use super::error::SuiteError;
 use super::guess;
@@ -45,7 +46,7 @@ enum Origin {
 
 /// What becomes of something that was found.
 enum Fate {
-    Test(Test),
+    Tests(Vec<Test>),
     Suite(Root, PathBuf),
     LeftOut(Item, Omission),
 }
@@ -63,7 +64,12 @@ struct Search {
 /// Finds the tests under `paths`: files, folders or globs. With none, those of the nearest suite.
 pub fn discover(paths: &[PathBuf], setup: &Setup) -> Result<Discovery, SuiteError> {
     let requests = requests(paths)?;
+    // These would make a suite of their own, which would ask for a compiler.
+    let (strays, requests): (Vec<_>, Vec<_>) = requests.into_iter().partition(is_stray_file);
     let mut search = Search { pending: group_by_suite(requests.clone()), ..Search::default() };
+    for Request { path, .. } in strays {
+        search.discovery.skipped.add(Item::File(shown(&path)), &Omission::NotATest);
+    }
     while let Some((root, requests)) = search.pending.pop_first() {
         search.look_in(&root, &requests, setup)?;
     }
@@ -76,6 +82,15 @@ pub fn discover(paths: &[PathBuf], setup: &Setup) -> Result<Discovery, SuiteErro
     Ok(Discovery { tests, skipped })
 }
 
+/// Whether the request is a named file that lies in no suite and is no test, such as a source file.
+fn is_stray_file(Request { path, origin, .. }: &Request) -> bool {
+    *origin == Origin::Named
+        && !guess::has_code_suffix(path)
+        && path.is_file()
+        && path.parent().and_then(Root::above).is_none()
+        && !guess::has_run_line(path)
+}
+
 impl Search {
     fn look_in(
         &mut self,
@@ -84,6 +99,13 @@ impl Search {
         setup: &Setup,
     ) -> Result<(), SuiteError> {
         let is_nested = requests.iter().all(|request| request.origin == Origin::Nested);
+        let is_source = matches!(root.kind, Kind::Checkout | Kind::Lit)
+            && Root::of_build(&root.folder).is_none();
+        let llvm_bin = match &setup.llvm_bin {
+            None if is_source && setup.wants_installed_tools() => build_tree::find(&root.folder)?,
+            named => named.clone(),
+        };
+        let setup = &Setup { llvm_bin, ..setup.clone() };
         let mut loader = match Loader::new(root, setup) {
             Err(SuiteError::NeedsBuildTree(_)) if is_nested => {
                 self.leave_out_suite(root, requests, &Omission::NeedsBuildTree);
@@ -100,7 +122,10 @@ impl Search {
             // In a build tree the tests themselves are elsewhere.
             let path = loader.source_path(&request.path);
             // The programs of a GoogleTest suite may not be built yet.
-            if other_format.is_none() || path.exists() {
+            let has_programs = other_format.is_some() || loader.top().googletest.is_some();
+            if has_programs && other_format.is_none() && !path.exists() {
+                self.leave_out_suite(root, std::slice::from_ref(request), &Omission::NotBuilt);
+            } else if !has_programs || path.exists() {
                 let entries = walk(&path, |folder| loader.suite_at(folder))?;
                 found.extend(entries.into_iter().map(|entry| (request, entry)));
             }
@@ -121,7 +146,7 @@ impl Search {
 
     fn record(&mut self, index: usize, fate: Fate) {
         match fate {
-            Fate::Test(test) => self.discovery.tests.push(test),
+            Fate::Tests(tests) => self.discovery.tests.extend(tests),
             Fate::LeftOut(item, reason) => self.discovery.skipped.add(item, &reason),
             Fate::Suite(root, path) if self.nested_suites.insert(root.clone()) => {
                 let request = Request { path, origin: Origin::Nested, index };
@@ -143,7 +168,7 @@ fn fate(found: Found, request: &Request, loader: &Loader) -> Option<Fate> {
     let named = depth == 0 && request.origin == Origin::Named;
     let file = |reason| Some(Fate::LeftOut(Item::File(shown(&path)), reason));
     let subfolder = |reason| Some(Fate::LeftOut(Item::Folder(shown(&path)), reason));
-    let test = || Some(Fate::Test(loader.test(path.clone(), named)));
+    let test = || Some(Fate::Tests(loader.tests_in(Test { named, ..loader.test(path.clone()) })));
     match what {
         What::NestedSuite(root) => {
             let path = root.folder.clone();
@@ -162,6 +187,9 @@ fn fate(found: Found, request: &Request, loader: &Loader) -> Option<Fate> {
         }
         What::SpecialFile if named => file(Omission::NamedSpecialFile),
         What::SpecialFile => file(Omission::SpecialFile).filter(|_| folder.takes(name)),
+        What::File if named && !loader.would_find(&path) && !guess::has_run_line(&path) => {
+            file(Omission::NotATest)
+        }
         // A dangling link with a test's name is a test that cannot be read.
         What::File | What::DanglingLink if named || folder.takes(name) => test(),
         What::DanglingLink => file(Omission::DanglingLink).filter(|_| folder.admits(name)),
@@ -200,14 +228,21 @@ pub fn test_at(path: &Path, requested: &Path) -> Result<Option<Test>, SuiteError
     let is_reached =
         !below.any(|name| folder.excludes(name) || IGNORED_FOLDERS.iter().any(|own| name == *own));
     let is_test = named || is_reached && (folder.takes(name) || is_guessed());
-    Ok(is_test.then(|| loader.test(path.to_owned(), named)))
+    Ok(is_test.then(|| Test { named, ..loader.test(path.to_owned()) }))
 }
 
-/// Where the tests are if no path is given: at the nearest `atomcheck.toml`, or else in `suites/`.
+/// Where the tests are if no path is given: at the nearest `atomcheck.toml`, or else in `suites/`,
+/// or else right here. A folder such as the user's home, with tests only far below, is not meant.
 pub fn default_folder() -> Option<PathBuf> {
     let cwd = std::env::current_dir().ok()?;
     let configured = cwd.ancestors().find(|folder| folder.join(CONFIG_FILE).exists());
-    configured.or(Some(Path::new("suites")).filter(|suites| suites.is_dir())).map(Path::to_owned)
+    let suites = Some(Path::new("suites")).filter(|suites| suites.is_dir());
+    let holds_tests = || {
+        let mut near = walkdir::WalkDir::new(&cwd).max_depth(2).into_iter().flatten();
+        Root::above(&cwd).is_some()
+            || near.any(|it| guess::has_code_suffix(it.path()) && guess::has_run_line(it.path()))
+    };
+    configured.or(suites).or_else(|| holds_tests().then_some(&*cwd)).map(Path::to_owned)
 }
 
 fn requests(paths: &[PathBuf]) -> Result<Vec<Request>, SuiteError> {

@@ -16,7 +16,7 @@ pub enum SuiteError {
     #[error("no file matches `{0}`")]
     NoMatch(String),
     #[error(
-        "there is no atomcheck.toml here or above, and no suites/ folder\nName the tests, or write a configuration with `atomcheck init`."
+        "this folder has no tests and no suites/, and there is no atomcheck.toml here or above\nName the tests, or write a configuration with `atomcheck init`."
     )]
     NothingNamed,
     #[error(transparent)]
@@ -27,6 +27,8 @@ pub enum SuiteError {
     Lit { folder: PathBuf, message: String },
     #[error("the lit configuration in {} needs a build tree\nName the tests in the build tree, or pass its bin folder as --llvm-bin.", .0.display())]
     NeedsBuildTree(PathBuf),
+    #[error("the checkout has several build trees\nPass one of these as --llvm-bin, or set ATOMCHECK_LLVM_BIN: {}", .0.join(", "))]
+    SeveralBuilds(Vec<String>),
     #[error(transparent)]
     Toolchain(#[from] ToolchainError),
 }

@@ -7,12 +7,13 @@ use std::path::Path;
 use serde::{Deserialize, Deserializer};
 
 use super::condition::Features;
+use super::googletest;
 use super::substitute::Substitution;
 use super::targets;
-use crate::engine::Toolchain;
-use crate::shell::Environment;
+use crate::engine::{self, Toolchain};
+use crate::shell::{Environment, verbatim};
 
-const SUFFIXES: [&str; 6] = [".ll", ".mir", ".mlir", ".s", ".test", ".txt"];
+pub(super) const SUFFIXES: [&str; 6] = [".ll", ".mir", ".mlir", ".s", ".test", ".txt"];
 /// What `llvm/test` has besides.
 pub(super) const CHECKOUT_SUFFIXES: [&str; 3] = [".c", ".spv", ".yaml"];
 const EXCLUDES: [&str; 4] = ["Inputs", "CMakeLists.txt", "LICENSE.txt", "README.txt"];
@@ -44,10 +45,17 @@ pub struct Folder {
     pub unsupported: Option<String>,
     /// The class of its lit test format, if that does anything but run RUN lines.
     pub(super) other_format: Option<String>,
+    pub(super) googletest: Option<googletest::Format>,
     #[serde(deserialize_with = "environment_from_map")]
     pub environment: Environment,
     pub pipefail: bool,
     pub external_shell: bool,
+    /// Seconds for a whole test, or 0 for no limit.
+    pub time_limit: u64,
+    /// For a test without `ALLOW_RETRIES`.
+    pub(super) retries: Option<usize>,
+    /// The major version of the lit whose rules apply.
+    pub(super) lit_version: u32,
 }
 
 impl Folder {
@@ -56,14 +64,18 @@ impl Folder {
         Self {
             suffixes: SUFFIXES.map(String::from).into(),
             excludes: EXCLUDES.map(String::from).into(),
-            substitutions: vec![Substitution::literal("%python", "python3")],
+            substitutions: vec![Substitution::literal("%python", python())],
             recursion_limit: None,
             features: features(toolchain),
             unsupported: None,
             other_format: None,
+            googletest: None,
             environment: environment(toolchain.and_then(Toolchain::bin)),
             pipefail: true,
             external_shell: false,
+            time_limit: 0,
+            retries: None,
+            lit_version: toolchain.and_then(|it| it.version.major()).unwrap_or(22),
         }
     }
 
@@ -73,7 +85,8 @@ impl Folder {
 
     pub(super) fn takes(&self, file_name: &OsStr) -> bool {
         let name = file_name.as_encoded_bytes();
-        self.suffixes.iter().any(|suffix| name.ends_with(suffix.as_bytes()))
+        let has_suffix = || self.suffixes.iter().any(|suffix| name.ends_with(suffix.as_bytes()));
+        self.googletest.as_ref().map_or_else(has_suffix, |format| format.takes(file_name))
             && self.admits(file_name)
     }
 
@@ -81,6 +94,13 @@ impl Folder {
     pub(super) fn admits(&self, file_name: &OsStr) -> bool {
         !file_name.as_encoded_bytes().starts_with(b".") && !self.excludes(file_name)
     }
+}
+
+/// By its whole path, as under lit: tests pass it to programs that search no `PATH`.
+fn python() -> String {
+    let search_path = std::env::var_os("PATH").unwrap_or_default();
+    let found = engine::which("python3".as_ref(), &search_path, Path::new("/"));
+    found.map_or("python3".into(), verbatim::protect)
 }
 
 fn features(toolchain: Option<&Toolchain>) -> Features {

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::folder::SUFFIXES;
 use crate::files;
 
 /// Prose that quotes tests, and the copies that editors and `patch` leave beside them.
@@ -49,6 +50,12 @@ pub fn has_declared_suffix(path: &Path, root: &Path) -> bool {
     let configurations = folders.flat_map(|folder| LIT_FILES.map(|name| folder.join(name)));
     let mut texts = configurations.flat_map(|path| files::read(&path));
     may_be_test(name) && texts.any(|text| STATEMENT.find_iter(&text).any(lists_suffix))
+}
+
+/// Whether it has a default suffix that only tests have. Any text may end in `.txt`.
+pub fn has_code_suffix(path: &Path) -> bool {
+    let has = |suffix: &&str| path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes());
+    SUFFIXES.iter().filter(|suffix| **suffix != ".txt").any(has)
 }
 
 fn may_be_test(name: &OsStr) -> bool {

@@ -18,7 +18,7 @@ use super::condition::Features;
 use super::error::SuiteError;
 use super::folder::Folder;
 use super::lit_inputs::{Command, Inputs, Variables};
-use super::setup::Setup;
+use super::setup::{Setup, UnitTests};
 use super::spelling::display_path;
 use super::substitute::Substitution;
 use super::targets;
@@ -29,8 +29,26 @@ use crate::sync::lock;
 const PROBE: &str = include_str!("lit_probe.py");
 const WATCH: &str = include_str!("lit_watch.py");
 const TIMEOUT: Duration = Duration::from_secs(120);
-/// A shell changes these from one command to the next.
-const VOLATILE_VARIABLES: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
+/// Set for the lit that evaluates, so that a script which leads back to atomcheck ends.
+pub const EVALUATION_MARK: &str = "ATOMCHECK_EVALUATING";
+/// A shell changes the first four from one command to the next. The rest choose tests and output,
+/// which is our business and not that lit's.
+const WITHHELD_VARIABLES: [&str; 14] = [
+    "_",
+    "OLDPWD",
+    "PWD",
+    "SHLVL",
+    "LIT_FILTER",
+    "LIT_FILTER_OUT",
+    "LIT_MAX_WORKERS",
+    "LIT_NUM_SHARDS",
+    "LIT_OPTS",
+    "LIT_RUN_SHARD",
+    "LIT_UNSUPPORTED",
+    "LIT_UNSUPPORTED_NOT",
+    "LIT_XFAIL",
+    "LIT_XFAIL_NOT",
+];
 /// What a configuration can learn from `uname`.
 const SYSTEM_FACTS: [&str; 2] = ["/proc/version", "/proc/sys/kernel/hostname"];
 /// How much of what a failing lit said is shown.
@@ -100,6 +118,8 @@ pub struct Answer {
     pub name: String,
     pub source_root: PathBuf,
     pub exec_root: PathBuf,
+    /// If it did and is gone, it was a temporary folder that went with lit.
+    pub exec_root_existed: bool,
     pub top: Folder,
     pub folders: HashMap<PathBuf, Folder>,
 }
@@ -117,15 +137,23 @@ impl<'a> Lit<'a> {
             .map(Path::to_owned)
             .into_iter()
             .chain(root.ancestors().map(|folder| folder.join("bin")));
-        let of_checkout = root.ancestors().map(|folder| folder.join("utils/lit/lit.py"));
+        let of_checkout = root.ancestors().flat_map(|folder| {
+            ["utils/lit/lit.py", "llvm/utils/lit/lit.py"].map(|script| folder.join(script))
+        });
         let of_llvm = named_bin.or(toolchain.and_then(Toolchain::bin)).map(|bin| bin.join("lit"));
         let versioned = (14..=40).rev().map(|major| format!("lit-{major}"));
-        let names =
-            ["lit", "llvm-lit"].map(String::from).into_iter().chain(versioned).map(PathBuf::from);
         let search_path = std::env::var_os("PATH").unwrap_or_default();
-        let mut candidates =
-            of_build.map(|bin| bin.join("llvm-lit")).chain(of_checkout).chain(of_llvm).chain(names);
-        match candidates.find_map(|name| engine::which(name.as_os_str(), &search_path, root)) {
+        let on_path = (["lit", "llvm-lit"].map(String::from).into_iter().chain(versioned))
+            .flat_map(|name| std::env::split_paths(&search_path).map(move |bin| bin.join(&name)));
+        let candidates = of_build
+            .map(|bin| bin.join("llvm-lit"))
+            .chain(of_checkout)
+            .chain(of_llvm)
+            .chain(on_path);
+        let mut programs =
+            candidates.filter_map(|it| engine::which(it.as_os_str(), "".as_ref(), root));
+        // What is no script is atomcheck itself, standing in for lit.
+        match programs.find(|program| crate::files::is_script(program)) {
             Some(program) => Ok(Self { program, root, setup, engine, confirmed: Mutex::default() }),
             None => Err(failure(root, "there is no lit on PATH (`pip install lit`)".into())),
         }
@@ -143,24 +171,33 @@ impl<'a> Lit<'a> {
             self.recall_or_ask(&question).and_then(|json| Ok(serde_json::from_slice(&json)?));
         let answer: Option<Answer> =
             answer.map_err(|error| failure(self.root, error.to_string()))?;
-        answer.ok_or_else(|| SuiteError::NeedsBuildTree(display_path(self.root).to_owned()))
+        let mut answer =
+            answer.ok_or_else(|| SuiteError::NeedsBuildTree(display_path(self.root).to_owned()))?;
+        for folder in answer.folders.values_mut().chain([&mut answer.top]) {
+            match self.setup.unit_tests {
+                UnitTests::Listed if folder.googletest.is_some() => folder.other_format = None,
+                _ => folder.googletest = None,
+            }
+        }
+        Ok(answer)
     }
 
     /// The answer as JSON.
     fn recall_or_ask(&self, question: &Question) -> Result<Vec<u8>, Box<dyn Error>> {
         let question = serde_json::to_string(question)?;
         let is_stable = |(name, _): &(OsString, OsString)| {
-            !VOLATILE_VARIABLES.iter().any(|volatile| name == volatile)
+            !WITHHELD_VARIABLES.iter().any(|withheld| name == withheld)
         };
         let mut environment: Variables = std::env::vars_os().filter(is_stable).collect();
         environment.insert("PYTHONDONTWRITEBYTECODE".into(), "1".into());
+        environment.insert(EVALUATION_MARK.into(), "1".into());
         let name = format!("lit-{}", blake3::hash(question.as_bytes()));
         let entry = self.setup.state_dir.as_ref().map(|dir| dir.join(name));
         let user = (rustix::process::geteuid(), rustix::process::getegid());
         let system = (user, SYSTEM_FACTS.map(|path| fs::read(path).ok()), std::env::current_dir()?);
         let key = format!(
             "{PROBE}{WATCH}{:?}",
-            (&self.program, &self.setup.lit_parameters, &environment, system)
+            (&self.program, &self.setup.lit_arguments, &environment, system)
         );
         if let Some(answer) =
             entry.as_ref().and_then(|entry| self.recall(entry, &key, &environment))
@@ -212,9 +249,7 @@ impl<'a> Lit<'a> {
         fs::write(file("question.json"), question)?;
         let start = file("question.json").metadata()?;
         let mut argv = vec![self.program.clone().into(), scratch.path().into()];
-        argv.extend(
-            self.setup.lit_parameters.iter().map(|parameter| format!("--param={parameter}").into()),
-        );
+        argv.extend(self.setup.lit_arguments.iter().map(OsString::from));
         let output = self.engine.execute(&Job {
             program: &Program::new(&self.program),
             argv: &argv,

@@ -10,6 +10,7 @@ import copy
 import json
 import os
 import re
+import shlex
 import sys
 import warnings
 from pathlib import Path
@@ -59,7 +60,7 @@ def describe_substitution(pattern: str, value: Any, tools: tuple[str, str]) -> d
     }
 
 
-def describe(config: Any, llvm_bin: str | None) -> dict[str, Any]:
+def describe(config: Any, lit_config: Any, llvm_bin: str | None) -> dict[str, Any]:
     test_format = config.test_format
     environment = dict(config.environment)
     tools = ("", "")
@@ -82,9 +83,29 @@ def describe(config: Any, llvm_bin: str | None) -> dict[str, Any]:
         "features": sorted(map(str, config.available_features)),
         "unsupported": unsupported,
         "other_format": None if is_ours else type(test_format).__name__,
+        "googletest": None if config.unsupported else describe_googletest(test_format),
         "environment": {name: str(value) for name, value in environment.items()},
         "pipefail": bool(config.pipefail),
         "external_shell": bool(getattr(test_format, "execute_external", False)),
+        # lit 23 moved the limit from the whole run to each configuration.
+        "time_limit": getattr(config, "maxIndividualTestTime", 0)
+        or lit_config.maxIndividualTestTime
+        or 0,
+        "retries": getattr(config, "test_retry_attempts", None),
+        "lit_version": lit.__versioninfo__[0],
+    }
+
+
+def describe_googletest(test_format: Any) -> dict[str, Any] | None:
+    if type(test_format) is not lit.formats.GoogleTest:
+        return None
+    run_under = getattr(test_format, "run_under", None) or []
+    return {
+        "subfolders": [folder or "." for folder in test_format.test_sub_dirs],
+        "suffixes": sorted(test_format.test_suffixes),
+        "prefixes": sorted(getattr(test_format, "test_prefixes", None) or [""]),
+        "run_under": shlex.split(run_under) if isinstance(run_under, str) else run_under,
+        "python": sys.executable,
     }
 
 
@@ -199,8 +220,10 @@ def answer(question: dict[str, Any], config: Any, lit_config: Any) -> dict[str, 
         "name": config.name,
         "source_root": source_root,
         "exec_root": exec_root,
-        "top": describe(config, llvm_bin),
-        "folders": {str(folder): describe(local, llvm_bin) for folder, local in configs.items()},
+        "top": describe(config, lit_config, llvm_bin),
+        "folders": {
+            str(folder): describe(local, lit_config, llvm_bin) for folder, local in configs.items()
+        },
     }
 
 
@@ -216,6 +239,8 @@ def main(config: Any, lit_config: Any) -> None:
     lit_watch.start()
     result = answer(question, config, lit_config)
     write("inputs.json", lit_watch.finish(result, HERE))
+    if result:
+        result["exec_root_existed"] = os.path.isdir(result["exec_root"])
     write("answer.json", result)
     sys.exit(0)
 

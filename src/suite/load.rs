@@ -127,7 +127,8 @@ impl<'a> Loader<'a> {
                 ..Tools::default()
             },
             compiler,
-            exec_root: Some(evaluated.exec_root),
+            exec_root: Some(evaluated.exec_root)
+                .filter(|root| !evaluated.exec_root_existed || root.is_dir()),
         };
         let top = Arc::new(evaluated.top);
         Ok(Self {
@@ -140,10 +141,17 @@ impl<'a> Loader<'a> {
         })
     }
 
-    pub fn test(&self, path: PathBuf, named: bool) -> Test {
-        // A file that has gone is reported when it is read.
-        let size = path.metadata().map_or(0, |metadata| metadata.len());
-        Test { suite: self.suite.clone(), folder: self.folder_of(&path).clone(), path, size, named }
+    pub fn test(&self, path: PathBuf) -> Test {
+        let folder = self.folder_of(&path).clone();
+        Test::new(path, self.suite.clone(), folder)
+    }
+
+    /// The tests that `file` holds: itself, or the cases of a unit-test program.
+    pub fn tests_in(&self, file: Test) -> Vec<Test> {
+        match file.folder.googletest.as_ref().zip(self.setup.engine) {
+            Some((format, engine)) => format.cases(&file, &self.root.folder, engine),
+            None => vec![file],
+        }
     }
 
     /// The suite that begins at one of this suite's folders. Like lit, this looks in the build tree first.
@@ -171,6 +179,13 @@ impl<'a> Loader<'a> {
     pub fn is_excluded(&self, found: &Found) -> bool {
         let mut steps = found.path.ancestors().take(found.depth);
         steps.any(|step| self.folder_of(step).excludes(step.file_name().unwrap_or_default()))
+    }
+
+    /// Whether a search of the whole suite would take the file `path` for a test.
+    pub fn would_find(&self, path: &Path) -> bool {
+        let depth = path.strip_prefix(&self.suite.root).map_or(1, |it| it.components().count());
+        self.folder_of(path).takes(path.file_name().unwrap_or_default())
+            && !self.is_excluded(&Found { path: path.to_owned(), depth, what: What::File })
     }
 
     /// Where the tests are that the user reaches as `path`.

@@ -1,5 +1,6 @@
 //! Finds tests, and reads what their configuration and their lit directives say.
 
+mod build_tree;
 mod condition;
 mod config;
 pub mod conflict;
@@ -8,6 +9,7 @@ mod discover;
 mod error;
 mod feed;
 mod folder;
+mod googletest;
 mod guess;
 mod lit;
 mod lit_inputs;
@@ -28,9 +30,12 @@ pub use config::{CONFIG_FILE, Config, Waiver};
 pub use discover::{Discovery, default_folder, discover, test_at};
 pub use error::{ScriptError, ScriptProblem, SuiteError};
 pub use feed::PrefixFilter;
+pub use googletest::{Case, LISTING_ARGUMENTS};
+pub use lit::EVALUATION_MARK;
 pub use omission::Omission;
 pub use parsed::Parsed;
+pub use paths::Paths;
 pub use script::{Conditions, RunLine, Script};
-pub use setup::Setup;
+pub use setup::{Setup, UnitTests};
 pub use spelling::{as_argument, display_path, normalize, real_path};
-pub use test::{Suite, Test};
+pub use test::{OUTPUT_FOLDER, Overrides, Suite, Test};

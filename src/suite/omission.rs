@@ -4,10 +4,14 @@ use crate::skipped::{Reason, Severity};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Omission {
-    #[error("only lit can run the test format {0}")]
+    #[error("its lit test format is {0}")]
     OtherFormat(String),
     #[error("its lit configuration needs a build tree")]
     NeedsBuildTree,
+    #[error("its programs are not built")]
+    NotBuilt,
+    #[error("not a test")]
+    NotATest,
     #[error("it holds no test")]
     NoTests,
     #[error("it matches the glob, but `suffixes` or `excludes` rule it out")]
@@ -38,7 +42,8 @@ impl Reason for Omission {
             Self::OtherFormat(_) => Self::OTHER_FORMAT,
             Self::NeedsBuildTree => "needs-build-tree",
             Self::NoTests => "no-tests",
-            Self::NotTaken => "not-a-test",
+            Self::NotBuilt => "not-built",
+            Self::NotTaken | Self::NotATest => "not-a-test",
             Self::UnknownSuffix => "unknown-suffix",
             Self::Digest => "digest",
             Self::LinkLoop => "link-loop",

@@ -43,6 +43,7 @@ impl Paths {
             "pathsep" => ":".into(),
             "fs-src-root" | "fs-tmp-root" | "fs-sep" => "/".into(),
             "s:basename" => file_name(&self.source),
+            "s:stem" => file_name(&self.source.with_extension("")),
             "t:stem" => stem(),
             _ => match name.strip_prefix('/').unwrap_or(name).split_once(':')? {
                 (letter, "real") => verbatim::protect(real_path(self.by_letter(letter)?)),

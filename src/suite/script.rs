@@ -56,11 +56,15 @@ impl<'a> Script<'a> {
     pub fn conditions(&self) -> Result<Conditions, ScriptError> {
         let features = &self.test.folder.features;
         let missing = self.items(Keyword::Requires, features, false)?;
-        let excluding = self.items(Keyword::Unsupported, features, true)?;
+        let overrides = self.test.overrides;
+        let mut excluding = self.items(Keyword::Unsupported, features, true)?;
+        excluding.retain(|_| overrides.is_unsupported != Some(false));
         let unsupported = if !missing.is_empty() {
             Some(format!("it requires {}", missing.join(", ")))
         } else if !excluding.is_empty() {
             Some(format!("it does not support {}", excluding.join(", ")))
+        } else if overrides.is_unsupported == Some(true) {
+            Some("--unsupported or LIT_UNSUPPORTED names it".into())
         } else {
             self.test.folder.unsupported.clone()
         };
@@ -75,8 +79,8 @@ impl<'a> Script<'a> {
             lacks_only_assertions: missing == ["asserts"]
                 && excluding.is_empty()
                 && self.test.folder.unsupported.is_none(),
-            expects_failure,
-            retries: retries.unwrap_or(0),
+            expects_failure: overrides.expects_failure.unwrap_or(expects_failure),
+            retries: retries.or(self.test.folder.retries).unwrap_or(overrides.retries),
         })
     }
 
@@ -127,6 +131,10 @@ impl<'a> Script<'a> {
                 Keyword::Redefine => substitutions.redefine(&directive.text),
                 Keyword::Run => substitutions
                     .expand(&directive.text)
+                    .and_then(|command| match folder.lit_version {
+                        ..23 if command.contains("%T") => Err(ScriptProblem::TemporaryFolder),
+                        _ => Ok(command),
+                    })
                     .map(|command| commands.push((directive, command))),
                 _ => Ok(()),
             };

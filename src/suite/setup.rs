@@ -11,8 +11,24 @@ pub struct Setup<'a> {
     pub engine_choice: EngineChoice,
     /// Absolute.
     pub llvm_bin: Option<PathBuf>,
-    /// `NAME=VALUE` parameters for a lit configuration.
-    pub lit_parameters: Vec<String>,
+    /// For the lit that evaluates a configuration, such as `--param=NAME=VALUE`.
+    pub lit_arguments: Vec<String>,
+    pub unit_tests: UnitTests,
     /// Where evaluated lit configurations are kept.
     pub state_dir: Option<PathBuf>,
+}
+
+impl Setup<'_> {
+    pub(super) fn wants_installed_tools(&self) -> bool {
+        self.engine.is_some() && self.engine_choice != EngineChoice::Embedded
+    }
+}
+
+/// What becomes of a GoogleTest suite.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum UnitTests {
+    #[default]
+    LeftOut,
+    /// Each of its programs is started, to list its cases.
+    Listed,
 }

@@ -164,9 +164,6 @@ impl<'a> Substitutions<'a> {
         let mut expanded = String::new();
         let mut rest = line.as_str();
         while let Some((before, after)) = rest.split_once('%') {
-            if after.starts_with('T') {
-                return Err(ScriptProblem::TemporaryFolder);
-            }
             let (value, remainder) = self.paths.look_up(after).unwrap_or(("%".into(), after));
             expanded.extend([before, &value]);
             rest = remainder;

@@ -1,5 +1,6 @@
 //! A test, and the suite that it belongs to.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,10 +8,14 @@ use filecheck::CheckFile;
 
 use super::config::Config;
 use super::folder::Folder;
+use super::googletest::Case;
 use super::paths::Paths;
 use super::spelling::display_path;
 use crate::files::{self, ReadError};
 use crate::shell::Tools;
+
+/// The folder of `%t`, in the one where a test runs.
+pub const OUTPUT_FOLDER: &str = "Output";
 
 #[derive(Debug, Default)]
 pub struct Suite {
@@ -36,6 +41,18 @@ pub struct Test {
     pub size: u64,
     /// Named on the command line, and not merely found in a folder or by a glob.
     pub named: bool,
+    /// For a unit test, which has no file of its own.
+    pub case: Option<Case>,
+    pub overrides: Overrides,
+}
+
+/// What the command line says of a test, against its own directives.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Overrides {
+    pub expects_failure: Option<bool>,
+    pub is_unsupported: Option<bool>,
+    /// Unless the test or its configuration sets a number.
+    pub retries: usize,
 }
 
 impl Test {
@@ -44,12 +61,31 @@ impl Test {
         let root = path.parent().unwrap_or(&path).to_owned();
         let folder = Arc::new(Folder::new(tools.toolchain.as_ref()));
         let suite = Arc::new(Suite { root, tools, ..Suite::default() });
-        Self { path, suite, folder, size: 0, named: true }
+        Self { named: true, ..Self::new(path, suite, folder) }
+    }
+
+    pub(super) fn new(path: PathBuf, suite: Arc<Suite>, folder: Arc<Folder>) -> Self {
+        // A file that has gone is reported when it is read.
+        let size = path.metadata().map_or(0, |metadata| metadata.len());
+        Self {
+            path,
+            suite,
+            folder,
+            size,
+            named: false,
+            case: None,
+            overrides: Overrides::default(),
+        }
     }
 
     /// lit's name for it: `SUITE :: relative/path`.
     pub fn name(&self) -> String {
-        format!("{} :: {}", self.suite.name, self.path_in_suite().display())
+        format!("{} :: {}", self.suite.name, self.name_in_suite())
+    }
+
+    pub fn name_in_suite(&self) -> Cow<'_, str> {
+        let own = || self.path_in_suite().to_string_lossy();
+        self.case.as_ref().map_or_else(own, |case| case.name_in_suite.as_str().into())
     }
 
     pub fn path_in_suite(&self) -> &Path {
@@ -69,14 +105,20 @@ impl Test {
         self.read().map(CheckFile::new)
     }
 
-    /// The standard substitutions, with `%t` under `scratch`.
-    pub fn paths(&self, scratch: &Path) -> Paths {
+    /// Where lit would run it, if it has a lit configuration.
+    pub fn exec_folder(&self) -> Option<PathBuf> {
+        let relative = self.path.parent()?.strip_prefix(&self.suite.root).ok()?;
+        Some(self.suite.exec_root.as_ref()?.components().chain(relative.components()).collect())
+    }
+
+    /// The standard substitutions, for a test that runs in `folder`.
+    pub fn paths(&self, folder: &Path) -> Paths {
         let mut temporary = self.path.file_name().unwrap_or_default().to_owned();
         temporary.push(".tmp");
         Paths {
             source: self.path.clone(),
             source_folder: self.path.parent().unwrap_or(&self.path).to_owned(),
-            temporary: scratch.join("Output").join(temporary),
+            temporary: folder.join(OUTPUT_FOLDER).join(temporary),
         }
     }
 }

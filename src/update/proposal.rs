@@ -232,10 +232,10 @@ impl Proposer<'_, '_> {
         }
         plan.map_err(|error| match error {
             // A folder may hold tests that only compile, or that run other tools.
-            PlanError::NoUsableRunLine if !self.old.test.named => {
+            PlanError::NoUsableRunLine if !self.options.is_only_test => {
                 Stop::Skip(Skip::NoCompilerOutput)
             }
-            PlanError::OtherLanguage if !self.old.test.named => Stop::Skip(Skip::Plan(error)),
+            PlanError::OtherLanguage if !self.options.is_only_test => Stop::Skip(Skip::Plan(error)),
             _ if error.is_skip() => Stop::Skip(Skip::Plan(error)),
             _ => error.into(),
         })

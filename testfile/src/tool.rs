@@ -93,6 +93,11 @@ impl Tool {
         LLVM_TOOLS.iter().find(fits).or_else(|| SYSTEM_TOOLS.iter().find(|tool| tool.name == name))
     }
 
+    /// Whether it is no part of LLVM.
+    pub fn is_system_tool(&self) -> bool {
+        SYSTEM_TOOLS.contains(self)
+    }
+
     pub fn is_compiler(&self) -> bool {
         matches!(self.output, Output::MachineCode | Output::Ir)
     }

@@ -81,10 +81,10 @@ fn tests_in_another_format_fail_a_run_and_are_named() {
     project
         .atomcheck("run s --junit report.xml -o report.json")
         .exits(1)
-        .says("1 suite (only lit can run the test format GoogleTest): s/Unit\n")
-        .says("1 folder (only lit can run the test format ExecutableTest): s/own\n")
+        .says("1 suite (its programs are not built): s/Unit\n")
+        .says("1 folder (its lit test format is ExecutableTest): s/own\n")
         .says("1 passed");
-    assert!(project.read("report.xml").contains(r#"errors="2""#));
+    assert!(project.read("report.xml").contains(r#"errors="1""#));
     assert!(project.read("report.json").contains(r#""kind": "other-format""#));
     project.atomcheck("update --check s").exits(0).says("GoogleTest");
 }

@@ -1,8 +1,10 @@
 //! Drives the real executables in temporary projects.
 
 mod agreement;
+mod as_lit;
 mod audit;
 mod configuration;
+mod debugging;
 mod diff;
 mod discovery;
 mod docs;

@@ -10,10 +10,11 @@ use crate::checker::{Checker, FailedBlock};
 use crate::diagnostic::Diagnostic;
 use crate::event::Outcome;
 use crate::lexical::{split_once, split_while};
+use crate::report::notes;
 use crate::source::{Origin, Sources};
 
 /// A label's block that failed, or the reason why nothing could be checked.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Failure {
     /// The line of the check file, unless the fault is in an option or in the call as a whole.
     pub line: Option<usize>,
@@ -25,6 +26,8 @@ pub struct Failure {
     pub message: String,
     /// Every line of the block that differs, with a little context. Empty if nothing was compared.
     pub rows: Vec<Row>,
+    /// What the failing pattern's variables stood for, each as `with "X" equal to "v1"`.
+    pub variables: Vec<String>,
 }
 
 /// A line of a comparison, with its blanks in canonical form. Equal changes give equal rows, wherever they are.
@@ -45,10 +48,8 @@ impl Failure {
         let message = first_line(&diagnostic.message).to_str_lossy();
         Self {
             line: diagnostic.at.and_then(|at| line_of(at, sources)),
-            prefix: None,
-            label: None,
             message: message.strip_prefix("error: ").unwrap_or(&message).to_owned(),
-            rows: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -75,6 +76,7 @@ impl Failure {
             label,
             message,
             rows,
+            variables: notes::substitutions(event).collect(),
         })
     }
 }

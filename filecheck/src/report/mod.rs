@@ -2,7 +2,7 @@
 
 mod annotation;
 mod dump;
-mod notes;
+pub mod notes;
 mod snippet;
 
 use std::ops::Range;

@@ -12,15 +12,16 @@ use crate::script::Substitution;
 /// The values that went into a pattern and those that came out, each with its place in the input.
 pub fn variables(event: &Event) -> Vec<(Range<usize>, String)> {
     let start = event.range.start;
-    let substituted = event
-        .substituted
-        .iter()
-        .map(|(substitution, value)| (start..start, equation(substitution, value)));
+    let substituted = substitutions(event).map(|equation| (start..start, equation));
     let captured = event
         .captured
         .iter()
         .map(|(name, range)| (range.clone(), format!("captured var \"{}\"", name.as_bstr())));
     substituted.chain(captured).collect()
+}
+
+pub fn substitutions(event: &Event) -> impl Iterator<Item = String> {
+    event.substituted.iter().map(|(substitution, value)| equation(substitution, value))
 }
 
 /// Where an expected pattern that did not match may have been meant to, if not right where the search began.

@@ -1,5 +1,8 @@
-//! The flags that narrow the found tests to those of one run.
+//! The flags that narrow the found tests to those of one run, and put them in order.
 
+use std::cmp::Reverse;
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use anyhow::ensure;
@@ -8,7 +11,7 @@ use regex::{Regex, RegexBuilder};
 use crate::report::NotRun;
 use crate::runner::LastFailures;
 use crate::skipped::{Item, Skipped};
-use crate::suite::Test;
+use crate::suite::{Parsed, Test};
 use crate::words::count;
 
 #[derive(clap::Args)]
@@ -22,9 +25,17 @@ pub struct Filter {
     #[arg(long, value_name = "REGEX", env = "LIT_FILTER_OUT", value_parser = ignoring_case)]
     filter_out: Option<Regex>,
 
+    /// Succeed if those two leave no test
+    #[arg(long)]
+    allow_empty_runs: bool,
+
     /// Only tests that failed when they last ran
     #[arg(long, alias = "filter-failed")]
     pub failed: bool,
+
+    /// Leave out the tests that are expected to fail
+    #[arg(long)]
+    exclude_xfail: bool,
 
     /// Only the Ith of N parts, which together hold every test once
     #[arg(long, value_name = "I/N", conflicts_with = "num_shards")]
@@ -35,6 +46,27 @@ pub struct Filter {
 
     #[arg(long, env = "LIT_RUN_SHARD", hide = true, requires = "num_shards")]
     run_shard: Option<usize>,
+
+    /// The order in which tests start
+    #[arg(long, value_enum, default_value_t, overrides_with = "shuffle")]
+    order: Order,
+
+    #[arg(long, hide = true)]
+    shuffle: bool,
+
+    /// Only the first N in that order
+    #[arg(long, value_name = "N")]
+    max_tests: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Order {
+    /// Those that failed last time, then the largest
+    #[default]
+    Smart,
+    /// By name
+    Lexical,
+    Random,
 }
 
 #[derive(Clone, Copy)]
@@ -44,6 +76,12 @@ struct Shard {
     count: usize,
 }
 
+pub struct Chosen {
+    /// In the order in which they are to start.
+    pub tests: Vec<Test>,
+    pub excluded: Vec<Test>,
+}
+
 impl Filter {
     /// A mistyped regex is an error. An empty shard is not, nor is having no failures.
     pub fn apply(
@@ -51,18 +89,21 @@ impl Filter {
         mut tests: Vec<Test>,
         last_failures: &LastFailures,
         skipped: &mut Skipped,
-    ) -> anyhow::Result<Vec<Test>> {
-        let found = tests.len();
+    ) -> anyhow::Result<Chosen> {
+        let (found, mut excluded) = (tests.len(), Vec::new());
+        let mut leave_out = |test: Test, reason: Option<NotRun>| {
+            reason.iter().for_each(|it| skipped.add(Item::Test(test.display_path().into()), it));
+            excluded.push(test);
+        };
         for (regex, keep) in [(&self.filter, true), (&self.filter_out, false)] {
             if let Some(regex) = regex.as_ref().filter(|regex| !regex.as_str().is_empty()) {
-                for test in tests.extract_if(.., |test| regex.is_match(&test.name()) != keep) {
-                    skipped.add(Item::Test(test.display_path().to_owned()), &NotRun::Filtered);
-                }
+                let unwanted = tests.extract_if(.., |test| regex.is_match(&test.name()) != keep);
+                unwanted.for_each(|test| leave_out(test, Some(NotRun::Filtered)));
             }
         }
         ensure!(
-            !tests.is_empty() || found == 0,
-            "--filter and --filter-out leave none of the {}",
+            !tests.is_empty() || found == 0 || self.allow_empty_runs,
+            "--filter and --filter-out leave none of the {}; --allow-empty-runs accepts that",
             count(found, "test")
         );
         let lit_shard =
@@ -70,11 +111,38 @@ impl Filter {
         if let Some(Shard { index, count }) = self.shard.or(lit_shard.transpose()?) {
             // By name, which is the same on every machine.
             tests.sort_by_cached_key(Test::name);
-            tests = tests.into_iter().skip(index - 1).step_by(count).collect();
+            let mut shards = (1..=count).cycle();
+            let others = tests.extract_if(.., |_| shards.next() != Some(index));
+            others.for_each(|test| leave_out(test, None));
         }
-        tests.retain(|test| !self.failed || last_failures.contains(&test.path));
-        Ok(tests)
+        let passing = tests.extract_if(.., |test| self.failed && !last_failures.contains(test));
+        passing.for_each(|test| leave_out(test, None));
+        let failing = tests.extract_if(.., |test| self.exclude_xfail && expects_failure(test));
+        failing.for_each(|test| leave_out(test, Some(NotRun::Excluded("--exclude-xfail"))));
+
+        match if self.shuffle { Order::Random } else { self.order } {
+            Order::Smart => {
+                tests.sort_by_cached_key(|test| Reverse((last_failures.contains(test), test.size)));
+            }
+            Order::Lexical => tests.sort_by_cached_key(Test::name),
+            Order::Random => {
+                let hasher = RandomState::new();
+                tests.sort_by_cached_key(|test| hasher.hash_one(&test.path));
+            }
+        }
+        let limit = self.max_tests.map_or(usize::MAX, NonZeroUsize::get).min(tests.len());
+        tests.drain(limit..).for_each(|it| leave_out(it, Some(NotRun::Excluded("--max-tests"))));
+        Ok(Chosen { tests, excluded })
     }
+}
+
+/// A test that cannot be read stays in the run, which reports that.
+fn expects_failure(test: &Test) -> bool {
+    let declared = || {
+        let conditions = Parsed::new(test, &test.read_checks().ok()?).script().ok()?.conditions();
+        Some(conditions.ok()?.expects_failure)
+    };
+    test.overrides.expects_failure.or_else(declared).unwrap_or(false)
 }
 
 impl Shard {

@@ -1,14 +1,17 @@
 //! The flags that choose the views of a run's results.
 
-use std::path::{Path, PathBuf};
+use std::fmt::Display;
+use std::path::Path;
 
-use anyhow::ensure;
-
-use super::report_file::{self, write};
+use super::Voice;
+use super::report_file::ReportFiles;
+use crate::cli::progress::Progress;
 use crate::cli::terminal;
-use crate::report::{self, Results};
-use crate::runner::Code;
-use crate::suite::{Test, real_path};
+use crate::report::{self, Results, TestResult};
+use crate::runner::{Code, Recording};
+use crate::skipped::{Severity, Skipped};
+use crate::style::printable;
+use crate::suite::Test;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -17,24 +20,19 @@ pub struct Output {
     #[arg(long, value_enum)]
     format: Option<Format>,
 
-    /// Also write lit's JSON report
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-
-    /// Also write a JUnit XML report
-    #[arg(long, value_name = "FILE", alias = "xunit-xml-output")]
-    junit: Option<PathBuf>,
+    #[command(flatten)]
+    files: ReportFiles,
 
     /// List the slowest tests [default: 10 of them]
     #[arg(long, value_name = "N", alias = "time-tests", num_args = 0..=1, default_missing_value = "10")]
-    #[arg(require_equals = true)]
+    #[arg(require_equals = true, value_parser = number_or_all)]
     slowest: Option<usize>,
 
-    /// Show every distinct failure, not only the 20 commonest
-    #[arg(short, long)]
+    /// Show each failing test's commands and their output, and every distinct failure
+    #[arg(short, long, alias = "echo-all-commands")]
     verbose: bool,
 
-    /// List every test with its result
+    /// Show every test's result, its commands and their output
     #[arg(short = 'a', long)]
     show_all: bool,
 
@@ -47,12 +45,48 @@ pub struct Output {
     show_xfail: bool,
 
     /// Show no progress
-    #[arg(short, long, alias = "no-progress-bar")]
-    pub quiet: bool,
+    #[arg(short, long)]
+    quiet: bool,
 
-    /// lit's `-s`: the report is always succinct.
-    #[arg(short = 's', long = "succinct", hide = true)]
-    _succinct: bool,
+    #[command(flatten)]
+    lit: LitFlags,
+
+    #[arg(skip)]
+    pub voice: Voice,
+}
+
+/// The rest of lit's flags for its display. lit's manual explains them.
+#[derive(clap::Args)]
+struct LitFlags {
+    #[arg(hide = true, short, long)]
+    succinct: bool,
+    #[arg(hide = true, long, value_enum)]
+    test_output: Option<Level>,
+    #[arg(hide = true, long, value_enum)]
+    print_result_after: Option<Level>,
+    #[arg(hide = true, long, value_parser = ["error", "warning", "note"])]
+    diagnostic_level: Option<String>,
+    #[arg(hide = true, long, overrides_with = "no_terse_summary")]
+    terse_summary: bool,
+    #[arg(hide = true, long)]
+    no_terse_summary: bool,
+    #[arg(hide = true, long, overrides_with = "no_progress_bar")]
+    progress_bar: bool,
+    #[arg(hide = true, long)]
+    no_progress_bar: bool,
+    /// Our bar is slower than anyone asks.
+    #[arg(hide = true, long)]
+    min_output_interval: Option<f64>,
+    #[arg(hide = true, short, long)]
+    relative_paths: bool,
+    #[arg(hide = true, long)]
+    show_excluded: bool,
+    #[arg(hide = true, long)]
+    show_skipped: bool,
+    #[arg(hide = true, long)]
+    show_pass: bool,
+    #[arg(hide = true, long, alias = "show-fixed")]
+    show_flakypass: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -65,62 +99,191 @@ enum Format {
     Github,
 }
 
+/// For which tests something is shown.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+enum Level {
+    Off,
+    Failed,
+    FailedOrFlaky,
+    All,
+}
+
+impl Level {
+    fn covers(self, code: Code) -> bool {
+        self >= match code {
+            _ if code.is_failure() => Self::Failed,
+            Code::FlakyPass => Self::FailedOrFlaky,
+            _ => Self::All,
+        }
+    }
+
+    fn recording(self) -> Recording {
+        match self {
+            Self::Off => Recording::Nothing,
+            Self::Failed | Self::FailedOrFlaky => Recording::Failures,
+            Self::All => Recording::AllTests,
+        }
+    }
+}
+
 impl Output {
-    fn format(&self) -> Format {
+    /// `None` for lit's own display.
+    fn format(&self) -> Option<Format> {
         let in_actions = std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true");
-        self.format.unwrap_or(if in_actions { Format::Github } else { Format::Text })
+        let default = if in_actions { Format::Github } else { Format::Text };
+        self.format.or((self.voice == Voice::Atomcheck).then_some(default))
+    }
+
+    fn transcripts(&self) -> Level {
+        let asked = match (self.show_all, self.verbose) {
+            (true, _) => Level::All,
+            (false, true) => Level::Failed,
+            (false, false) => Level::Off,
+        };
+        self.lit.test_output.unwrap_or(asked).min(self.lit.print_result_after.unwrap_or(Level::All))
+    }
+
+    /// Reports for programs hold the whole output of each failure.
+    pub fn recording(&self) -> Recording {
+        let has_report =
+            self.files.are_wanted() || matches!(self.format, Some(Format::Json | Format::Junit));
+        self.transcripts().max(if has_report { Level::Failed } else { Level::Off }).recording()
+    }
+
+    pub fn progress(&self, total: usize) -> Progress {
+        let is_wanted = self.format().is_some() || self.lit.succinct || self.lit.progress_bar;
+        Progress::new(total, is_wanted && !self.quiet && !self.lit.no_progress_bar)
+    }
+
+    pub fn remark(&self, remark: impl Display) {
+        let is_silenced = self.lit.diagnostic_level.as_ref().is_some_and(|level| level != "note");
+        if !(is_silenced || self.quiet && self.voice == Voice::Lit) {
+            terminal::note(remark);
+        }
     }
 
     /// Names the compiler, and finds out before a long run that a report cannot be written.
-    pub fn begin(&self, compiler: &str, tests: &[Test]) -> anyhow::Result<()> {
-        for (flag, path) in [("--output", &self.output), ("--junit", &self.junit)] {
-            path.iter().try_for_each(|path| report_file::check(flag, path, tests))?;
-        }
-        [&self.output, &self.junit].into_iter().flatten().try_for_each(|path| write(path, ""))?;
-        if let (Some(json), Some(junit)) = (&self.output, &self.junit) {
-            let is_shared = json.is_file() && real_path(json) == real_path(junit);
-            ensure!(!is_shared, "--output and --junit both name {}", json.display());
-        }
+    pub fn begin(
+        &mut self,
+        compiler: &str,
+        tests: &[Test],
+        excluded: &[Test],
+    ) -> anyhow::Result<()> {
+        self.files.reserve(tests)?;
         match self.format() {
-            Format::Text | Format::Github => terminal::print(format_args!("{compiler}\n"))?,
-            Format::Json | Format::Junit => terminal::note(compiler),
+            Some(Format::Text | Format::Github) => terminal::print(format_args!("{compiler}\n"))?,
+            Some(Format::Json | Format::Junit) => terminal::note(compiler),
+            None => {
+                let (chosen, found) = (tests.len(), tests.len() + excluded.len());
+                let of = if chosen < found { format!(" of {found}") } else { String::new() };
+                let workers = rayon::current_num_threads().min(chosen);
+                terminal::print(format_args!(
+                    "-- Testing: {chosen}{of} tests, {workers} workers --\n"
+                ))?;
+            }
         }
         Ok(())
     }
 
-    pub fn finish(&self, results: &Results, compiler_flags: &str) -> anyhow::Result<()> {
-        if let Some(path) = &self.output {
-            write(path, &format!("{:#}\n", report::json::report(results)))?;
+    /// In lit's display, shows a result as it comes, the `number`th of `total`.
+    pub fn announce(
+        &self,
+        result: &TestResult,
+        (number, total): (usize, usize),
+        progress: &Progress,
+    ) {
+        let usual = if self.lit.succinct || self.quiet { Level::Failed } else { Level::All };
+        let level = self.lit.print_result_after.unwrap_or(usual).max(self.transcripts());
+        if self.format().is_some() || !level.covers(result.code) {
+            return;
         }
-        if let Some(path) = &self.junit {
-            write(path, &report::junit::report(results)?)?;
+        let name = printable(result.test.name());
+        let mut text = format!("{}: {name} ({number} of {total})\n", result.code);
+        if self.transcripts().covers(result.code) {
+            text += &report::lit::Framed(result).to_string();
         }
+        // The summary fails in the same way, and says so.
+        progress.above(|| drop(terminal::print(text)));
+    }
+
+    pub fn finish(
+        &self,
+        results: &mut Results,
+        excluded: &[Test],
+        compiler_flags: &str,
+    ) -> anyhow::Result<()> {
+        let shown = self.show(results, excluded, compiler_flags);
+        self.files.write(results).and(shown)
+    }
+
+    fn show(
+        &self,
+        results: &Results,
+        excluded: &[Test],
+        compiler_flags: &str,
+    ) -> anyhow::Result<()> {
+        let lists_all = self.show_all && self.format().is_some();
         let listed = [
-            (Code::Pass, self.show_all),
-            (Code::FlakyPass, true),
-            (Code::XFail, self.show_all || self.show_xfail),
-            (Code::Unsupported, self.show_all || self.show_unsupported),
-            (Code::Skipped, self.show_all),
+            (Code::Pass, lists_all || self.lit.show_pass),
+            (Code::FlakyPass, self.format().is_some() || self.lit.show_flakypass),
+            (Code::XFail, lists_all || self.show_xfail),
+            (Code::Unsupported, lists_all || self.show_unsupported),
+            (Code::Skipped, lists_all || self.lit.show_skipped),
         ];
         let listed: Vec<Code> =
             listed.into_iter().filter_map(|(code, is_listed)| is_listed.then_some(code)).collect();
-        let slowest = self.slowest.unwrap_or(0);
         let text = report::text::Report {
             results,
             compiler_flags,
             verbose: self.verbose,
+            transcripts: self.transcripts().recording(),
             listed: &listed,
-            slowest,
+            slowest: self.slowest.unwrap_or(0),
         };
         match self.format() {
-            Format::Text => terminal::print(text),
-            Format::Github => {
+            Some(Format::Text) => terminal::print(text),
+            Some(Format::Github) => {
                 let workspace = std::env::var_os("GITHUB_WORKSPACE");
                 let workspace = workspace.as_ref().map(Path::new);
                 terminal::print(report::github::report(results, &text.to_string(), workspace))
             }
-            Format::Json => terminal::print_json(&report::json::report(results)),
-            Format::Junit => terminal::print(report::junit::report(results)?),
+            Some(Format::Json) => terminal::print_json(&report::json::report(results)),
+            Some(Format::Junit) => terminal::print(report::junit::report(results)?),
+            None => {
+                let summary = report::lit::Summary {
+                    results,
+                    excluded,
+                    lists_excluded: self.lit.show_excluded,
+                    listed: &listed,
+                    is_terse: self.lit.terse_summary || self.quiet && !self.lit.no_terse_summary,
+                    name: match self.lit.relative_paths {
+                        true => |test| test.display_path().display().to_string(),
+                        false => Test::name,
+                    },
+                };
+                terminal::print(format_args!("{}{summary}", text.slowest()))?;
+                let remarks = format!("{}{}", results.skipped, text.advice());
+                match results.skipped.severity() {
+                    _ if remarks.is_empty() => {}
+                    Severity::Harmless => self.remark(remarks.trim_end()),
+                    _ => terminal::note(remarks.trim_end()),
+                }
+                Ok(())
+            }
         }
     }
+}
+
+/// The answer to `--show-tests`.
+pub fn list(tests: &[Test], skipped: &Skipped) -> anyhow::Result<()> {
+    let mut names = Vec::from_iter(tests.iter().map(|it| format!("  {}\n", printable(it.name()))));
+    names.sort();
+    if !skipped.is_empty() {
+        terminal::note(skipped.to_string().trim_end());
+    }
+    terminal::print(format_args!("-- Available Tests --\n{}", names.concat()))
+}
+
+fn number_or_all(text: &str) -> Result<usize, std::num::ParseIntError> {
+    if text.eq_ignore_ascii_case("all") { Ok(usize::MAX) } else { text.parse() }
 }

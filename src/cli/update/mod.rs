@@ -11,11 +11,11 @@ use self::script_flags::ScriptFlags;
 use super::common::{self, Compiler, Format, Selection};
 use super::progress::Progress;
 use super::{Exit, terminal};
-use crate::engine::interrupt;
+use crate::engine::{Engine, interrupt};
 use crate::report::update::{Text, Updates};
 use crate::review::golden;
 use crate::runner::{self, LastFailures, Runner};
-use crate::skipped::Item;
+use crate::skipped::{Item, Skipped};
 use crate::suite::{Discovery, Test};
 use crate::update::{self, Action, Options, Skip, TestUpdate};
 
@@ -89,7 +89,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     }
     golden::require_own_folders(&tests)?;
     let orphans = golden::orphans(&tests, &args.selection.paths)?;
-    tests.retain(|test| failures.as_ref().is_none_or(|failures| failures.contains(&test.path)));
+    tests.retain(|test| failures.as_ref().is_none_or(|failures| failures.contains(test)));
 
     let progress = Progress::new(tests.len(), !args.quiet);
     let outcomes = update_all(&args.compiler.runner(&engine)?, &tests, &options, progress);
@@ -104,9 +104,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
             })?;
         }
     }
-    for (test, outcome) in &outcomes {
-        outcome.skip.iter().for_each(|it| skipped.add(Item::Test(test.display_path().into()), it));
-    }
+    tally_skips(&outcomes, &mut skipped);
     let updates = Updates {
         skipped: &skipped,
         tests: outcomes,
@@ -142,8 +140,35 @@ impl Args {
             (false, true) => Action::Mend,
             (false, false) => Action::Write,
         };
-        let is_only_test = matches!(&self.selection.paths[..], [path] if path.is_file());
+        // A hook checks whatever is staged, which may be one hand-written test.
+        let is_only_test =
+            !self.check && matches!(&self.selection.paths[..], [path] if path.is_file());
         Ok(Options { request, prefixes: self.selection.prefixes(), action, is_only_test })
+    }
+}
+
+/// What `update --failed` does with `tests`, for `run --update-tests`. It gives the report.
+pub(super) fn mend(tests: &[Test], compiler: &Compiler, engine: &Engine) -> anyhow::Result<String> {
+    let started = Instant::now();
+    let options = Options { action: Action::Mend, ..Options::default() };
+    let outcomes = update_all(&compiler.runner(engine)?, tests, &options, Progress::new(0, false));
+    let mut skipped = Skipped::default();
+    tally_skips(&outcomes, &mut skipped);
+    let updates = Updates {
+        skipped: &skipped,
+        tests: outcomes,
+        orphans: Vec::new(),
+        is_check: false,
+        compiler: String::new(),
+        jobs: engine.counters(),
+        elapsed: started.elapsed(),
+    };
+    Ok(Text { updates: &updates, compiler_flags: &compiler.flags(), verbose: false }.to_string())
+}
+
+fn tally_skips(outcomes: &[(&Test, TestUpdate)], skipped: &mut Skipped) {
+    for (test, outcome) in outcomes {
+        outcome.skip.iter().for_each(|it| skipped.add(Item::Test(test.display_path().into()), it));
     }
 }
 
