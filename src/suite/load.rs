@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::checkout;
 use super::config::Config;
 use super::error::SuiteError;
 use super::folder::{CHECKOUT_SUFFIXES, Folder};
@@ -92,6 +93,8 @@ impl<'a> Loader<'a> {
             root: root.folder.clone(),
             config,
             compiler: toolchain.as_ref().map(Toolchain::to_string),
+            compiler_version: toolchain.as_ref().and_then(|it| it.version.major()),
+            checkout_version: checkout::major_version(&root.folder),
             tools: Tools { toolchain, overrides },
             exec_root: None,
         };
@@ -120,6 +123,8 @@ impl<'a> Loader<'a> {
         let is_named = setup.llvm_bin.is_some() || setup.engine_choice == EngineChoice::Embedded;
         let suite = Suite {
             name: evaluated.name,
+            compiler_version: toolchain.as_ref().ok().and_then(|it| it.version.major()),
+            checkout_version: checkout::major_version(&evaluated.source_root),
             root: evaluated.source_root,
             config: None,
             tools: Tools {

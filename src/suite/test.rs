@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use filecheck::CheckFile;
 
+use super::checkout;
 use super::config::Config;
 use super::folder::Folder;
 use super::googletest::Case;
@@ -27,6 +28,10 @@ pub struct Suite {
     pub tools: Tools,
     /// The LLVM that its tests run against, described for the first line of output.
     pub compiler: Option<String>,
+    /// The major version of that LLVM.
+    pub compiler_version: Option<u32>,
+    /// The major version of the LLVM checkout that holds the suite.
+    pub checkout_version: Option<u32>,
     /// Where a lit configuration wants its tests to run.
     pub exec_root: Option<PathBuf>,
 }
@@ -60,7 +65,10 @@ impl Test {
     pub fn standalone(path: PathBuf, tools: Tools) -> Self {
         let root = path.parent().unwrap_or(&path).to_owned();
         let folder = Arc::new(Folder::new(tools.toolchain.as_ref()));
-        let suite = Arc::new(Suite { root, tools, ..Suite::default() });
+        let checkout_version = checkout::major_version(&root);
+        let compiler_version = tools.toolchain.as_ref().and_then(|it| it.version.major());
+        let suite = Suite { root, tools, checkout_version, compiler_version, ..Suite::default() };
+        let suite = Arc::new(suite);
         Self { named: true, ..Self::new(path, suite, folder) }
     }
 
