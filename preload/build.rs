@@ -21,6 +21,8 @@ fn main() {
         .args(["--edition=2024", "--crate-type=cdylib", "--crate-name=preload"])
         .args(["--cfg=tested_target", "--cfg=shared_library", "--target", &target])
         .args(["-Copt-level=2", "-Cpanic=abort", "-Clto", "-Cstrip=symbols"])
+        // Its initialiser runs before those of the tool's libraries, so that they are recorded too.
+        .arg("-Clink-arg=-Wl,-z,initfirst")
         .args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")))
         .arg("-o")
         .arg(Path::new(&var("OUT_DIR")).join("preload.so"))

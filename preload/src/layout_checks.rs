@@ -3,7 +3,7 @@
 use core::mem::offset_of;
 
 use crate::protocol::REQUEST_DESCRIPTORS;
-use crate::sys::{self, ChildInfo, ControlMessage, MessageHeader};
+use crate::sys::{self, Call, ChildInfo, ControlMessage, FilterProgram, MessageHeader};
 
 const _: () = {
     assert!(sys::PROT_NONE == libc::PROT_NONE);
@@ -22,6 +22,39 @@ const _: () = {
     assert!(sys::WEXITED == libc::WEXITED);
     assert!(sys::WNOWAIT == libc::WNOWAIT);
     assert!(sys::CLD_EXITED == libc::CLD_EXITED);
+    assert!(sys::SOL_SOCKET == libc::SOL_SOCKET);
+    assert!(sys::SCM_RIGHTS == libc::SCM_RIGHTS);
+    assert!(sys::PR_SET_NO_NEW_PRIVS == libc::PR_SET_NO_NEW_PRIVS as usize);
+    assert!(sys::SECCOMP_SET_MODE_FILTER == libc::SECCOMP_SET_MODE_FILTER as usize);
+    assert!(sys::SECCOMP_FILTER_FLAG_SPEC_ALLOW == libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW as usize);
+    assert!(
+        sys::SECCOMP_FILTER_FLAG_NEW_LISTENER == libc::SECCOMP_FILTER_FLAG_NEW_LISTENER as usize
+    );
+    assert!(sys::SECCOMP_FILTER_FLAG_TSYNC_ESRCH == libc::SECCOMP_FILTER_FLAG_TSYNC_ESRCH as usize);
+};
+
+const _: () = {
+    assert!(Call::Open as i64 == libc::SYS_open);
+    assert!(Call::Close as i64 == libc::SYS_close);
+    assert!(Call::Dup2 as i64 == libc::SYS_dup2);
+    assert!(Call::Getpid as i64 == libc::SYS_getpid);
+    assert!(Call::Sendmsg as i64 == libc::SYS_sendmsg);
+    assert!(Call::Recvmsg as i64 == libc::SYS_recvmsg);
+    assert!(Call::Fchdir as i64 == libc::SYS_fchdir);
+    assert!(Call::Gettimeofday as i64 == libc::SYS_gettimeofday);
+    assert!(Call::Setpgid as i64 == libc::SYS_setpgid);
+    assert!(Call::Prctl as i64 == libc::SYS_prctl);
+    assert!(Call::Time as i64 == libc::SYS_time);
+    assert!(Call::ClockGettime as i64 == libc::SYS_clock_gettime);
+    assert!(Call::ExitGroup as i64 == libc::SYS_exit_group);
+    assert!(Call::Seccomp as i64 == libc::SYS_seccomp);
+    assert!(Call::Getrandom as i64 == libc::SYS_getrandom);
+};
+
+const _: () = {
+    assert!(size_of::<FilterProgram>() == size_of::<libc::sock_fprog>());
+    assert!(offset_of!(FilterProgram, instructions) == offset_of!(libc::sock_fprog, filter));
+    assert!(size_of::<libc::sock_filter>() == crate::protocol::INSTRUCTION_BYTES);
 };
 
 /// `iovec` and `rlimit` are declared as two `usize` each.

@@ -1,11 +1,27 @@
-//! What atomcheck and a server say to each other, over a packet socket that is the server's stdin.
+//! What atomcheck and the library say to each other, over a packet socket that is the tool's stdin.
 //!
-//! A request is the job's arguments, each ended by a NUL, with the descriptors of its stdin, stdout,
-//! stderr and directory attached. A report is three native `i32`: one of the constants below, a value,
-//! and, after a job that exited, the address in MiB below which its heap stayed.
+//! The first packet is a role, followed by the seccomp filter. The library answers with [`RECORDING`]
+//! or [`NOT_RECORDING`].
+//!
+//! A server then takes requests. A request is the number of the job's arguments as a native `u32`, then
+//! its arguments and its environment, each string ended by a NUL. The descriptors of its stdin, stdout,
+//! stderr and directory are attached.
+//!
+//! A report is three native `i32`: one of the constants below, a value, and, after a job that exited,
+//! the address in MiB below which its heap stayed.
 
-pub const REQUEST_BYTES: usize = 32 << 10;
-pub const REQUEST_ARGUMENTS: usize = 512;
+/// The role of a tool that runs one job, whose stdin is attached to the first packet.
+pub const RUN: u64 = 1;
+/// The role of a server of warm starts.
+pub const SERVE: u64 = 2;
+pub const INSTRUCTION_BYTES: usize = 8;
+pub const FILTER_INSTRUCTIONS: usize = 255;
+
+/// The sixth argument of the library's own system calls, by which the filter knows them.
+pub const OWN_CALL: u64 = 0x6174_6f6d_6368_6b21;
+
+pub const REQUEST_BYTES: usize = 64 << 10;
+pub const REQUEST_STRINGS: usize = 1024;
 pub const REQUEST_DESCRIPTORS: usize = 4;
 
 /// The tool has reached `main`, and the server takes requests.
@@ -19,3 +35,7 @@ pub const EXITED: i32 = 3;
 pub const EXITED_LAST: i32 = 4;
 /// The value is the signal. The server takes no more requests.
 pub const SIGNALLED: i32 = 5;
+/// The filter is installed, and its listener is attached.
+pub const RECORDING: i32 = 6;
+/// The system refused the filter, with the value as `errno`. The tool goes on without it.
+pub const NOT_RECORDING: i32 = 7;

@@ -1,68 +1,33 @@
 //! The server: takes the place of the tool's `main`, and runs one job at a time.
 
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ffi::{c_char, c_int, c_void};
 use core::sync::atomic::{AtomicPtr, Ordering};
 use core::{mem, ptr};
 
-use crate::protocol::{self, REQUEST_ARGUMENTS, REQUEST_BYTES, REQUEST_DESCRIPTORS};
+use crate::channel;
+use crate::protocol::{self, REQUEST_BYTES, REQUEST_DESCRIPTORS, REQUEST_STRINGS};
 use crate::snapshot::Snapshot;
-use crate::sys;
+use crate::sys::{self, Call};
 
-type Strings = *const *const c_char;
-type Main = unsafe extern "C" fn(c_int, Strings, Strings) -> c_int;
-type StartMain = unsafe extern "C" fn(Main, c_int, Strings, usize, usize, usize, usize) -> c_int;
-
-const SOCKET: c_int = 0;
-/// What atomcheck adds to the server's environment. A job that sets one of them starts plainly.
-const OUR_VARIABLES: [&CStr; 3] = [c"LD_PRELOAD", c"LD_BIND_NOW", c"GLIBC_TUNABLES"];
+pub type Strings = *const *const c_char;
+pub type Main = unsafe extern "C" fn(c_int, Strings, Strings) -> c_int;
 
 static REAL_MAIN: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
 
-/// Stands in for glibc's function of this name, to hand it another `main`.
-///
-/// # Safety
-/// Only the executable's entry point calls this.
-#[cfg_attr(shared_library, unsafe(no_mangle))]
-#[cfg_attr(not(shared_library), allow(dead_code, reason = "only the shared library exports it"))]
-pub unsafe extern "C" fn __libc_start_main(
-    main: Main,
-    argc: c_int,
-    argv: Strings,
-    init: usize,
-    fini: usize,
-    loader_fini: usize,
-    stack_end: usize,
-) -> c_int {
-    REAL_MAIN.store(main as *mut c_void, Ordering::Relaxed);
-    // SAFETY: the next definition is glibc's, which has this signature.
-    unsafe {
-        let start = mem::transmute::<*const c_void, StartMain>(sys::dlsym(
-            sys::RTLD_NEXT,
-            c"__libc_start_main".as_ptr(),
-        ));
-        start(instead_of_main, argc, argv, init, fini, loader_fini, stack_end)
+/// A `main` that serves jobs, each of which calls the real one.
+pub fn instead_of(real_main: Main) -> Main {
+    extern "C" fn main(_: c_int, _: Strings, _: Strings) -> c_int {
+        serve();
+        sys::_exit(0)
     }
-}
-
-extern "C" fn instead_of_main(_: c_int, _: Strings, _: Strings) -> c_int {
-    serve();
-    sys::_exit(0)
+    REAL_MAIN.store(real_main as *mut c_void, Ordering::Relaxed);
+    main
 }
 
 fn serve() -> Option<()> {
-    // SAFETY: the names are C strings. Atomcheck sends no request to a process with a second thread.
-    let mut snapshot = unsafe {
-        // Do not serve a sanitized tool: a sanitizer tracks stacks and memory in ways that we would break.
-        sys::dlsym(sys::RTLD_DEFAULT, c"__sanitizer_set_report_path".as_ptr())
-            .is_null()
-            .then_some(())?;
-        sys::dlerror();
-        for name in OUR_VARIABLES {
-            sys::unsetenv(name.as_ptr());
-        }
-        Snapshot::take()?
-    };
-    report([protocol::READY, 0, 0]);
+    // SAFETY: atomcheck sends no request to a process with a second thread.
+    let mut snapshot = unsafe { Snapshot::take()? };
+    channel::report([protocol::READY, 0, 0], None)?;
     let mut text = [0; REQUEST_BYTES];
     let mut last_job = None;
     loop {
@@ -81,45 +46,29 @@ fn serve() -> Option<()> {
             sys::CLD_EXITED => protocol::EXITED_LAST,
             _ => protocol::SIGNALLED,
         };
-        report([outcome, end.status, heap_mib]);
+        channel::report([outcome, end.status, heap_mib], None)?;
     }
 }
 
-fn report(packet: [i32; 3]) {
-    // SAFETY: the length is the packet's.
-    unsafe { sys::write(SOCKET, packet.as_ptr().cast(), size_of_val(&packet)) };
-}
-
 struct JobRequest {
-    argc: c_int,
-    /// Points into the text of the request, and ends with a null.
-    argv: [*const c_char; REQUEST_ARGUMENTS + 1],
+    argc: usize,
+    /// The arguments, a null, the environment and a null. They point into the text of the request.
+    strings: [*const c_char; REQUEST_STRINGS + 2],
     descriptors: [c_int; REQUEST_DESCRIPTORS],
 }
 
 impl JobRequest {
     /// `None` once atomcheck has closed the socket.
-    fn receive(text: &mut [u8; REQUEST_BYTES]) -> Option<Self> {
-        let mut attached = sys::ControlMessage::default();
-        let mut message = sys::MessageHeader {
-            name: [0; 2],
-            buffer: &[text.as_mut_ptr() as usize, text.len()],
-            buffers: 1,
-            control: &mut attached,
-            control_length: size_of::<sys::ControlMessage>(),
-            flags: 0,
-        };
-        // SAFETY: the message describes two buffers that outlive the call.
-        let length = usize::try_from(unsafe { sys::recvmsg(SOCKET, &mut message, 0) }).ok()?;
-        (attached.length == size_of::<sys::ControlMessage>()).then_some(())?;
-        let mut request =
-            Self { argc: 0, argv: [ptr::null(); _], descriptors: attached.descriptors };
-        let arguments = text.get(..length)?.split_inclusive(|byte| *byte == 0);
-        for (slot, argument) in request.argv.iter_mut().zip(arguments) {
-            *slot = argument.as_ptr().cast();
-            request.argc += 1;
+    fn receive(buffer: &mut [u8; REQUEST_BYTES]) -> Option<Self> {
+        let (packet, descriptors) = channel::receive(buffer)?;
+        (!descriptors.contains(&-1)).then_some(())?;
+        let (argc, text) = packet.split_first_chunk()?;
+        let argc = u32::from_ne_bytes(*argc) as usize;
+        let mut strings = [ptr::null(); _];
+        for (index, string) in text.split_inclusive(|byte| *byte == 0).enumerate() {
+            *strings.get_mut(index + usize::from(index >= argc))? = string.as_ptr().cast();
         }
-        Some(request)
+        Some(Self { argc, strings, descriptors })
     }
 
     /// Returns when the job has ended, and leaves it to be reaped.
@@ -141,15 +90,18 @@ impl JobRequest {
 
 extern "C" fn become_job(request: usize) -> c_int {
     // SAFETY: `JobRequest::run` passes itself, and `REAL_MAIN` holds a `Main`. The descriptors are this
-    // process's copies; replacing stdin also closes its copy of the socket. No other thread can write
-    // `environ` while it is read.
+    // process's copies; replacing stdin also closes its copy of the socket. No other thread can use
+    // `environ` while it is set.
     unsafe {
         let request = &*(request as *const JobRequest);
         let [streams @ .., directory] = request.descriptors;
-        if sys::setpgid(0, 0) != 0 || sys::fchdir(directory) != 0 {
+        let pid = sys::own_call(Call::Getpid, []) as c_int;
+        if sys::own_call(Call::Setpgid, [0, 0]) != 0
+            || sys::own_call(Call::Fchdir, [directory as usize]) != 0
+            || channel::report([protocol::STARTED, pid, 0], None).is_none()
+        {
             sys::_exit(1);
         }
-        report([protocol::STARTED, sys::getpid(), 0]);
         for (number, stream) in (0..).zip(streams) {
             sys::dup2(stream, number);
         }
@@ -157,6 +109,7 @@ extern "C" fn become_job(request: usize) -> c_int {
             sys::close(descriptor);
         }
         let main = mem::transmute::<*mut c_void, Main>(REAL_MAIN.load(Ordering::Relaxed));
-        sys::exit(main(request.argc, request.argv.as_ptr(), sys::environ))
+        sys::environ = request.strings.as_ptr().add(request.argc + 1);
+        sys::exit(main(request.argc as c_int, request.strings.as_ptr(), sys::environ))
     }
 }

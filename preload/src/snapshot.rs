@@ -4,7 +4,7 @@ use core::ffi::c_int;
 use core::hint::black_box;
 use core::ops::Range;
 
-use crate::sys;
+use crate::sys::{self, Call};
 
 /// A multiple of any page size.
 const PAGE: usize = 64 << 10;
@@ -81,13 +81,23 @@ impl Snapshot {
         released.start + last.map_or(0, |last| (last + 1) * SMALLEST_PAGE)
     }
 
-    /// Fails if a job has left a mapping behind, as a thread or a loaded library does.
+    /// Fails if a job has changed one of the mappings that it started with.
     ///
     /// # Safety
     /// No job is running.
     pub unsafe fn restore(&mut self) -> Option<()> {
         // SAFETY: this releases only heap that the last job added.
         unsafe { sys::brk(self.heap_end) };
+        let mut gap_start = 0;
+        // The gap below the stack is the stack's to grow into.
+        for line in lines(self.layout).take_while(|line| !line.ends_with(b" [stack]")) {
+            let mapping = range_of(line)?;
+            if gap_start < mapping.start {
+                // SAFETY: only the last job mapped anything here, such as files and threads' stacks.
+                unsafe { sys::munmap(gap_start, mapping.start - gap_start) };
+            }
+            gap_start = mapping.end;
+        }
         (read_layout(self.spare)? == self.layout).then_some(())?;
         for (live, saved, length) in self.pairs() {
             // SAFETY: the layout is unchanged, so both are mapped. The regions include this library's
@@ -165,7 +175,7 @@ fn read_layout(buffer: &mut [u8]) -> Option<&[u8]> {
     let mut filled = 0;
     // SAFETY: the path is a C string, reads stay inside `buffer`, and the descriptor is ours.
     unsafe {
-        let file = sys::open(c"/proc/self/maps".as_ptr(), 0);
+        let file = sys::own_call(Call::Open, [c"/proc/self/maps".as_ptr().addr()]) as c_int;
         while let count @ 1.. =
             sys::read(file, buffer.as_mut_ptr().add(filled).cast(), buffer.len() - filled)
         {
@@ -176,6 +186,16 @@ fn read_layout(buffer: &mut [u8]) -> Option<&[u8]> {
     buffer.get(..filled).filter(|listing| listing.len() < buffer.len())
 }
 
+fn lines(layout: &[u8]) -> impl Iterator<Item = &[u8]> {
+    layout.split(|byte| *byte == b'\n').filter(|line| !line.is_empty())
+}
+
+fn range_of(line: &[u8]) -> Option<Region> {
+    let mut fields = line.split(|byte| matches!(byte, b'-' | b' '));
+    let mut address = || usize::from_str_radix(str::from_utf8(fields.next()?).ok()?, 16).ok();
+    Some(address()?..address()?)
+}
+
 /// The regions to save, followed by empty ones. `holes` are in order of address.
 fn writable_regions(layout: &[u8], holes: [Region; 2]) -> Option<[Region; MAX_REGIONS]> {
     let mut regions = [const { 0..0 }; MAX_REGIONS];
@@ -183,10 +203,8 @@ fn writable_regions(layout: &[u8], holes: [Region; 2]) -> Option<[Region; MAX_RE
     let mut add = |region: Region| {
         if region.is_empty() { Some(()) } else { free.next().map(|slot| *slot = region) }
     };
-    for line in layout.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
-        let mut fields = line.split(|byte| matches!(byte, b'-' | b' '));
-        let mut address = || usize::from_str_radix(str::from_utf8(fields.next()?).ok()?, 16).ok();
-        let mut rest = address()?..address()?;
+    for line in lines(layout) {
+        let mut rest = range_of(line)?;
         match line.split(|byte| *byte == b' ').nth(1)? {
             [_, b'w', _, b'p'] if !line.ends_with(b" [stack]") => {}
             // Shared memory would carry one job's writes to the next, or to another process.

@@ -34,7 +34,7 @@ enum Action {
 pub fn main(args: Args) -> anyhow::Result<Exit> {
     let dir = engine::cache_dir()
         .context("there is no home directory for the cache; set ATOMCHECK_CACHE_DIR")?;
-    let store = Store::new(&dir, CACHE_LIMIT);
+    let store = Store::of_outputs(&dir);
     let usage = store.usage();
     let held = format!("{}, {}", count(usage.entries, "output"), HumanBytes(usage.bytes));
     if args.action == Action::Show && !args.clear {
@@ -47,7 +47,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     }
     let cleared = match common::state_dir().map_or(Ok(()), std::fs::remove_dir_all) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-        _ => store.clear(),
+        _ => store.clear().and_then(|()| Store::of_memos(&dir).clear()),
     };
     cleared.with_context(|| format!("cannot clear {}", dir.display()))?;
     terminal::print(format_args!("{}: removed {held}\n", dir.display()))?;

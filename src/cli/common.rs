@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, anyhow, bail};
 
 use super::Exit;
-use super::explain::Explainer;
+use super::explain::{Explainer, RecorderNotice};
 use crate::amdgpu::audit;
 use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
 use crate::review::golden;
@@ -213,6 +213,7 @@ impl Compiler {
             warm_start: !self.no_warm_start,
             limits,
         });
+        let engine = engine.with_listener(RecorderNotice::default());
         Ok(if self.explain { engine.with_listener(Explainer::default()) } else { engine })
     }
 

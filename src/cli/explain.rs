@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fmt::Display;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use super::terminal;
 use crate::engine::decision::{
-    Caching, Decision, Ineligible, Launch, Listener, Miss, NotCached, NotWarm,
+    Caching, Decision, Ineligible, Launch, Listener, Miss, NotCached, NotWarm, Unrecordable,
 };
 use crate::engine::{Job, Status, Stdin};
 use crate::shell::quote;
@@ -49,11 +48,36 @@ impl Drop for Explainer {
     }
 }
 
+/// Says once, at the end, why a system without the recorder is slower. It needs no `--explain`.
+#[derive(Default)]
+pub struct RecorderNotice(OnceLock<String>);
+
+impl Listener for RecorderNotice {
+    fn served(&self, _: &Job<'_>, decision: &Decision) {
+        decision.missing_recorder().map(|why| self.0.get_or_init(|| why.into()));
+    }
+}
+
+impl Drop for RecorderNotice {
+    fn drop(&mut self) {
+        if let Some(why) = self.0.get() {
+            terminal::note(format_args!(
+                "note: this was slower than it could be: {}, so their results were not cached",
+                no_recorder(why)
+            ));
+        }
+    }
+}
+
+fn no_recorder(why: &str) -> String {
+    format!("this system does not let atomcheck record which files commands use ({why})")
+}
+
 fn reasons(decision: &Decision) -> Vec<String> {
     let (launch, caching) = match decision {
         Decision::Cached => return vec!["cached".into()],
         Decision::NoShortcut(why) => {
-            return vec![format!("started cold and not cached ({})", ineligible(*why))];
+            return vec![format!("started cold and not cached ({})", ineligible(why))];
         }
         Decision::Ran(launch, caching) => (launch, caching),
     };
@@ -62,68 +86,90 @@ fn reasons(decision: &Decision) -> Vec<String> {
         Launch::Plain(why) => format!("started cold ({})", not_warm(why)),
     };
     let caching = match caching {
-        Caching::Stored(why) => format!("cache miss ({})", miss(*why)),
+        Caching::Stored(why) => format!("cache miss ({})", miss(why)),
         Caching::NotStored(why) => format!("not cached ({})", not_cached(why)),
     };
     vec![launch, caching]
 }
 
-fn ineligible(why: Ineligible) -> impl Display {
+fn ineligible(why: &Ineligible) -> String {
     match why {
-        Ineligible::PlainStartAsked => "it is repeated, to show whether its output varies",
-        Ineligible::OtherProgram => "the program is neither llc nor opt",
-        Ineligible::Wrapper => "the program is a wrapper, or no ELF file",
-        Ineligible::UnknownLibraries => "the loader cannot say which libraries the tool uses",
-        Ineligible::BeingRebuilt => "the tool has just changed",
+        Ineligible::TurnedOff => "the cache and warm start are off".into(),
+        Ineligible::PlainStartAsked => {
+            "its test repeats it, retries, sets a file's date or needs bash".into()
+        }
+        Ineligible::NoRecorder(why) => no_recorder(why),
+        Ineligible::Script => "the program is a script, or no ELF file".into(),
+        Ineligible::NotDynamic => "the program does not load glibc, or is setuid".into(),
+        Ineligible::Sanitized => "the program is sanitized".into(),
+        Ineligible::UnknownLibraries => {
+            "the loader cannot say which libraries the tool uses".into()
+        }
+        Ineligible::BeingRebuilt => "the tool has just changed".into(),
     }
 }
 
 fn not_warm(why: &NotWarm) -> String {
     match why {
         NotWarm::TurnedOff => "--no-warm-start".into(),
-        NotWarm::UntestedPlatform => "warm start is untested on this platform".into(),
+        NotWarm::NewProcessAsked => "its test compares outputs, or expects a crash".into(),
+        NotWarm::NotBuiltOnLlvm => "the program is not built on LLVM".into(),
+        NotWarm::NoRecorder => "only llc and opt start warm without the recorder".into(),
         NotWarm::FirstJob => "the tool's first job".into(),
         NotWarm::Variable(name) => format!("{} is set", name.display()),
         NotWarm::LoadsPlugin => "it loads a plugin".into(),
         NotWarm::LongCommand => "its arguments are too long".into(),
-        NotWarm::CannotServe => {
-            "the tool is static or sanitized, or has its own allocator or shared memory".into()
-        }
+        NotWarm::CannotServe => "the tool has its own allocator or shared memory".into(),
         NotWarm::ActsBeforeMain => {
-            "the tool prints, opens a file or starts a thread before main".into()
+            "the tool prints, uses a file or starts a thread before main".into()
         }
         NotWarm::ServerFailed(error) => format!("the warm start failed: {error}"),
         NotWarm::DiedBySignal => "the warm job died by a signal".into(),
-        NotWarm::PrintedAddress => "the warm job printed one of its addresses".into(),
+        NotWarm::PrintedAddress => "it prints one of its addresses".into(),
     }
 }
 
-fn miss(why: Miss) -> impl Display {
+fn miss(why: &Miss) -> String {
     match why {
-        Miss::Build => "a new build of the tool or its libraries",
-        Miss::Environment => "a new environment",
-        Miss::ArgumentsOrInput => "new arguments or input",
+        Miss::Build => "a new build of the tool or its libraries".into(),
+        Miss::Environment => "a new environment".into(),
+        Miss::ArgumentsOrInput => "new arguments or input".into(),
+        Miss::File(path) => format!("{} has changed", quote(path)),
+        Miss::Moved => "its result depends on a folder that has moved".into(),
+    }
+}
+
+fn unrecordable(what: &Unrecordable) -> String {
+    match what {
+        Unrecordable::ChildProcess => "starts another program".into(),
+        Unrecordable::Socket => "opens a socket".into(),
+        Unrecordable::Clock => "reads the clock".into(),
+        Unrecordable::Random => "draws random numbers".into(),
+        Unrecordable::ProcessId => "uses a process id".into(),
+        Unrecordable::Host => "asks about the host".into(),
+        Unrecordable::GeneratedCode => "runs code that it generated".into(),
+        Unrecordable::Lock => "locks a file".into(),
+        Unrecordable::Link => "makes a link".into(),
+        Unrecordable::Appends => "appends to a file".into(),
+        Unrecordable::SetsDate => "sets a file's date".into(),
+        Unrecordable::ChangesFolder => "changes its working folder".into(),
+        Unrecordable::Path(path) => format!("uses {}, which is no ordinary file", quote(path)),
+        Unrecordable::SystemCall(number) => format!("makes system call {number}"),
     }
 }
 
 fn not_cached(why: &NotCached) -> String {
     match why {
         NotCached::TurnedOff => "the cache is off".into(),
-        NotCached::Argument(argument) => {
-            format!("`{argument}` may use a file, the clock or the host")
-        }
-        NotCached::WritesBesideInput => "it writes a file beside its input".into(),
-        NotCached::TwoInputs => "it has more than one input".into(),
+        NotCached::NoRecorder(why) => no_recorder(why),
+        NotCached::NotRecorded(error) => format!("it could not be recorded: {error}"),
+        NotCached::Unrecordable(what) => format!("it {}", unrecordable(what)),
         NotCached::UnreadableInput => "its input is no readable file".into(),
-        NotCached::BitcodeInput => "its input is bitcode".into(),
-        NotCached::Directive(name) => format!("`{name}` in its input may read a file"),
-        NotCached::BpfSources => "BPF's debug information reads source files".into(),
         NotCached::Ended(Status::Refused(_)) => "the embedded engine refused it".into(),
         NotCached::Ended(status) => format!("it {status}"),
         NotCached::ChangedWhileRunning => "the tool or a file changed while it ran".into(),
-        NotCached::WritesCoverage => "the tool writes a coverage profile".into(),
         NotCached::OutputVaries => "its output differs from start to start".into(),
-        NotCached::TooLarge => "its output is too large".into(),
+        NotCached::TooLarge => "its files or its output are too large".into(),
         NotCached::Unwritable(error) => format!("the cache cannot be written: {error}"),
     }
 }

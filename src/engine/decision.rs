@@ -1,6 +1,7 @@
 //! Which shortcuts served a job, and why the others did not. `--explain` puts these into words.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use super::job::{Job, Status};
 
@@ -21,23 +22,33 @@ pub enum Decision {
 impl Decision {
     /// Whether nothing vouches that a second start would print the same.
     pub fn may_vary(&self) -> bool {
+        !matches!(
+            self,
+            Self::Cached
+                | Self::Ran(_, Caching::Stored(_) | Caching::NotStored(NotCached::TurnedOff))
+        )
+    }
+
+    /// Why this system cannot record, if that is what kept the job out of the cache.
+    pub fn missing_recorder(&self) -> Option<&str> {
         match self {
-            Self::Cached | Self::Ran(_, Caching::Stored(_)) => false,
-            Self::Ran(launch, Caching::NotStored(NotCached::TurnedOff)) => {
-                *launch == Launch::Plain(NotWarm::PrintedAddress)
-            }
-            _ => true,
+            Self::NoShortcut(Ineligible::NoRecorder(why))
+            | Self::Ran(_, Caching::NotStored(NotCached::NoRecorder(why))) => Some(why),
+            _ => None,
         }
     }
 }
 
 /// Why neither the cache nor a warm start applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ineligible {
+    TurnedOff,
     PlainStartAsked,
-    OtherProgram,
-    /// It has the name of llc or opt, but is a script or another program.
-    Wrapper,
+    NoRecorder(String),
+    Script,
+    /// It does not start through glibc's loader, or that preloads nothing into it.
+    NotDynamic,
+    Sanitized,
     UnknownLibraries,
     BeingRebuilt,
 }
@@ -51,13 +62,16 @@ pub enum Launch {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NotWarm {
     TurnedOff,
-    UntestedPlatform,
+    NewProcessAsked,
+    NotBuiltOnLlvm,
+    /// Nothing could undo what a warm job did to files before it had to run again.
+    NoRecorder,
     FirstJob,
     /// This variable steers the loader or the allocator.
     Variable(OsString),
     LoadsPlugin,
     LongCommand,
-    /// The tool is static or sanitized, or has its own allocator or shared memory.
+    /// The tool has its own allocator or shared memory.
     CannotServe,
     /// The tool prints, opens a file or starts a thread before `main`.
     ActsBeforeMain,
@@ -73,32 +87,57 @@ pub enum Caching {
     NotStored(NotCached),
 }
 
-/// The first part of a job's key that the cache had not seen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What was new about a job.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Miss {
     Build,
     Environment,
     ArgumentsOrInput,
+    /// Something that it reads, lists or looks for has changed.
+    File(PathBuf),
+    /// It was recorded in another folder, on which its result depends.
+    Moved,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NotCached {
     TurnedOff,
-    /// This argument may reach a file, the clock or the host.
-    Argument(String),
-    WritesBesideInput,
-    TwoInputs,
+    /// The system's message.
+    NoRecorder(String),
+    /// The recorder failed for this one job, with this message.
+    NotRecorded(String),
+    Unrecordable(Unrecordable),
     UnreadableInput,
-    BitcodeInput,
-    /// Inline assembly holds this directive, which may read a file.
-    Directive(&'static str),
-    /// BPF's back end reads the source files that debug information names.
-    BpfSources,
     Ended(Status),
     ChangedWhileRunning,
-    WritesCoverage,
     OutputVaries,
     TooLarge,
     /// The system's message.
     Unwritable(String),
+}
+
+/// Something that a job did, and that no record can stand for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unrecordable {
+    ChildProcess,
+    Socket,
+    Clock,
+    Random,
+    ProcessId,
+    Host,
+    GeneratedCode,
+    Lock,
+    Link,
+    Appends,
+    SetsDate,
+    ChangesFolder,
+    /// It used a device or the like, or changed something other than an ordinary, writable file.
+    Path(PathBuf),
+    SystemCall(i64),
+}
+
+impl From<Unrecordable> for NotCached {
+    fn from(what: Unrecordable) -> Self {
+        Self::Unrecordable(what)
+    }
 }

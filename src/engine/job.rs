@@ -1,6 +1,6 @@
 //! One external command, and what came of it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -33,10 +33,13 @@ pub enum Stdin<'a> {
 }
 
 /// Which shortcuts may serve a job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Start {
     /// The cache or a warm start, where they apply.
     Any,
+    /// No warm start, whose jobs share their addresses. The cache may give what a new process did for a
+    /// job with the same number, so jobs with different numbers never share a result.
+    NewProcess(u64),
     /// None: a new process, with an address space of its own. Only so can two runs of one command
     /// show that its output varies.
     Plain,
@@ -56,9 +59,16 @@ pub struct Job<'a> {
     pub merge_stderr: bool,
     pub timeout: Option<Duration>,
     pub start: Start,
+    /// The folders that are elsewhere in another checkout, such as the sources and the build. The cache
+    /// knows a path by its place in one of them, so their order must not vary.
+    pub roots: &'a [PathBuf],
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub(super) fn variable(&self, name: &str) -> Option<&'a OsStr> {
+        self.env.iter().rfind(|(other, _)| other == name).map(|(_, value)| &**value)
+    }
+
     /// The variables that steer the dynamic loader.
     pub(super) fn loader_variables(&self) -> impl Iterator<Item = &(OsString, OsString)> {
         let steers = |name: &[u8]| name.starts_with(b"LD_") || name == b"GLIBC_TUNABLES";

@@ -1,15 +1,29 @@
-//! Which llc and opt are used, how external commands start, and the cache of their output.
+//! Which LLVM is used, how external commands start, and the cache of what they print and write.
 
+#![cfg_attr(not(warm_start), allow(dead_code, reason = "only the shortcuts use some of it"))]
+
+#[cfg(warm_start)]
 mod addresses;
+#[cfg(warm_start)]
 mod cache;
+#[cfg(warm_start)]
+mod contents;
 pub mod decision;
 mod digest;
 pub mod interrupt;
 mod job;
+#[cfg(warm_start)]
+mod preloaded;
 mod process;
+#[cfg(warm_start)]
+mod record;
 mod refusal;
+#[cfg_attr(not(warm_start), path = "no_shortcuts.rs")]
+mod shortcuts;
 mod slots;
 mod stamp;
+mod store;
+#[cfg(warm_start)]
 mod tool;
 mod toolchain;
 #[cfg(warm_start)]
@@ -21,13 +35,12 @@ use std::time::Duration;
 
 pub(crate) use embedded::BACKENDS;
 
-use self::cache::OutputCache;
-pub use self::cache::Store;
-use self::decision::{Decision, Ineligible, Launch, Listener, NotWarm};
+use self::decision::{Decision, Ineligible, Launch, Listener};
 pub use self::job::{Job, Output, Program, Start, Status, Stdin};
 pub use self::process::Limits;
 pub use self::refusal::REFUSAL_MARK;
-use self::tool::{InspectedTools, Tool};
+use self::shortcuts::Shortcuts;
+pub use self::store::Store;
 pub use self::toolchain::{
     EngineChoice, ResolveError, Toolchain, ToolchainError, ToolchainRequest, which,
 };
@@ -65,29 +78,24 @@ pub struct Counters {
 /// Runs external commands. One engine serves all threads; dropping it ends its helper processes.
 pub struct Engine {
     limits: Limits,
-    tools: InspectedTools,
-    cache: OutputCache,
-    #[cfg(warm_start)]
-    warm_starts: Option<warm::WarmStarts>,
+    shortcuts: Shortcuts,
     counters: Mutex<Counters>,
-    listener: Option<Box<dyn Listener>>,
+    listeners: Vec<Box<dyn Listener>>,
 }
 
 impl Engine {
     pub fn new(settings: Settings) -> Self {
         Self {
             limits: settings.limits,
-            tools: InspectedTools::default(),
-            cache: OutputCache::new(settings.cache_dir.map(|dir| Store::new(&dir, CACHE_LIMIT))),
-            #[cfg(warm_start)]
-            warm_starts: settings.warm_start.then(Default::default),
+            shortcuts: Shortcuts::new(&settings),
             counters: Mutex::default(),
-            listener: None,
+            listeners: Vec::new(),
         }
     }
 
-    pub fn with_listener(self, listener: impl Listener + 'static) -> Self {
-        Self { listener: Some(Box::new(listener)), ..self }
+    pub fn with_listener(mut self, listener: impl Listener + 'static) -> Self {
+        self.listeners.push(Box::new(listener));
+        self
     }
 
     /// Runs `job` to its end. Whatever goes wrong is in the output's status.
@@ -95,18 +103,14 @@ impl Engine {
         if interrupt::requested() {
             return Status::Interrupted.into();
         }
-        let tool = match job.start {
-            Start::Any => self.tools.recognise(job),
+        let served = match job.start {
+            Start::Any | Start::NewProcess(_) => self.shortcuts.serve(job),
             Start::Plain => Err(Ineligible::PlainStartAsked),
         };
-        let (mut output, decision) = match tool {
-            Ok(tool) => {
-                self.cache.answer(job, &tool, || self.start(job, &tool), || self.start_plainly(job))
-            }
-            Err(why) => (self.start_plainly(job), Decision::NoShortcut(why)),
-        };
+        let (mut output, decision) = served
+            .unwrap_or_else(|why| (start_plainly(job, self.limits), Decision::NoShortcut(why)));
         output.may_vary = decision.may_vary();
-        if let Some(listener) = &self.listener {
+        for listener in &self.listeners {
             listener.served(job, &decision);
         }
         let mut counters = lock(&self.counters);
@@ -118,37 +122,6 @@ impl Engine {
 
     pub fn counters(&self) -> Counters {
         *lock(&self.counters)
-    }
-
-    #[cfg(warm_start)]
-    fn start(&self, job: &Job<'_>, tool: &Tool) -> (Output, Launch) {
-        let warm_starts = self.warm_starts.as_ref().ok_or(NotWarm::TurnedOff);
-        match warm_starts.and_then(|warm| warm.run(job, tool, self.limits)) {
-            // A server's jobs all have the same addresses, and plain ones do not. If a plain start
-            // prints the same, the number was a constant.
-            Ok(warm) if warm.may_hold_address => {
-                let plain = self.start_plainly(job);
-                let launch = match plain == warm.output {
-                    true => Launch::Warm,
-                    false => Launch::Plain(NotWarm::PrintedAddress),
-                };
-                (plain, launch)
-            }
-            Ok(warm) => (refusal::recognise(job, warm.output), Launch::Warm),
-            Err(why) => (self.start_plainly(job), Launch::Plain(why)),
-        }
-    }
-
-    #[cfg(not(warm_start))]
-    fn start(&self, job: &Job<'_>, _: &Tool) -> (Output, Launch) {
-        (self.start_plainly(job), Launch::Plain(NotWarm::UntestedPlatform))
-    }
-
-    fn start_plainly(&self, job: &Job<'_>) -> Output {
-        match process::run_plainly(job, self.limits) {
-            Ok(output) => refusal::recognise(job, output),
-            Err(error) => Status::CouldNotStart(error.to_string()).into(),
-        }
     }
 
     fn ask_version(&self, llc: &Program) -> Output {
@@ -163,10 +136,16 @@ impl Engine {
             merge_stderr: false,
             timeout: Some(Duration::from_secs(60)),
             start: Start::Any,
+            roots: &[],
         };
-        match self.tools.recognise(&job) {
-            Ok(tool) => self.cache.version(&tool, || self.start_plainly(&job)),
-            Err(_) => self.start_plainly(&job),
-        }
+        self.shortcuts.version(&job).unwrap_or_else(|| start_plainly(&job, self.limits))
+    }
+}
+
+/// A new process, with nothing of ours in it.
+fn start_plainly(job: &Job<'_>, limits: Limits) -> Output {
+    match process::run_plainly(job, limits) {
+        Ok(output) => refusal::recognise(job, output),
+        Err(error) => Status::CouldNotStart(error.to_string()).into(),
     }
 }

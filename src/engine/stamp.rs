@@ -22,6 +22,10 @@ impl Stamp {
         path.metadata().map(|metadata| Self::from(&metadata))
     }
 
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
     /// For how much longer a second write could fall in the same tick of the file system's clock as
     /// the last one, and so leave the stamp as it is.
     pub fn unsettled_for(&self) -> Option<Duration> {

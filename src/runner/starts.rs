@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::engine::Start;
 use crate::shell::{Command, Effects, Invocation};
@@ -17,48 +17,103 @@ use crate::suite::RunLine;
 const COMPARING_TOOLS: [&str; 7] =
     ["cksum", "cmp", "diff", "llvm-diff", "md5sum", "sha1sum", "sha256sum"];
 
+/// A command's place: the index of its RUN line, and its position in that.
+type Place = (usize, usize);
+
+/// What a command does, with the stages before it.
+#[derive(Clone, Copy, Default)]
+struct Signature {
+    /// Whatever the order of the options.
+    exact: u64,
+    /// Whatever the order of the other words too, which matters to a linker.
+    loose: u64,
+}
+
 pub enum Starts {
     AllPlain,
-    /// The plain ones, by the index of the RUN line and the position in it.
-    Plain(FxHashSet<(usize, usize)>),
+    /// The others may start in any way.
+    Restricted(FxHashMap<Place, Start>),
 }
 
 impl Starts {
     /// `temporary` is the folder of the test's `%t`.
     pub fn of(run_lines: &[RunLine], temporary: &Path) -> Self {
-        let mut by_signature: FxHashMap<u64, Vec<(usize, usize)>> = FxHashMap::default();
+        let mut signatures: Vec<(Place, Signature)> = Vec::new();
+        // `objdump %t` is no repeat if another command has written `%t` in between.
+        let mut writers: FxHashMap<Vec<u8>, u64> = FxHashMap::default();
         let mut compares = false;
         for (run, run_line) in run_lines.iter().enumerate() {
             for (_, pipeline) in &run_line.commands.pipelines {
-                let mut upstream = 0;
+                let mut upstream = Signature::default();
                 for command in &pipeline.commands {
                     let invocation = Invocation::of(command);
+                    // The cache heeds a file's date only where that shows in an output.
+                    if invocation.name() == "touch" && sets_date(&invocation) {
+                        return Self::AllPlain;
+                    }
                     compares |= COMPARING_TOOLS.contains(&invocation.name());
                     let work = work(command, &invocation, temporary);
-                    upstream = FxBuildHasher.hash_one((upstream, invocation.name(), work));
-                    by_signature.entry(upstream).or_default().push((run, command.position));
+                    let mut work = Vec::from_iter(work.into_iter().map(|it| (it, writers.get(it))));
+                    work.sort_by_key(|(word, _)| word.starts_with(b"-").then_some(*word));
+                    let exact = FxBuildHasher.hash_one((upstream.exact, invocation.name(), &work));
+                    work.sort_unstable();
+                    let loose = FxBuildHasher.hash_one((upstream.loose, invocation.name(), work));
+                    upstream = Signature { exact, loose };
+                    signatures.push(((run, command.position), upstream));
+                    writers.extend(outputs(command, &invocation).map(|file| (file.into(), exact)));
                 }
             }
         }
-        let mut plain: FxHashSet<_> =
-            by_signature.into_values().filter(|places| places.len() > 1).flatten().collect();
+        let new_process = |place: Place| (place, Start::NewProcess(FxBuildHasher.hash_one(place)));
+        let mut starts = FxHashMap::default();
         for (run, RunLine { commands, .. }) in run_lines.iter().enumerate() {
             if compares && Effects::of(commands, temporary) != Effects::None {
-                plain.extend(commands.commands().map(|command| (run, command.position)));
+                starts.extend(commands.commands().map(|it| new_process((run, it.position))));
             }
         }
-        Self::Plain(plain)
+        starts.extend(repeated(&signatures, |it| it.loose).map(new_process));
+        starts.extend(repeated(&signatures, |it| it.exact).map(|place| (place, Start::Plain)));
+        Self::Restricted(starts)
     }
 
     pub fn get(&self, run: usize, command: &Command) -> Start {
         match self {
-            Self::Plain(places) if !places.contains(&(run, command.position)) => Start::Any,
-            _ => Start::Plain,
+            Self::AllPlain => Start::Plain,
+            Self::Restricted(starts) => {
+                starts.get(&(run, command.position)).copied().unwrap_or(Start::Any)
+            }
         }
     }
 }
 
-/// A command's arguments and input file, whatever their order and wherever its output goes.
+fn repeated(
+    signatures: &[(Place, Signature)],
+    part: fn(&Signature) -> u64,
+) -> impl Iterator<Item = Place> {
+    let mut places: FxHashMap<u64, Vec<Place>> = FxHashMap::default();
+    for (place, signature) in signatures {
+        places.entry(part(signature)).or_default().push(*place);
+    }
+    places.into_values().filter(|places| places.len() > 1).flatten()
+}
+
+/// Without an option, `touch` mostly makes an empty file.
+fn sets_date(touch: &Invocation) -> bool {
+    touch.argv.iter().any(|argument| argument.as_encoded_bytes().starts_with(b"-"))
+}
+
+/// The files that a command says it writes.
+fn outputs<'a>(command: &'a Command, invocation: &'a Invocation) -> impl Iterator<Item = &'a [u8]> {
+    let named = invocation.argv.windows(2).filter_map(|pair| {
+        let word = pair[1].as_encoded_bytes();
+        let joined =
+            ["-o=", "/out:", "-out:"].iter().find_map(|it| word.strip_prefix(it.as_bytes()));
+        joined.or((pair[0] == "-o").then_some(word))
+    });
+    named.chain(command.redirected(&[">", ">>"]).map(|file| file.as_encoded_bytes()))
+}
+
+/// A command's arguments and input file, wherever its output goes.
 fn work<'a>(command: &'a Command, invocation: &'a Invocation, temporary: &Path) -> Vec<&'a [u8]> {
     let mut work = Vec::from_iter(command.redirected(&["<"]).map(|file| file.as_encoded_bytes()));
     let mut args = invocation.argv.iter().skip(1).map(|arg| arg.as_encoded_bytes());
@@ -72,6 +127,5 @@ fn work<'a>(command: &'a Command, invocation: &'a Invocation, temporary: &Path) 
             _ => work.push(arg),
         }
     }
-    work.sort_unstable();
     work
 }

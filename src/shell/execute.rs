@@ -1,13 +1,12 @@
 //! Runs a parsed RUN line.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Input;
 use super::builtin::{self, Call};
 use super::failure::{Cause, Failure};
-use super::input::descriptor;
 use super::invocation::Invocation;
 use super::redirect::Undelivered;
 use super::stage::{Action, Stage};
@@ -74,6 +73,8 @@ pub struct Shell<'a> {
     pub pipefail: bool,
     /// For each command.
     pub timeout: Option<Duration>,
+    /// See [`Job::roots`].
+    pub roots: Vec<PathBuf>,
 }
 
 /// Where a stage stands in its pipeline.
@@ -267,11 +268,8 @@ impl Shell<'_> {
             argv.splice(..1, ["sh".into(), "-c".into(), script.into(), program.path.into()]);
             program = resolve("/bin/sh".as_ref())?;
         }
-        // The cache would read our own `/dev/stdin` for the command's.
-        let reads_stream_by_name = argv.iter().any(|word| {
-            let value = word.to_str().and_then(|word| word.rsplit('=').next());
-            descriptor(Path::new(value.unwrap_or_default())) == Some(0)
-        });
+        // A warm job that crashed would only run again.
+        let is_doomed = start == Start::Any && invocation.expects_crash();
         let job = Job {
             program: &program,
             argv: &argv,
@@ -280,7 +278,8 @@ impl Shell<'_> {
             stdin,
             merge_stderr: streams.are_merged(),
             timeout: self.timeout,
-            start: if reads_stream_by_name { Start::Plain } else { start },
+            start: if is_doomed { Start::NewProcess(0) } else { start },
+            roots: &self.roots,
         };
         checker.allow(stage.command.position, &job)?;
         Ok(self.engine.execute(&job))

@@ -117,6 +117,7 @@ impl TestProgram {
             merge_stderr: true,
             timeout,
             start: Start::Plain,
+            roots: &[],
         })
     }
 }

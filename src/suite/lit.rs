@@ -259,6 +259,7 @@ impl<'a> Lit<'a> {
             merge_stderr: true,
             timeout: Some(TIMEOUT),
             start: Start::Plain,
+            roots: &[],
         });
         let answer = fs::read(file("answer.json")).map_err(|_| {
             format!("{} {}\n{}", self.program.display(), output.status, last_error(&output.stdout))

@@ -95,6 +95,7 @@ impl Command {
             merge_stderr: self.merge_stderr,
             timeout: Some(timeout),
             start: Start::Plain,
+            roots: &[],
         });
         let status = match output.status {
             Status::Exited(code) => code,

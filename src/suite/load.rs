@@ -96,7 +96,7 @@ impl<'a> Loader<'a> {
             compiler_version: toolchain.as_ref().and_then(|it| it.version.major()),
             checkout_version: checkout::major_version(&root.folder),
             tools: Tools { toolchain, overrides },
-            exec_root: None,
+            ..Suite::default()
         };
         Ok(Self {
             root,
@@ -132,6 +132,7 @@ impl<'a> Loader<'a> {
                 ..Tools::default()
             },
             compiler,
+            movable_roots: Default::default(),
             exec_root: Some(evaluated.exec_root)
                 .filter(|root| !evaluated.exec_root_existed || root.is_dir()),
         };

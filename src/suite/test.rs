@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use filecheck::CheckFile;
 
@@ -34,6 +34,28 @@ pub struct Suite {
     pub checkout_version: Option<u32>,
     /// Where a lit configuration wants its tests to run.
     pub exec_root: Option<PathBuf>,
+    /// Remembers [`Self::movable_roots`].
+    pub(super) movable_roots: OnceLock<[PathBuf; 3]>,
+}
+
+impl Suite {
+    /// Its checkout, its build tree and its LLVM's installation, which are elsewhere on another machine.
+    /// One that it lacks is empty.
+    pub fn movable_roots(&self) -> &[PathBuf] {
+        let top = |folder: &Path, marks: [&str; 2]| {
+            let is_top = |top: &&Path| marks.iter().any(|mark| top.join(mark).exists());
+            folder.ancestors().find(is_top).unwrap_or(folder).to_owned()
+        };
+        self.movable_roots.get_or_init(|| {
+            let build =
+                self.exec_root.as_ref().map(|it| top(it, ["CMakeCache.txt", "bin/llvm-lit"]));
+            let bin = self.tools.toolchain.as_ref().and_then(|toolchain| toolchain.bin());
+            let installation =
+                bin.map(|bin| bin.parent().filter(|_| bin.ends_with("bin")).unwrap_or(bin));
+            let checkout = top(&self.root, [".git", "llvm/test"]);
+            [checkout, build.unwrap_or_default(), installation.map(Into::into).unwrap_or_default()]
+        })
+    }
 }
 
 #[derive(Clone, Debug)]

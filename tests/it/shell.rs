@@ -13,12 +13,22 @@ fn a_repeated_command_starts_plainly_each_time() {
         ("llc < %s > /dev/null\n; RUN: llc -O1 < %s > /dev/null", 2),
         ("llc -O0 < %s > %t.1\n; RUN: llc --O0 %s -o - | cat > %t.2", 0),
         ("opt -S < %s | llc\n; RUN: opt -S < %s | llc 2>&1", 0),
-        ("llc -O2 < %s > %t.1\n; RUN: llc < %s | cmp - %t.1", 0),
+        ("llc -O1 -o %t < %s\n; RUN: cat %t\n; RUN: llc -o %t -O1 < %s", 0),
     ] {
         project.write("a.ll", format!("; RUN: {commands}\n{FUNCTION}"));
         project.atomcheck("run a.ll").exits(0);
         project.atomcheck("run a.ll").exits(0).says(&format!(" {cached} cached"));
     }
+}
+
+#[test]
+fn commands_whose_outputs_are_compared_share_no_process_and_no_result() {
+    let project = Project::new();
+    let commands =
+        "cat %s | llc > %t.1\n; RUN: echo '' | cat %s - | llc > %t.2\n; RUN: cmp %t.1 %t.2";
+    project.write("a.ll", format!("; RUN: {commands}\n{FUNCTION}"));
+    project.atomcheck("run --explain a.ll").exits(0).says(" 0 cached").never_says("started warm");
+    project.atomcheck("run a.ll").exits(0).says("0 commands started");
 }
 
 #[test]

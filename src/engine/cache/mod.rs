@@ -1,216 +1,162 @@
-//! The cache of llc's and opt's output.
+//! The cache of what commands print and write.
 //!
-//! A stale hit is a false pass, so a job is cached only if it is *pure*: its output is known to
-//! depend on nothing but its key. `docs/engine.md` lists the rules.
+//! A stale hit is a false pass. An entry is found by its key, and used only if all that its job found
+//! in the file system is still so. `docs/engine.md` lists the rules.
 
-mod arguments;
 mod comments;
-mod coverage;
-mod input;
-mod store;
+mod key;
+mod relocate;
+mod roots;
+mod source;
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 
-use self::coverage::CoverageBuilds;
-use self::input::{InputFacts, InputFiles};
-pub use self::store::Store;
-use super::decision::{Caching, Decision, Launch, Miss, NotCached, NotWarm};
+use self::key::Key;
+use self::roots::Roots;
+use self::source::SourceFiles;
+use super::contents::Contents;
+use super::decision::{Caching, Decision, Miss, NotCached};
 use super::digest::{Digest, digest_of};
-use super::job::{Job, Output, Status, Stdin};
+use super::job::{Job, Output, Status};
+use super::record::{Change, Record};
+use super::shortcuts::Run;
 use super::slots::Slots;
+use super::store::Store;
 use super::tool::Tool;
 
 /// Part of every key. The number goes up when the rules or the format of an entry change.
-const RULES: (&str, u32) = (env!("CARGO_PKG_VERSION"), 2);
-/// These differ from run to run, and a pure job makes no temporary file.
-const UNKEYED_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
-/// On AIX, llc may name a module's constructors after the process and the time, with this prefix.
-const NAME_FROM_CLOCK: &str = "clangPidTidTime_";
+pub const RULES: (&str, u32) = (env!("CARGO_PKG_VERSION"), 3);
 
 pub struct OutputCache {
-    store: Option<Store>,
-    input_files: InputFiles,
-    coverage_builds: CoverageBuilds,
+    store: Store,
+    sources: SourceFiles,
     /// The jobs that are running, so that an identical one waits for the stored output.
     running: Slots<(Digest, Option<Duration>), ()>,
     /// For each build, and each build with an environment, whether an earlier run stored an output.
     seen_before: Slots<Digest, bool>,
 }
 
-/// Everything that the output of a cacheable job depends on.
-#[derive(PartialEq, Eq)]
-struct Dependencies<'a> {
-    /// The tool's build and its environment.
-    setting: Digest,
-    /// The setting and the arguments.
-    command: Digest,
-    input: InputFacts,
-    /// What diagnostics call the input.
-    input_name: &'a str,
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    /// Those of the job that was recorded.
+    roots: Roots,
+    record: Record,
+    code: i32,
+    #[serde(with = "serde_bytes")]
+    stdout: Vec<u8>,
+    #[serde(with = "serde_bytes")]
+    stderr: Vec<u8>,
+}
+
+/// One job's business with the cache.
+struct Lookup<'a> {
+    cache: &'a OutputCache,
+    contents: &'a Contents,
+    job: &'a Job<'a>,
+    tool: &'a Tool,
+    key: Key,
 }
 
 impl OutputCache {
-    pub fn new(store: Option<Store>) -> Self {
+    pub fn new(cache_dir: &Path) -> Self {
         Self {
-            store,
-            input_files: InputFiles::default(),
-            coverage_builds: CoverageBuilds::default(),
+            store: Store::of_outputs(cache_dir),
+            sources: SourceFiles::default(),
             running: Slots::default(),
             seen_before: Slots::default(),
         }
     }
 
-    /// The output of `job`, from `run` unless it is stored. `run_plainly` starts it once more, where
-    /// that is needed to tell whether its output varies.
+    /// The output of `job`, from `run` unless it is stored.
     pub fn answer(
         &self,
         job: &Job<'_>,
         tool: &Tool,
-        run: impl Fn() -> (Output, Launch),
-        run_plainly: impl Fn() -> Output,
+        contents: &Contents,
+        run: impl Fn() -> Run,
     ) -> (Output, Decision) {
-        let store = self.store.as_ref().ok_or(NotCached::TurnedOff);
-        let (store, needs) =
-            match store.and_then(|store| Ok((store, self.dependencies(job, tool)?))) {
-                Ok(cacheable) => cacheable,
-                Err(why) => {
-                    let (output, launch) = run();
-                    return (output, Decision::Ran(launch, Caching::NotStored(why)));
-                }
-            };
-        let recall_or_run = || {
-            if let Some(output) = needs.recall(store) {
-                return (output, Decision::Cached);
-            }
-            let (output, launch) = run();
-            let stored = check_repeatable(&output, &launch, tool, &run_plainly)
-                .and_then(|()| self.record(store, job, tool, &needs, &output));
-            (output, Decision::Ran(launch, stored.map_or_else(Caching::NotStored, Caching::Stored)))
+        let lookup = match Key::of(job, tool, &Roots::of(job), contents, &self.sources) {
+            Ok(key) => Lookup { cache: self, contents, job, tool, key },
+            Err(why) => return run().without_cache(why),
         };
-        let key = (needs.exact_key(), job.timeout);
+        let recall_or_run = || match lookup.recall() {
+            Ok(output) => (output, Decision::Cached),
+            Err(miss) => {
+                let Run { mut output, launch, record } = run();
+                let stored = record.and_then(|record| lookup.store(record, &mut output));
+                let stored = stored.map(|()| miss.unwrap_or_else(|| lookup.what_is_new()));
+                let caching = stored.map_or_else(Caching::NotStored, Caching::Stored);
+                (output, Decision::Ran(launch, caching))
+            }
+        };
+        let slot = (lookup.key.exact(), job.timeout);
         let mut answer = None;
-        self.running.get(key).get_or_init(|| {
+        self.running.get(slot).get_or_init(|| {
             answer = Some(recall_or_run());
-            self.running.forget(&key);
+            self.running.forget(&slot);
         });
         answer.unwrap_or_else(recall_or_run)
     }
+}
 
-    /// What `tool` prints for `--version`, which does not depend on the environment.
-    pub fn version(&self, tool: &Tool, run: impl FnOnce() -> Output) -> Output {
-        let Some(store) = &self.store else {
-            return run();
-        };
-        let key = digest_of(&(RULES, "version", tool.build.digest));
-        store.get(&key).unwrap_or_else(|| {
-            let output = run();
-            if output.status.success() && tool.build.is_current() {
-                let _ = store.put(&key, &output);
+impl Lookup<'_> {
+    /// The stored output, once the files that came with it are in place. If there is an entry that no
+    /// longer holds, the error says why.
+    fn recall(&self) -> Result<Output, Option<Miss>> {
+        let mut miss = None;
+        for key in self.key.commentless().into_iter().chain([self.key.exact()]) {
+            match self.cache.store.get(&key).map(|entry| self.replay(entry)) {
+                Some(Ok(output)) => return Ok(output),
+                Some(Err(why)) => miss = Some(why),
+                None => {}
             }
-            output
-        })
+        }
+        Err(miss)
     }
 
-    fn dependencies<'a>(&self, job: &Job<'a>, tool: &Tool) -> Result<Dependencies<'a>, NotCached> {
-        let command = arguments::pure_command(job, tool.kind)?;
-        let in_file = |path: &Path| self.input_files.get(&job.cwd.join(path), command.language);
-        let input = match (command.named_input, job.stdin) {
-            (Some(name), _) => in_file(name.as_ref()),
-            (None, Stdin::File(path)) => in_file(path),
-            (None, Stdin::Bytes(text)) => InputFacts::of(text, command.language),
-            (None, Stdin::Nothing) => InputFacts::of(b"", command.language),
-        }?;
-        let bpf_argument = |argument: &OsString| argument.as_encoded_bytes().contains_str("bpf");
-        if input.names_sources && (input.mentions_bpf || job.argv.iter().any(bpf_argument)) {
-            return Err(NotCached::BpfSources);
+    fn replay(&self, mut entry: Entry) -> Result<Output, Miss> {
+        relocate::relocate(&mut entry, &Roots::of(self.job), self.job).ok_or(Miss::Moved)?;
+        let Entry { record, code, stdout, stderr, .. } = entry;
+        if record.folder.is_some_and(|folder| folder != self.job.cwd) {
+            return Err(Miss::Moved);
         }
-        let mut env: Vec<_> = job.env.iter().collect();
-        env.retain(|(name, _)| !UNKEYED_VARIABLES.iter().any(|unkeyed| name == unkeyed));
-        env.sort_by_key(|(name, _)| name);
-        let setting = digest_of(&(RULES, tool.build.digest, env));
-        Ok(Dependencies {
-            setting,
-            command: digest_of(&(setting, job.argv, job.merge_stderr)),
-            input,
-            input_name: command.named_input.unwrap_or("<stdin>"),
-        })
+        if let Some(changed) = record.observations.iter().find(|it| !it.holds(self.contents)) {
+            return Err(Miss::File(changed.path().into()));
+        }
+        let apply = |change: &Change| change.apply().map_err(|_| Miss::File((&change.path).into()));
+        record.changes.iter().try_for_each(apply)?;
+        Ok(Output { stdout, stderr, cached: true, ..Status::Exited(code).into() })
     }
 
-    /// Stores `output`, and says why it was not there.
-    fn record(
-        &self,
-        store: &Store,
-        job: &Job<'_>,
-        tool: &Tool,
-        needs: &Dependencies<'_>,
-        output: &Output,
-    ) -> Result<Miss, NotCached> {
-        if self.coverage_builds.contains(&tool.build) {
-            return Err(NotCached::WritesCoverage);
-        }
-        if !tool.build.is_current() || self.dependencies(job, tool)? != *needs {
+    fn store(&self, mut record: Record, output: &mut Output) -> Result<(), NotCached> {
+        let Self { cache, job, tool, key, .. } = self;
+        let Status::Exited(code) = output.status else {
+            return Err(NotCached::Ended(output.status.clone()));
+        };
+        if !key.is_current(job, tool, &cache.sources) {
             return Err(NotCached::ChangedWhileRunning);
         }
-        let diagnostics = if job.merge_stderr { &output.stdout } else { &output.stderr };
-        let ignores_comments = output.status.success() && !needs.is_cited_in(diagnostics);
-        let key = needs.commentless_key().filter(|_| ignores_comments);
-        store.put(&key.unwrap_or_else(|| needs.exact_key()), output)?;
-        let seen = |part| *self.seen_before.get(part).get_or_init(|| store.mark_seen(&part));
-        Ok(match (seen(tool.build.digest), seen(needs.setting)) {
+        let ignores_comments =
+            key.source.as_ref().is_some_and(|source| source.forget_comments(&mut record, output));
+        let key = key.commentless().filter(|_| ignores_comments).unwrap_or_else(|| key.exact());
+        let [stdout, stderr] = [&mut output.stdout, &mut output.stderr].map(std::mem::take);
+        let entry = Entry { roots: Roots::of(job), record, code, stdout, stderr };
+        let stored = cache.store.put(&key, &entry);
+        (output.stdout, output.stderr) = (entry.stdout, entry.stderr);
+        stored
+    }
+
+    /// The first part of the key that the cache had not seen.
+    fn what_is_new(&self) -> Miss {
+        let OutputCache { store, seen_before, .. } = self.cache;
+        let seen = |part| *seen_before.get(part).get_or_init(|| store.mark_seen(&part));
+        match (seen(self.key.build), seen(digest_of(&(self.key.build, self.key.setting)))) {
             (false, _) => Miss::Build,
             (true, false) => Miss::Environment,
             (true, true) => Miss::ArgumentsOrInput,
-        })
-    }
-}
-
-/// Fails unless another plain start would give `output` too.
-fn check_repeatable(
-    output: &Output,
-    launch: &Launch,
-    tool: &Tool,
-    run_plainly: impl Fn() -> Output,
-) -> Result<(), NotCached> {
-    // LLVM reports errors with status 1. Any other end may be the machine's doing.
-    if !matches!(output.status, Status::Exited(0 | 1)) {
-        return Err(NotCached::Ended(output.status.clone()));
-    }
-    let holds_address = match launch {
-        // The server's mappings were known, and the output has been compared with them.
-        Launch::Warm => false,
-        Launch::Plain(NotWarm::PrintedAddress) => true,
-        // The process is gone, and its mappings with it.
-        Launch::Plain(_) => tool.build.address_ranges.appear_in(output) && run_plainly() != *output,
-    };
-    if holds_address || output.stdout.contains_str(NAME_FROM_CLOCK) {
-        return Err(NotCached::OutputVaries);
-    }
-    Ok(())
-}
-
-impl Dependencies<'_> {
-    fn recall(&self, store: &Store) -> Option<Output> {
-        let whatever_the_comments = self.commentless_key().and_then(|key| store.get(&key));
-        whatever_the_comments.or_else(|| store.get(&self.exact_key()))
-    }
-
-    fn exact_key(&self) -> Digest {
-        digest_of(&(self.command, "whole", self.input.whole))
-    }
-
-    fn commentless_key(&self) -> Option<Digest> {
-        Some(digest_of(&(self.command, "code", self.input.code?)))
-    }
-
-    /// Whether a diagnostic gives a line of the input, which comments move.
-    fn is_cited_in(&self, diagnostics: &[u8]) -> bool {
-        [self.input_name, "YAML"].iter().any(|name| {
-            let mut ends = diagnostics.find_iter(name).map(|at| &diagnostics[at + name.len()..]);
-            ends.any(|rest| matches!(rest, [b':', b'0'..=b'9', ..]))
-        })
+        }
     }
 }

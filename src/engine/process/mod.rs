@@ -14,6 +14,7 @@ use rustix::process::{Pid, Signal};
 pub(super) use self::plain::command;
 pub(super) use self::plain::run as run_plainly;
 pub(super) use self::streams::Pipes;
+use self::streams::Ready;
 use super::interrupt;
 use super::job::{Job, Output, Status};
 
@@ -43,6 +44,13 @@ pub(super) trait Child {
 
     /// A descriptor that becomes readable when the job ends, if there is one.
     fn end_notice(&self) -> Option<BorrowedFd<'_>>;
+
+    /// A descriptor that is readable while one of the job's system calls waits for the recorder.
+    fn call_notice(&self) -> Option<BorrowedFd<'_>> {
+        None
+    }
+
+    fn resume_call(&mut self) {}
 
     /// Does not block. The process id stays reserved until [`Child::reap`].
     fn has_ended(&mut self) -> io::Result<bool>;
@@ -94,9 +102,14 @@ fn watch(
             pause = TICK.min(pause * 2);
             wait = pause;
         }
-        streams.pump(child.end_notice(), wait, limits.output)?;
-        if child.has_ended()? {
-            return Ok(None);
+        match streams.wait(child.call_notice(), child.end_notice(), wait)? {
+            Ready::Call => child.resume_call(),
+            Ready::Other => {
+                streams.pump(limits.output)?;
+                if child.has_ended()? {
+                    return Ok(None);
+                }
+            }
         }
         if interrupt::requested() {
             return Ok(Some(Status::Interrupted));

@@ -23,6 +23,12 @@ pub struct Pipes<'a> {
     rate: OutputRate,
 }
 
+/// What a job is waiting for.
+pub(super) enum Ready {
+    Call,
+    Other,
+}
+
 /// Slow output is read every [`GATHER`]. Fast output is read as it comes, so that the job never waits.
 #[derive(Clone, Copy, PartialEq)]
 enum OutputRate {
@@ -71,27 +77,35 @@ impl<'a> Pipes<'a> {
         self.outputs.iter().map(|output| output.bytes.len() as u64).sum()
     }
 
-    /// Waits no longer than `wait` for a stream or `also` to become ready, and moves what can be moved.
-    pub(super) fn pump(
-        &mut self,
-        also: Option<BorrowedFd<'_>>,
+    /// Waits no longer than `wait` for a stream, a stopped `call` or the job's `end`.
+    pub(super) fn wait(
+        &self,
+        call: Option<BorrowedFd<'_>>,
+        end: Option<BorrowedFd<'_>>,
         wait: Duration,
-        limit: u64,
-    ) -> io::Result<()> {
+    ) -> io::Result<Ready> {
         // The end of a stream is reported even when no event is asked for.
         let (events, wait) = match self.rate {
             OutputRate::Slow => (PollFlags::empty(), wait.min(GATHER)),
             OutputRate::Silent | OutputRate::Fast => (PollFlags::IN, wait),
         };
         let readers = self.outputs.iter().flat_map(|output| &output.pipe);
-        let mut waiting: Vec<_> = readers.map(|pipe| PollFd::new(pipe, events)).collect();
-        waiting.extend(also.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
+        let notices = call.into_iter().chain(end);
+        let mut waiting: Vec<_> =
+            notices.map(|notice| PollFd::from_borrowed_fd(notice, PollFlags::IN)).collect();
+        waiting.extend(readers.map(|pipe| PollFd::new(pipe, events)));
         waiting.extend(self.input.iter().map(|(pipe, _)| PollFd::new(pipe, PollFlags::OUT)));
         let timeout = Timespec::try_from(wait).map_err(io::Error::other)?;
         match rustix::event::poll(&mut waiting, Some(&timeout)) {
             Ok(_) | Err(rustix::io::Errno::INTR) => {}
             Err(error) => return Err(error.into()),
         }
+        let has_call = call.is_some() && waiting[0].revents().contains(PollFlags::IN);
+        Ok(if has_call { Ready::Call } else { Ready::Other })
+    }
+
+    /// Moves what can be moved.
+    pub(super) fn pump(&mut self, limit: u64) -> io::Result<()> {
         self.feed();
         let before = self.received();
         self.drain(limit)?;

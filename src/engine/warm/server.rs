@@ -1,34 +1,29 @@
 //! Our side of one server: a tool stopped before `main`, which runs one job at a time.
 
 use std::fs;
-use std::io::{self, ErrorKind, IoSlice, PipeReader};
-use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::io::{self, ErrorKind, PipeReader};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use preload::protocol::{self, REQUEST_DESCRIPTORS};
+use preload::protocol;
+use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{Mode, OFlags};
-use rustix::io::Errno;
-use rustix::net::sockopt::{Timeout, set_socket_timeout};
-use rustix::net::{
-    self, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketFlags,
-};
 use rustix::process::Pid;
 
-use crate::engine::addresses::{AddressRanges, ServerMappings};
-use crate::engine::decision::NotWarm;
+use crate::engine::addresses::ServerMappings;
+use crate::engine::decision::{NotCached, NotWarm};
 use crate::engine::interrupt;
 use crate::engine::job::{Job, Output, Status};
+use crate::engine::preloaded::{self, ANSWER_TIMEOUT, Channel, Library, LibraryReport, Patience};
 use crate::engine::process::{self, Child, Limits, Pipes};
+use crate::engine::record::{CallListener, Recorded, Trace};
+use crate::engine::tool::Tool;
 
-/// How long a tool may take to reach `main`, and a server to answer.
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
-/// Address space that a job may map beside the server's, such as the stacks and heaps of threads.
-const MAPPING_MARGIN: u64 = 16 << 30;
 const TUNABLES: &str = concat!(
     // All allocations come from one heap that never shrinks, so that jobs leave the mappings alone.
     "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x7fffffffffffffff:",
+    "glibc.malloc.arena_max=1:",
     // LLVM frees and allocates small blocks by the thousand.
     "glibc.malloc.tcache_count=60000:",
     // The kernel writes to a thread's restartable-sequence area, so it could not be restored.
@@ -37,41 +32,37 @@ const TUNABLES: &str = concat!(
 
 pub struct Server {
     process: std::process::Child,
-    socket: OwnedFd,
+    pub channel: Channel,
+    /// Of the filter that the server hands down to its jobs.
+    listener: Option<CallListener>,
+    /// Why none of its jobs has a complete record.
+    flaw: Option<NotCached>,
     /// Whether it takes another request.
     pub is_ready: bool,
-    mappings: ServerMappings,
-    /// The last job allocated nothing above this.
-    heap_end: u64,
-}
-
-/// What a server sends. `protocol` gives the meaning of the fields.
-#[derive(Clone, Copy)]
-struct ServerReport {
-    kind: i32,
-    value: i32,
-    heap_mib: i32,
+    /// Where the last job had its code and data.
+    pub mappings: ServerMappings,
 }
 
 impl Server {
-    /// Starts the job's tool with `library` preloaded. Fails if its jobs could differ from plain ones.
-    pub fn start(job: &Job<'_>, library: &Path) -> Result<Self, NotWarm> {
-        let (socket, theirs) = net::socketpair(
-            net::AddressFamily::UNIX,
-            net::SocketType::SEQPACKET,
-            SocketFlags::CLOEXEC,
-            None,
-        )?;
-        set_socket_timeout(&socket, Timeout::Recv, Some(process::TICK))?;
+    /// Starts the job's tool, and notes in `trace` what that does before `main`. Fails if its jobs could
+    /// differ from plain ones.
+    pub fn start(
+        job: &Job<'_>,
+        tool: &Tool,
+        library: &Library,
+        trace: &mut Trace<'_>,
+    ) -> Result<Self, NotWarm> {
+        let (channel, theirs) = Channel::open(protocol::SERVE, &[])?;
         let (printed, output) = io::pipe()?;
-        let preloaded =
-            std::env::join_paths([library].into_iter().chain(job.program.library.as_deref()));
+        let preloaded = std::env::join_paths(
+            [library.path.as_ref()].into_iter().chain(job.program.library.as_deref()),
+        );
         let argv = &job.argv[..1];
         let mut command = process::command(&Job { argv, ..*job });
         command
             // If the library fails to take over, the tool only prints its version. The note is for `ps`.
             .args(["--version", "(atomcheck warm start)"])
-            .env("LD_PRELOAD", preloaded.map_err(io::Error::other)?)
+            .env(preloaded::VARIABLE, preloaded.map_err(io::Error::other)?)
             .env("LD_BIND_NOW", "1")
             .env("GLIBC_TUNABLES", TUNABLES)
             .stdin(theirs)
@@ -81,19 +72,44 @@ impl Server {
         // `command` holds the server's end of the socket, which would hide the server's death.
         drop(command);
         let mappings = ServerMappings::default();
-        let mut server = Self { process, socket, is_ready: true, mappings, heap_end: 0 };
-        let wait = job.timeout.map_or(ANSWER_TIMEOUT, |timeout| timeout.min(ANSWER_TIMEOUT));
-        match server.await_report(wait, interrupt::requested) {
-            Ok(ServerReport { kind: protocol::READY, .. }) => {}
+        let mut server =
+            Self { process, channel, listener: None, flaw: None, is_ready: true, mappings };
+        match server.channel.await_listener()? {
+            Ok(listener) => server.listener = Some(listener),
+            // A compiler writes only its output, so it can run again with nothing undone.
+            Err(why) if tool.compiler.is_some() => trace.lose_track(NotCached::NoRecorder(why)),
+            Err(_) => return Err(NotWarm::NoRecorder),
+        }
+        match server.await_main(job, trace) {
+            Ok(LibraryReport { kind: protocol::READY, .. }) => {}
             Err(error) if error.kind() != ErrorKind::UnexpectedEof => return Err(error.into()),
             _ => return Err(NotWarm::CannotServe),
         }
-        if server.has_acted_before_main(&printed)? {
+        if trace.has_used_files() || server.has_acted_before_main(&printed)? {
             return Err(NotWarm::ActsBeforeMain);
         }
+        server.flaw = trace.flaw().cloned();
         let listing = fs::read(format!("/proc/{}/maps", server.process.id()))?;
         server.mappings = ServerMappings::parse(&String::from_utf8_lossy(&listing));
         Ok(server)
+    }
+
+    fn await_main(&self, job: &Job<'_>, trace: &mut Trace<'_>) -> io::Result<LibraryReport> {
+        let wait = job.timeout.map_or(ANSWER_TIMEOUT, |timeout| timeout.min(ANSWER_TIMEOUT));
+        let tick = Timespec::try_from(process::TICK).map_err(io::Error::other)?;
+        let start = Instant::now();
+        while start.elapsed() < wait && !interrupt::requested() {
+            let mut waiting = vec![PollFd::new(&self.channel, PollFlags::IN)];
+            waiting.extend(self.listener.iter().map(|it| PollFd::new(it, PollFlags::IN)));
+            let _ = rustix::event::poll(&mut waiting, Some(&tick));
+            let has_call = waiting.get(1).is_some_and(|it| it.revents().contains(PollFlags::IN));
+            if let Some(listener) = self.listener.as_ref().filter(|_| has_call) {
+                trace.take_call(listener);
+            } else if let Some(report) = self.channel.waiting_report()? {
+                return Ok(report);
+            }
+        }
+        Err(ErrorKind::TimedOut.into())
     }
 
     /// Output, a thread or an open file from before `main` would not be each job's own.
@@ -109,18 +125,14 @@ impl Server {
             || fs::read_dir(proc.join("fd"))?.flatten().any(opened_by_tool))
     }
 
-    /// Where the last job had its code and data.
-    pub fn address_ranges(&self) -> AddressRanges {
-        AddressRanges::of_job(&self.mappings, self.heap_end, MAPPING_MARGIN)
-    }
-
-    /// Tells a server that is listening to reap its last job and leave.
-    pub fn hang_up(&self) {
-        let _ = net::shutdown(&self.socket, net::Shutdown::Write);
-    }
-
-    /// `request` is the job's encoded arguments.
-    pub fn run(&mut self, job: &Job<'_>, request: &[u8], limits: Limits) -> io::Result<Output> {
+    /// `request` is the job's encoded arguments and environment.
+    pub fn run(
+        &mut self,
+        job: &Job<'_>,
+        request: &[u8],
+        limits: Limits,
+        trace: &mut Trace<'_>,
+    ) -> io::Result<Output> {
         let (streams, ends) = Pipes::open(job)?;
         let directory = rustix::fs::open(
             job.cwd,
@@ -128,60 +140,31 @@ impl Server {
             Mode::empty(),
         )?;
         self.is_ready = false;
-        self.send(request, [ends[0].as_fd(), ends[1].as_fd(), ends[2].as_fd(), directory.as_fd()])?;
+        let descriptors = [ends[0].as_fd(), ends[1].as_fd(), ends[2].as_fd(), directory.as_fd()];
+        self.channel.send(request, &descriptors)?;
         drop(ends);
         // Not even an interrupt cuts this short: without the id, the job could not be stopped.
-        let ServerReport { kind, value: pid, .. } = self.await_report(ANSWER_TIMEOUT, || false)?;
-        let pid = Pid::from_raw(pid)
-            .filter(|_| kind == protocol::STARTED)
+        let started = self.channel.await_report(ANSWER_TIMEOUT, Patience::UntilTimeout)?;
+        let pid = Pid::from_raw(started.value)
+            .filter(|_| started.kind == protocol::STARTED)
             .ok_or(ErrorKind::InvalidData)?;
-        process::supervise(&mut WarmChild { server: self, pid, end: None }, streams, job, limits)
-    }
-
-    fn send(
-        &self,
-        request: &[u8],
-        descriptors: [BorrowedFd<'_>; REQUEST_DESCRIPTORS],
-    ) -> io::Result<()> {
-        let mut space =
-            [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(REQUEST_DESCRIPTORS))];
-        let mut attached = SendAncillaryBuffer::new(&mut space);
-        attached.push(SendAncillaryMessage::ScmRights(&descriptors));
-        net::sendmsg(&self.socket, &[IoSlice::new(request)], &mut attached, SendFlags::NOSIGNAL)?;
-        Ok(())
-    }
-
-    fn await_report(&self, wait: Duration, give_up: fn() -> bool) -> io::Result<ServerReport> {
-        let start = Instant::now();
-        loop {
-            match self.receive(RecvFlags::empty())? {
-                Some(report) => return Ok(report),
-                None if give_up() || start.elapsed() > wait => {
-                    return Err(ErrorKind::TimedOut.into());
-                }
-                None => {}
-            }
+        self.flaw.iter().for_each(|flaw| trace.give_up(flaw.clone()));
+        let child = WarmChild { channel: &self.channel, pid, end: None };
+        let mut recorded = Recorded { child, listener: self.listener.as_ref(), trace };
+        let output = process::supervise(&mut recorded, streams, job, limits)?;
+        if let Some(end) = recorded.child.end {
+            // The calls of a process that outlives its job would count as the next job's.
+            self.is_ready = end.kind == protocol::EXITED && !trace.may_leave_process();
+            self.mappings.heap.end = u64::from(end.heap_mib.unsigned_abs()) << 20;
         }
-    }
-
-    fn receive(&self, flags: RecvFlags) -> io::Result<Option<ServerReport>> {
-        let mut packet = [[0; 4]; 3];
-        match net::recv(&self.socket, packet.as_flattened_mut(), flags) {
-            Ok((12, _)) => {
-                let [kind, value, heap_mib] = packet.map(i32::from_ne_bytes);
-                Ok(Some(ServerReport { kind, value, heap_mib }))
-            }
-            Ok(_) => Err(ErrorKind::UnexpectedEof.into()),
-            Err(Errno::AGAIN | Errno::INTR) => Ok(None),
-            Err(error) => Err(error.into()),
-        }
+        Ok(output)
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.hang_up();
-        let _ = self.await_report(process::TICK, || true);
+        self.channel.hang_up();
+        let _ = self.channel.await_report(Duration::ZERO, Patience::UntilTimeout);
         let _ = rustix::process::kill_process_group(
             Pid::from_child(&self.process),
             rustix::process::Signal::KILL,
@@ -192,9 +175,9 @@ impl Drop for Server {
 
 /// A job that is the server's child, and whose end the server reports.
 struct WarmChild<'a> {
-    server: &'a mut Server,
+    channel: &'a Channel,
     pid: Pid,
-    end: Option<ServerReport>,
+    end: Option<LibraryReport>,
 }
 
 impl Child for WarmChild<'_> {
@@ -203,21 +186,20 @@ impl Child for WarmChild<'_> {
     }
 
     fn end_notice(&self) -> Option<BorrowedFd<'_>> {
-        Some(self.server.socket.as_fd())
+        Some(self.channel.as_fd())
     }
 
     fn has_ended(&mut self) -> io::Result<bool> {
-        self.end = self.server.receive(RecvFlags::DONTWAIT)?;
+        self.end = self.channel.waiting_report()?;
         Ok(self.end.is_some())
     }
 
     fn reap(&mut self) -> io::Result<Status> {
-        let ServerReport { kind, value, heap_mib } = match self.end {
+        let end = match self.end.take() {
             Some(end) => end,
-            None => self.server.await_report(ANSWER_TIMEOUT, || false)?,
+            None => self.channel.await_report(ANSWER_TIMEOUT, Patience::UntilTimeout)?,
         };
-        self.server.is_ready = kind == protocol::EXITED;
-        self.server.heap_end = u64::from(heap_mib.unsigned_abs()) << 20;
+        let LibraryReport { kind, value, .. } = *self.end.insert(end);
         match kind {
             protocol::EXITED | protocol::EXITED_LAST => Ok(Status::Exited(value)),
             protocol::SIGNALLED => Ok(Status::Signalled(value)),

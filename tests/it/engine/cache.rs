@@ -8,16 +8,11 @@ use proptest::prelude::{any, prop_assert_eq};
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::{Call, Starts, engine, fake_library, fake_llc, stdout};
-use crate::support::{Project, llvm_bin, run};
+use super::{Call, Starts, cached, engine, fake_library, fake_llc, file_tool, stdout};
+use crate::support::{Project, llvm_bin, run, wait_until};
 
 const FUNCTION: &str = "define i32 @f() {\n  ret i32 41\n}\n";
 const MIR: &str = "---\nname: f\nbody: |\n  bb.0:\n    $eax = MOV32ri 41\n    RET64\n...\n";
-
-/// Runs `call` as a new run of atomcheck would, with the project's cache.
-fn cached(project: &Project, call: &Call) -> Output {
-    call.on(&engine(Some(project.cache_dir()), Starts::Warm))
-}
 
 fn llvm(project: &Project, command: &str) -> Output {
     cached(project, &Call::new(project, llvm_bin(), command))
@@ -84,8 +79,7 @@ fn a_diagnostic_keeps_its_line_number() {
 fn so_does_a_warning() {
     let project = Project::new();
     let bin = fake_llc(&project, "");
-    let call = Call::new(&project, &bin, "llc -shell < a.ll 2>&1")
-        .env("SCRIPT", "grep -n ret | sed 's/^/<stdin>:/'");
+    let call = Call::new(&project, &bin, "llc -lines < a.ll 2>&1");
     for (comments, place) in [("", "<stdin>:2:"), ("; CHECK\n", "<stdin>:3:")] {
         project.write("a.ll", format!("{comments}{FUNCTION}"));
         assert!(stdout(&cached(&project, &call)).starts_with(place));
@@ -98,12 +92,12 @@ fn arguments_environment_and_merging_are_part_of_the_key() {
     let bin = fake_llc(&project, "");
     let call = |command| Call::new(&project, &bin, command);
     for different in [
-        call("llc -pid"),
-        call("llc -pid -a -b"),
-        call("llc -pid '-a -b'"),
-        call("llc -pid 2>&1"),
-        call("llc -pid").env("A", "1"),
-        call("llc -pid").env("A", "2"),
+        call("llc -build"),
+        call("llc -build -a -b"),
+        call("llc -build '-a -b'"),
+        call("llc -build 2>&1"),
+        call("llc -build").env("A", "1"),
+        call("llc -build").env("A", "2"),
     ] {
         assert!(!cached(&project, &different).cached);
         assert!(cached(&project, &different.env("TMPDIR", "/another/run")).cached);
@@ -179,35 +173,47 @@ fn a_changed_side_file_is_read_again() {
 #[test]
 fn a_file_that_a_job_writes_is_written_again() {
     let project = Project::new();
-    let bin = fake_llc(project.write("a.ll", FUNCTION), "");
-    for (call, written) in [
-        (Call::new(&project, llvm_bin(), "llc -o out.s < a.ll"), "out.s"),
-        (Call::new(&project, llvm_bin(), "llc a.ll"), "a.s"),
-        (Call::new(&project, llvm_bin(), "opt -passes=dot-cfg -disable-output a.ll"), ".f.dot"),
-        (Call::new(&project, &bin, "llc -shell -unheard-of=log").env("SCRIPT", ": > log"), "log"),
+    project.write("a.ll", FUNCTION);
+    for (command, written) in [
+        ("llc -o out.s < a.ll", "out.s"),
+        ("llc a.ll", "a.s"),
+        ("llvm-as a.ll", "a.bc"),
+        ("opt -disable-output -pass-remarks-output=remarks a.ll -O2", "remarks"),
     ] {
-        for _ in 0..2 {
-            cached(&project, &call);
-            fs::remove_file(project.path(written)).expect(written);
-        }
+        let [first, second] = [false, true].map(|is_hit| {
+            assert_eq!(llvm(&project, command).cached, is_hit, "{command}");
+            let bytes = fs::read(project.path(written)).expect(written);
+            fs::remove_file(project.path(written)).unwrap();
+            bytes
+        });
+        assert_eq!(first, second);
     }
 }
 
 #[test]
 fn an_input_that_is_edited_during_the_job_is_not_remembered() {
     let project = Project::new();
-    let edit_once = "[ -e edited ] || { echo new > a.ll; : > edited; }; cat";
-    let call =
-        Call::new(&project, &fake_llc(&project, ""), "llc -shell < a.ll").env("SCRIPT", edit_once);
-    assert_eq!(stdout(&cached(project.write("a.ll", "old\n"), &call)), "new\n");
-    assert_eq!(stdout(&cached(project.write("a.ll", "old\n"), &call)), "old\n");
+    let bin = file_tool(&project);
+    for command in
+        ["tool write started x await-new - < a", "tool open a write started x await-new a"]
+    {
+        let _ = fs::remove_file(project.path("started"));
+        let call = Call::new(project.write("a", "old"), &bin, command);
+        let output = std::thread::scope(|threads| {
+            let job = threads.spawn(|| cached(&project, &call));
+            wait_until("the job's start", || project.path("started").exists());
+            project.write("a", "new");
+            job.join().unwrap()
+        });
+        assert!(output.status.success() && output.may_vary, "{command}");
+    }
 }
 
 #[test]
 fn only_a_repeatable_end_is_remembered() {
     let project = Project::new();
     let bin = fake_llc(&project, "");
-    let out_of_disk = Call::new(&project, &bin, "llc -shell").env("SCRIPT", "exit 74");
+    let out_of_disk = Call::new(&project, &bin, "llc -exit 74");
     for call in [
         out_of_disk,
         Call::new(&project, &bin, "llc -abort"),
@@ -261,8 +267,7 @@ fn runs_at_once_share_a_cache_that_is_being_cleared() {
 #[test]
 fn identical_jobs_in_flight_run_once() {
     let project = Project::new();
-    let call = Call::new(&project, &fake_llc(&project, ""), "llc -shell")
-        .env("SCRIPT", "sleep 0.1; echo $$");
+    let call = Call::new(&project, &file_tool(&project), "tool wait");
     let engine = engine(Some(project.cache_dir()), Starts::Warm);
     let outputs = std::thread::scope(|threads| {
         [(); 4]

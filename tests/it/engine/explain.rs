@@ -16,6 +16,11 @@ fn a_miss_names_what_is_new() {
     project.write("atomcheck.toml", "[environment]\nA = \"1\"\n");
     explained().says("cache miss (a new environment)");
     project.atomcheck("run a.ll").exits(0).never_says("explain:");
+    project.write("a.ll", "# RUN: llvm-mc -I %S %s\n.include \"b.s\"");
+    project.write("b.s", "");
+    explained();
+    project.write("b.s", "# new");
+    explained().says("b.s has changed)");
 }
 
 #[test]
@@ -24,18 +29,34 @@ fn each_command_has_its_reasons_on_stderr() {
     project.write(
         "a.ll",
         "; RUN: opt -S -time-passes < %s\n; RUN: env MALLOC_PERTURB_=1 opt -S < %s\n\
-         ; RUN: opt < %s | opt -S\n; RUN: sh -c true\n",
+         ; RUN: opt < %s | opt -S\n; RUN: sh -c 'exec /bin/true'\n",
     );
     let ran = project.atomcheck("run -j1 --explain a.ll").exits(0);
     assert!(!ran.stdout.contains("explain:"));
     let ran = ran
-        .says("not cached (`-time-passes` may use a file, the clock or the host)")
-        .says("not cached (its input is bitcode)")
-        .says("sh -c true: started cold and not cached (the program is neither llc nor opt)");
-    if cfg!(warm_start) {
-        ran.says("started cold (MALLOC_PERTURB_ is set)")
-            .says("started cold (the tool's first job)");
+        .says("not cached (it reads the clock)")
+        .says("not cached (it uses a process id)")
+        .says("started cold (the program is not built on LLVM)")
+        .says("started cold (MALLOC_PERTURB_ is set)")
+        .says("started cold (the tool's first job)");
+    ran.never_says("slower");
+}
+
+#[test]
+fn without_the_recorder_the_verdicts_are_the_same_and_the_output_says_why() {
+    let project = Project::new();
+    let bin = super::file_tool(&project);
+    let assemble = "# RUN: llvm-mc -filetype=obj %s -o %t\n# RUN: llvm-nm %t | FileCheck %s\nf:\n";
+    project.write("t/a.ll", TEST).write("t/b.ll", TEST.replace("CHECK: @f", "CHECK: @g"));
+    project.write("t/c.s", format!("{assemble}# CHECK: t f"));
+    for _ in 0..2 {
+        run(project.command(bin.join("tool")).args(["forbid-filters", ATOMCHECK, "run", "t"]))
+            .exits(1)
+            .says("2 passed, 1 failed")
+            .says(" 0 cached")
+            .says("slower than it could be: this system does not let atomcheck record");
     }
+    project.atomcheck("run t").exits(1).says("2 passed, 1 failed").never_says("slower");
 }
 
 #[test]

@@ -28,12 +28,15 @@ static void *idle(void *unused) {
 
 __attribute__((constructor)) static void before_main(void) {
   in_heap = calloc(1, 1 << 20); // Large enough for malloc to map it, given the choice.
-  initialised_by = getpid();
+  initialised_by = gettid();
 #ifdef THREAD_BEFORE_MAIN
   pthread_create(&(pthread_t){0}, NULL, idle, NULL);
 #endif
 #ifdef FILE_BEFORE_MAIN
   open("/proc/version", O_RDONLY);
+#endif
+#ifdef READ_BEFORE_MAIN
+  access("/etc/passwd", R_OK);
 #endif
 #ifdef OUTPUT_BEFORE_MAIN
   dprintf(2, "starting\n");
@@ -83,16 +86,21 @@ static void *address_of(const char *place, void *on_stack) {
 
 int main(int argc, char **argv, char **env) {
   const char *what = argc > 1 ? argv[1] : "";
-  if (!strcmp(what, "--version")) puts("LLVM version 22.0.0");
+  if (!strcmp(what, "--version")) printf("LLVM version 22.0.%d\n", gettid());
   if (!strcmp(what, "-build")) printf("%d %d\n", BUILD, library_build());
   if (!strcmp(what, "-parent")) free(in_heap), printf("%d\n", getppid());
-  if (!strcmp(what, "-pid")) printf("%d\n", getpid());
+  if (!strcmp(what, "-exit")) return atoi(argv[2]);
   if (!strcmp(what, "-address")) dprintf(2, "%p\n", address_of(argv[2], &what));
   if (!strcmp(what, "-observe")) observe(argc, argv, env);
   if (!strcmp(what, "-shell")) return WEXITSTATUS(system(getenv("SCRIPT")));
+  if (!strcmp(what, "-lines")) { // Cites the line of each `ret`, as a warning would.
+    char line[99];
+    for (int number = 1; fgets(line, sizeof line, stdin); number++)
+      if (strstr(line, "ret")) printf("<stdin>:%d:", number);
+  }
   if (!strcmp(what, "-thread")) pthread_create(&(pthread_t){0}, NULL, idle, NULL);
   if (!strcmp(what, "-abort")) {
-    dprintf(2, initialised_by == getpid() ? "plain\n" : "warm\n");
+    dprintf(2, initialised_by == gettid() ? "plain\n" : "warm\n");
     abort();
   }
   while (!strcmp(what, "-spin")) pause();

@@ -18,6 +18,10 @@ fn either_way(check: impl Fn(&Engine, &dyn Fn(&str) -> Call)) {
         let still_works = || assert_eq!(stdout(&call("llc -build").on(&engine)), "1 1\n");
         still_works();
         check(&engine, &call);
+        // The first job of each environment starts plainly.
+        if starts == Starts::Warm && engine.counters().warm == 0 {
+            check(&engine, &call);
+        }
         assert_eq!(engine.counters().warm > 0, starts == Starts::Warm && cfg!(warm_start));
         still_works();
     }

@@ -1,8 +1,14 @@
 //! The engine: choice of LLVM, faulty commands, the cache and warm starts.
 
+#[cfg(warm_start)]
 mod cache;
+#[cfg(warm_start)]
 mod explain;
 mod faults;
+#[cfg(warm_start)]
+mod moved;
+#[cfg(warm_start)]
+mod record;
 mod toolchain;
 mod unrepeatable;
 #[cfg(warm_start)]
@@ -62,6 +68,7 @@ impl Call {
             merge_stderr: self.merge_stderr,
             timeout: Some(self.timeout),
             start: Start::Any,
+            roots: &[],
         }
     }
 
@@ -97,6 +104,19 @@ fn fake_llc(project: &Project, flags: &str) -> PathBuf {
     run(project.command("cc").arg(source).args(link.split(' ')).args(flags.split_whitespace()))
         .exits(0);
     project.path("bin")
+}
+
+/// Builds `file_tool.c` as `bin/tool`, and returns `bin`.
+fn file_tool(project: &Project) -> PathBuf {
+    std::fs::create_dir_all(project.path("bin")).unwrap();
+    let source = repository("tests/it/engine/file_tool.c");
+    run(project.command("cc").arg(source).args(["-w", "-pthread", "-o", "bin/tool"])).exits(0);
+    project.path("bin")
+}
+
+/// Runs `call` as a new run of atomcheck would, with the project's cache.
+fn cached(project: &Project, call: &Call) -> Output {
+    call.on(&engine(Some(project.cache_dir()), Starts::Warm))
 }
 
 fn fake_library(project: &Project, path: &str, build: u32) {

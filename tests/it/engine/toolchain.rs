@@ -94,14 +94,18 @@ fn the_real_llc_is_described() {
 }
 
 #[test]
+#[cfg(warm_start)]
 fn the_version_is_remembered_until_the_tool_changes() {
     let project = Project::new();
     let request = ToolchainRequest { llvm_bin: Some(project.path("bin")), ..Default::default() };
-    for flags in ["-DBUILD=1", "-DBUILD=2"] {
+    // The fake's version differs each time that it is asked.
+    let version = || {
+        let engine = engine(Some(project.cache_dir()), Starts::Plain);
+        Toolchain::choose(&request, &engine).unwrap().to_string()
+    };
+    let [old, new] = ["-DBUILD=1", "-DBUILD=2"].map(|flags| {
         fake_llc(&project, flags);
-        for _ in 0..2 {
-            Toolchain::choose(&request, &engine(Some(project.cache_dir()), Starts::Plain)).unwrap();
-        }
-    }
-    project.atomcheck("cache").says("2 outputs");
+        [version(), version()]
+    });
+    assert!(old[0] == old[1] && old[1] != new[0] && new[0] == new[1], "{old:?} {new:?}");
 }

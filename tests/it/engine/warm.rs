@@ -65,7 +65,7 @@ fn nothing_of_ours_or_of_an_earlier_job_reaches_a_job_or_its_children() {
     call.cwd = bin;
     is_as_if_plain(&call, &warm);
     is_as_if_plain(&call.env("ANOTHER", "environment"), &warm);
-    assert_eq!(warm.counters().warm, 8);
+    assert_eq!(warm.counters().warm, 7, "all but each environment's first job");
 }
 
 #[test]
@@ -75,6 +75,22 @@ fn a_job_that_leaves_a_thread_does_not_affect_the_next() {
     let warm = engine(None, Starts::Warm);
     is_as_if_plain(&Call::new(&project, &bin, "llc -thread"), &warm);
     is_as_if_plain(&Call::new(&project, &bin, "llc -observe"), &warm);
+    assert_eq!(warm.counters().warm, 5);
+    let server = || Call::new(&project, &bin, "llc -parent").on(&warm).stdout;
+    let before = server();
+    Call::new(&project, &bin, "llc -thread").on(&warm);
+    assert_eq!(server(), before, "the server was replaced");
+}
+
+#[test]
+fn tests_share_a_server_and_each_sees_its_own_name() {
+    let project = Project::new();
+    let bin = fake_llc(&project, "");
+    let warm = engine(None, Starts::Warm);
+    for name in ["one", "two"] {
+        let call = Call::new(&project, &bin, "llc -observe").env("LIT_CURRENT_TESTCASE", name);
+        assert!(stdout(&is_as_if_plain(&call, &warm)).contains(&format!("TESTCASE={name}")));
+    }
     assert_eq!(warm.counters().warm, 5);
 }
 
@@ -99,6 +115,7 @@ fn a_tool_that_cannot_be_trusted_starts_plainly() {
     for flags in [
         "-DTHREAD_BEFORE_MAIN",
         "-DFILE_BEFORE_MAIN",
+        "-DREAD_BEFORE_MAIN",
         "-DOUTPUT_BEFORE_MAIN",
         "-DSHARED_MEMORY_BEFORE_MAIN",
         "-DSANITIZED",
@@ -120,8 +137,8 @@ fn a_job_that_a_server_cannot_take_starts_plainly() {
         call("llc -observe").env("LD_PRELOAD", bin.join("libfake.so")),
         call("llc -observe").env("MALLOC_PERTURB_", "7"),
         call("llc -observe --load-pass-plugin=pass.so"),
-        call(&format!("llc -observe {}", "x".repeat(40_000))),
-        call(&format!("llc -observe {}", "x ".repeat(600))),
+        call(&format!("llc -observe {}", "x".repeat(70_000))),
+        call(&format!("llc -observe {}", "x ".repeat(1100))),
         call("llc -observe < missing.ll"),
     ] {
         is_as_if_plain(&call, &warm);
@@ -163,9 +180,10 @@ fn an_interrupt_ends_warm_jobs_and_their_servers() {
     let project = Project::new();
     let bin = fake_llc(&project, "");
     let hang = "echo $$ $PPID $(cut -d' ' -f4 /proc/$PPID/stat) > $0.pids; exec sleep 600";
-    project
-        .script("t/hang", hang)
-        .write("t/a.test", "RUN: llc -pid > %t\nRUN: env SCRIPT='exec %S/hang' llc -shell > %t");
+    project.script("t/hang", hang).write(
+        "t/a.test",
+        "RUN: export SCRIPT='exec %S/hang'\nRUN: llc -build\nRUN: llc -shell > %t",
+    );
     let mut command = project.command(ATOMCHECK);
     let child = command
         .args(["run", "t", "--llvm-bin"])

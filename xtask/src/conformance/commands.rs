@@ -60,6 +60,7 @@ impl Side<'_> {
             // Generous, because a slow test on a busy machine must not count as a difference.
             timeout: Some(Duration::from_secs(900)),
             start: Start::Any,
+            roots: &[],
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Outputs on disk: a file per key, bounded in size, and safe for any number of processes.
+//! Values on disk: a file per key, bounded in size, and safe for any number of processes.
 //!
 //! An entry appears by a rename, and carries a checksum of its key and content, so a reader sees a
 //! whole, right entry or a miss. A cache that cannot be written only makes the next run slower.
@@ -8,13 +8,17 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::engine::decision::NotCached;
-use crate::engine::digest::Digest;
-use crate::engine::job::{Output, Status};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::CACHE_LIMIT;
+use super::decision::NotCached;
+use super::digest::Digest;
 use crate::files;
 
 /// A shard is named by one hex digit, and is kept within its share of the limit.
 const SHARDS: u64 = 16;
+const MEMO_LIMIT: u64 = 32 << 20;
 /// What the smallest entry takes on disk.
 const BLOCK: u64 = 4096;
 /// Entries are evicted by their modification time. A hit renews that time if it is older than this.
@@ -34,27 +38,32 @@ pub struct StoreUsage {
 }
 
 impl Store {
-    pub fn new(cache_dir: &Path, limit: u64) -> Self {
-        // Files in it are deleted, so it needs a name that no folder of the user's would have.
-        Self { root: cache_dir.join("atomcheck-outputs"), limit }
+    /// The files in a store are deleted, so it needs a name that no folder of the user's would have.
+    pub fn of_outputs(cache_dir: &Path) -> Self {
+        Self { root: cache_dir.join("atomcheck-outputs"), limit: CACHE_LIMIT }
     }
 
-    pub(in crate::engine) fn get(&self, key: &Digest) -> Option<Output> {
+    /// For what is known about large files and tools, by their stamps.
+    pub fn of_memos(cache_dir: &Path) -> Self {
+        Self { root: cache_dir.join("atomcheck-memos"), limit: MEMO_LIMIT }
+    }
+
+    pub(super) fn get<T: DeserializeOwned>(&self, key: &Digest) -> Option<T> {
         let mut file = File::open(self.path(key)).ok()?;
         let metadata =
             file.metadata().ok().filter(|metadata| metadata.len() <= self.limit / SHARDS)?;
         let mut entry = vec![0; usize::try_from(metadata.len()).ok()?];
         file.read_exact(&mut entry).ok()?;
-        let output = decode(key, &entry)?;
+        let value = decode(key, &entry)?;
         if metadata.modified().ok()?.elapsed().is_ok_and(|age| age > RENEW_AFTER) {
             let _ = file.set_modified(SystemTime::now());
         }
-        Some(output)
+        Some(value)
     }
 
-    pub(in crate::engine) fn put(&self, key: &Digest, output: &Output) -> Result<(), NotCached> {
+    pub(super) fn put(&self, key: &Digest, value: &impl Serialize) -> Result<(), NotCached> {
         let share = self.limit / SHARDS;
-        let entry = encode(key, output).filter(|entry| entry.len() as u64 <= share / 2);
+        let entry = encode(key, value).filter(|entry| entry.len() as u64 <= share / 2);
         let entry = entry.ok_or(NotCached::TooLarge)?;
         let path = self.path(key);
         let written = files::write_state(&path, &entry);
@@ -69,7 +78,7 @@ impl Store {
 
     /// Notes, as an empty file, that outputs were stored for a part of a key. Returns whether that was
     /// noted before. It serves only to explain a miss.
-    pub(in crate::engine) fn mark_seen(&self, part: &Digest) -> bool {
+    pub(super) fn mark_seen(&self, part: &Digest) -> bool {
         let path = self.path(part);
         let was_seen = path.exists();
         let _ = files::write_state(&path, b"");
@@ -129,33 +138,18 @@ fn trim(shard: &Path, room: u64) {
     }
 }
 
-/// The checksum, the exit code, the length of the packed stdout, then stdout and stderr, packed.
-fn encode(key: &Digest, output: &Output) -> Option<Vec<u8>> {
-    let Status::Exited(code) = output.status else {
-        return None;
-    };
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|bytes| lz4_flex::compress_prepend_size(bytes));
-    let length = u32::try_from(stdout.len()).ok()?;
-    let body = [&code.to_le_bytes()[..], &length.to_le_bytes(), &stdout, &stderr].concat();
+/// A checksum, then the value, packed.
+fn encode(key: &Digest, value: &impl Serialize) -> Option<Vec<u8>> {
+    let body = lz4_flex::compress_prepend_size(&postcard::to_stdvec(value).ok()?);
     Some([&blake3::keyed_hash(key.as_bytes(), &body).as_bytes()[..], &body].concat())
 }
 
-fn decode(key: &Digest, entry: &[u8]) -> Option<Output> {
+fn decode<T: DeserializeOwned>(key: &Digest, entry: &[u8]) -> Option<T> {
     let (checksum, body) = entry.split_first_chunk::<{ blake3::OUT_LEN }>()?;
     if blake3::keyed_hash(key.as_bytes(), body) != *checksum {
         return None;
     }
-    let (code, body) = body.split_first_chunk()?;
-    let (length, body) = body.split_first_chunk()?;
-    let (stdout, stderr) = body.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-    Some(Output {
-        status: Status::Exited(i32::from_le_bytes(*code)),
-        stdout: lz4_flex::decompress_size_prepended(stdout).ok()?,
-        stderr: lz4_flex::decompress_size_prepended(stderr).ok()?,
-        cached: true,
-        may_vary: false,
-    })
+    postcard::from_bytes(&lz4_flex::decompress_size_prepended(body).ok()?).ok()
 }
 
 #[cfg(test)]
@@ -163,27 +157,17 @@ mod tests {
     use super::*;
     use crate::engine::digest::digest_of;
 
-    fn output(stdout: &[u8]) -> Output {
-        Output {
-            status: Status::Exited(1),
-            stdout: stdout.to_vec(),
-            stderr: b"warning".to_vec(),
-            cached: true,
-            may_vary: false,
-        }
-    }
-
     #[test]
     fn any_damage_to_an_entry_is_a_miss() {
         let key = digest_of(&1);
-        let entry = encode(&key, &output(b"s_endpgm")).unwrap();
-        assert_eq!(decode(&key, &entry), Some(output(b"s_endpgm")));
-        assert_eq!(decode(&digest_of(&2), &entry), None);
+        let entry = encode(&key, &"s_endpgm").unwrap();
+        assert_eq!(decode(&key, &entry), Some("s_endpgm".to_owned()));
+        assert_eq!(decode::<String>(&digest_of(&2), &entry), None);
         for at in 0..entry.len() {
             let mut flipped = entry.clone();
             flipped[at] ^= 1;
-            assert_eq!(decode(&key, &flipped), None);
-            assert_eq!(decode(&key, &entry[..at]), None);
+            assert_eq!(decode::<String>(&key, &flipped), None);
+            assert_eq!(decode::<String>(&key, &entry[..at]), None);
         }
     }
 
@@ -191,13 +175,13 @@ mod tests {
     fn the_store_stays_within_its_limit_and_keeps_what_is_used() {
         let dir = tempfile::tempdir().unwrap();
         let limit = SHARDS * 8 * BLOCK;
-        let store = Store::new(dir.path(), limit);
+        let store = Store { root: dir.path().into(), limit };
         let keys: Vec<_> = (0..400).map(|number| digest_of(&number)).collect();
         let last_week = SystemTime::now() - Duration::from_secs(7 * 24 * 3600);
         for key in &keys {
-            store.put(key, &output(b"text")).unwrap();
+            store.put(key, &"text").unwrap();
             File::open(store.path(key)).unwrap().set_modified(last_week).unwrap();
-            assert!(store.get(&keys[0]).is_some(), "the entry in use was evicted");
+            assert!(store.get::<String>(&keys[0]).is_some(), "the entry in use was evicted");
             assert!(store.usage().bytes <= limit);
         }
         assert!(store.usage().entries > 64);

@@ -1,0 +1,58 @@
+//! A cache that is restored in another folder, as CI does on another machine.
+
+use std::fs;
+
+use super::file_tool;
+use crate::support::{ATOMCHECK, Project, Ran, run};
+
+/// A checkout with its own tool, a home and a cache, all under `folder`.
+fn run_in(project: &Project, folder: &str) -> Ran {
+    let mut command = project.command(ATOMCHECK);
+    command.current_dir(project.path(folder).join("checkout")).args(["run", "--explain"]);
+    command.env("ATOMCHECK_CACHE_DIR", project.path(folder).join("cache"));
+    run(command.env("HOME", project.path(folder).join("home")))
+}
+
+/// Runs `test` in one folder, copies everything to a longer one, and returns that.
+fn copied(test: &str) -> Project {
+    let project = Project::new();
+    project.write("one/checkout/a.ll", test).write("one/checkout/atomcheck.toml", "");
+    project.write("one/checkout/Inputs/data", "old");
+    project.write(
+        "one/checkout/Inputs/path",
+        project.path("one/checkout/Inputs/data").to_str().unwrap(),
+    );
+    fs::rename(file_tool(&project), project.path("one/checkout/Inputs/bin")).unwrap();
+    run_in(&project, "one").exits(0);
+    run(project.command("cp").args(["-r", "one", "another"])).exits(0);
+    project
+}
+
+#[test]
+fn it_hits_and_names_the_new_folder() {
+    let project = copied(
+        "; RUN: opt -S %s | FileCheck %s -DFILE=%s\n\
+         ; RUN: llc -mtriple=x86_64 -filetype=obj < %s -o %t.o\n\
+         ; RUN: llvm-objdump -h %t.o | FileCheck %s -DFILE=%t.o\n\
+         ; RUN: %S/Inputs/bin/tool copy %S/Inputs/data %t.txt\n\
+         ; RUN: grep old %t.txt\n\
+         ; CHECK: [[FILE]]\n",
+    );
+    fs::remove_dir_all(project.path("one")).unwrap();
+    run_in(&project, "another").exits(0).says("0 commands started, 5 cached");
+    project.write("another/checkout/Inputs/data", "new");
+    run_in(&project, "another").exits(1);
+}
+
+#[test]
+fn a_path_that_is_part_of_the_data_is_not_rewritten() {
+    let project = copied("; RUN: %S/Inputs/bin/tool measure %s\n; RUN: llvm-as %s -o %t\n");
+    run_in(&project, "another").exits(0).says("2 cache miss (its result depends on a folder");
+}
+
+#[test]
+fn an_input_that_spells_out_the_old_folder_still_leads_there() {
+    let project = copied("; RUN: %S/Inputs/bin/tool include %S/Inputs/path | grep old\n");
+    project.write("one/checkout/Inputs/data", "new");
+    run_in(&project, "another").exits(1);
+}
