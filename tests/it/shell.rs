@@ -25,7 +25,7 @@ fn a_repeated_command_starts_plainly_each_time() {
 fn commands_whose_outputs_are_compared_share_no_process_and_no_result() {
     let project = Project::new();
     let commands =
-        "cat %s | llc > %t.1\n; RUN: echo '' | cat %s - | llc > %t.2\n; RUN: cmp %t.1 %t.2";
+        "cat %s | llc > %t.1\n; RUN: cat %s /dev/null | llc > %t.2\n; RUN: cmp %t.1 %t.2";
     project.write("a.ll", format!("; RUN: {commands}\n{FUNCTION}"));
     project.atomcheck("run --explain a.ll").exits(0).says(" 0 cached").never_says("started warm");
     project.atomcheck("run a.ll").exits(0).says("0 commands started");
