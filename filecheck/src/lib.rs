@@ -38,7 +38,7 @@ mod verdict;
 pub use check_file::CheckFile;
 pub use directive::{Directive, Kind};
 pub use failure::{Failure, Row};
-pub use options::{Options, Terminals};
+pub use options::{Options, Release, Terminals};
 pub use output::Output;
 pub use pieces::{Piece, pieces};
 pub use verdict::{Verdict, check, execute};

@@ -3,22 +3,46 @@
 use std::env;
 use std::ffi::OsStr;
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use filecheck::{Options, Terminals};
+use filecheck::{Options, Release, Terminals};
 
 /// Runs a command line, program name first, and returns its exit status.
 pub fn main(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> u8 {
-    let here = Path::new("");
-    let more = env::var_os("FILECHECK_OPTS");
-    let output = match Options::parse_for(color_terminals(), argv, more.as_deref(), here) {
-        Ok(options) => filecheck::execute(&options, here, io::stdin().lock()),
-        Err(output) => output,
-    };
+    let (here, more) = (Path::new(""), env::var_os("FILECHECK_OPTS"));
+    let argv = Vec::from_iter(argv);
+    let parse =
+        |release| Options::parse_as(release, color_terminals(), &argv, more.as_deref(), here);
+    let execute = |options: &Options| filecheck::execute(options, here, io::stdin().lock());
+    let mut output = parse(Release::Llvm22).map_or_else(|usage| usage, |it| execute(&it));
+    // Finding the release takes longer than most checks, and only these two errors depend on it.
+    // Both come before the input is read.
+    let is_said = |text: &&str| memchr::memmem::find(&output.stderr, text.as_bytes()).is_some();
+    if output.status == 2
+        && ["supplied check prefix must start", "back-reference more than"].iter().any(is_said)
+        && let Ok(options) = parse(Release::Llvm23)
+        && release_for(&options.check_file) == Some(Release::Llvm23)
+    {
+        output = execute(&options);
+    }
     // The status is the result. A reader that has left does not change it.
     let _ = io::stdout().write_all(&output.stdout).and_then(|()| io::stdout().flush());
     let _ = io::stderr().write_all(&output.stderr);
     output.status
+}
+
+/// That of the checkout that holds the checks, or else of the llc beside us, or of the one on `PATH`.
+fn release_for(check_file: &Path) -> Option<Release> {
+    let ask = |llc: PathBuf| {
+        let said =
+            String::from_utf8(Command::new(llc).arg("--version").output().ok()?.stdout).ok()?;
+        said.split_once("LLVM version ")?.1.split('.').next()?.parse().ok()
+    };
+    let major = testfile::checkout::major_version(&std::path::absolute(check_file).ok()?)
+        .or_else(|| ask(env::current_exe().ok()?.with_file_name("llc")))
+        .or_else(|| ask("llc".into()));
+    major.map(Release::of)
 }
 
 /// LLVM's rule, which goes by the terminal's name.

@@ -12,7 +12,7 @@ use super::results::{Group, Results, TestResult};
 use crate::runner::{Code, Recording};
 use crate::shell::quote;
 use crate::style::{ADDED, BAD, FAINT, GOOD, HEADING, REMOVED, WARNING, printable};
-use crate::suite::{Test, as_argument, display_path};
+use crate::suite::Test;
 use crate::words::{count, grouped, list};
 
 /// How many distinct failures of each triage are shown without `--verbose`.
@@ -82,7 +82,7 @@ impl Report<'_> {
             "{HEADING}{} only need new checks:{HEADING:#} atomcheck update --failed {}{}\n",
             count(tests.len(), "test"),
             self.compiler_flags,
-            as_argument(display_path(folder.unwrap_or(&first.path))),
+            first.suite.argument_for(folder.unwrap_or(&first.path)),
         )
     }
 
@@ -133,7 +133,7 @@ impl Report<'_> {
         if test.case.is_some() {
             return Ok(());
         }
-        let arguments = format!("{}{}", self.compiler_flags, as_argument(test.display_path()));
+        let arguments = format!("{}{}", self.compiler_flags, test.suite.argument_for(&test.path));
         // The last prefix is by convention the one that only this RUN line has.
         let prefix = finding.prefixes.last().filter(|prefix| *prefix != "CHECK");
         let selection =

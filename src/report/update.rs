@@ -12,7 +12,7 @@ use super::text::write_finding;
 use crate::engine::Counters;
 use crate::skipped::Skipped;
 use crate::style::{BAD, FAINT, GOOD, HEADING, Style, WARNING};
-use crate::suite::{Test, as_argument, display_path};
+use crate::suite::{Test, display_path};
 use crate::update::{Problem, Skip, Status, TestUpdate};
 use crate::words::{count, grouped, list};
 
@@ -225,7 +225,7 @@ impl Text<'_> {
         }
         let stale =
             self.updates.tests.iter().filter(|(_, outcome)| outcome.status == Status::Stale);
-        match &stale.map(|(test, _)| as_argument(test.display_path())).collect::<Vec<_>>()[..] {
+        match &stale.map(|(test, _)| test.suite.argument_for(&test.path)).collect::<Vec<_>>()[..] {
             [] => Ok(()),
             paths @ ([_] | [_, _]) => writeln!(
                 f,

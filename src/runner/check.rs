@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Instant;
 
-use filecheck::{CheckFile, Failure, Options};
+use filecheck::{CheckFile, Failure, Options, Release};
 use rustc_hash::FxHashSet;
 
 use super::outcome::{Captured, Problem};
+use super::prepared::Prepared;
 use super::transcript::{Recording, Step};
 use super::unknown_target::UnknownTarget;
 use crate::engine::{Output, Status};
@@ -72,22 +73,20 @@ pub struct InProcess<'a> {
     /// By position in the present RUN line.
     mismatches: Vec<(usize, Problem)>,
     pub captured: Vec<Captured>,
+    release: Release,
     recording: Recording,
     /// Those of the present RUN line.
     pub steps: Vec<Step>,
 }
 
 impl<'a> InProcess<'a> {
-    pub fn new(
-        purpose: Purpose<'a>,
-        source: &'a Path,
-        stand_in: &'a StandIn,
-        recording: Recording,
-    ) -> Self {
+    pub fn new(purpose: Purpose<'a>, prepared: &Prepared<'a>) -> Self {
+        let Prepared { source, stand_in, recording, .. } = *prepared;
         Self {
             purpose,
             source,
             stand_in,
+            release: prepared.test.suite.filecheck(),
             run: 0,
             line: 0,
             overheard: Vec::new(),
@@ -204,7 +203,9 @@ impl Checker for InProcess<'_> {
     fn check(&mut self, call: FileCheckCall) -> Result<Reply, Cause> {
         let argv = [OsStr::new("FileCheck")].into_iter().chain(call.args.iter().map(AsRef::as_ref));
         let is_ours = self.stand_in.replaces(call.program);
-        let reply = match Options::parse(argv, call.environment.get("FILECHECK_OPTS"), call.cwd) {
+        let more = call.environment.get("FILECHECK_OPTS");
+        let reply = match Options::parse_as(self.release, Default::default(), argv, more, call.cwd)
+        {
             Ok(mut options) => {
                 options.deadline = call.timeout.and_then(|limit| Instant::now().checked_add(limit));
                 match self.serve(&call, &options) {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use filecheck::CheckFile;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bash::is_plain;
 use super::check::{FileCheckChoice, Purpose, StandIn};
 use super::intercept::Intercepted;
 use super::outcome::{Captured, Code, Outcome, Problem};
@@ -114,7 +115,7 @@ impl<'a> Runner<'a> {
             }
         };
         let is_wanted = |index: usize| {
-            (folder.external_shell || passed.binary_search(&index).is_err())
+            (prepared.needs_bash || passed.binary_search(&index).is_err())
                 && selected.as_ref().is_none_or(|selected| selected.contains(&index))
         };
         // What follows an expected failure has never run, and may hang. What follows a failed
@@ -194,6 +195,7 @@ impl<'a> Runner<'a> {
             timeout: self.timeout(parsed.test),
             time_limit: self.time_limit(parsed.test),
             starts: Starts::of(run_lines, &workspace.output()),
+            needs_bash: parsed.test.folder.external_shell && !run_lines.iter().all(is_plain),
             recording: Recording::Nothing,
             test: parsed.test,
             workspace,
@@ -217,7 +219,7 @@ fn limit(seconds: u64) -> Option<Duration> {
 }
 
 fn plan(prepared: &Prepared, order: Order, is_wanted: impl Fn(usize) -> bool) -> Schedule {
-    let order = if prepared.test.folder.external_shell { Order::External } else { order };
+    let order = if prepared.needs_bash { Order::External } else { order };
     Schedule::new(prepared.run_lines, &prepared.workspace.output(), order, is_wanted)
 }
 

@@ -7,7 +7,7 @@ use std::{fs, io};
 use rayon::prelude::*;
 use testfile::FeedId;
 
-use super::bash::{self, BashScript};
+use super::bash::BashScript;
 use super::check::{InProcess, LastOutput, Purpose, StandIn};
 use super::intercept::{Intercepted, Interceptor};
 use super::outcome::{Captured, Problem};
@@ -28,6 +28,7 @@ pub struct Prepared<'a> {
     /// For all of them together.
     pub time_limit: Option<Duration>,
     pub starts: Starts,
+    pub needs_bash: bool,
     pub recording: Recording,
     pub test: &'a Test,
     pub workspace: Workspace<'a>,
@@ -119,7 +120,7 @@ impl Prepared<'_> {
 
     fn try_execute(&self, schedule: &Schedule, purpose: Purpose) -> io::Result<Executed> {
         let state = self.workspace.initial_state(schedule)?;
-        if self.test.folder.external_shell {
+        if self.needs_bash {
             return self.execute_in_bash(&schedule.chains.concat(), state, purpose);
         }
         let chains = schedule.chains.par_iter().with_max_len(1);
@@ -162,7 +163,7 @@ impl Prepared<'_> {
         schedule: &Schedule,
     ) -> Executed {
         let mut shell = self.shell(state);
-        let mut checker = InProcess::new(purpose, self.source, self.stand_in, self.recording);
+        let mut checker = InProcess::new(purpose, self);
         let (mut executed, started) = (Executed::default(), Instant::now());
         for &index in chain {
             let RunLine { line, ref commands, .. } = self.run_lines[index];
@@ -212,7 +213,7 @@ impl Prepared<'_> {
         let script = BashScript {
             run_lines: self.run_lines,
             purpose,
-            environment: &self.test.folder.environment,
+            test: self.test,
             folder: &self.workspace.private,
         };
         fs::create_dir_all(script.folder)?;
@@ -220,11 +221,11 @@ impl Prepared<'_> {
         let pipefail = if self.test.folder.pipefail { "-o" } else { "+o" };
         let bash =
             List::single(["bash".into(), pipefail.into(), "pipefail".into(), script.path().into()]);
-        let mut listener = InProcess::new(purpose, self.source, self.stand_in, self.recording);
+        let mut listener = InProcess::new(purpose, self);
         let mut shell = self.shell(state);
         let result = shell.run(&bash, &|_| Start::Plain, &mut listener);
 
-        let sections: Vec<_> = bash::sections(&listener.overheard).collect();
+        let sections: Vec<_> = script.sections(&listener.overheard).collect();
         let line = self.run_lines[sections.last().map_or(chain[0], |last| last.run)].line;
         let transcript = (self.recording != Recording::Nothing).then(|| Jotting {
             line: self.run_lines[chain[0]].line,

@@ -128,10 +128,12 @@ impl Invocation {
     pub fn filecheck_options(
         &self,
         outer: &Environment,
+        release: filecheck::Release,
     ) -> Option<Result<filecheck::Options, filecheck::Output>> {
         (self.name() == "FileCheck").then(|| {
             let environment = self.environment(outer);
-            filecheck::Options::parse(&self.argv, environment.get("FILECHECK_OPTS"), Path::new("/"))
+            let (more, cwd) = (environment.get("FILECHECK_OPTS"), Path::new("/"));
+            filecheck::Options::parse_as(release, Default::default(), &self.argv, more, cwd)
         })
     }
 

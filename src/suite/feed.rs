@@ -51,7 +51,8 @@ impl FileCheckCalls {
                 for (index, command) in pipeline.commands.iter().enumerate() {
                     let invocation = Invocation::of(command);
                     invocation.export_into(&mut environment);
-                    let options = invocation.filecheck_options(&environment);
+                    let options =
+                        invocation.filecheck_options(&environment, parsed.test.suite.filecheck());
                     if let Some(Ok(options)) = &options {
                         calls.prefixes.push((run, options.check_prefixes.clone()));
                     }

@@ -120,6 +120,7 @@ pub struct Answer {
     pub exec_root: PathBuf,
     /// If it did and is gone, it was a temporary folder that went with lit.
     pub exec_root_existed: bool,
+    pub tools_dir: Option<PathBuf>,
     pub top: Folder,
     pub folders: HashMap<PathBuf, Folder>,
 }

@@ -220,6 +220,7 @@ def answer(question: dict[str, Any], config: Any, lit_config: Any) -> dict[str, 
         "name": config.name,
         "source_root": source_root,
         "exec_root": exec_root,
+        "tools_dir": str(getattr(config, "llvm_tools_dir", None) or "") or None,
         "top": describe(config, lit_config, llvm_bin),
         "folders": {
             str(folder): describe(local, lit_config, llvm_bin) for folder, local in configs.items()

@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+use testfile::checkout;
 
-use super::checkout;
 use super::config::Config;
 use super::error::SuiteError;
 use super::folder::{CHECKOUT_SUFFIXES, Folder};
 use super::lit::{Base, Lit, LocalFolder};
 use super::root::{Kind, Root};
 use super::setup::Setup;
+use super::spelling::real_path;
 use super::substitute::Substitution;
 use super::targets;
 use super::test::{Suite, Test};
@@ -111,9 +112,12 @@ impl<'a> Loader<'a> {
     fn from_lit(root: &'a Root, setup: &'a Setup, engine: &'a Engine) -> Result<Self, SuiteError> {
         let lit = Lit::find(&root.folder, None, setup, engine)?;
         let evaluated = lit.evaluate(None, &[])?;
+        // A configuration may spell out its tools' paths, and leave `PATH` as it is.
+        let mut environment = evaluated.top.environment.clone();
+        evaluated.tools_dir.iter().for_each(|folder| environment.search_first(folder));
         let request = ToolchainRequest {
             llvm_bin: setup.llvm_bin.clone(),
-            search_path: evaluated.top.environment.get("PATH").unwrap_or_default().to_owned(),
+            search_path: environment.get("PATH").unwrap_or_default().to_owned(),
             engine: setup.engine_choice,
             ..ToolchainRequest::default()
         };
@@ -125,6 +129,8 @@ impl<'a> Loader<'a> {
             name: evaluated.name,
             compiler_version: toolchain.as_ref().ok().and_then(|it| it.version.major()),
             checkout_version: checkout::major_version(&evaluated.source_root),
+            built_at: Some(root.folder.clone())
+                .filter(|it| real_path(it) != real_path(&evaluated.source_root)),
             root: evaluated.source_root,
             config: None,
             tools: Tools {

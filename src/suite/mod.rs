@@ -1,7 +1,6 @@
 //! Finds tests, and reads what their configuration and their lit directives say.
 
 mod build_tree;
-mod checkout;
 mod condition;
 mod config;
 pub mod conflict;

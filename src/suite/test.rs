@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use filecheck::CheckFile;
+use filecheck::{CheckFile, Release};
+use testfile::checkout;
 
-use super::checkout;
 use super::config::Config;
 use super::folder::Folder;
 use super::googletest::Case;
 use super::paths::Paths;
-use super::spelling::display_path;
+use super::spelling::{as_argument, display_path};
 use crate::files::{self, ReadError};
 use crate::shell::Tools;
 
@@ -32,6 +32,8 @@ pub struct Suite {
     pub compiler_version: Option<u32>,
     /// The major version of the LLVM checkout that holds the suite.
     pub checkout_version: Option<u32>,
+    /// The folder of its lit configuration, if that is in a build tree.
+    pub built_at: Option<PathBuf>,
     /// Where a lit configuration wants its tests to run.
     pub exec_root: Option<PathBuf>,
     /// Remembers [`Self::movable_roots`].
@@ -55,6 +57,20 @@ impl Suite {
             let checkout = top(&self.root, [".git", "llvm/test"]);
             [checkout, build.unwrap_or_default(), installation.map(Into::into).unwrap_or_default()]
         })
+    }
+
+    /// The FileCheck that ours stands in for is the compiler's. With neither a compiler nor a checkout
+    /// to go by, nothing is checked, and the more lenient rules read every test.
+    pub fn filecheck(&self) -> Release {
+        self.compiler_version.or(self.checkout_version).map_or(Release::Llvm23, Release::of)
+    }
+
+    /// The word by which a suggested command reaches `path`, a test or a folder of this suite.
+    /// Sources alone may not say which build they belong to.
+    pub fn argument_for(&self, path: &Path) -> String {
+        let in_build = self.built_at.as_ref().zip(path.strip_prefix(&self.root).ok());
+        let in_build = in_build.map(|(build, relative)| build.join(relative));
+        as_argument(display_path(in_build.as_deref().unwrap_or(path)))
     }
 }
 

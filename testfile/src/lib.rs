@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod assembly;
+pub mod checkout;
 mod command;
 mod definition;
 pub mod expected;

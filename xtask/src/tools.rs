@@ -12,13 +12,17 @@ pub type Verdicts = BTreeMap<String, String>;
 
 #[derive(clap::Args)]
 pub struct Tools {
-    /// An LLVM 22 checkout: the folder that holds llvm/test
+    /// An LLVM 22 or 23 checkout: the folder that holds llvm/test
     #[arg(long, env = "LLVM_SRC", value_parser = existing)]
     pub llvm_src: PathBuf,
 
     /// LLVM 22's bin folder, with llc, FileCheck and lit
     #[arg(long, env = "LLVM_BIN", default_value = "/usr/lib/llvm-22/bin", value_parser = existing)]
     pub llvm_bin: PathBuf,
+
+    /// The lit to compare with [default: the checkout's, or else the one in --llvm-bin]
+    #[arg(long = "lit", value_parser = existing)]
+    named_lit: Option<PathBuf>,
 
     /// The folder with our atomcheck and FileCheck
     #[arg(long, default_value = "target/release", value_parser = existing)]
@@ -43,10 +47,25 @@ impl Tools {
         atomcheck
     }
 
+    /// The real lit, without arguments.
+    pub fn bare_lit(&self) -> Command {
+        let of_checkout = self.llvm_src.join("llvm/utils/lit/lit.py");
+        match &self.named_lit {
+            Some(named) => Command::new(named),
+            None if !of_checkout.exists() => Command::new(self.llvm_bin.join("lit")),
+            None => {
+                // An archive of a checkout may have lost its permissions.
+                let mut python = Command::new("python3");
+                python.arg("-B").arg(of_checkout);
+                python
+            }
+        }
+    }
+
     /// The real lit, set to run `selection`: paths relative to the folder `tests`.
     pub fn lit(&self, tests: &Path, selection: &[impl AsRef<Path>]) -> Command {
         let config = Path::new(env!("CARGO_MANIFEST_DIR")).join("lit");
-        let mut lit = Command::new(self.llvm_bin.join("lit"));
+        let mut lit = self.bare_lit();
         lit.arg(format!("-j{}", self.jobs)).arg(format!("-Dtests={}", tests.display()));
         lit.arg(format!("-Dllvm={}", self.llvm_bin.display()));
         lit.args(selection.iter().map(|path| config.join(path)));

@@ -10,6 +10,31 @@ use std::path::{Path, PathBuf};
 
 use crate::output::Output;
 
+/// Whose FileCheck to follow. The later one accepts two things that the earlier rejects: a list
+/// after `--check-prefix`, and back-references to more than nine groups.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Release {
+    /// LLVM 22 and earlier.
+    #[default]
+    Llvm22,
+    /// LLVM 23 and later.
+    Llvm23,
+}
+
+impl Release {
+    /// That of an LLVM with this major version.
+    pub fn of(major: u32) -> Self {
+        if major < 23 { Self::Llvm22 } else { Self::Llvm23 }
+    }
+
+    pub(crate) fn backreference_limit(self) -> usize {
+        match self {
+            Self::Llvm22 => 9,
+            Self::Llvm23 => 20,
+        }
+    }
+}
+
 /// When the annotated input is printed. Of several, the greatest wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum DumpWhen {
@@ -38,6 +63,10 @@ pub(crate) struct Reporting {
     dump_when: Option<DumpWhen>,
     dump_filter: Option<DumpFilter>,
     dump_context: Option<u32>,
+    /// The least width of the dump's first column.
+    pub dump_label_width: u32,
+    /// `--diff`: mismatches are shown as hunks, in place of the messages and the dump.
+    pub as_diff: bool,
     color: Option<bool>,
     pub argv: Vec<OsString>,
 }
@@ -115,6 +144,7 @@ pub struct Options {
     /// Whether the call named its prefixes, be it only `CHECK`.
     pub(crate) prefixes_given: bool,
     pub(crate) reporting: Reporting,
+    pub(crate) release: Release,
 }
 
 impl Default for Options {
@@ -137,6 +167,7 @@ impl Default for Options {
             deadline: None,
             prefixes_given: false,
             reporting: Reporting::default(),
+            release: Release::default(),
         }
     }
 }
@@ -161,7 +192,18 @@ impl Options {
         filecheck_opts: Option<&OsStr>,
         cwd: &Path,
     ) -> Result<Self, Output> {
+        Self::parse_as(Release::default(), terminals, argv, filecheck_opts, cwd)
+    }
+
+    /// Like [`Self::parse_for`], for the FileCheck of a given release.
+    pub fn parse_as(
+        release: Release,
+        terminals: Terminals,
+        argv: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        filecheck_opts: Option<&OsStr>,
+        cwd: &Path,
+    ) -> Result<Self, Output> {
         let argv = argv.into_iter().map(|word| word.as_ref().to_owned());
-        parse::parse(argv.collect(), filecheck_opts.unwrap_or_default(), cwd, terminals)
+        parse::parse(argv.collect(), filecheck_opts.unwrap_or_default(), cwd, terminals, release)
     }
 }

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
-use super::table::{self, Action, DUMP_FILTERS, DUMP_WHEN, SPECS, Setting, Spec, dashed};
-use super::{DumpWhen, Options, Terminals, help, words};
+use super::table::{
+    self, Action, DIFF_FORMATS, DUMP_FILTERS, DUMP_WHEN, SPECS, Setting, Spec, dashed,
+};
+use super::{DumpWhen, Options, Release, Terminals, help, words};
 use crate::lexical::{is_prefix_byte, split_once};
 use crate::numeric;
 use crate::output::{FAILED, Output, UNUSABLE};
@@ -18,6 +20,7 @@ pub fn parse(
     filecheck_opts: &OsStr,
     cwd: &Path,
     terminals: Terminals,
+    release: Release,
 ) -> Result<Options, Output> {
     let mut words = words::split(filecheck_opts.as_bytes());
     words.extend(argv.iter().skip(1).map(|word| word.as_bytes().to_vec()));
@@ -28,7 +31,7 @@ pub fn parse(
     let mut parser = Parser {
         program,
         words: words.iter(),
-        options: Options::default(),
+        options: Options { release, ..Options::default() },
         check_prefixes: Vec::new(),
         comment_prefixes: Vec::new(),
         errors: String::new(),
@@ -115,6 +118,7 @@ impl<'a> Parser<'a> {
                 let value = value.or_else(|| self.words.next().map(Vec::as_slice));
                 value.ok_or_else(missing).and_then(|value| self.set(setting, value))
             }
+            (Action::Optional(setting), _) => self.set(setting, value.unwrap_or_default()),
             (Action::Define, _) => {
                 value.ok_or_else(missing).map(|value| self.options.defines.push(value.into()))
             }
@@ -133,8 +137,14 @@ impl<'a> Parser<'a> {
     fn set(&mut self, setting: Setting, value: &'a [u8]) -> Result<(), String> {
         let reporting = &mut self.options.reporting;
         match setting {
-            Setting::CheckPrefix => self.check_prefixes.push(value),
-            Setting::CheckPrefixes => self.check_prefixes.extend(value.split_str(",")),
+            Setting::CheckPrefix if self.options.release == Release::Llvm22 => {
+                self.check_prefixes.push(value)
+            }
+            Setting::Diff => reporting.as_diff = choice(&DIFF_FORMATS, value)?,
+            Setting::DumpLabelWidth => reporting.dump_label_width = unsigned(value)?.min(1000),
+            Setting::CheckPrefix | Setting::CheckPrefixes => {
+                self.check_prefixes.extend(value.split_str(","))
+            }
             Setting::CommentPrefixes => self.comment_prefixes.extend(value.split_str(",")),
             Setting::DumpContext => {
                 reporting.dump_context = reporting.dump_context.max(Some(unsigned(value)?))

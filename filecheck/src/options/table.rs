@@ -9,6 +9,8 @@ pub enum Action {
     Switch(fn(&mut Options, bool)),
     /// Takes a value, after `=` or as the next word. The text names it in `--help`.
     Value(&'static str, Setting),
+    /// May take a value after `=`.
+    Optional(Setting),
     /// Takes a value in the same word, as `-DX=1` does.
     Define,
     Help,
@@ -21,7 +23,9 @@ pub enum Setting {
     CheckPrefixes,
     CommentPrefixes,
     DumpContext,
+    Diff,
     DumpFilter,
+    DumpLabelWidth,
     DumpWhen,
     ImplicitNot,
     InputFile,
@@ -71,10 +75,12 @@ pub const SPECS: &[Spec] = &[
     value("dump-input", "WHEN", Setting::DumpWhen, "Print the annotated input: always, fail (default), never, help"),
     value("dump-input-filter", "LINES", Setting::DumpFilter, "Which lines: all, annotation-full, annotation, error"),
     value("dump-input-context", "N", Setting::DumpContext, "Lines to print around those (default: 5)"),
+    spec("diff", Action::Optional(Setting::Diff), "Show each mismatch as the hunk of a diff instead"),
     switch("v", |o, on| o.reporting.matches = on, "Also report successful matches"),
     switch("vv", |o, on| o.reporting.searches = on, "Also report every search"),
     spec("help", Action::Help, "Print this text"),
     spec("version", Action::Version, "Print the version"),
+    value("dump-input-label-width", "", Setting::DumpLabelWidth, ""),
     spec("h", Action::Help, ""),
     spec("help-hidden", Action::Help, ""),
     spec("help-list", Action::Help, ""),
@@ -91,6 +97,8 @@ pub const SPECS: &[Spec] = &[
     switch("stats-json", |_, _| {}, ""),
     switch("track-memory", |_, _| {}, ""),
 ];
+
+pub const DIFF_FORMATS: [(&str, bool); 3] = [("", true), ("unidiff", true), ("none", false)];
 
 pub const DUMP_WHEN: [(&str, DumpWhen); 4] = [
     ("never", DumpWhen::Never),

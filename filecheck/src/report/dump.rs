@@ -40,6 +40,7 @@ pub fn print(
     let mut lines: Vec<_> = input.text.lines_with_terminator().collect();
     let widest_label = annotations.iter().map(|annotation| annotation.label.len()).max();
     let width = widest_label.unwrap_or(0).max(lines.len().to_string().len()) + 3;
+    let width = width.max(reporting.dump_label_width as usize);
     // The end of the input is on a line of its own, if something points there.
     lines.resize(lines.len().max(markers.last().map_or(0, |marker| marker.line)), b"");
 

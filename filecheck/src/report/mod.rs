@@ -2,6 +2,7 @@
 
 mod annotation;
 mod dump;
+mod hunks;
 pub mod notes;
 mod snippet;
 
@@ -54,6 +55,12 @@ impl<'a> Report<'a> {
         let when = self.options.reporting.dump_when();
         let guesses: Vec<_> =
             events.iter().map(|event| notes::intended_match(event, &input.text)).collect();
+        // An invalid pattern is no mismatch, and needs its message.
+        let is_valid = |event: &Event| !matches!(event.outcome, Outcome::Invalid(_));
+        if self.options.reporting.as_diff && events.iter().all(is_valid) {
+            let errors = events.iter().zip(guesses).filter(|(event, _)| event.is_error());
+            return hunks::print(&mut self.painter, &self.sources, &input, &Vec::from_iter(errors));
+        }
         for (event, &guess) in events.iter().zip(&guesses) {
             // Where a dump is possible, successes are left to it.
             if event.is_error() || when == DumpWhen::Never {

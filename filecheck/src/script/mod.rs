@@ -197,8 +197,14 @@ impl<'a> Parser<'a> {
                 let (front, back) =
                     if options.strict_whitespace { ("^", "$") } else { ("^ *", " *$") };
                 parts.extend(full_line.then(|| regex(front)));
-                let parsed = PatternParser::new(&mut self.symbols, &mut self.scratch, line, parts)
-                    .parse(text);
+                let parsed = PatternParser::new(
+                    &mut self.symbols,
+                    &mut self.scratch,
+                    line,
+                    parts,
+                    self.script.options.release,
+                )
+                .parse(text);
                 parts.extend(full_line.then(|| regex(back)));
                 parsed
             }

@@ -8,13 +8,11 @@ use crate::diagnostic::{Diagnostic, Rejection};
 use crate::expression::{Block, Syntax};
 use crate::lexical::is_blank;
 use crate::numeric::Format;
+use crate::options::Release;
 use crate::output::FAILED;
 use crate::pieces::{Piece, block_end, pieces};
 use crate::regex::Program;
 use crate::variables::{Symbols, Variable, read_name};
-
-/// A back-reference is one digit.
-const MAX_BACKREFERENCE: usize = 9;
 
 type Parsed<'a> = Result<(), Rejection<'a>>;
 
@@ -25,6 +23,7 @@ pub struct PatternParser<'a, 's> {
     line: Option<usize>,
     parts: &'s mut Vec<Part<'a>>,
     groups: usize,
+    backreference_limit: usize,
     /// The text variables defined so far, with their groups.
     captured: Vec<(&'a [u8], usize)>,
 }
@@ -35,8 +34,10 @@ impl<'a, 's> PatternParser<'a, 's> {
         scratch: &'s mut Program,
         line: Option<usize>,
         parts: &'s mut Vec<Part<'a>>,
+        release: Release,
     ) -> Self {
-        Self { symbols, scratch, line, parts, groups: 0, captured: Vec::new() }
+        let backreference_limit = release.backreference_limit();
+        Self { symbols, scratch, line, parts, groups: 0, backreference_limit, captured: Vec::new() }
     }
 
     /// Appends the parts of `text`, up to the first error.
@@ -120,11 +121,11 @@ impl<'a, 's> PatternParser<'a, 's> {
         }
         let part = match self.captured.iter().rfind(|&&(captured, _)| captured == name) {
             None => Part::Substitution(Substitution::Text(self.symbols.text(name, false))),
-            Some(&(_, group)) if group <= MAX_BACKREFERENCE => Part::Backreference(group),
+            Some(&(_, group)) if group <= self.backreference_limit => Part::Backreference(group),
             Some(_) => {
-                return Err(
-                    Diagnostic::new(name, "Can't back-reference more than 9 variables").into()
-                );
+                let limit = self.backreference_limit;
+                let message = format!("Can't back-reference more than {limit} variables");
+                return Err(Diagnostic::new(name, message).into());
             }
         };
         self.parts.push(part);

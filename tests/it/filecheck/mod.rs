@@ -171,3 +171,37 @@ fn atomcheck_filecheck_is_the_same_program() {
     assert_eq!(ran.stderr, case.agrees("--color checks -input-file input").stderr);
     case.project.atomcheck("filecheck --help").exits(0).says("--implicit-check-not=PATTERN");
 }
+
+#[test]
+fn what_only_llvm_23_accepts_follows_the_checkout_or_the_compiler() {
+    let groups: String = (0..10).map(|number| format!("[[V{number}:{number}]]")).collect();
+    let project = Project::new();
+    project.write("checks", format!("A: {groups}[[V9]]\nB: end")).write("input", "01234567899 end");
+    let check = |prefixes: &str| {
+        let mut command = project.command(FILECHECK);
+        run(command.env("PATH", project.path("bin")).args([
+            "checks",
+            "--input-file=input",
+            prefixes,
+        ]))
+    };
+    check("--check-prefixes=A,B").exits(2).says("more than 9 variables");
+    check("--check-prefix=A,B").exits(2).says("supplied check prefix");
+    project.script("bin/llc", "echo LLVM version 23.1.0");
+    check("--check-prefix=A,B").exits(0);
+    project.write("a.test", "RUN: FileCheck %S/checks --check-prefix=A,B < %S/input");
+    project.atomcheck("run a.test").exits(1);
+    project.atomcheck("run a.test --llvm-bin bin").exits(0);
+    project.write("cmake/Modules/LLVMVersion.cmake", "  set(LLVM_VERSION_MAJOR 22)\n");
+    check("--check-prefix=A,B").exits(2);
+}
+
+#[test]
+fn diff_changes_the_report_and_never_the_verdict() {
+    let case = Case::new("CHECK: a\nCHECK-NEXT: b\n", "a\nstray\nb\n");
+    let check =
+        || run(case.project.command(FILECHECK).args(["checks", "--input-file=input", "--diff"]));
+    check().exits(1).says("@@ -2 +2 @@\n a\n-b\n+stray\n b\n").never_says("Input was");
+    case.project.write("input", "a\n  b\n");
+    check().exits(0);
+}

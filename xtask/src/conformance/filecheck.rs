@@ -36,16 +36,16 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
     Ok(vec![own_suite(tools)?, real_calls(tools, sample)?])
 }
 
+/// Every test must pass, also those of a later checkout that the installed FileCheck fails.
 fn own_suite(tools: &Tools) -> Result<Row> {
-    let lit = || tools.lit(&tools.tests(), &["FileCheck"]);
-    let mut passing = tools::verdicts(&mut lit())?;
-    passing.retain(|_, code| code == "PASS");
-    let ours = tools::verdicts(lit().arg(format!("-Dours={}", tools.our_bin.display())))?;
-    let failing = passing.iter().filter(|&(test, code)| ours.get(test) != Some(code));
+    let mut lit = tools.lit(&tools.tests(), &["FileCheck"]);
+    let mut codes = tools::verdicts(lit.arg(format!("-Dours={}", tools.our_bin.display())))?;
+    codes.retain(|_, code| code != "UNSUPPORTED");
+    let failing = codes.iter().filter(|(_, code)| !matches!(code.as_str(), "PASS" | "XFAIL"));
     Ok(Row {
         name: "FileCheck: its own suite, under lit",
         tolerated: 0,
-        total: passing.len(),
+        total: codes.len(),
         differences: failing.map(|(test, _)| format!("{test} does not pass")).collect(),
     })
 }

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use super::Row;
 use crate::tools::{self, Tools};
 
+const LIT: &str = "llvm/utils/lit";
 const INPUTS: &str = "llvm/utils/lit/tests/Inputs";
 /// It never ends unless lit has the Python package psutil to time it out.
 const ENDLESS_TEST: &str = "infinite_loop";
@@ -21,15 +22,15 @@ pub fn rows(tools: &Tools) -> Result<Vec<Row>> {
     let search_path = std::env::var_os("PATH").unwrap_or_default();
     let folders = [tools.llvm_bin.clone()].into_iter().chain(std::env::split_paths(&search_path));
     let search_path = std::env::join_paths(folders)?;
-    // The tests write beside themselves, so each side has a copy.
-    let (theirs, ours, cache) = (copy(&inputs)?, copy(&inputs)?, tempfile::tempdir()?);
+    // The tests write beside themselves, so each side has a copy. atomcheck finds the lit in its own.
+    let (theirs, ours, cache) = (copy_lit(tools)?, copy_lit(tools)?, tempfile::tempdir()?);
     let (mut total, mut differences, mut false_passes) = (0, Vec::new(), Vec::new());
     for suite in suites(&inputs) {
         let verdicts = |command: &mut Command, copy: &Path| {
             command.args(["--filter-out", ENDLESS_TEST]).env("PATH", &search_path);
-            tools::verdicts(command.current_dir(copy).arg(&suite))
+            tools::verdicts(command.current_dir(copy.join(INPUTS)).arg(&suite))
         };
-        let mut lit = Command::new(tools.llvm_bin.join("lit"));
+        let mut lit = tools.bare_lit();
         // Some configurations are wrong on purpose. A suite that is refused has no verdicts.
         let expected =
             verdicts(lit.arg(format!("-j{}", tools.jobs)), theirs.path()).unwrap_or_default();
@@ -78,9 +79,13 @@ fn suites(inputs: &Path) -> Vec<PathBuf> {
     folders.filter(|folder| folder.to_string_lossy().starts_with("shtest-")).collect()
 }
 
-fn copy(folder: &Path) -> Result<tempfile::TempDir> {
-    let copy = tempfile::tempdir()?;
-    let status = Command::new("cp").arg("-R").arg(folder.join(".")).arg(copy.path()).status()?;
+fn copy_lit(tools: &Tools) -> Result<tempfile::TempDir> {
+    let (folder, copy) = (tools.llvm_src.join(LIT), tempfile::tempdir()?);
+    std::fs::create_dir_all(copy.path().join(LIT))?;
+    let status =
+        Command::new("cp").arg("-R").arg(folder.join(".")).arg(copy.path().join(LIT)).status()?;
     ensure!(status.success(), "cannot copy {}", folder.display());
+    let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+    std::fs::set_permissions(copy.path().join(LIT).join("lit.py"), executable)?;
     Ok(copy)
 }
