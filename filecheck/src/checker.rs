@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::directive::Kind;
-use crate::event::{Event, Outcome, line_starts};
+use crate::event::{Event, SearchResult, line_starts};
 use crate::matcher::Matcher;
-use crate::script::{Body, Check, Definition, Script};
+use crate::script::{Body, Check, Checklist, Definition};
 
 /// A check failed. The events say which.
 struct Failed;
@@ -28,7 +28,7 @@ pub struct Checker<'a> {
     pub matcher: Matcher<'a>,
     /// Every error, and whatever else `-v` and `-vv` ask for.
     pub events: Vec<Event<'a>>,
-    script: &'a Script<'a>,
+    script: &'a Checklist<'a>,
     /// The checks and the input that no block has covered yet.
     checks: &'a [Check<'a>],
     input: Range<usize>,
@@ -38,7 +38,7 @@ pub struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(script: &'a Script<'a>, input: &'a [u8]) -> Self {
+    pub fn new(script: &'a Checklist<'a>, input: &'a [u8]) -> Self {
         Self {
             matcher: Matcher::new(input, script.defined.clone(), script.options),
             events: Vec::new(),
@@ -124,7 +124,7 @@ impl<'a> Checker<'a> {
             _ => false,
         };
         if misplaced {
-            self.record(check, Outcome::WrongLine { previous_end: range.start }, found, 1);
+            self.record(check, SearchResult::WrongLine { previous_end: range.start }, found, 1);
             return Err(Failed);
         }
         self.check_forbidden(skipped)?;
@@ -151,14 +151,14 @@ impl<'a> Checker<'a> {
                     break found;
                 };
                 if options.reporting.shows_searches() {
-                    self.record(check, Outcome::Found, found.clone(), 1);
-                    self.record(check, Outcome::Overlaps(earlier.clone()), found, 1);
+                    self.record(check, SearchResult::Found, found.clone(), 1);
+                    self.record(check, SearchResult::Overlaps(earlier.clone()), found, 1);
                 }
                 (from, index) = (earlier.end, index + 1);
             };
             span = span.start.min(found.start)..span.end.max(found.end);
             if options.reporting.shows_matches() {
-                self.record(check, Outcome::Found, found.clone(), 1);
+                self.record(check, SearchResult::Found, found.clone(), 1);
             }
             if !options.allow_dag_overlap {
                 taken.insert(index, found);
@@ -174,7 +174,7 @@ impl<'a> Checker<'a> {
             let check = self.forbidden[index];
             match self.search(check, range.clone(), 1) {
                 Ok(None) => continue,
-                Ok(Some(found)) => self.record(check, Outcome::Found, found, 1),
+                Ok(Some(found)) => self.record(check, SearchResult::Found, found, 1),
                 Err(Failed) => {}
             }
             result = Err(Failed);
@@ -195,7 +195,7 @@ impl<'a> Checker<'a> {
         if reporting.shows_searches()
             || reporting.shows_matches() && !matches!(check.body, Body::End)
         {
-            self.record(check, Outcome::Found, found.clone(), repetition);
+            self.record(check, SearchResult::Found, found.clone(), repetition);
         }
         Ok(found)
     }
@@ -215,12 +215,12 @@ impl<'a> Checker<'a> {
             }
             Ok(None) => {
                 if check.kind != Kind::Not || self.script.options.reporting.shows_searches() {
-                    self.record(check, Outcome::NotFound, range, repetition);
+                    self.record(check, SearchResult::NotFound, range, repetition);
                 }
                 Ok(None)
             }
             Err(errors) => {
-                self.record(check, Outcome::Invalid(errors), range, repetition);
+                self.record(check, SearchResult::Invalid(errors), range, repetition);
                 Err(Failed)
             }
         }
@@ -230,7 +230,7 @@ impl<'a> Checker<'a> {
     fn record(
         &mut self,
         check: &'a Check<'a>,
-        outcome: Outcome<'a>,
+        result: SearchResult<'a>,
         range: Range<usize>,
         repetition: u32,
     ) {
@@ -240,8 +240,8 @@ impl<'a> Checker<'a> {
             .filter_map(|used| Some((used, used.value(values).ok()?)))
             .collect();
         let captured =
-            if matches!(outcome, Outcome::Found) { self.captures(check) } else { Vec::new() };
-        self.events.push(Event { check, outcome, range, repetition, substituted, captured });
+            if matches!(result, SearchResult::Found) { self.captures(check) } else { Vec::new() };
+        self.events.push(Event { check, result, range, repetition, substituted, captured });
     }
 
     /// The last definition of each variable in the match just found.

@@ -8,7 +8,7 @@ use crate::directive::Kind;
 use crate::script::{Check, Substitution};
 
 #[derive(Debug)]
-pub enum Outcome<'a> {
+pub enum SearchResult<'a> {
     Found,
     NotFound,
     /// The pattern has no meaning, so nothing was searched.
@@ -24,7 +24,7 @@ pub enum Outcome<'a> {
 #[derive(Debug)]
 pub struct Event<'a> {
     pub check: &'a Check<'a>,
-    pub outcome: Outcome<'a>,
+    pub result: SearchResult<'a>,
     /// The match, or the range that was searched in vain.
     pub range: Range<usize>,
     /// Which of the matches of a `-COUNT` this is, from 1.
@@ -37,11 +37,11 @@ pub struct Event<'a> {
 
 impl Event<'_> {
     pub fn is_error(&self) -> bool {
-        match self.outcome {
-            Outcome::Found => self.check.kind == Kind::Not,
-            Outcome::NotFound => self.check.kind != Kind::Not,
-            Outcome::Invalid(_) | Outcome::WrongLine { .. } => true,
-            Outcome::Overlaps(_) => false,
+        match self.result {
+            SearchResult::Found => self.check.kind == Kind::Not,
+            SearchResult::NotFound => self.check.kind != Kind::Not,
+            SearchResult::Invalid(_) | SearchResult::WrongLine { .. } => true,
+            SearchResult::Overlaps(_) => false,
         }
     }
 
@@ -49,13 +49,13 @@ impl Event<'_> {
     pub fn message(&self, input: &[u8]) -> String {
         let Check { prefix, kind, .. } = *self.check;
         let wanted = if kind == Kind::Not { "excluded" } else { "expected" };
-        let found = match self.outcome {
-            Outcome::Found => "found",
-            Outcome::NotFound | Outcome::Invalid(_) => "not found",
-            Outcome::Overlaps(_) => {
+        let found = match self.result {
+            SearchResult::Found => "found",
+            SearchResult::NotFound | SearchResult::Invalid(_) => "not found",
+            SearchResult::Overlaps(_) => {
                 return "match discarded, overlaps earlier DAG match here".to_owned();
             }
-            Outcome::WrongLine { previous_end } => {
+            SearchResult::WrongLine { previous_end } => {
                 let place = match line_starts(&input[previous_end..self.range.start]).next() {
                     _ if kind == Kind::Same => "not on the same line as the",
                     None => "on the same line as",

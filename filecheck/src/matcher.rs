@@ -58,8 +58,7 @@ impl<'a> Matcher<'a> {
         }
         match &check.body {
             Body::Fixed => {
-                let at =
-                    find_literal(&self.input[range.clone()], check.text, self.options.ignore_case);
+                let at = find_literal(&self.input[range.clone()], check.text, self.options.case());
                 Ok(at.map(|at| range.start + at..range.start + at + check.text.len()))
             }
             Body::End => Ok(Some(range.end..range.end)),
@@ -121,7 +120,7 @@ impl<'a> Matcher<'a> {
         errors: &mut Vec<Diagnostic<'a>>,
     ) -> Result<(), regex::Error> {
         let program = &mut self.program;
-        program.reset(self.options.ignore_case);
+        program.reset(self.options.case());
         let mut open = None;
         for part in parts {
             match part {

@@ -59,11 +59,18 @@ impl<'a> Symbols<'a> {
         self.texts.len() + self.numbers.len()
     }
 
-    pub fn text(&mut self, name: &'a [u8], defines: bool) -> Variable<'a> {
+    pub fn use_text(&mut self, name: &'a [u8]) -> Variable<'a> {
+        Variable { name, id: self.text(name).id }
+    }
+
+    pub fn define_text(&mut self, name: &'a [u8]) -> Variable<'a> {
+        self.text(name).defined = true;
+        self.use_text(name)
+    }
+
+    fn text(&mut self, name: &'a [u8]) -> &mut TextSymbol {
         let id = self.count();
-        let symbol = self.texts.entry(name).or_insert(TextSymbol { id, defined: false });
-        symbol.defined |= defines;
-        Variable { name, id: symbol.id }
+        self.texts.entry(name).or_insert(TextSymbol { id, defined: false })
     }
 
     /// The numeric variable of this name, which gets `format` and `line` if it is new.

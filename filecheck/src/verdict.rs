@@ -16,7 +16,7 @@ use crate::options::{DumpWhen, Options};
 use crate::output::{FAILED, Output, PASSED, UNUSABLE, reason};
 use crate::read::Reader;
 use crate::report::Report;
-use crate::script::Script;
+use crate::script::Checklist;
 use crate::source::{Sources, input_name};
 
 /// The result of a [`check`]. Only the status is known at first; explanations are worked out on request.
@@ -33,7 +33,7 @@ pub struct Verdict<'a> {
 /// Checks `input` against `file`. No file is opened: the paths in `options` are only names for messages.
 pub fn check<'a>(options: &'a Options, file: &'a CheckFile, input: &'a [u8]) -> Verdict<'a> {
     let index = file.index(options);
-    let (status, silent) = match Script::parse(options, index) {
+    let (status, silent) = match Checklist::parse(options, index) {
         Err(rejection) => (rejection.status, false),
         Ok(_) if empty_input(options, input).is_some() => (UNUSABLE, false),
         Ok(script) => {
@@ -74,7 +74,7 @@ impl Verdict<'_> {
         }
         let sources = Sources::new(self.options, &self.index.text);
         let of_diagnostic = |diagnostic| Failure::of_diagnostic(diagnostic, &sources);
-        let script = match Script::parse(self.options, self.index) {
+        let script = match Checklist::parse(self.options, self.index) {
             Ok(script) => script,
             Err(rejection) => return rejection.diagnostics.iter().map(of_diagnostic).collect(),
         };
@@ -121,7 +121,7 @@ fn narrate(
     read_input: impl FnOnce() -> io::Result<Vec<u8>>,
 ) -> Output {
     let mut report = Report::new(options, &index.text);
-    let script = match Script::parse(options, index) {
+    let script = match Checklist::parse(options, index) {
         Ok(script) => script,
         Err(rejection) => {
             report.diagnostics(&rejection.diagnostics);

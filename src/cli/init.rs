@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 
 use super::{Exit, terminal};
-use crate::suite::{self, CONFIG_FILE, Script, Setup, Test};
+use crate::suite::{self, CONFIG_FILE, Directives, Setup, Test};
 use crate::words::count;
 
 const TEMPLATE: &str = include_str!("init.toml");
@@ -53,5 +53,5 @@ pub fn main(Args { folder }: Args) -> anyhow::Result<Exit> {
 }
 
 fn has_run_line(test: &Test) -> bool {
-    test.read().is_ok_and(|text| Script::scan(test, &text).is_ok())
+    test.read().is_ok_and(|text| Directives::scan(test, &text).is_ok())
 }

@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use super::readers::Readers;
 use super::{Flaw, Linted, Rule};
 use crate::files;
-use crate::suite::{Script, Test};
+use crate::suite::{Directives, Test};
 
 /// Captures the name of a file in the test's own folder.
 static NEIGHBOUR: LazyLock<Regex> =
@@ -40,7 +40,7 @@ fn calls_in(folder: &Path, any_test: &Test) -> BTreeMap<PathBuf, Vec<String>> {
     let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let calls_of = |path: PathBuf| {
         let text = files::read(&path).ok().filter(|text| NEIGHBOUR.is_match(text))?;
-        let script = Script::scan(any_test, &text).ok()?;
+        let script = Directives::scan(any_test, &text).ok()?;
         let stages = script.commands_as_written().flat_map(|command| command.split('|'));
         let calls = stages.filter_map(|stage| Some(&stage[stage.find("FileCheck")?..]));
         Some(calls.map(str::to_owned).collect::<Vec<_>>())

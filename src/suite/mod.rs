@@ -35,7 +35,7 @@ pub use lit::EVALUATION_MARK;
 pub use omission::Omission;
 pub use parsed::Parsed;
 pub use paths::Paths;
-pub use script::{Conditions, RunLine, Script};
+pub use script::{Conditions, Directives, RunLine};
 pub use setup::{Setup, UnitTests};
 pub use spelling::{as_argument, display_path, normalize, real_path};
 pub use test::{OUTPUT_FOLDER, Overrides, Suite, Test};

@@ -11,7 +11,7 @@ use super::conflict;
 use super::error::{ScriptError, ScriptProblem};
 use super::feed::FileCheckCalls;
 use super::paths::Paths;
-use super::script::{RunLine, Script};
+use super::script::{Directives, RunLine};
 use super::test::Test;
 
 /// Each part is parsed when it is first asked for, so a hand-written test that only runs pays for
@@ -21,7 +21,7 @@ pub struct Parsed<'t> {
     /// The text, which may be older or newer than the file's.
     pub checks: &'t CheckFile,
     pub paths: Paths,
-    script: OnceLock<Result<Script<'t>, ScriptError>>,
+    script: OnceLock<Result<Directives<'t>, ScriptError>>,
     run_lines: OnceLock<Result<Vec<RunLine>, ScriptError>>,
     calls: OnceLock<Result<FileCheckCalls, ScriptError>>,
     source: OnceLock<Source<'t>>,
@@ -48,8 +48,8 @@ impl<'t> Parsed<'t> {
     }
 
     /// lit's directives.
-    pub fn script(&self) -> Result<&Script<'t>, ScriptError> {
-        borrowed(self.script.get_or_init(|| Script::scan(self.test, self.text())))
+    pub fn script(&self) -> Result<&Directives<'t>, ScriptError> {
+        borrowed(self.script.get_or_init(|| Directives::scan(self.test, self.text())))
     }
 
     pub fn run_lines(&self) -> Result<&[RunLine], ScriptError> {
@@ -71,7 +71,7 @@ impl<'t> Parsed<'t> {
     /// The RUN lines that hold no feed: where each starts, and its text.
     pub fn lines_without_feed(&self) -> impl Iterator<Item = (usize, &str)> {
         let feeds = self.feeds().unwrap_or_default();
-        let lines = self.script().into_iter().flat_map(Script::run_lines_as_written);
+        let lines = self.script().into_iter().flat_map(Directives::run_lines_as_written);
         let others =
             lines.filter(|(line, _)| feeds.binary_search_by_key(line, |it| it.line).is_err());
         others.map(|(line, command)| (line, command.trim()))

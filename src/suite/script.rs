@@ -29,12 +29,12 @@ pub struct RunLine {
 }
 
 /// A test's directives. As in lit, those of an unsupported test need not expand or parse.
-pub struct Script<'a> {
+pub struct Directives<'a> {
     test: &'a Test,
     directives: Vec<Directive>,
 }
 
-impl<'a> Script<'a> {
+impl<'a> Directives<'a> {
     pub fn scan(test: &'a Test, text: &[u8]) -> Result<Self, ScriptError> {
         if memchr::memchr(b'\n', text).is_none() && text.trim_ascii_end().contains(&b'\r') {
             return Err(ScriptProblem::CarriageReturns.at(1));

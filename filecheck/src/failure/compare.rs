@@ -13,7 +13,7 @@ use super::align::Aligner;
 use crate::bytes::trim;
 use crate::checker::FailedBlock;
 use crate::directive::Kind;
-use crate::event::{Event, Outcome};
+use crate::event::{Event, SearchResult};
 use crate::fuzzy;
 use crate::matcher::Matcher;
 use crate::script::{Body, Check};
@@ -21,6 +21,13 @@ use crate::variables::Values;
 
 /// How many unchanged lines are shown on each side of a change.
 const CONTEXT: usize = 2;
+
+/// What becomes of the text that a match captures.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Captures {
+    Bound,
+    Dropped,
+}
 
 /// A check and the `-SAME` checks after it: what one line should be.
 struct ExpectedLine<'a>(Vec<&'a Check<'a>>);
@@ -38,13 +45,18 @@ impl<'a> ExpectedLine<'a> {
         matches!(self.0[0].kind, Kind::Next | Kind::Empty | Kind::Same)
     }
 
-    fn matches(&self, matcher: &mut Matcher<'a>, mut line: Range<usize>, binds: bool) -> bool {
+    fn matches(
+        &self,
+        matcher: &mut Matcher<'a>,
+        mut line: Range<usize>,
+        captures: Captures,
+    ) -> bool {
         self.0.iter().all(|check| {
             if check.kind == Kind::Empty {
                 return line.is_empty();
             }
             let found = matcher.find(check, line.clone()).ok().flatten();
-            if binds && found.is_some() {
+            if captures == Captures::Bound && found.is_some() {
                 matcher.bind(check);
             }
             found.map(|found| line.start = found.end).is_some()
@@ -109,8 +121,8 @@ impl<'a> Comparison<'a> {
         let rest = &block.checks[block.passed..];
         let failed = block.passed + rest.iter().take_while(|check| check.is_floating()).count();
         let expected = ExpectedLine::all(&block.checks[failed..]);
-        let previous_end = match event.outcome {
-            Outcome::WrongLine { previous_end } => previous_end,
+        let previous_end = match event.result {
+            SearchResult::WrongLine { previous_end } => previous_end,
             _ => event.range.start,
         };
         let on_new_line = event.check.kind != Kind::Same && previous_end > 0;
@@ -124,7 +136,7 @@ impl<'a> Comparison<'a> {
         let mut loose = matcher.lenient(Values::default());
         let adjacent: Vec<_> = expected.iter().map(ExpectedLine::is_adjacent).collect();
         let matches = |index: usize, line: usize| {
-            expected[index].matches(&mut loose, lines[line].clone(), false)
+            expected[index].matches(&mut loose, lines[line].clone(), Captures::Dropped)
         };
         let partners = Aligner::new(&adjacent, lines.len(), matches).align();
 
@@ -138,19 +150,22 @@ impl<'a> Comparison<'a> {
                 continue;
             };
             let line = first + partner;
-            self.settle(&std::mem::take(&mut unpaired), next..line, expected.is_adjacent());
-            if !expected.matches(&mut exact, lines[partner].clone(), true) {
+            let unclaimed = self.settle(&std::mem::take(&mut unpaired), next..line);
+            if expected.is_adjacent() {
+                self.actual.extend(unclaimed);
+            }
+            if !expected.matches(&mut exact, lines[partner].clone(), Captures::Bound) {
                 expected.forget(&mut exact);
                 self.expected.push((line, expected.row()));
                 self.actual.push(line);
             }
             next = line + 1;
         }
-        self.settle(&unpaired, next..self.lines.len(), false);
+        self.settle(&unpaired, next..self.lines.len());
     }
 
-    /// Accounts for what lies between two pairs. The lines are all wrong if the next pair had to be adjacent.
-    fn settle(&mut self, unpaired: &[&ExpectedLine], mut lines: Range<usize>, all_wrong: bool) {
+    /// Accounts for what lies between two pairs. Returns the lines after the last that it blames.
+    fn settle(&mut self, unpaired: &[&ExpectedLine], mut lines: Range<usize>) -> Range<usize> {
         for expected in unpaired {
             if expected.is_adjacent() {
                 self.expected.push((lines.start, expected.row()));
@@ -159,9 +174,7 @@ impl<'a> Comparison<'a> {
                 lines.start = self.missing(expected, lines.clone());
             }
         }
-        if all_wrong {
-            self.actual.extend(lines);
-        }
+        lines
     }
 
     /// Shows a pattern that could be on any of `lines` against the one most like it. Returns the line after that.

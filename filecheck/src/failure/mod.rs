@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use crate::bytes::{first_line, trim};
 use crate::checker::{Checker, FailedBlock};
 use crate::diagnostic::Diagnostic;
-use crate::event::Outcome;
+use crate::event::SearchResult;
 use crate::lexical::{split_once, split_while};
 use crate::report::notes;
 use crate::source::{Origin, Sources};
@@ -60,8 +60,8 @@ impl Failure {
     ) -> Option<Self> {
         let event = checker.events[block.first_event..].iter().find(|event| event.is_error())?;
         let input = checker.matcher.input();
-        let (message, rows) = match &event.outcome {
-            Outcome::Invalid(errors) => {
+        let (message, rows) = match &event.result {
+            SearchResult::Invalid(errors) => {
                 (errors.first()?.message.to_str_lossy().into_owned(), Vec::new())
             }
             _ => (event.message(input), compare::rows(block, event, &checker.matcher)),

@@ -9,6 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::output::Output;
+use crate::regex::Case;
 
 /// Whose FileCheck to follow. The later one accepts two things that the earlier rejects: a list
 /// after `--check-prefix`, and back-references to more than nine groups.
@@ -173,6 +174,10 @@ impl Default for Options {
 }
 
 impl Options {
+    pub(crate) fn case(&self) -> Case {
+        if self.ignore_case { Case::Ignored } else { Case::Exact }
+    }
+
     /// Reads a command line, program name first, after the words of `FILECHECK_OPTS`.
     /// Response files (`@FILE`) are looked up in `cwd`.
     ///

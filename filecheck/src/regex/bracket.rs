@@ -3,12 +3,13 @@
 use bstr::ByteSlice;
 
 use super::Error;
+use super::literal::Case;
 use super::set::ByteSet;
 use crate::bytes::eat;
 use crate::lexical::{is_blank, split_while};
 
 /// Reads from just after the `[` to just after the `]`.
-pub fn read(rest: &mut &[u8], ignore_case: bool) -> Result<ByteSet, Error> {
+pub fn read(rest: &mut &[u8], case: Case) -> Result<ByteSet, Error> {
     let negated = eat(rest, "^");
     let mut set = ByteSet::default();
     if let [first @ (b']' | b'-'), after @ ..] = *rest {
@@ -22,7 +23,7 @@ pub fn read(rest: &mut &[u8], ignore_case: bool) -> Result<ByteSet, Error> {
         }
         read_term(rest, &mut set)?;
     }
-    if ignore_case {
+    if case == Case::Ignored {
         set = set.with_both_cases();
     }
     Ok(if negated { set.negated() } else { set })

@@ -5,15 +5,23 @@ use crate::bytes::{BLOCK, mask};
 /// How far to look before setting up a proper searcher pays off. The next label is usually within this.
 const NEARBY: usize = 8192;
 
+/// Whether a letter matches only its own case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Case {
+    #[default]
+    Exact,
+    Ignored,
+}
+
 /// The offset of the first `needle` in `haystack`.
-pub fn find_literal(haystack: &[u8], needle: &[u8], ignore_case: bool) -> Option<usize> {
+pub fn find_literal(haystack: &[u8], needle: &[u8], case: Case) -> Option<usize> {
     let (Some(&first), Some(&last)) = (needle.first(), needle.last()) else {
         return Some(0);
     };
-    if ignore_case {
+    if case == Case::Ignored {
         let mut starts =
             memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), haystack);
-        return starts.find(|&at| starts_with(&haystack[at..], needle, true));
+        return starts.find(|&at| starts_with(&haystack[at..], needle, case));
     }
     let last_bytes = haystack.get(needle.len() - 1..)?;
     for from in (0..NEARBY).step_by(BLOCK) {
@@ -35,9 +43,9 @@ pub fn find_literal(haystack: &[u8], needle: &[u8], ignore_case: bool) -> Option
     Some(NEARBY + memchr::memmem::find(&haystack[NEARBY..], needle)?)
 }
 
-pub fn starts_with(text: &[u8], prefix: &[u8], ignore_case: bool) -> bool {
+pub fn starts_with(text: &[u8], prefix: &[u8], case: Case) -> bool {
     let front = text.get(..prefix.len());
     front.is_some_and(|front| {
-        if ignore_case { front.eq_ignore_ascii_case(prefix) } else { front == prefix }
+        if case == Case::Ignored { front.eq_ignore_ascii_case(prefix) } else { front == prefix }
     })
 }

@@ -62,6 +62,13 @@ impl Visited {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Backreferences {
+    Obeyed,
+    /// Each matches what its group could.
+    Approximated,
+}
+
 #[derive(Debug, Default)]
 pub struct Machine {
     retries: Vec<Retry>,
@@ -75,7 +82,8 @@ pub struct Machine {
 
 impl Machine {
     /// Forgets all earlier walks. The next ones start at or after `base`.
-    pub fn reset(&mut self, program: &Program, base: usize, obeys_backreferences: bool) {
+    pub fn reset(&mut self, program: &Program, base: usize, backreferences: Backreferences) {
+        let obeys_backreferences = backreferences == Backreferences::Obeyed;
         self.retries.clear();
         self.visited.words.clear();
         self.visited.base = base;
@@ -128,7 +136,7 @@ impl Machine {
     ) -> Option<(usize, usize)> {
         match program.code[pc] {
             Inst::Literal { start, end } => {
-                starts_with(&text[at..], &program.text[start..end], program.ignore_case)
+                starts_with(&text[at..], &program.text[start..end], program.case)
                     .then_some((pc + 1, at + end - start))
             }
             Inst::One(set) => {
@@ -221,7 +229,7 @@ pub fn group_slots(program: &Program) -> usize {
 /// The byte that `code` must begin with, if that is plain to see.
 fn next_byte(program: &Program, code: Range<usize>) -> Option<u8> {
     match program.code[code] {
-        _ if program.ignore_case => None,
+        _ if program.case == super::Case::Ignored => None,
         [Inst::Literal { start, .. }, ..] | [Inst::Save(_), Inst::Literal { start, .. }, ..] => {
             Some(program.text[start])
         }

@@ -13,7 +13,7 @@ mod program;
 mod search;
 mod set;
 
-pub use literal::find_literal;
+pub use literal::{Case, find_literal};
 pub use program::Program;
 pub use search::Searcher;
 

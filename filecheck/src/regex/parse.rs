@@ -129,7 +129,7 @@ impl Parser<'_> {
                 self.program.push(Inst::Assert(Anchor::WordEnd))
             }
             b'[' => {
-                let set = bracket::read(&mut self.rest, self.program.ignore_case)?;
+                let set = bracket::read(&mut self.rest, self.program.case)?;
                 self.program.one_of(set);
             }
             b'\\' => match *self.rest.split_off_first().ok_or(Error::Escape)? {
@@ -144,7 +144,7 @@ impl Parser<'_> {
     fn ordinary(&mut self, byte: u8) {
         if !self.at_repetition() {
             self.program.literal(&[byte]);
-        } else if self.program.ignore_case {
+        } else if self.program.case == super::Case::Ignored {
             self.program.one_of(ByteSet::of(byte).with_both_cases());
         } else {
             self.program.one_of(ByteSet::of(byte));

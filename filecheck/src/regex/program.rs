@@ -1,6 +1,7 @@
 //! Instructions, and how they are put together. Jumps are relative, so code can be moved and copied.
 
 use super::Error;
+use super::literal::Case;
 use super::set::ByteSet;
 
 /// Counted repetitions multiply; this is far more than any real pattern expands to.
@@ -48,7 +49,7 @@ pub struct Program {
     pub(super) code: Vec<Inst>,
     pub(super) text: Vec<u8>,
     pub(super) sets: Vec<ByteSet>,
-    pub(super) ignore_case: bool,
+    pub(super) case: Case,
     pub(super) has_backreferences: bool,
     groups: usize,
     /// Whether more text may join the last instruction: it is a literal, and no jump ends just after it.
@@ -59,12 +60,12 @@ pub struct Program {
 
 impl Program {
     /// Starts afresh, keeping the buffers.
-    pub fn reset(&mut self, ignore_case: bool) {
+    pub fn reset(&mut self, case: Case) {
         self.code.clear();
         self.text.clear();
         self.sets.clear();
         self.bare_braces.clear();
-        self.ignore_case = ignore_case;
+        self.case = case;
         self.has_backreferences = false;
         self.groups = 0;
         self.open_literal = false;

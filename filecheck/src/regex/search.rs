@@ -3,6 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use super::literal::find_literal;
+use super::machine::Backreferences;
 use super::machine::Machine;
 use super::program::{Inst, Program};
 use super::set::ByteSet;
@@ -25,7 +26,7 @@ impl Searcher {
 
     pub fn find(&mut self, program: &Program, text: &[u8]) -> Option<Range<usize>> {
         if let [Inst::Literal { .. }] = program.code[..] {
-            let start = find_literal(text, &program.text, program.ignore_case)?;
+            let start = find_literal(text, &program.text, program.case)?;
             return Some(start..start + program.text.len());
         }
         let landmark = Landmark::of(program);
@@ -34,7 +35,7 @@ impl Searcher {
             first_bytes.is_none_or(|set| text.get(at).is_some_and(|&byte| set.contains(byte)))
         };
 
-        self.machine.reset(program, 0, false);
+        self.machine.reset(program, 0, Backreferences::Approximated);
         let mut from = 0;
         while from <= text.len() {
             let starts = match &landmark {
@@ -60,9 +61,9 @@ impl Searcher {
         self.machine.advance(start);
         let end = self.longest(program, text, start, text.len())?;
         if program.has_backreferences {
-            self.machine.reset(program, start, true);
+            self.machine.reset(program, start, Backreferences::Obeyed);
             let end = self.longest(program, text, start, end);
-            self.machine.reset(program, start, false);
+            self.machine.reset(program, start, Backreferences::Approximated);
             return Some(start..end?);
         }
 
@@ -105,7 +106,7 @@ impl Searcher {
                 continue;
             }
             ends.clear();
-            self.machine.reset(program, at, false);
+            self.machine.reset(program, at, Backreferences::Approximated);
             _ = self.machine.walk(program, piece[0]..piece[1], text, at, |end, _| {
                 ends.extend(Some(end).filter(|&end| end <= span.end));
                 ControlFlow::Continue(())
@@ -144,7 +145,8 @@ impl Searcher {
             reachable[pc + 1] |=
                 !matches!(inst, Inst::Literal { .. } | Inst::One(_) | Inst::Jump(_));
         }
-        let bytes = if program.ignore_case { bytes.with_both_cases() } else { bytes };
+        let bytes =
+            if program.case == super::Case::Ignored { bytes.with_both_cases() } else { bytes };
         (!reachable[program.code.len()]).then_some(bytes)
     }
 }
@@ -211,12 +213,8 @@ impl Landmark {
 
     /// Where a match can start, from `from` up to the next occurrence of the literal.
     fn next_starts(&self, program: &Program, text: &[u8], from: usize) -> Option<Range<usize>> {
-        let at = from
-            + find_literal(
-                &text[from..],
-                &program.text[self.literal.clone()],
-                program.ignore_case,
-            )?;
+        let at =
+            from + find_literal(&text[from..], &program.text[self.literal.clone()], program.case)?;
         let newline = memchr::memrchr(b'\n', &text[from..at]).filter(|_| self.on_first_line);
         Some(newline.map_or(from, |newline| from + newline + 1)..at + 1)
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::notes;
 use crate::directive::Kind;
-use crate::event::{Event, Outcome};
+use crate::event::{Event, SearchResult};
 use crate::options::Reporting;
 use crate::paint::Color;
 use crate::script::{Body, Check};
@@ -63,7 +63,8 @@ pub fn annotate<'a>(
         let mark =
             |style, range, note| Annotation { check, label: String::new(), style, range, note };
         // These outcomes take back a match, which is already marked if matches are shown.
-        let retracts = matches!(event.outcome, Outcome::WrongLine { .. } | Outcome::Overlaps(_));
+        let retracts =
+            matches!(event.result, SearchResult::WrongLine { .. } | SearchResult::Overlaps(_));
         if retracts && reporting.shows_matches() {
             let own = annotations
                 .iter_mut()
@@ -73,7 +74,7 @@ pub fn annotate<'a>(
             continue;
         }
         annotations.push(mark(style, event.range.clone(), None));
-        if let Outcome::Invalid(errors) = &event.outcome {
+        if let SearchResult::Invalid(errors) = &event.result {
             let messages = errors.iter().map(|error| error.message.to_str_lossy().into_owned());
             annotations.extend(messages.map(|message| mark(style, start..start, Some(message))));
         }
@@ -91,14 +92,14 @@ pub fn annotate<'a>(
 }
 
 fn style_of(event: &Event) -> Style {
-    match (&event.outcome, event.is_error()) {
-        (Outcome::Found, false) => Style::MATCH,
-        (Outcome::Found, true) => Style::FORBIDDEN,
-        (Outcome::NotFound, false) => Style::ABSENT,
-        (Outcome::NotFound, true) => Style::MISSING,
-        (Outcome::Invalid(_), _) => Style::INVALID,
-        (Outcome::WrongLine { .. }, _) => Style::WRONG_LINE,
-        (Outcome::Overlaps(_), _) => Style::DISCARDED,
+    match (&event.result, event.is_error()) {
+        (SearchResult::Found, false) => Style::MATCH,
+        (SearchResult::Found, true) => Style::FORBIDDEN,
+        (SearchResult::NotFound, false) => Style::ABSENT,
+        (SearchResult::NotFound, true) => Style::MISSING,
+        (SearchResult::Invalid(_), _) => Style::INVALID,
+        (SearchResult::WrongLine { .. }, _) => Style::WRONG_LINE,
+        (SearchResult::Overlaps(_), _) => Style::DISCARDED,
     }
 }
 

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use crate::bytes::trim;
 use crate::directive::Kind;
-use crate::event::{Event, Outcome};
+use crate::event::{Event, SearchResult};
 use crate::paint::{Color, Painter};
 use crate::source::{Source, Sources};
 
@@ -49,8 +49,8 @@ pub fn print(
 
 /// The number of the input's line to blame.
 fn culprit(event: &Event, guess: Option<usize>, input: &Source) -> usize {
-    let previous_end = match event.outcome {
-        Outcome::WrongLine { previous_end } => previous_end,
+    let previous_end = match event.result {
+        SearchResult::WrongLine { previous_end } => previous_end,
         _ => event.range.start,
     };
     let after_previous = input.line(previous_end) + usize::from(previous_end > 0);

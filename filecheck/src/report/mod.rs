@@ -11,7 +11,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use crate::diagnostic::Diagnostic;
 use crate::directive::Kind;
-use crate::event::{Event, Outcome, line_starts};
+use crate::event::{Event, SearchResult, line_starts};
 use crate::options::{DumpWhen, Options};
 use crate::paint::Painter;
 use crate::source::{Source, Sources};
@@ -56,7 +56,7 @@ impl<'a> Report<'a> {
         let guesses: Vec<_> =
             events.iter().map(|event| notes::intended_match(event, &input.text)).collect();
         // An invalid pattern is no mismatch, and needs its message.
-        let is_valid = |event: &Event| !matches!(event.outcome, Outcome::Invalid(_));
+        let is_valid = |event: &Event| !matches!(event.result, SearchResult::Invalid(_));
         if self.options.reporting.as_diff && events.iter().all(is_valid) {
             let errors = events.iter().zip(guesses).filter(|(event, _)| event.is_error());
             return hunks::print(&mut self.painter, &self.sources, &input, &Vec::from_iter(errors));
@@ -83,15 +83,15 @@ impl<'a> Report<'a> {
     fn event(&mut self, event: &Event, guess: Option<usize>, input: &Source) {
         let (message, start) = (event.message(&input.text), event.range.start);
         let severity = if event.is_error() { Severity::Error } else { Severity::Remark };
-        match &event.outcome {
-            Outcome::Overlaps(earlier) => return self.note(input, earlier.clone(), &message),
-            Outcome::Invalid(errors) => self.diagnostics(errors),
+        match &event.result {
+            SearchResult::Overlaps(earlier) => return self.note(input, earlier.clone(), &message),
+            SearchResult::Invalid(errors) => self.diagnostics(errors),
             _ => self.at_pattern(event.check.text, severity, message.as_bytes()),
         }
-        match event.outcome {
-            Outcome::Found => self.note(input, event.range.clone(), "found here"),
-            Outcome::NotFound => self.point(input, start, "scanning from here"),
-            Outcome::WrongLine { previous_end } => {
+        match event.result {
+            SearchResult::Found => self.note(input, event.range.clone(), "found here"),
+            SearchResult::NotFound => self.point(input, start, "scanning from here"),
+            SearchResult::WrongLine { previous_end } => {
                 self.point(input, start, "'next' match was here");
                 self.point(input, previous_end, "previous match ended here");
                 let next_line = line_starts(&input.text[previous_end..start]).next();
@@ -104,7 +104,7 @@ impl<'a> Report<'a> {
                 }
                 return;
             }
-            Outcome::Invalid(_) | Outcome::Overlaps(_) => {}
+            SearchResult::Invalid(_) | SearchResult::Overlaps(_) => {}
         }
         for (range, note) in notes::variables(event) {
             self.note(input, range, &note);

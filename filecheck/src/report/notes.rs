@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use crate::directive::Kind;
-use crate::event::{Event, Outcome};
+use crate::event::{Event, SearchResult};
 use crate::fuzzy;
 use crate::script::Substitution;
 
@@ -27,7 +27,7 @@ pub fn substitutions(event: &Event) -> impl Iterator<Item = String> {
 /// Where an expected pattern that did not match may have been meant to, if not right where the search began.
 pub fn intended_match(event: &Event, input: &[u8]) -> Option<usize> {
     if event.check.kind == Kind::Not
-        || !matches!(event.outcome, Outcome::NotFound | Outcome::Invalid(_))
+        || !matches!(event.result, SearchResult::NotFound | SearchResult::Invalid(_))
     {
         return None;
     }

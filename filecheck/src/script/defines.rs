@@ -65,7 +65,7 @@ fn define_text<'a>(
     }
     // Unlike a number, a text keeps its first definition.
     if !symbols.is_text(name) {
-        values.set(symbols.text(name, true), Some(Value::Text(text)));
+        values.set(symbols.define_text(name), Some(Value::Text(text)));
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ use crate::variables::{Symbols, Values};
 use pattern::PatternParser;
 
 #[derive(Debug)]
-pub struct Script<'a> {
+pub struct Checklist<'a> {
     pub options: &'a Options,
     /// In file order. The last one is never floating.
     pub checks: Vec<Check<'a>>,
@@ -35,7 +35,7 @@ pub struct Script<'a> {
     pub complaints: Vec<Diagnostic<'a>>,
 }
 
-impl<'a> Script<'a> {
+impl<'a> Checklist<'a> {
     pub fn parse(options: &'a Options, index: &'a Index) -> Result<Self, Rejection<'a>> {
         let mut symbols = Symbols::default();
         let defined = defines::evaluate(&options.defines, &mut symbols)?;
@@ -64,7 +64,7 @@ impl<'a> Script<'a> {
 }
 
 struct Parser<'a> {
-    script: Script<'a>,
+    script: Checklist<'a>,
     index: &'a Index,
     lines: LineCounter<'a>,
     symbols: Symbols<'a>,

@@ -11,7 +11,7 @@ use crate::numeric::Format;
 use crate::options::Release;
 use crate::output::FAILED;
 use crate::pieces::{Piece, block_end, pieces};
-use crate::regex::Program;
+use crate::regex::{Case, Program};
 use crate::variables::{Symbols, Variable, read_name};
 
 type Parsed<'a> = Result<(), Rejection<'a>>;
@@ -70,7 +70,7 @@ impl<'a, 's> PatternParser<'a, 's> {
 
     /// Compiles a regex, and counts its groups.
     fn validate(&mut self, regex: &[u8], at: &'a [u8]) -> Parsed<'a> {
-        self.scratch.reset(false);
+        self.scratch.reset(Case::Exact);
         self.scratch
             .regex(regex)
             .map_err(|error| Diagnostic::new(at, format!("invalid regex: {error}")))?;
@@ -99,7 +99,7 @@ impl<'a, 's> PatternParser<'a, 's> {
         if self.symbols.is_number(name) {
             return Err(Diagnostic::new(name, already_numeric(name)).into());
         }
-        let variable = self.symbols.text(name, true);
+        let variable = self.symbols.define_text(name);
         self.open(Some((variable, None)));
         self.captured.push((name, self.groups));
         if !regex.is_empty() {
@@ -120,7 +120,7 @@ impl<'a, 's> PatternParser<'a, 's> {
             return Err(Diagnostic::new(name, "invalid name in string variable use").into());
         }
         let part = match self.captured.iter().rfind(|&&(captured, _)| captured == name) {
-            None => Part::Substitution(Substitution::Text(self.symbols.text(name, false))),
+            None => Part::Substitution(Substitution::Text(self.symbols.use_text(name))),
             Some(&(_, group)) if group <= self.backreference_limit => Part::Backreference(group),
             Some(_) => {
                 let limit = self.backreference_limit;

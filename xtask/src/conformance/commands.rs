@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use atomcheck::engine::{Engine, Job, Output, Program, Start, Stdin};
 use atomcheck::shell::Invocation;
-use atomcheck::suite::{self, Script};
+use atomcheck::suite::{self, Directives};
 
 use crate::tools::{self, Tools};
 
@@ -69,7 +69,7 @@ fn calls_of(path: &Path) -> Option<Vec<Call>> {
     let test = suite::test_at(path, path).ok()??;
     let text = test.read().ok()?;
     let run_lines =
-        Script::scan(&test, &text).ok()?.run_lines(&test.paths(TEMPORARY.as_ref())).ok()?;
+        Directives::scan(&test, &text).ok()?.run_lines(&test.paths(TEMPORARY.as_ref())).ok()?;
     let calls = run_lines.iter().filter_map(|line| {
         let command = line.commands.commands().next()?;
         let argv = Invocation::of(command).argv;
