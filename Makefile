@@ -2,7 +2,7 @@ ATOMCHECK := target/release/atomcheck
 # Sets LLVM_BIN for the command that follows, installing LLVM 22 if it is missing.
 WITH_LLVM := LLVM_BIN=$$(scripts/llvm-bin) && export LLVM_BIN &&
 
-.PHONY: run update test conformance bench build lint
+.PHONY: run update test conformance bench accuracy build lint
 
 # The main job. LLVM is installed only if atomcheck finds neither its tools nor its library.
 run: build
@@ -21,6 +21,11 @@ test:
 conformance bench: build
 	$(if $(LLVM_SRC),,$(error name an LLVM 22 checkout: make $@ LLVM_SRC=path/to/llvm-project))
 	$(WITH_LLVM) cargo xtask $@ --llvm-src "$(LLVM_SRC)" $(ARGS)
+
+# The tables of docs/audit.md.
+accuracy: build
+	$(if $(LLVM_SRC),,$(error name an LLVM checkout: make $@ LLVM_SRC=path/to/llvm-project))
+	cargo xtask accuracy $(ARGS) "$(LLVM_SRC)/llvm/test/CodeGen/AMDGPU" "$(LLVM_SRC)/llvm/test/Transforms/AtomicExpand/AMDGPU"
 
 build:
 	cargo build --locked --release

@@ -1,4 +1,6 @@
-//! `atomcheck audit`: holds the expected or the emitted assembly against the memory model.
+//! `atomcheck audit`: holds the expected or the emitted assembly and IR against the documents.
+
+use std::sync::LazyLock;
 
 use anyhow::{Context, anyhow, bail};
 use rayon::prelude::*;
@@ -7,7 +9,7 @@ use testfile::{Command, Feed, FeedId, Target};
 use super::common::{self, Compiler, Format, Selection};
 use super::{Exit, terminal};
 use crate::amdgpu::Llvm;
-use crate::amdgpu::audit::{Audit, OutOfScope, Subject};
+use crate::amdgpu::audit::{Audit, OutOfScope, RuleVersion, Subject};
 use crate::engine::interrupt;
 use crate::report::audit::{Detail, Report};
 use crate::runner::{self, Captured, Runner, UnknownTarget};
@@ -19,7 +21,8 @@ use crate::suite::{self, Parsed, PrefixFilter, ScriptProblem, Test};
 Examples:
   atomcheck audit suites/memory-legalizer             the checks, with no compiler
   atomcheck audit --live test.ll                      what llc emits now
-  atomcheck audit --llc '-mcpu=gfx942 -O0' kernel.ll  plain IR")]
+  atomcheck audit --llc '-mcpu=gfx942 -O0' kernel.ll  plain IR
+  atomcheck audit --reproducer test.ll > bug.ll       a test to send upstream")]
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
@@ -33,9 +36,15 @@ pub struct Args {
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     llc: Vec<String>,
 
-    /// Whose memory model to hold the assembly to [default: the suite's `llvm`, or 22]
+    /// Whose rules to apply [default: the suite's `llvm`, else the checkout's version, else the
+    /// compiler's, else the newest]
     #[arg(long, value_name = "VERSION")]
     llvm: Option<Llvm>,
+
+    /// Instead of the report, print a self-contained test for the first violation, or for the first
+    /// in FUNCTION
+    #[arg(long, value_name = "FUNCTION", num_args = 0..=1, require_equals = true, default_missing_value = "", conflicts_with = "format")]
+    reproducer: Option<String>,
 
     /// Explain every finding, and list what is waived or not judged
     #[arg(short, long)]
@@ -52,13 +61,12 @@ pub struct Args {
 #[derive(Default)]
 struct Audited {
     audit: Audit,
-    /// The version of the rules, if any were applied.
-    llvm: Option<Llvm>,
+    rules: Option<RuleVersion>,
+    /// What `--reproducer` asks for, if the test has such a violation.
+    reproducer: Option<Vec<u8>>,
     /// Every prefix of its RUN lines, selected or not.
     prefixes: Vec<String>,
-    /// Whether it holds an operation that the memory model speaks of.
-    has_operations: bool,
-    /// The test, or those of its RUN lines, that make no pair with those operations.
+    /// The test, or those of its RUN lines, that make no pair.
     skipped: Skipped,
     error: Option<anyhow::Error>,
 }
@@ -75,9 +83,16 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         terminal::note(common::describe_compilers(&tests));
     }
 
+    // A compiler from before the oldest rules is unlikely to be the one that wrote the checks.
+    let installed =
+        LazyLock::new(|| args.compiler.version().filter(|&it| it >= Llvm::OLDEST as u32));
     let filter = args.selection.prefixes();
     let audited = runner::map_tests(&tests, |test| {
-        let outcome = audit_test(test, &args, &filter, runner.as_ref());
+        let mut rules = RuleVersion::choose(args.llvm, &test.suite, test.suite.compiler_version);
+        if !is_live && rules.is_guess() {
+            rules = RuleVersion::choose(None, &test.suite, *installed);
+        }
+        let outcome = audit_test(test, &args, rules, &filter, runner.as_ref());
         outcome.unwrap_or_else(|error| Audited { error: Some(error), ..Audited::default() })
     });
     if interrupt::requested() {
@@ -97,15 +112,15 @@ fn report(
 ) -> anyhow::Result<Exit> {
     let mut report =
         Report::new(if args.verbose { Detail::Everything } else { Detail::FirstOfEachKind });
-    let mut has_errors = false;
-    for (test, Audited { audit, llvm, error, has_operations, skipped: own, .. }) in audited {
+    let (mut has_errors, mut first_reproducer) = (false, None);
+    for (test, Audited { audit, rules, error, skipped: own, reproducer, .. }) in audited {
         skipped.merge(own);
-        report.has_operations |= has_operations;
+        first_reproducer = first_reproducer.or(reproducer);
         if let Some(error) = error {
             terminal::error(error.context(test.display_path().display().to_string()));
             has_errors = true;
         }
-        report.add(&test.suite, audit, llvm);
+        report.add(&test.suite, audit, rules);
     }
     // Only the whole of a suite, as its RUN lines compile it, shows that a waiver is out of date.
     let sees_everything =
@@ -119,6 +134,11 @@ fn report(
         sees_everything && (args.selection.paths.is_empty() || is_covered)
     });
     match args.format {
+        _ if args.reproducer.is_some() => {
+            let test =
+                first_reproducer.context("there is no such violation to write a test for")?;
+            terminal::print(format_args!("{}", String::from_utf8_lossy(&test)))?;
+        }
         Format::Text => terminal::print(format_args!("{skipped}{report}"))?,
         Format::Json => terminal::print_json(&skipped.added_to(&report.json()))?,
     }
@@ -133,6 +153,7 @@ fn report(
 fn audit_test(
     test: &Test,
     args: &Args,
+    rules: RuleVersion,
     filter: &PrefixFilter,
     runner: Option<&Runner<'_>>,
 ) -> anyhow::Result<Audited> {
@@ -159,17 +180,17 @@ fn audit_test(
     let prefixes = feeds.iter().flat_map(|feed| feed.prefixes().iter().cloned()).collect();
     let unread_lines = parsed.lines_without_feed().filter(|_| given.is_empty());
     let selected = feeds.iter().filter(|feed| filter.selects(feed.prefixes()));
-    let subject = Subject::new(parsed, selected, args.llvm);
+    let subject = Subject::new(parsed, selected, Some(rules.llvm));
     let (audit, error) = match runner.map(|runner| compile(runner, parsed, &given, &subject)) {
         None => (subject.audit_checks(), None),
         Some(Ok(outputs)) => (subject.audit_outputs(&outputs), None),
         Some(Err(error)) => (subject.audit_outputs(&[]), Some(error)),
     };
 
-    let (file, has_operations) = (|| test.display_path().to_owned(), subject.has_operations());
+    let file = || test.display_path().to_owned();
     let mut skipped = Skipped::default();
     match unreadable.or(subject.whole_test_out_of_scope()) {
-        _ if !has_operations => {}
+        _ if !audit.has_operations && !subject.is_for_amdgpu() => {}
         Some(reason) => skipped.add(Item::Test(file()), &reason),
         None => {
             // A line that only prepares a temporary file is part of the call that reads it.
@@ -181,8 +202,12 @@ fn audit_test(
             }
         }
     }
-    let llvm = (audit.judged > 0).then(|| subject.llvm());
-    Ok(Audited { llvm, audit, prefixes, has_operations, skipped, error })
+    let reproducer = args.reproducer.as_ref().and_then(|function| {
+        let function = function.trim_start_matches('@');
+        let mut findings = audit.violations.iter().chain(&audit.waived).chain(&audit.warnings);
+        subject.reproducer(findings.find(|it| function.is_empty() || it.pair.function == function)?)
+    });
+    Ok(Audited { rules: Some(rules), reproducer, audit, prefixes, skipped, error })
 }
 
 /// The call that the `index`th `--llc` stands for.

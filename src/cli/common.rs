@@ -217,6 +217,17 @@ impl Compiler {
         Ok(if self.explain { engine.with_listener(Explainer::default()) } else { engine })
     }
 
+    /// The major version of the llc that the flags or `PATH` name, whatever a suite asks for.
+    pub fn version(&self) -> Option<u32> {
+        let request = engine::ToolchainRequest {
+            llvm_bin: self.llvm_bin.as_ref().filter(|bin| !bin.is_empty()).map(PathBuf::from),
+            search_path: std::env::var_os("PATH").unwrap_or_default(),
+            engine: self.engine,
+            ..Default::default()
+        };
+        engine::Toolchain::choose(&request, &self.engine().ok()?).ok()?.version.major()
+    }
+
     /// The flags, each followed by a space, with which another command uses the same compiler.
     pub fn flags(&self) -> String {
         let is_inherited =

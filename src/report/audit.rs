@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::amdgpu::Llvm;
-use crate::amdgpu::audit::{self, Audit, Pair, Unjudged, Violation, WaiverUse};
+use crate::amdgpu::audit::{self, Audit, Pair, RuleVersion, Unjudged, Violation, WaiverUse};
 use crate::style::{BAD, FAINT, GOOD, HEADING, Style, WARNING, printable};
 use crate::suite::{CONFIG_FILE, Suite, display_path};
 use crate::words::{count, grouped, list};
@@ -27,10 +26,8 @@ pub enum Detail {
 #[derive(Default)]
 pub struct Report {
     detail: Detail,
-    /// Whether any test holds an operation that the memory model speaks of.
-    pub has_operations: bool,
     total: Audit,
-    versions: BTreeSet<Llvm>,
+    versions: BTreeSet<RuleVersion>,
     /// The suites, each with its waived violations until they are settled.
     suites: Vec<(Arc<Suite>, Vec<Violation>)>,
     waivers: Vec<WaiverUse>,
@@ -53,6 +50,7 @@ pub struct Json<'a> {
     waived: &'a [Violation],
     stale_waivers: &'a [StaleWaiver],
     not_judged_pairs: &'a [Unjudged],
+    rules: &'a BTreeSet<RuleVersion>,
 }
 
 impl Report {
@@ -60,14 +58,14 @@ impl Report {
         Self { detail, ..Self::default() }
     }
 
-    /// Adds the audit of one test of `suite`, made under the rules of `llvm`.
-    pub fn add(&mut self, suite: &Arc<Suite>, mut audit: Audit, llvm: Option<Llvm>) {
+    /// Adds the audit of one test of `suite`, made under these `rules`.
+    pub fn add(&mut self, suite: &Arc<Suite>, mut audit: Audit, rules: Option<RuleVersion>) {
         let waived = std::mem::take(&mut audit.waived);
         match self.suites.iter_mut().find(|(known, _)| Arc::ptr_eq(known, suite)) {
             Some((_, known)) => known.extend(waived),
             None => self.suites.push((suite.clone(), waived)),
         }
-        self.versions.extend(llvm);
+        self.versions.extend(rules.filter(|_| audit.judged > 0));
         self.total = std::mem::take(&mut self.total).merge(audit);
     }
 
@@ -91,13 +89,13 @@ impl Report {
         !self.total.violations.is_empty() || !self.stale_waivers.is_empty()
     }
 
-    /// Whether there was something to judge, and nothing was.
+    /// Whether there were operations to hold against the memory model, and none was.
     pub fn has_missed_everything(&self) -> bool {
-        self.has_operations && self.total.judged == 0
+        self.total.has_missed_every_operation()
     }
 
     pub fn json(&self) -> Json<'_> {
-        let Audit { judged, unjudged, violations, warnings, waived } = &self.total;
+        let Audit { judged, unjudged, violations, warnings, waived, .. } = &self.total;
         Json {
             judged: *judged,
             not_judged: unjudged.len(),
@@ -106,6 +104,7 @@ impl Report {
             waived,
             stale_waivers: &self.stale_waivers,
             not_judged_pairs: unjudged,
+            rules: &self.versions,
         }
     }
 
@@ -119,18 +118,17 @@ impl Report {
     ) -> fmt::Result {
         let mut kinds: BTreeMap<_, Vec<&Violation>> = BTreeMap::new();
         for (index, finding) in findings.iter().enumerate() {
-            let kind = (
-                (self.detail == Detail::Everything).then_some(index),
-                finding.rule,
-                finding.section,
-                &finding.missing,
-            );
+            // Waits that differ only in their counts are of one kind.
+            let missing = finding.missing.split('(').next();
+            let own = (self.detail == Detail::Everything).then_some(index);
+            let kind = (own, finding.rule, finding.section, missing, finding.misordered.is_some());
             kinds.entry(kind).or_default().push(finding);
         }
         for kind in kinds.values() {
             let Violation { pair: Pair { file, function, prefix, .. }, line, rule, cpu, .. } =
                 kind[0];
             let function = printable(function);
+            let cpu = if cpu.is_empty() { "no processor" } else { cpu };
             writeln!(
                 f,
                 "{style}{label}[{rule}]{style:#} {file}:{line}: {HEADING}@{function}{HEADING:#} under {prefix} ({cpu})"
@@ -163,15 +161,24 @@ impl Report {
     }
 
     fn summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Audit { judged, unjudged, violations, warnings, waived } = &self.total;
+        let Audit { judged, unjudged, violations, warnings, waived, .. } = &self.total;
         let pairs = judged + unjudged.len();
-        if !self.has_operations {
+        if pairs == 0 && !self.total.has_operations {
             return writeln!(
                 f,
-                "Nothing to judge: no test holds an atomic, volatile or nontemporal operation."
+                "Nothing to judge: no test compiles a function for AMDGPU, or holds an atomic."
             );
         }
-        if self.has_missed_everything() {
+        let mismatches: BTreeSet<_> = self.versions.iter().filter_map(|it| it.mismatch()).collect();
+        for mismatch in mismatches {
+            writeln!(f, "{WARNING}note{WARNING:#}: {mismatch}")?;
+        }
+        if self.has_missed_everything() && *judged > 0 {
+            writeln!(
+                f,
+                "{BAD}No function with an atomic, volatile or nontemporal operation could be judged.{BAD:#}"
+            )?;
+        } else if self.has_missed_everything() {
             writeln!(
                 f,
                 "{BAD}Nothing could be judged{BAD:#}, though the tests hold atomic, volatile or nontemporal operations."
@@ -196,7 +203,8 @@ impl Report {
             count(pairs, "pair")
         )?;
         if !self.versions.is_empty() {
-            let versions = self.versions.iter().map(|&llvm| (llvm as u32).to_string());
+            let versions: BTreeSet<_> =
+                self.versions.iter().map(|it| (it.llvm as u32).to_string()).collect();
             write!(f, " by the rules of LLVM {}", list(versions, usize::MAX))?;
         }
         writeln!(f)

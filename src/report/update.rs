@@ -214,7 +214,7 @@ impl Text<'_> {
             let violations = count(violations, "new violation");
             writeln!(
                 f,
-                "{BAD}The new checks hold {violations} of the memory model{BAD:#}, which `atomcheck run` will fail."
+                "{BAD}The new checks hold {violations}{BAD:#}, which `atomcheck run` will fail."
             )?;
         }
         if self.updates.with_status(Status::Refused) > 0 {

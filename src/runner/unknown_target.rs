@@ -58,6 +58,11 @@ impl fmt::Display for UnknownTarget {
         };
         write!(f, "the compiler does not know the {kind} '{name}', ")?;
         f.write_str(match self.alters_code() {
+            true if name == "+tgsplit" => {
+                "so its output is for the other mode; from LLVM 23 it is the function attribute \
+                 \"amdgpu-tg-split\", which a RUN line can add: \
+                 sed '/^define/s/{$/\"amdgpu-tg-split\" {/' %s | llc ..."
+            }
             true => {
                 "so its output is for some other target; correct the name, or choose a newer \
                  compiler with --llvm-bin"

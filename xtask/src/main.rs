@@ -1,5 +1,6 @@
 //! Tasks for those who work on atomcheck: `cargo xtask --help`.
 
+mod accuracy;
 mod bench;
 mod conformance;
 mod suites;
@@ -12,7 +13,9 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Write the IR of the tests in suites/
-    Suites,
+    Suites(suites::Args),
+    /// Measure what the audit judges and catches
+    Accuracy(accuracy::Args),
     /// Run LLVM's own suites against our executables
     Conformance(conformance::Args),
     /// Time each command beside its peer
@@ -21,7 +24,8 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Suites => suites::run(),
+        Task::Suites(args) => suites::run(&args),
+        Task::Accuracy(args) => accuracy::run(&args),
         Task::Conformance(args) => conformance::run(&args),
         Task::Bench(args) => bench::run(&args),
     }

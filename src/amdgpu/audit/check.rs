@@ -28,7 +28,12 @@ pub enum Missing {
         counter: Counter,
         for_node: usize,
     },
+    WaitBeforeWriteBack {
+        counter: Counter,
+        for_node: usize,
+    },
     WaitAfter(Counter),
+    WaitAfterInvalidate(Counter),
 }
 
 impl Breach {
@@ -50,6 +55,8 @@ pub struct Checker<'a> {
 struct Remaining {
     waits: [Option<Counter>; 2],
     invalidates: &'static [&'static str],
+    /// The wait for the last invalidate.
+    last_wait: Option<Counter>,
 }
 
 impl<'a> Checker<'a> {
@@ -113,7 +120,7 @@ impl<'a> Checker<'a> {
         let sequence = self.sequence(operation, Space::Any);
         self.release(&sequence, Rule::ReleaseWait, node, breaches);
         self.drained(sequence.wait, Rule::AcquireWait, node, breaches);
-        let remaining = Remaining { waits: [None; 2], invalidates: sequence.invalidate };
+        let remaining = Remaining::of(&sequence, [None; 2], self.target);
         self.follow(remaining, [node], Rule::AcquireWait, breaches);
     }
 
@@ -134,11 +141,11 @@ impl<'a> Checker<'a> {
 
         let counter = |work: Work| work.counter(self.target);
         let waits = [
-            Work::of(node).filter(|_| sequence.wait.memory).map(counter),
+            Work::of(&node.instruction).filter(|_| sequence.wait.memory).map(counter),
             sequence.wait.lds.then(|| counter(Work::Lds)),
         ];
         let rule = if operation.atomic.is_some() { Rule::AcquireWait } else { Rule::VolatileWait };
-        let remaining = Remaining { waits, invalidates: sequence.invalidate };
+        let remaining = Remaining::of(&sequence, waits, self.target);
         self.follow(remaining, node.successors(), rule, breaches);
     }
 
@@ -199,7 +206,17 @@ impl<'a> Checker<'a> {
             }
             self.complete(Work::WriteBack, Rule::WriteBackWait, node, breaches);
         }
+        if sequence.completes_before_write_back
+            && let Some((work, for_node)) = self.simulation.overtaken_by_write_back(node)
+        {
+            let missing =
+                Missing::WaitBeforeWriteBack { counter: work.counter(self.target), for_node };
+            breaches.push(Breach::new(Rule::WriteBackOrder, missing));
+        }
         self.drained(sequence.drain, rule, node, breaches);
+        if sequence.drains_lds_loads {
+            self.complete(Work::LoadIntoLds, Rule::LdsLoadRelease, node, breaches);
+        }
     }
 
     fn drained(&self, covers: Covers, rule: Rule, node: usize, breaches: &mut Vec<Breach>) {
@@ -266,11 +283,20 @@ impl<'a> Checker<'a> {
                 _ if is_due => {
                     if let Some(wanted) = next_invalidate {
                         report(Breach::new(Rule::AcquireInvalidate, Missing::Invalidate(wanted)));
+                    } else if let Some(counter) = remaining.last_wait {
+                        report(Breach::new(
+                            Rule::InvalidateWait,
+                            Missing::WaitAfterInvalidate(counter),
+                        ));
                     }
                     continue;
                 }
                 _ if invalidates => remaining.invalidates = &remaining.invalidates[1..],
                 Class::Wait(wait) => {
+                    let is_last = remaining.invalidates.is_empty();
+                    remaining
+                        .last_wait
+                        .take_if(|counter| is_last && wait.count(*counter) == Some(0));
                     remaining.waits = remaining
                         .waits
                         .map(|counter| counter.filter(|&c| wait.count(c) != Some(0)));
@@ -285,7 +311,7 @@ impl<'a> Checker<'a> {
     }
 
     /// How the target spells an invalidate of the table.
-    fn invalidate(&self, documented: &'static str) -> &'static str {
+    pub fn invalidate(&self, documented: &'static str) -> &'static str {
         match documented {
             "buffer_wbinvl1_vol" if self.target.invalidates_whole_l1 => "buffer_wbinvl1",
             _ => documented,
@@ -294,8 +320,13 @@ impl<'a> Checker<'a> {
 }
 
 impl Remaining {
+    fn of(sequence: &Sequence, waits: [Option<Counter>; 2], target: &Subtarget) -> Self {
+        let last_wait = sequence.awaits_invalidate.then_some(target.table.counters.load);
+        Self { waits, invalidates: sequence.invalidate, last_wait }
+    }
+
     fn is_empty(self) -> bool {
-        self.waits == [None; 2] && self.invalidates.is_empty()
+        self.waits == [None; 2] && self.invalidates.is_empty() && self.last_wait.is_none()
     }
 }
 
@@ -308,9 +339,9 @@ fn ends_sequence(node: &Node<'_>) -> bool {
         )
 }
 
-/// Whether `instruction` is the invalidate `wanted`, or a wider one.
-fn serves(instruction: &Instruction<'_>, wanted: &str) -> bool {
-    instruction.class == Class::Invalidate && {
+/// Whether `instruction` is the cache operation `wanted`, or a wider one.
+pub fn serves(instruction: &Instruction<'_>, wanted: &str) -> bool {
+    matches!(instruction.class, Class::Invalidate | Class::WriteBack) && {
         let wanted = Instruction::parse(wanted.as_bytes());
         let whole_cache = wanted.mnemonic.strip_suffix(b"_vol");
         (instruction.mnemonic == wanted.mnemonic || Some(instruction.mnemonic) == whole_cache)

@@ -160,7 +160,12 @@ pub fn further_pairing(
         && node.instruction.access().is_some_and(|access| access.unit != Unit::Flat);
     match operation.kind {
         Kind::Barrier => Some(Cost::FREE),
-        _ if counted_bytes(operation).is_some() => (missing_bytes > 0).then_some(Cost::FREE),
+        _ if counted_bytes(operation).is_some() && missing_bytes == 0 => None,
+        // The last part may have been widened, but more likely an earlier one is not this access's.
+        _ if node.instruction.width() > Some(missing_bytes) && missing_bytes > 0 => {
+            Some(Cost::UNEXPLAINED)
+        }
+        _ if missing_bytes > 0 => Some(Cost::FREE),
         // The number of parts is unknown, so an instruction that breaks a rule is not taken for one.
         _ if operation.may_split => {
             checker.breaches(operation, index).is_empty().then_some(Cost::FREE)

@@ -33,10 +33,7 @@ pub struct Judgement<'a> {
 /// Why the document says nothing about one of the operations, if that is so.
 fn undocumented(function: &Function<'_>, target: &Subtarget) -> Option<Reason> {
     let mut sequences = function.operations.iter().map(|op| model::sequence(op, op.space, target));
-    sequences.find_map(Result::err).map(|gap| match gap {
-        Undocumented::Scope => Reason::UndocumentedOperation,
-        Undocumented::LdsUnderTgsplit => Reason::LdsUnderTgsplit,
-    })
+    sequences.any(|it| it == Err(Undocumented)).then_some(Reason::UndocumentedOperation)
 }
 
 /// Judges the alignment that fits best. Its violations stand if it explains every instruction.

@@ -13,7 +13,7 @@ pub enum Reason {
     PartialChecks,
     #[error("the compiler's output does not hold the function")]
     NoOutput,
-    #[error("another tool changes llc's input or output")]
+    #[error("another tool changes the compiler's input or output")]
     Rewritten,
     #[error("the file defines several functions of that name")]
     Namesake,
@@ -27,8 +27,6 @@ pub enum Reason {
     UnknownProcessor,
     #[error("the document has no row for a scope or an intrinsic")]
     UndocumentedOperation,
-    #[error("the document forbids LDS under tgsplit, and has no sequence for it")]
-    LdsUnderTgsplit,
     #[error("the destination of a jump cannot be told")]
     UnknownJump,
     #[error("an operation has no instruction, or an atomic instruction no operation")]
@@ -37,6 +35,18 @@ pub enum Reason {
     Ambiguous,
     #[error("the IR and the assembly are too large and too unlike to be aligned")]
     TooLarge,
+    #[error("a wait is missing if a flat instruction reaches LDS, and it may be a global access")]
+    FlatOrGlobal,
+    #[error("LDS is accessed while a load into LDS is in flight, and the two may not alias")]
+    MayNotAlias,
+    #[error("the function has synchronous and asynchronous loads into LDS, which look alike")]
+    MixedLdsLoads,
+    #[error("a register is chosen at run time while a load is in flight")]
+    IndirectRegister,
+    #[error("an atomic became a call of an intrinsic or a library function")]
+    BecameCall,
+    #[error("the atomics changed, and a pass of the RUN line may legally remove or weaken one")]
+    PassMayRemove,
 }
 
 impl Reason {
@@ -57,18 +67,18 @@ impl skipped::Reason for NotAudited {
     }
 }
 
-/// Why a test with atomics, or one of its RUN lines, makes no pair at all.
+/// Why a test, or one of its RUN lines, makes no pair at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum OutOfScope {
     #[error("not for AMDGPU")]
     OtherTarget,
-    #[error("the output is not assembly")]
+    #[error("the output is neither assembly nor IR")]
     NoAssembly,
     #[error("expected to fail")]
     ExpectedToFail,
     #[error("no FileCheck call is seen to read the test's checks")]
     NoFileCheck,
-    #[error("the atomics are not in functions of LLVM IR")]
+    #[error("it defines no function in LLVM IR")]
     NoIr,
     #[error("no RUN line names a target; give one with --llc")]
     NoRunLine,

@@ -1,6 +1,7 @@
 //! Known compiler bugs, which a suite's `atomcheck.toml` excuses by rule and target.
 
-use super::violation::{Audit, Violation};
+use super::tally::Audit;
+use super::violation::Violation;
 use crate::amdgpu::model::Rule;
 use crate::suite::{Suite, Waiver};
 

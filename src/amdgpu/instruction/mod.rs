@@ -4,12 +4,14 @@
 //! needed: no two generations give one spelling different meanings.
 
 mod bits;
+mod registers;
 mod wait;
 mod words;
 
 use bstr::ByteSlice;
 
 pub use bits::{Bit, Bits, Reach};
+pub use registers::{Registers, Use, registers_in};
 pub use wait::{Counter, Wait};
 
 /// One line of assembly, classified.
@@ -109,6 +111,42 @@ impl<'a> Instruction<'a> {
             Class::Access(access) => Some(access),
             _ => None,
         }
+    }
+
+    /// The counts that it waits for. An interpolation has a wait for `expcnt` built in.
+    pub fn wait(&self) -> Option<Wait> {
+        match self.class {
+            Class::Wait(wait) => Some(wait),
+            _ if self.mnemonic.starts_with(b"v_interp_p") => Wait::of_interpolation(self.rest),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a load whose data goes straight into LDS.
+    pub fn loads_into_lds(&self) -> bool {
+        let has_modifier =
+            || self.rest.contains_str(" lds") && self.operands().any(|it| it == b"lds");
+        self.access().is_some_and(|it| it.kind == AccessKind::Load && it.unit != Unit::Lds)
+            && (self.mentions("_lds") || has_modifier())
+    }
+
+    /// Whether it reports on `asynccnt`, for which the program itself must wait.
+    pub fn is_asynchronous(&self) -> bool {
+        self.mentions("_async")
+    }
+
+    /// Whether it makes `m0` or an index register choose which register is used.
+    pub fn indexes_registers(&self) -> bool {
+        self.mnemonic.starts_with(b"v_movrel") || self.mnemonic == b"s_set_gpr_idx_on"
+    }
+
+    fn mentions(&self, part: &str) -> bool {
+        // Mnemonics are too short to repay the set-up of a real search.
+        self.mnemonic.windows(part.len()).any(|window| window == part.as_bytes())
+    }
+
+    fn mentions_any(&self, parts: &[&str]) -> bool {
+        parts.iter().any(|part| self.mentions(part))
     }
 
     /// Whether this is a read-modify-write that returns the old value.

@@ -60,6 +60,25 @@ impl Counter {
 pub struct Wait([Option<u8>; Counter::ALL.len()]);
 
 impl Wait {
+    pub fn of(counter: Counter, count: u8) -> Self {
+        let mut wait = Self::default();
+        wait.0[counter as usize] = Some(count);
+        wait
+    }
+
+    /// The count for the translation of vector addresses. A wait on a vector memory counter implies
+    /// the same wait on `xcnt`.
+    pub fn translation_count(&self) -> Option<u8> {
+        let counters = [Counter::X, Counter::Load, Counter::Store, Counter::Ds];
+        counters.into_iter().filter_map(|counter| self.count(counter)).min()
+    }
+
+    /// Reads `wait_exp:2`.
+    pub(super) fn of_interpolation(operands: &[u8]) -> Option<Self> {
+        let count = words::literal(operands).find_map(|word| word.strip_prefix(b"wait_exp:"))?;
+        Some(Self::of(Counter::Exp, number(count)?.try_into().ok()?))
+    }
+
     /// How many operations may still be in flight on `counter` afterwards, if it is waited for.
     pub fn count(&self, counter: Counter) -> Option<u8> {
         self.0[counter as usize]

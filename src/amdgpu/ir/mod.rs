@@ -3,6 +3,8 @@
 //! The audit starts from the IR because assembly alone can look right: an rmw that became a load
 //! is a perfectly good load.
 
+mod atomicity;
+mod memory;
 mod module;
 mod operation;
 
@@ -12,21 +14,16 @@ use testfile::ir::{self, syntax};
 
 use super::order::{reverse_post_order, unavoidable};
 
+pub use atomicity::{Atomicity, Ordering, Scope};
+pub use memory::LdsLoads;
 pub use module::Module;
-pub use operation::{Atomicity, Kind, Operation, Ordering, Scope, Space};
+pub use operation::{Kind, Operation, Space};
 
-/// The calling conventions of functions that the hardware starts, with nothing in flight.
-const ENTRY_POINTS: &[&str] = &[
-    "amdgpu_kernel",
-    "spir_kernel",
-    "amdgpu_vs",
-    "amdgpu_gs",
-    "amdgpu_ps",
-    "amdgpu_cs",
-    "amdgpu_hs",
-    "amdgpu_es",
-    "amdgpu_ls",
-];
+const KERNELS: &[&str] = &["amdgpu_kernel", "spir_kernel"];
+
+/// The calling conventions whose work-group is one wave, unless an attribute says otherwise.
+const ONE_WAVE_SHADERS: &[&str] =
+    &["amdgpu_vs", "amdgpu_gs", "amdgpu_ps", "amdgpu_hs", "amdgpu_es", "amdgpu_ls"];
 
 /// The intrinsics that end a wave without a branch in the IR.
 const EARLY_ENDS: &[&str] = &["kill", "demote", "trap", "endpgm"];
@@ -40,9 +37,24 @@ type BlockSet = u128;
 /// What the audit needs of one IR function.
 #[derive(Debug)]
 pub struct Function<'a> {
+    /// Its first line, up to the parameters.
+    pub heading: &'a [u8],
     pub cpu: Option<&'a str>,
     pub features: &'a str,
+    /// The hardware starts it, with nothing in flight.
     pub is_entry_point: bool,
+    /// A shader that returns a value: it ends by running into the next part.
+    pub has_epilog: bool,
+    /// It has the attribute `"amdgpu-tg-split"`.
+    pub splits_work_groups: bool,
+    /// How many work-items a work-group can have, if it says.
+    pub max_group_size: Option<u32>,
+    pub lds_loads: LdsLoads,
+    /// The compiler may know that an LDS access and a load into LDS do not alias.
+    pub may_separate_lds: bool,
+    pub has_generic_pointers: bool,
+    /// Some access may be known to be global.
+    pub may_access_global: bool,
     /// The reachable operations, in an order in which they can run.
     pub operations: Vec<Operation<'a>>,
     /// The orders of the blocks with operations, where the compiler may swap the arms of a branch.
@@ -75,11 +87,33 @@ impl<'a> Function<'a> {
         }
         let is_atomic_assembly =
             |code: &[u8]| code.contains_str(" asm ") && code.contains_str("atomic");
+        let body_code = || statements.iter().map(|&(_, code)| code);
+        let code = || header.iter().copied().chain(body_code());
+        let has_convention = |names: &[&str]| {
+            let mut words = header.iter().flat_map(|line| syntax::words(line));
+            words.any(|word| names.iter().any(|name| name.as_bytes() == word))
+        };
+        let is_shader = has_convention(ONE_WAVE_SHADERS) || has_convention(&["amdgpu_cs"]);
+        let lds_loads = LdsLoads::of(body_code());
+        let first = header.first().copied().unwrap_or_default();
+        let group_sizes = attribute("\"amdgpu-flat-work-group-size\"");
         Self {
+            heading: ir::global_name(first)
+                .map_or(first, |(_, rest)| &first[..first.len() - rest.len()]),
+            has_epilog: is_shader && !has_convention(&["void"]),
+            splits_work_groups: attribute("\"amdgpu-tg-split\"").is_some(),
+            max_group_size: match group_sizes {
+                Some(sizes) => sizes.split(',').nth(1).and_then(|size| size.trim().parse().ok()),
+                None => has_convention(ONE_WAVE_SHADERS).then_some(1),
+            },
+            lds_loads,
+            may_separate_lds: lds_loads != LdsLoads::Absent && code().any(memory::may_separate_lds),
+            has_generic_pointers: code().any(memory::has_generic_pointer),
+            // A kernel's arguments are in global memory, and so is what they point to.
+            may_access_global: has_convention(KERNELS) || code().any(memory::may_access_global),
             cpu: attribute("\"target-cpu\""),
             features: attribute("\"target-features\"").unwrap_or_default(),
-            is_entry_point: (header.iter().flat_map(|line| syntax::words(line)))
-                .any(|word| ENTRY_POINTS.iter().any(|name| name.as_bytes() == word)),
+            is_entry_point: is_shader || has_convention(KERNELS),
             block_orders,
             casts_pointers: statements.iter().any(|(_, code)| code.contains_str("addrspacecast")),
             uses_stack: body.operations.iter().any(may_use_stack),
@@ -96,6 +130,11 @@ impl<'a> Function<'a> {
             move |order: &Vec<usize>| order.iter().flat_map(|&block| blocks[block]).collect();
         let only_guess = (!self.knows_every_order()).then(|| self.operations.iter().collect());
         self.block_orders.iter().map(arrange).chain(only_guess)
+    }
+
+    /// Whether the memory model has anything to say about it.
+    pub fn has_audited_operation(&self) -> bool {
+        self.operations.iter().any(Operation::is_audited)
     }
 
     pub fn knows_every_order(&self) -> bool {
@@ -287,6 +326,7 @@ mod tests {
         let agent_release = Atomicity {
             ordering: Ordering::Release,
             on_success: Ordering::Release,
+            on_failure: Ordering::Monotonic,
             scope: Scope::Agent,
             one_address_space: true,
         };

@@ -28,13 +28,17 @@ impl<'a> Module<'a> {
     }
 
     /// The value of a string attribute, written in a function's `header` or in one of its groups.
+    /// It is empty for an attribute without one.
     pub(super) fn attribute(&self, header: &'a [u8], key: &str) -> Option<&'a str> {
         let groups =
             syntax::names_after(header, "#").filter_map(|id| self.attribute_groups.get(id));
         let mut places = std::iter::once(header).chain(groups.copied());
-        let value =
-            places.find_map(|place| syntax::between(place.split_once_str(key)?.1, "\"", "\""));
-        value?.to_str().ok()
+        let (_, rest) = places.find_map(|place| place.split_once_str(key))?;
+        let value = rest
+            .trim_ascii_start()
+            .strip_prefix(b"=")
+            .and_then(|it| syntax::between(it, "\"", "\""));
+        value.unwrap_or_default().to_str().ok()
     }
 
     /// The (prefix, suffix) tags of an `!mmra` attachment, which is one tag or a tuple of them.

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use testfile::ir::syntax;
 
-use super::Module;
+use super::{Atomicity, LdsLoads, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -28,37 +28,6 @@ pub enum Space {
     Buffer,
     /// An intrinsic's, which is not worked out.
     Any,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ordering {
-    Unordered,
-    Monotonic,
-    Acquire,
-    Release,
-    AcqRel,
-    SeqCst,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// `wavefront` or `singlethread`.
-    Wavefront,
-    Workgroup,
-    Cluster,
-    Agent,
-    System,
-    Unknown,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Atomicity {
-    /// For a `cmpxchg`, the ordering that serves both outcomes.
-    pub ordering: Ordering,
-    /// For a `cmpxchg`, the ordering of its success alone.
-    pub on_success: Ordering,
-    pub scope: Scope,
-    pub one_address_space: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -87,75 +56,6 @@ pub struct Operation<'a> {
     /// The result reaches a `ret` or a `store`.
     pub is_used: bool,
     tags: Vec<(&'a [u8], &'a [u8])>,
-}
-
-impl Ordering {
-    pub fn acquires(self, kind: Kind) -> bool {
-        kind != Kind::Store && matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
-    }
-
-    pub fn releases(self, kind: Kind) -> bool {
-        kind != Kind::Load && self >= Self::Release
-    }
-
-    /// Whether earlier accesses must be complete first.
-    pub fn drains(self, kind: Kind) -> bool {
-        self.releases(kind) || self == Self::SeqCst
-    }
-
-    fn parse(word: &[u8]) -> Option<Self> {
-        Some(match word {
-            b"unordered" => Self::Unordered,
-            b"monotonic" => Self::Monotonic,
-            b"acquire" => Self::Acquire,
-            b"release" => Self::Release,
-            b"acq_rel" => Self::AcqRel,
-            b"seq_cst" => Self::SeqCst,
-            _ => return None,
-        })
-    }
-
-    /// The ordering that serves both outcomes of a `cmpxchg`.
-    fn merge(self, other: Self) -> Self {
-        match (self.min(other), self.max(other)) {
-            (Self::Acquire, Self::Release) => Self::AcqRel,
-            (_, stronger) => stronger,
-        }
-    }
-}
-
-impl Atomicity {
-    /// What cannot be read is an operation of unknown scope, so that it is never passed.
-    const UNKNOWN: Self = Self {
-        ordering: Ordering::SeqCst,
-        on_success: Ordering::SeqCst,
-        scope: Scope::Unknown,
-        one_address_space: false,
-    };
-
-    /// Reads the operand that ends in `[syncscope("...")] ordering [ordering]`.
-    fn parse(operand: &[u8]) -> Self {
-        let orderings = syntax::words(operand).rev().map_while(Ordering::parse);
-        let both = orderings.map(|ordering| (ordering, ordering));
-        let Some((ordering, on_success)) =
-            both.reduce(|failure, success| (failure.0.merge(success.0), success.1))
-        else {
-            return Self::UNKNOWN;
-        };
-        let after_keyword = operand.split_once_str("syncscope").map(|(_, after)| after);
-        let name = after_keyword.and_then(|after| syntax::between(after, "\"", "\""));
-        let name = name.unwrap_or_default();
-        let stem = name.strip_suffix(b"one-as").map(|stem| stem.strip_suffix(b"-").unwrap_or(stem));
-        let scope = match stem.unwrap_or(name) {
-            b"" | b"system" => Scope::System,
-            b"agent" => Scope::Agent,
-            b"cluster" => Scope::Cluster,
-            b"workgroup" => Scope::Workgroup,
-            b"wavefront" | b"singlethread" => Scope::Wavefront,
-            _ => Scope::Unknown,
-        };
-        Self { ordering, on_success, scope, one_address_space: stem.is_some() }
-    }
 }
 
 impl Space {
@@ -220,6 +120,21 @@ impl<'a> Operation<'a> {
         })
     }
 
+    /// Reads a line of opt's output, or the pattern that checks it.
+    pub fn printed(line: usize, text: &'a [u8]) -> Option<Self> {
+        let text = text.trim_ascii();
+        let instruction = match text.first()? {
+            b'%' | b'[' | b'{' => text.split_once_str(" = ")?.1,
+            _ => text,
+        };
+        Some(Self { line, ..Self::parse(text, instruction, &Module::default())? })
+    }
+
+    /// Whether it is an atomic or a fence, and no intrinsic.
+    pub fn is_atomic_instruction(&self) -> bool {
+        self.atomic.is_some() && self.space != Space::Any
+    }
+
     /// Whether the memory model has anything to say about it.
     pub fn is_audited(&self) -> bool {
         let is_marked = self.volatile || self.nontemporal || self.last_use;
@@ -277,7 +192,7 @@ impl<'a> Operation<'a> {
         let mut operation = Self::plain(text, kind);
         if name.starts_with(b"cooperative.atomic") {
             operation.atomic = Some(Atomicity::UNKNOWN);
-        } else if mentions(&["load.lds", "load.to.lds"]) {
+        } else if LdsLoads::of_intrinsic(name) == LdsLoads::Synchronous {
             // An LDS DMA is a global load. Bit 31 of its last argument makes it volatile.
             let arguments = instruction.rsplit_once_str(")").map_or(instruction, |(head, _)| head);
             let policy = syntax::words(arguments).next_back()?.to_str().ok()?.parse::<i64>();

@@ -7,26 +7,40 @@ mod rule;
 mod subtarget;
 pub mod table;
 
-use super::ir::{Atomicity, Kind, Operation, Ordering, Scope, Space};
+use super::ir::{Atomicity, Kind, LdsLoads, Operation, Ordering, Scope, Space};
 use table::{Hint, Level, Row, Waits};
 
 pub use rule::Rule;
 pub use subtarget::{LlcArguments, Subtarget};
 
 /// The LLVM release whose document is the authority.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Llvm {
     #[value(name = "21")]
     V21 = 21,
-    #[default]
     #[value(name = "22")]
     V22 = 22,
+    #[value(name = "23")]
+    V23 = 23,
+}
+
+impl serde::Serialize for Llvm {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u32(*self as u32)
+    }
 }
 
 impl Llvm {
+    pub const OLDEST: Self = Self::V21;
+    pub const NEWEST: Self = Self::V23;
+
     /// The known rules that are nearest to a release.
     pub fn nearest(major: u32) -> Self {
-        if major <= Self::V21 as u32 { Self::V21 } else { Self::V22 }
+        match major {
+            ..=21 => Self::V21,
+            22 => Self::V22,
+            23.. => Self::V23,
+        }
     }
 }
 
@@ -40,23 +54,26 @@ pub struct Covers {
 /// What one operation calls for, in order. Empty parts are not needed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sequence {
+    /// Earlier writes are complete before the write-back.
+    pub completes_before_write_back: bool,
     pub write_back: &'static str,
     /// Everything earlier is complete.
     pub drain: Covers,
+    /// Earlier loads into LDS are complete.
+    pub drains_lds_loads: bool,
     /// Earlier addresses are translated.
     pub translate: bool,
     pub bits: &'static str,
     /// The access is complete. For a fence: every access that it could pair with.
     pub wait: Covers,
     pub invalidate: &'static [&'static str],
+    /// The invalidate is complete.
+    pub awaits_invalidate: bool,
 }
 
-/// Why the document has no sequence for an operation.
+/// The document has no sequence for an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Undocumented {
-    Scope,
-    LdsUnderTgsplit,
-}
+pub struct Undocumented;
 
 /// The sequence for `operation` when it lands in `space`.
 pub fn sequence(
@@ -73,7 +90,11 @@ pub fn sequence(
     {
         return Ok(Sequence::default());
     }
-    let mut sequence = match row(atomic.scope, space, target)? {
+    let is_group_wide = atomic.scope == Scope::Workgroup || space == Space::Local;
+    let is_within_wave =
+        target.group_is_one_wave && is_group_wide && atomic.ordering > Ordering::Monotonic;
+    let row = row(atomic.scope, space, target)?.filter(|_| !is_within_wave);
+    let mut sequence = match row {
         None => Sequence::default(),
         Some(row) if operation.kind == Kind::Fence => fence(operation, atomic, row, target),
         Some(row) if space == Space::Local => lds_access(operation.kind, atomic, row, target),
@@ -82,6 +103,15 @@ pub fn sequence(
     sequence.translate = target.table.waits_for_translation
         && matches!(operation.kind, Kind::Store | Kind::Rmw)
         && matches!(space, Space::Global | Space::Generic);
+    // A load into LDS writes LDS, though it reports on the counter of vector loads.
+    let orders_lds = match operation.kind {
+        Kind::Fence => sequence.drain.lds,
+        _ => matches!(space, Space::Local | Space::Generic) || !atomic.one_address_space,
+    };
+    sequence.drains_lds_loads = row.is_some()
+        && orders_lds
+        && atomic.ordering.releases(operation.kind)
+        && target.lds_loads == LdsLoads::Synchronous;
     // Amendment "one-as": these scopes have no rows. They order one address space only, as OpenCL
     // does, so they omit what the rows omit "if OpenCL".
     // Amendment "tgsplit-lds-wait": one flat acq_rel row forgets that tgsplit leaves no LDS.
@@ -92,6 +122,11 @@ pub fn sequence(
     // Amendment "skip-invalidations": llc has a flag for drivers that keep caches coherent.
     if target.skips_invalidations {
         sequence.invalidate = &[];
+    }
+    if target.table.unordered_cache_operations.is_some_and(|since| target.llvm >= since) {
+        let is_wide = row.is_some_and(|row| matches!(row.level, Level::Agent | Level::System));
+        sequence.completes_before_write_back = !sequence.write_back.is_empty();
+        sequence.awaits_invalidate = is_wide && !sequence.invalidate.is_empty();
     }
     Ok(sequence)
 }
@@ -106,17 +141,14 @@ fn row(
     let row = |level| target.table.row(level, target.llvm);
     let row = match scope {
         Scope::Unknown => None,
-        Scope::Wavefront => return Ok(None),
-        _ if space == Space::Local && target.has_no_lds() => {
-            return Err(Undocumented::LdsUnderTgsplit);
-        }
+        Scope::SingleThread | Scope::Wavefront => return Ok(None),
         _ if space == Space::Local => row(workgroup),
         Scope::Workgroup => row(workgroup),
         Scope::Cluster => row(Level::Cluster).or_else(|| row(Level::Agent)),
         Scope::Agent => row(Level::Agent),
         Scope::System => row(Level::System),
     };
-    row.map(Some).ok_or(Undocumented::Scope)
+    row.map(Some).ok_or(Undocumented)
 }
 
 fn non_atomic(operation: &Operation<'_>, space: Space, target: &Subtarget) -> Sequence {
@@ -193,7 +225,7 @@ fn lds_access(kind: Kind, atomic: Atomicity, row: &Row, target: &Subtarget) -> S
 fn fence(operation: &Operation<'_>, atomic: Atomicity, row: &Row, target: &Subtarget) -> Sequence {
     let tag = match target.llvm {
         Llvm::V21 => "amdgpu-as",
-        Llvm::V22 => "amdgpu-synchronize-as",
+        Llvm::V22 | Llvm::V23 => "amdgpu-synchronize-as",
     };
     // Amendment "tagged-fence": a tagged fence keeps the part for each address space that it names.
     // Some gfx12 rows say "omit all" for LDS, which would leave the fence ordering nothing.

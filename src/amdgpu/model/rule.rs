@@ -5,7 +5,7 @@ use std::fmt;
 /// Declares [`Rule`] with each rule's name and statement.
 macro_rules! rules {
     ($($rule:ident = $name:literal: $statement:literal,)*) => {
-        /// One demand of the memory model.
+        /// One demand of the documents.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Rule { $($rule,)* }
 
@@ -51,6 +51,34 @@ rules! {
         "a volatile access is complete before the next access",
     NontemporalBits = "nontemporal-bits":
         "a nontemporal or last-use access has the bits that keep it out of the caches",
+    WriteBackOrder = "write-back-order":
+        "earlier writes are complete before the write-back that publishes them",
+    InvalidateWait = "invalidate-wait":
+        "an invalidate is complete before memory is used",
+    LdsLoadRelease = "lds-load-release":
+        "a load into LDS is complete before a release that orders LDS",
+    LdsLoadWait = "lds-load-wait":
+        "a load into LDS is complete before the wave accesses what it wrote",
+    DataWait = "data-wait":
+        "no instruction reads or overwrites a register while a load into it is in flight",
+    SourceWait = "source-wait":
+        "no instruction overwrites a register that an earlier one may have yet to read",
+    EntryWait = "entry-wait":
+        "a callable function waits for its caller's work before it uses a register or returns",
+    ReturnWait = "return-wait":
+        "a function's work is complete before it returns, but for stores with a counter of their own",
+    BarrierWait = "barrier-wait":
+        "nothing is in flight at a barrier, where a waiting wave cannot handle an exception",
+    AtomicKept = "atomic-kept":
+        "a pass that rewrites an atomic leaves an atomic",
+    OrderingKept = "ordering-kept":
+        "a rewritten atomic keeps at least its ordering, by itself or with fences",
+    ScopeKept = "scope-kept":
+        "a rewritten atomic keeps at least its scope",
+    AddressSpaceKept = "address-space-kept":
+        "a rewritten atomic stays in its address space, unless a generic pointer is narrowed",
+    VolatileKept = "volatile-kept":
+        "a rewritten volatile atomic stays volatile",
 }
 
 impl fmt::Display for Rule {

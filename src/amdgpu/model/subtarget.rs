@@ -2,7 +2,7 @@
 
 use super::Llvm;
 use super::table::{self, Level, Split, Table};
-use crate::amdgpu::ir::{Function, Space};
+use crate::amdgpu::ir::{Function, LdsLoads, Space};
 use testfile::{Command, Tool};
 
 /// The product names that llc accepts for gfx6, and for gfx7 and gfx8.
@@ -61,6 +61,10 @@ impl LlcArguments {
             || self.target.cpu.starts_with("gfx")
     }
 
+    pub fn cpu(&self) -> &str {
+        &self.target.cpu
+    }
+
     pub fn emits_assembly(&self) -> bool {
         !self.emits_no_assembly
     }
@@ -83,6 +87,18 @@ pub struct Subtarget {
     /// Work from before the function may be in flight. At -O0 that is assumed of kernels too,
     /// because no wait is optimised away there and so each can be demanded.
     pub busy_on_entry: bool,
+    /// Another function calls it, and not the hardware.
+    pub is_callable: bool,
+    pub has_epilog: bool,
+    /// From LLVM 23, a work-group that fits in one wave needs no more ordering than a wave.
+    pub group_is_one_wave: bool,
+    pub lds_loads: LdsLoads,
+    /// On gfx6 a store reads its data some time after it is issued.
+    pub stores_read_late: bool,
+    /// An access may be replayed after a page fault, until its address is translated.
+    pub may_replay: bool,
+    /// A wave at a barrier cannot handle a memory exception.
+    pub drains_before_barrier: bool,
 }
 
 impl Subtarget {
@@ -100,18 +116,20 @@ impl Subtarget {
         table.row(Level::System, llvm)?;
         // The last mention of a feature wins, and llc puts its own after the function's.
         let features = function.features.split(',').chain(llc.target.features.split(','));
-        let has = |name| {
+        let setting = |name| {
             let mut mentions =
                 features.clone().filter(|f| f.trim_start_matches(['+', '-']) == name);
-            mentions.next_back().is_some_and(|mention| !mention.starts_with('-'))
+            mentions.next_back().map(|mention| !mention.starts_with('-'))
         };
+        let has = |name| setting(name) == Some(true);
+        let wave_size = if major < 10 || has("wavefrontsize64") { 64 } else { 32 };
         Some(Self {
             cpu: cpu.to_owned(),
             llvm,
             table,
             split: match table.split {
                 Split::Impossible => false,
-                Split::Tgsplit => has("tgsplit"),
+                Split::Tgsplit => has("tgsplit") || function.splits_work_groups,
                 Split::WgpMode => !has("cumode"),
             },
             skips_invalidations: llc.skips_invalidations,
@@ -120,6 +138,18 @@ impl Subtarget {
                 || llc.target.triple.contains("mesa3d"),
             has_global_instructions: major >= 9,
             busy_on_entry: llc.unoptimized || !function.is_entry_point,
+            has_epilog: function.has_epilog,
+            is_callable: !function.is_entry_point,
+            // Amendment "one-wave-lds-load": a load into LDS is not ordered with the wave's own LDS accesses.
+            group_is_one_wave: llvm >= Llvm::V23
+                && function.lds_loads == LdsLoads::Absent
+                && function.max_group_size.is_some_and(|size| size <= wave_size),
+            lds_loads: function.lds_loads,
+            stores_read_late: major == 6,
+            may_replay: table.waits_for_translation && setting("wait-xcnt") != Some(false),
+            drains_before_barrier: table.section == table::GFX6.section
+                && !has("auto-waitcnt-before-barrier")
+                && !has("back-off-barrier"),
         })
     }
 
@@ -147,7 +177,7 @@ fn generation(cpu: &str) -> Option<(u8, &'static Table)> {
         [major @ b'6'..=b'8', _, _] => (major - b'0', &table::GFX6),
         [b'9', b'0', _] | b"9-generic" => (9, &table::GFX6),
         [b'1', b'0', _, _] | b"10-1-generic" | b"10-3-generic" => (10, &table::GFX10),
-        [b'1', b'1', _, _] | b"11-generic" => (11, &table::GFX11),
+        [b'1', b'1', _, _] | b"11-generic" | b"11-7-generic" => (11, &table::GFX11),
         [b'1', b'2', b'0', _] | b"12-generic" => (12, &table::GFX12),
         [b'1', b'2', b'5', _] | b"12-5-generic" => (12, &table::GFX1250),
         _ => return None,

@@ -6,8 +6,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::Llvm::{self, V21, V22};
-use crate::amdgpu::instruction::Counter::{self, Bvh, Ds, Lgkm, Load, Sample, Store, Vm, Vs};
+use super::Llvm::{self, V21, V22, V23};
+use crate::amdgpu::instruction::Counter::{self, Bvh, Ds, Km, Lgkm, Load, Sample, Store, Vm, Vs};
 use Level::{Agent, Cluster, SplitGroup, System, Workgroup};
 use Waits::{Always, Never, OnRelease};
 
@@ -35,7 +35,7 @@ pub enum Waits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Split {
     Impossible,
-    /// The `tgsplit` feature. It also takes LDS away.
+    /// The `tgsplit` feature, or from LLVM 23 the attribute `"amdgpu-tg-split"`. It also takes LDS away.
     Tgsplit,
     /// The absence of the `cumode` feature.
     WgpMode,
@@ -69,6 +69,7 @@ pub struct Counters {
     pub sample: Counter,
     pub bvh: Counter,
     pub lds: Counter,
+    pub scalar: Counter,
 }
 
 /// One generation's section of the document.
@@ -94,9 +95,18 @@ pub struct Table {
     pub waits_for_translation: bool,
     /// Private atomics become flat ones.
     pub shared_scratch: bool,
+    /// From this version, writes are complete before a write-back, and an invalidate at agent scope
+    /// or wider is waited for.
+    pub unordered_cache_operations: Option<Llvm>,
+    /// A flat access reports in order on both its counters.
+    pub flat_reports_in_order: bool,
+    /// Vector loads of one kind write their registers in order, so one may overwrite another's.
+    pub returns_data_in_order: bool,
+    /// There are image instructions and exports, or at least their counters.
+    pub has_graphics: bool,
 }
 
-const ANY: RangeInclusive<Llvm> = V21..=V22;
+const ANY: RangeInclusive<Llvm> = V21..=V23;
 
 macro_rules! rows {
     ($($level:ident, $llvm:expr, $load:literal, $store:literal, $rmw:literal,
@@ -112,7 +122,7 @@ macro_rules! rows {
 pub const GFX6: Table = Table {
     section: "GFX6-GFX9",
     split: Split::Impossible,
-    counters: Counters { load: Vm, store: Vm, sample: Vm, bvh: Vm, lds: Lgkm },
+    counters: Counters { load: Vm, store: Vm, sample: Vm, bvh: Vm, lds: Lgkm, scalar: Lgkm },
     rows: rows! {
         // scope   LLVM load   store rmw write-back waits   invalidate
         Workgroup, ANY, "",    "",   "", "",        Never,  [];
@@ -128,6 +138,10 @@ pub const GFX6: Table = Table {
     flat_rmw_waits_on_release: false,
     waits_for_translation: false,
     shared_scratch: false,
+    unordered_cache_operations: None,
+    flat_reports_in_order: false,
+    returns_data_in_order: true,
+    has_graphics: true,
 };
 
 #[rustfmt::skip]
@@ -141,6 +155,9 @@ pub const GFX90A: Table = Table {
         Agent,      ANY, "glc", "",   "", "",            Always, ["buffer_wbinvl1_vol"];
         System,     ANY, "glc", "",   "", "buffer_wbl2", Always, ["buffer_invl2", "buffer_wbinvl1_vol"];
     },
+    // Amendment "tgsplit-lds": under tgsplit no LDS is allocated, and its rows say no more than that.
+    // An LDS atomic there still orders other memory, as on gfx10 in WGP mode.
+    lds_orders_memory: true,
     ..GFX6
 };
 
@@ -168,11 +185,11 @@ pub const GFX942: Table = Table {
 pub const GFX10: Table = Table {
     section: "GFX10-GFX11",
     split: Split::WgpMode,
-    counters: Counters { load: Vm, store: Vs, sample: Vm, bvh: Vm, lds: Lgkm },
+    counters: Counters { load: Vm, store: Vs, sample: Vm, bvh: Vm, lds: Lgkm, scalar: Lgkm },
     rows: rows! {
         // scope    LLVM       load       store rmw write-back waits      invalidate
         Workgroup,  V21..=V21, "",        "",   "", "",        Never,     [];
-        Workgroup,  V22..=V22, "",        "",   "", "",        OnRelease, [];
+        Workgroup,  V22..=V23, "",        "",   "", "",        OnRelease, [];
         SplitGroup, ANY,       "glc",     "",   "", "",        Always,    ["buffer_gl0_inv"];
         Agent,      ANY,       "glc dlc", "",   "", "",        Always,    ["buffer_gl1_inv", "buffer_gl0_inv"];
         System,     ANY,       "glc dlc", "",   "", "",        Always,    ["buffer_gl1_inv", "buffer_gl0_inv"];
@@ -181,6 +198,7 @@ pub const GFX10: Table = Table {
     nontemporal: Hint { load: "slc",     store: "glc slc" },
     lds_orders_memory: true,
     flat_rmw_waits_on_release: true,
+    flat_reports_in_order: true,
     ..GFX6
 };
 
@@ -189,7 +207,7 @@ pub const GFX11: Table = Table {
     rows: rows! {
         // scope    LLVM       load   store rmw write-back waits      invalidate
         Workgroup,  V21..=V21, "",    "",   "", "",        Never,     [];
-        Workgroup,  V22..=V22, "",    "",   "", "",        OnRelease, [];
+        Workgroup,  V22..=V23, "",    "",   "", "",        OnRelease, [];
         SplitGroup, ANY,       "glc", "",   "", "",        Always,    ["buffer_gl0_inv"];
         Agent,      ANY,       "glc", "",   "", "",        Always,    ["buffer_gl1_inv", "buffer_gl0_inv"];
         System,     ANY,       "glc", "",   "", "",        Always,    ["buffer_gl1_inv", "buffer_gl0_inv"];
@@ -202,11 +220,11 @@ pub const GFX11: Table = Table {
 #[rustfmt::skip]
 pub const GFX12: Table = Table {
     section: "GFX12",
-    counters: Counters { load: Load, store: Store, sample: Sample, bvh: Bvh, lds: Ds },
+    counters: Counters { load: Load, store: Store, sample: Sample, bvh: Bvh, lds: Ds, scalar: Km },
     rows: rows! {
         // scope    LLVM       load               store              rmw                write-back                   waits      invalidate
         Workgroup,  V21..=V21, "",                "",                "",                "",                          Never,     [];
-        Workgroup,  V22..=V22, "",                "",                "",                "",                          OnRelease, [];
+        Workgroup,  V22..=V23, "",                "",                "",                "",                          OnRelease, [];
         SplitGroup, ANY,       "scope:SCOPE_SE",  "scope:SCOPE_SE",  "scope:SCOPE_SE",  "",                          Always,    ["global_inv scope:SCOPE_SE"];
         Agent,      ANY,       "scope:SCOPE_DEV", "scope:SCOPE_DEV", "scope:SCOPE_DEV", "",                          Always,    ["global_inv scope:SCOPE_DEV"];
         System,     ANY,       "scope:SCOPE_SYS", "scope:SCOPE_SYS", "scope:SCOPE_SYS", "global_wb scope:SCOPE_SYS", Always,    ["global_inv scope:SCOPE_SYS"];
@@ -216,6 +234,7 @@ pub const GFX12: Table = Table {
     nontemporal: Hint { load: "th:TH_LOAD_NT",   store: "th:TH_STORE_NT" },
     last_use: Some("th:TH_LOAD_LU"),
     lds_drains_lds: true,
+    returns_data_in_order: false,
     flat_rmw_waits_on_release: false,
     ..GFX10
 };
@@ -228,15 +247,17 @@ pub const GFX1250: Table = Table {
     split: Split::Impossible,
     rows: rows! {
         // scope   LLVM       load               store              rmw                write-back                   waits   invalidate
-        Workgroup, V22..=V22, "",                "",                "",                "",                          Always, [];
-        Cluster,   V22..=V22, "scope:SCOPE_SE",  "scope:SCOPE_SE",  "scope:SCOPE_SE",  "",                          Always, ["global_inv scope:SCOPE_SE"];
-        Agent,     V22..=V22, "scope:SCOPE_DEV", "scope:SCOPE_DEV", "scope:SCOPE_DEV", "global_wb scope:SCOPE_DEV", Always, ["global_inv scope:SCOPE_DEV"];
-        System,    V22..=V22, "scope:SCOPE_SYS", "scope:SCOPE_SYS", "scope:SCOPE_SYS", "global_wb scope:SCOPE_SYS", Always, ["global_inv scope:SCOPE_SYS"];
+        Workgroup, V22..=V23, "",                "",                "",                "",                          Always, [];
+        Cluster,   V22..=V23, "scope:SCOPE_SE",  "scope:SCOPE_SE",  "scope:SCOPE_SE",  "",                          Always, ["global_inv scope:SCOPE_SE"];
+        Agent,     V22..=V23, "scope:SCOPE_DEV", "scope:SCOPE_DEV", "scope:SCOPE_DEV", "global_wb scope:SCOPE_DEV", Always, ["global_inv scope:SCOPE_DEV"];
+        System,    V22..=V23, "scope:SCOPE_SYS", "scope:SCOPE_SYS", "scope:SCOPE_SYS", "global_wb scope:SCOPE_SYS", Always, ["global_inv scope:SCOPE_SYS"];
     },
     // There is no image hardware, so nothing can be in flight but loads and stores.
-    counters: Counters { load: Load, store: Store, sample: Load, bvh: Load, lds: Ds },
+    counters: Counters { load: Load, store: Store, sample: Load, bvh: Load, lds: Ds, scalar: Km },
     waits_for_translation: true,
     shared_scratch: true,
+    unordered_cache_operations: Some(V23),
+    has_graphics: false,
     ..GFX12
 };
 

@@ -6,7 +6,10 @@
 use bstr::ByteSlice;
 
 use super::{Node, Program};
-use crate::amdgpu::instruction::{Access, AccessKind, Class, Counter, Flow, Reach, Unit, Wait};
+use crate::amdgpu::instruction::{
+    Access, AccessKind, Class, Counter, Flow, Instruction, Reach, Unit, Wait,
+};
+use crate::amdgpu::ir::LdsLoads;
 use crate::amdgpu::model::Subtarget;
 
 /// A kind of work that can be in flight.
@@ -22,18 +25,22 @@ pub enum Work {
     WriteBack,
     /// The address translation of any vector access.
     Translation,
+    /// An atomic that returns a value. It is a [`Work::Load`] too.
+    ReturningAtomic,
+    /// A load whose data goes straight into LDS. It is a [`Work::Load`] too.
+    LoadIntoLds,
 }
 
 impl Work {
-    const ALL: [Self; 7] = {
+    const ALL: [Self; 9] = {
         use Work::*;
-        [Load, Store, Sample, Bvh, Lds, WriteBack, Translation]
+        [Load, Store, Sample, Bvh, Lds, WriteBack, Translation, ReturningAtomic, LoadIntoLds]
     };
 
     pub fn counter(self, target: &Subtarget) -> Counter {
         let counters = &target.table.counters;
         match self {
-            Self::Load => counters.load,
+            Self::Load | Self::ReturningAtomic | Self::LoadIntoLds => counters.load,
             Self::Store | Self::WriteBack => counters.store,
             Self::Sample => counters.sample,
             Self::Bvh => counters.bvh,
@@ -43,16 +50,16 @@ impl Work {
     }
 
     /// The work that an access starts. A flat access may start [`Work::Lds`] besides.
-    pub fn of(node: &Node<'_>) -> Option<Self> {
-        let Access { kind, unit } = node.instruction.access()?;
-        let is = |part| unit == Unit::Image && node.instruction.mnemonic.contains_str(part);
+    pub fn of(instruction: &Instruction<'_>) -> Option<Self> {
+        let Access { kind, unit } = instruction.access()?;
+        let is = |part| unit == Unit::Image && instruction.mnemonic.contains_str(part);
         Some(match kind {
-            _ if unit == Unit::Scalar => return None,
+            _ if unit == Unit::Scalar || instruction.is_asynchronous() => return None,
             _ if unit == Unit::Lds => Self::Lds,
-            _ if is("sample") || is("gather") || is("msaa") => Self::Sample,
+            _ if is("sample") || is("gather") || is("msaa") || is("get_lod") => Self::Sample,
             _ if is("bvh") => Self::Bvh,
             AccessKind::Load => Self::Load,
-            AccessKind::Atomic if node.instruction.returns() => Self::Load,
+            AccessKind::Atomic if instruction.returns() => Self::Load,
             AccessKind::Atomic | AccessKind::Store => Self::Store,
         })
     }
@@ -81,6 +88,8 @@ struct State {
     pending: [Option<Pending>; Work::ALL.len()],
     /// The reach of the write-back since the last access.
     written_back: Option<Reach>,
+    /// A write that was in flight when that write-back was issued, and its node.
+    overtaken: Option<(Work, u32)>,
 }
 
 /// The state before each node of a program.
@@ -91,34 +100,30 @@ impl Simulation {
     pub fn run(program: &Program<'_>, target: &Subtarget, flat: FlatReach) -> Self {
         let mut entry = State::default();
         if target.busy_on_entry {
-            let inherited = Work::ALL.into_iter().filter(|&work| work != Work::WriteBack);
+            let inherited = Work::ALL
+                .into_iter()
+                .filter(|&work| !matches!(work, Work::WriteBack | Work::LoadIntoLds));
             inherited.for_each(|work| entry.start(work, 0));
         }
         let mut states = vec![None; program.nodes.len()];
-        states[0] = Some(entry);
-        let mut visited = vec![false; program.nodes.len()];
-        let mut looped = true;
-        while std::mem::take(&mut looped) {
-            visited.fill(false);
-            for &index in &program.order {
-                visited[index] = true;
-                let Some(mut state) = states[index] else {
-                    continue;
-                };
-                state.execute(&program.nodes[index], index, target, flat);
-                for next in program.nodes[index].successors() {
-                    let merged = Some(states[next].map_or(state, |known| state.worst(known)));
-                    looped |= visited[next] && merged != states[next];
-                    states[next] = merged;
-                }
-            }
-        }
+        let step = |index: usize, state: &mut State| {
+            states[index] = Some(*state);
+            state.execute(&program.nodes[index], index, target, flat);
+        };
+        program.propagate(entry, step, |known, new| {
+            std::mem::replace(known, new.worst(*known)) != *known
+        });
         Self(states)
     }
 
     /// The node whose `work` may still be in flight before `node`. Node 0 stands for the caller.
     pub fn in_flight(&self, node: usize, work: Work) -> Option<usize> {
         Some(self.0[node]?.pending[work as usize]?.node as usize)
+    }
+
+    /// A write that may have been in flight at the last write-back before `node`, and its node.
+    pub fn overtaken_by_write_back(&self, node: usize) -> Option<(Work, usize)> {
+        self.0[node]?.overtaken.map(|(work, node)| (work, node as usize))
     }
 
     /// How far every path to `node` has written back since its last access.
@@ -132,6 +137,9 @@ impl State {
         match node.instruction.class {
             Class::Wait(wait) => self.wait(wait, target),
             Class::WriteBack if !node.instruction.mnemonic.starts_with(b"s_") => {
+                let mut writes = [Work::Store, Work::ReturningAtomic].into_iter();
+                self.overtaken =
+                    writes.find_map(|work| Some((work, self.pending[work as usize]?.node)));
                 self.age(Work::WriteBack, target);
                 self.start(Work::WriteBack, index);
                 self.written_back = self.written_back.max(Some(node.instruction.reach()));
@@ -143,8 +151,8 @@ impl State {
                     self.start(Work::Store, index);
                 }
             }
-            Class::Access(Access { unit, .. }) => {
-                let Some(work) = Work::of(node) else { return };
+            Class::Access(Access { unit, kind }) => {
+                let Some(work) = Work::of(&node.instruction) else { return };
                 // A flat access reports out of order, so its completion says nothing of earlier work.
                 if unit != Unit::Flat {
                     self.age(work, target);
@@ -152,8 +160,18 @@ impl State {
                 if work != Work::Lds {
                     self.start(Work::Translation, index);
                 }
+                if node.instruction.loads_into_lds() {
+                    // The program itself waits for the asynchronous form.
+                    if matches!(target.lds_loads, LdsLoads::Asynchronous | LdsLoads::Mixed) {
+                        return;
+                    }
+                    self.start(Work::LoadIntoLds, index);
+                }
                 if node.is_shared_access {
                     self.start(work, index);
+                    if work == Work::Load && kind == AccessKind::Atomic {
+                        self.start(Work::ReturningAtomic, index);
+                    }
                     self.written_back = self.written_back.filter(|_| work == Work::Lds);
                     if unit == Unit::Flat && flat == FlatReach::GlobalOrLds {
                         self.start(Work::Lds, index);
@@ -181,11 +199,7 @@ impl State {
     fn wait(&mut self, wait: Wait, target: &Subtarget) {
         for (work, pending) in Work::ALL.into_iter().zip(&mut self.pending) {
             let count = match work {
-                // A wait on a vector memory counter implies the same wait on xcnt.
-                Work::Translation => [Counter::X, Counter::Load, Counter::Store, Counter::Ds]
-                    .into_iter()
-                    .filter_map(|counter| wait.count(counter))
-                    .min(),
+                Work::Translation => wait.translation_count(),
                 _ => wait.count(work.counter(target)),
             };
             pending.take_if(|pending| count.is_some_and(|count| count <= pending.younger));
@@ -197,6 +211,7 @@ impl State {
         for (known, new) in known.pending.iter_mut().zip(self.pending) {
             *known = known.iter().copied().chain(new).min_by_key(|pending| pending.younger);
         }
+        known.overtaken = known.overtaken.or(self.overtaken);
         known.written_back = known.written_back.min(self.written_back);
         known
     }

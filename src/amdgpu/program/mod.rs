@@ -1,6 +1,13 @@
 //! A function's assembly as a control-flow graph of the instructions that bear on ordering.
 
 mod counters;
+mod hazards;
+mod issue;
+mod pending;
+
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
+use std::ops::Range;
 
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,6 +16,7 @@ use super::instruction::{Class, Flow, Instruction, Unit};
 use super::order::{positions, reverse_post_order, unavoidable};
 
 pub use counters::{FlatReach, Simulation, Work};
+pub use hazards::{Hazard, Hazards};
 
 /// One line of assembly, and its number in the test or in the compiler's output.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +31,8 @@ pub struct Node<'a> {
     pub instruction: Instruction<'a>,
     /// It touches memory that other threads may see: it is no spill, scratch or scalar access.
     pub is_shared_access: bool,
+    /// The indices of the lines between the node before and this one.
+    lines_before: Range<usize>,
     next: Option<usize>,
     jump: Option<usize>,
 }
@@ -45,11 +55,12 @@ pub struct UnknownJump;
 
 impl<'a> Program<'a> {
     pub fn parse(lines: &[AsmLine<'a>]) -> Result<Self, UnknownJump> {
-        let mut nodes = vec![Node::boundary(Class::Other, 0)];
+        let mut nodes = vec![Node::boundary(Class::Other, 0, 0..0)];
         let mut labels = FxHashMap::default();
         let mut jumps = Vec::new();
         let (mut last_label, mut far_label, mut retires_lanes) = (None, None, false);
-        for &line in lines {
+        let mut plain_start = 0;
+        for (index, &line) in lines.iter().enumerate() {
             let mut instruction = Instruction::parse(line.text);
             far_label = far_label.or_else(|| long_branch_target(&instruction));
             match instruction.class {
@@ -63,7 +74,8 @@ impl<'a> Program<'a> {
                 }
                 Class::Flow(Flow::Label) => {
                     // The end of the block before, where a fence may lie before other paths join.
-                    nodes.push(Node::boundary(Class::Other, nodes.len()));
+                    let before = std::mem::replace(&mut plain_start, index)..index;
+                    nodes.push(Node::boundary(Class::Other, nodes.len(), before));
                     labels.insert(instruction.mnemonic, nodes.len());
                     (last_label, retires_lanes) = (Some(instruction.mnemonic), false);
                 }
@@ -73,15 +85,55 @@ impl<'a> Program<'a> {
                     if retires_lanes && instruction.target() == last_label => {}
                 _ => jumps.extend(instruction.target().map(|label| (nodes.len(), label))),
             }
-            nodes.push(Node::new(line, instruction, nodes.len()));
+            nodes.push(Node::new(line, instruction, nodes.len(), plain_start..index));
+            plain_start = index + 1;
         }
-        nodes.push(Node::boundary(Class::Flow(Flow::End), nodes.len()));
+        nodes.push(Node::boundary(Class::Flow(Flow::End), nodes.len(), plain_start..lines.len()));
         for (node, label) in jumps {
             nodes[node].jump = Some(*labels.get(label).ok_or(UnknownJump)?);
         }
         let order = reverse_post_order(nodes.len(), |node| nodes[node].successors());
         let unavoidable = unavoidable(nodes.len(), &order, |node| nodes[node].successors());
         Ok(Self { positions: positions(nodes.len(), &order), nodes, order, unavoidable })
+    }
+
+    /// Carries a state along every path until nothing changes. `step` runs one node on it, and its
+    /// last call for a node has the final state. `join` adds a path, and tells whether that is news.
+    pub fn propagate<S: Clone>(
+        &self,
+        entry: S,
+        mut step: impl FnMut(usize, &mut S),
+        join: impl Fn(&mut S, &S) -> bool,
+    ) {
+        // States are kept only where a block starts.
+        let mut states = FxHashMap::from_iter([(0, entry)]);
+        let mut due = BTreeSet::from([0]);
+        let mut position = 0;
+        // Whole sweeps, so that the number of passes depends on how deep loops nest, not on how many there are.
+        while let Some(&next) = due.range(position..).next().or(due.first()) {
+            position = next;
+            due.remove(&position);
+            let mut index = self.order[position];
+            let mut state = states[&index].clone();
+            step(index, &mut state);
+            while let Node { next: Some(next), jump: None, .. } = self.nodes[index]
+                && self.nodes[next].instruction.class != Class::Flow(Flow::Label)
+            {
+                index = next;
+                step(index, &mut state);
+            }
+            for next in self.nodes[index].successors() {
+                let is_news = match states.entry(next) {
+                    Entry::Occupied(known) => join(known.into_mut(), &state),
+                    Entry::Vacant(slot) => {
+                        slot.insert(state.clone());
+                        true
+                    }
+                };
+                due.extend(is_news.then(|| self.positions[next]));
+            }
+            position += 1;
+        }
     }
 
     pub fn position_of(&self, node: usize) -> usize {
@@ -132,7 +184,12 @@ fn toggles_exec(instruction: &Instruction<'_>) -> bool {
 }
 
 impl<'a> Node<'a> {
-    fn new(line: AsmLine<'a>, instruction: Instruction<'a>, index: usize) -> Self {
+    fn new(
+        line: AsmLine<'a>,
+        instruction: Instruction<'a>,
+        index: usize,
+        lines_before: Range<usize>,
+    ) -> Self {
         let stops =
             matches!(instruction.class, Class::Flow(Flow::Jump | Flow::Indirect | Flow::End));
         let is_shared_access = instruction.access().is_some_and(|access| {
@@ -142,16 +199,17 @@ impl<'a> Node<'a> {
             line,
             instruction,
             is_shared_access,
+            lines_before,
             next: (!stops).then_some(index + 1),
             jump: None,
         }
     }
 
     /// The entry, the exit or the end of a block, which have no line of their own.
-    fn boundary(class: Class, index: usize) -> Self {
+    fn boundary(class: Class, index: usize, lines_before: Range<usize>) -> Self {
         let mut instruction = Instruction::parse(b"");
         instruction.class = class;
-        Self::new(AsmLine { number: 0, text: b"" }, instruction, index)
+        Self::new(AsmLine { number: 0, text: b"" }, instruction, index, lines_before)
     }
 
     pub fn successors(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {

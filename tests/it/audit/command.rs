@@ -111,11 +111,7 @@ fn the_projects_suites_pass() {
         .exits(0)
         .json();
     assert!(report["judged"].as_u64().unwrap() > 20_000);
-    assert!(
-        column(&report, "not_judged_pairs", "reason")
-            .iter()
-            .all(|reason| reason == "lds-under-tgsplit")
-    );
+    assert_eq!(report["not_judged"], 0);
 }
 
 #[test]

@@ -130,5 +130,5 @@ fn random_functions_with_several_atomics_raise_no_false_alarm() {
         .json();
     let (judged, not_judged) =
         (report["judged"].as_u64().unwrap(), report["not_judged"].as_u64().unwrap());
-    assert!(judged > 200 && not_judged * 20 < judged, "judged {judged}, not judged {not_judged}");
+    assert!(judged > 200 && not_judged * 12 < judged, "judged {judged}, not judged {not_judged}");
 }

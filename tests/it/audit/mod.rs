@@ -2,10 +2,16 @@
 
 mod command;
 mod compiler;
+mod ir;
 mod mutation;
+mod reproducer;
 mod rules;
+mod targets;
+mod waits;
 
 use serde_json::Value;
+
+use crate::support::Project;
 
 /// A generated test of one function `@f`. `ir` and `assembly` have `|` between their lines.
 fn test_file(llc: &str, ir: &str, assembly: &str) -> String {
@@ -25,3 +31,34 @@ fn column(report: &Value, list: &str, field: &str) -> Vec<String> {
     let entries = report[list].as_array().unwrap().iter();
     entries.map(|entry| entry[field].as_str().unwrap().to_owned()).collect()
 }
+
+/// The rules that are broken, the warnings and the reason for not judging, in one string.
+fn verdict_on(text: &str, flags: &str) -> String {
+    let report = Project::new()
+        .write("t.ll", text)
+        .atomcheck(&format!("audit --format json {flags} t.ll"))
+        .json();
+    let mut words = column(&report, "violations", "rule");
+    words.extend(column(&report, "warnings", "rule").iter().map(|rule| format!("warning:{rule}")));
+    words.extend(
+        column(&report, "not_judged_pairs", "reason")
+            .iter()
+            .map(|reason| format!("unjudged:{reason}")),
+    );
+    assert_eq!(report["judged"].as_u64().unwrap() + report["not_judged"].as_u64().unwrap(), 1);
+    words.join(" ")
+}
+
+/// Checks the verdict on each assembly for `ir`.
+#[track_caller]
+fn check(llc: &str, ir: &str, cases: &[(&str, &str)]) {
+    for (assembly, expected) in cases {
+        assert_eq!(verdict_on(&test_file(llc, ir, assembly), ""), *expected, "for {assembly}");
+    }
+}
+
+const ACQUIRE_LOAD: &str =
+    r#"%v = load atomic i32, ptr addrspace(1) %g syncscope("agent") acquire, align 4"#;
+const RELEASE_STORE: &str =
+    r#"store atomic i32 1, ptr addrspace(1) %g syncscope("agent") release, align 4"#;
+const PLAIN_STORE: &str = "store i32 2, ptr addrspace(1) %g";

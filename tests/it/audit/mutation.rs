@@ -2,10 +2,13 @@
 //!
 //! Blocks are judged apart from each other, so one audit tries a mutant of every block at once.
 
+#[path = "../../../xtask/src/accuracy/mutations.rs"]
+mod mutations;
+
 use std::collections::HashSet;
 use std::fs;
 
-use atomcheck::amdgpu::instruction::{Class, Counter, Instruction};
+use atomcheck::amdgpu::instruction::Instruction;
 use testfile::Source;
 use testfile::expected::Expectations;
 
@@ -24,40 +27,11 @@ const TESTS: &[&str] = &[
     "atomic-fadd/flat.ll",
 ];
 
-/// The lines to replace, by their index in the block.
-type Mutant = Vec<(usize, String)>;
-
-/// A block's lines, classified.
-type Block<'a> = [(&'a str, Instruction<'a>)];
-
-fn is_cache_operation(instruction: &Instruction<'_>) -> bool {
-    matches!(instruction.class, Class::Invalidate | Class::WriteBack)
-}
-
-fn waits_for_memory(instruction: &Instruction<'_>) -> bool {
-    let counters = [Counter::Vm, Counter::Vs, Counter::Load, Counter::Store];
-    matches!(instruction.class, Class::Wait(wait) if counters.iter().any(|&counter| wait.count(counter).is_some()))
-}
-
-fn narrowed(line: &str) -> Option<String> {
-    let steps = [
-        ("SCOPE_SYS", "SCOPE_DEV"),
-        ("SCOPE_DEV", "SCOPE_SE"),
-        (" scope:SCOPE_SE", ""),
-        ("sc0 sc1", "sc1"),
-        (" sc1", " sc0"),
-        (" sc0", ""),
-    ];
-    steps
-        .iter()
-        .find(|(wide, _)| line.contains(wide))
-        .map(|(wide, narrow)| line.replace(wide, narrow))
-}
-
-/// Applies `mutate` at every line of every block, and returns how many mutants were caught.
-fn all_are_caught(mutate: impl Fn(&Block<'_>, usize) -> Option<Mutant>) -> usize {
+/// Applies a mutation at every line of every block, and returns how many mutants were caught.
+fn all_are_caught(mutation: &str, tests: &[&str]) -> usize {
+    let (_, mutate) = mutations::MUTATIONS.iter().find(|(name, _)| *name == mutation).unwrap();
     let mut caught = 0;
-    for name in TESTS {
+    for name in tests {
         let text = fs::read_to_string(repository("suites").join(name)).unwrap();
         let expectations = Expectations::of(&Source::new(text.as_bytes(), []));
         let mut blocks = Vec::new();
@@ -116,54 +90,39 @@ fn findings(text: &str) -> HashSet<[String; 3]> {
 
 #[test]
 fn deleted_invalidates_and_write_backs() {
-    let delete = |block: &Block<'_>, at: usize| {
-        is_cache_operation(&block[at].1).then(|| vec![(at, "s_nop 0".into())])
-    };
-    assert!(all_are_caught(delete) > 3000);
+    assert!(all_are_caught("Invalidate or write-back deleted", TESTS) > 3000);
 }
 
 #[test]
 fn narrowed_invalidates_and_write_backs() {
-    let narrow = |block: &Block<'_>, at: usize| {
-        is_cache_operation(&block[at].1).then(|| Some(vec![(at, narrowed(block[at].0)?)]))?
-    };
-    assert!(all_are_caught(narrow) > 1000);
+    assert!(all_are_caught("Invalidate or write-back narrowed", TESTS) > 1000);
 }
 
 #[test]
 fn waits_swapped_with_their_invalidate() {
-    let swap = |block: &Block<'_>, at: usize| match block[at..] {
-        [(wait, first), (invalidate, second), ..]
-            if matches!((first.class, second.class), (Class::Wait(_), Class::Invalidate)) =>
-        {
-            Some(vec![(at, invalidate.into()), (at + 1, wait.into())])
-        }
-        _ => None,
-    };
-    assert!(all_are_caught(swap) > 2000);
+    assert!(all_are_caught("Wait swapped with its invalidate", TESTS) > 2000);
 }
 
 #[test]
 fn deleted_waits_between_a_cache_operation_and_its_access() {
-    let delete = |block: &Block<'_>, at: usize| {
-        let is_wait = |&index: &usize| matches!(block[index].1.class, Class::Wait(_));
-        let waits: Vec<usize> = match block[at].1.class {
-            Class::Invalidate => (0..at).rev().take_while(is_wait).collect(),
-            Class::WriteBack => (at + 1..block.len()).take_while(is_wait).collect(),
-            _ => return None,
-        };
-        let matters = waits.iter().any(|&index| waits_for_memory(&block[index].1));
-        matters.then(|| waits.iter().map(|&index| (index, "s_nop 0".into())).collect())
-    };
-    assert!(all_are_caught(delete) > 2000);
+    assert!(
+        all_are_caught("Waits between an access and its cache operation deleted", TESTS) > 2000
+    );
 }
 
 #[test]
 fn accesses_without_one_of_their_cache_bits() {
-    let drop_bit = |block: &Block<'_>, at: usize| {
-        let (line, instruction) = block[at];
-        let bit = instruction.access().and(instruction.cache_bits().iter().last())?;
-        Some(vec![(at, line.replace(&format!(" {}", bit.name()), ""))])
-    };
-    assert!(all_are_caught(drop_bit) > 500);
+    assert!(all_are_caught("Cache bit of an access dropped", TESTS) > 500);
+}
+
+#[test]
+fn deleted_waits_in_optimised_code() {
+    assert!(all_are_caught("Wait deleted", &["atomic-fadd/local.ll"]) > 100);
+}
+
+#[test]
+fn weakened_atomics_in_ir() {
+    let tests = &["atomic-expand/flat-fadd-f32.ll", "idempotent-rmw/or.ll"];
+    assert!(all_are_caught("IR: ordering weakened", tests) > 50);
+    assert!(all_are_caught("IR: scope narrowed", tests) > 50);
 }

@@ -1,38 +1,7 @@
 //! Each rule, on assembly written for the purpose.
 
-use super::{column, test_file};
+use super::{ACQUIRE_LOAD, PLAIN_STORE, RELEASE_STORE, check, test_file, verdict_on};
 use crate::support::Project;
-
-/// The rules that are broken, the warnings and the reason for not judging, in one string.
-fn verdict_on(text: &str, flags: &str) -> String {
-    let report = Project::new()
-        .write("t.ll", text)
-        .atomcheck(&format!("audit --format json {flags} t.ll"))
-        .json();
-    let mut words = column(&report, "violations", "rule");
-    words.extend(column(&report, "warnings", "rule").iter().map(|rule| format!("warning:{rule}")));
-    words.extend(
-        column(&report, "not_judged_pairs", "reason")
-            .iter()
-            .map(|reason| format!("unjudged:{reason}")),
-    );
-    assert_eq!(report["judged"].as_u64().unwrap() + report["not_judged"].as_u64().unwrap(), 1);
-    words.join(" ")
-}
-
-/// Checks the verdict on each assembly for `ir`.
-#[track_caller]
-fn check(llc: &str, ir: &str, cases: &[(&str, &str)]) {
-    for (assembly, expected) in cases {
-        assert_eq!(verdict_on(&test_file(llc, ir, assembly), ""), *expected, "for {assembly}");
-    }
-}
-
-const ACQUIRE_LOAD: &str =
-    r#"%v = load atomic i32, ptr addrspace(1) %g syncscope("agent") acquire, align 4"#;
-const RELEASE_STORE: &str =
-    r#"store atomic i32 1, ptr addrspace(1) %g syncscope("agent") release, align 4"#;
-const PLAIN_STORE: &str = "store i32 2, ptr addrspace(1) %g";
 
 #[test]
 fn an_acquire_has_its_bits_waits_and_invalidates() {
@@ -314,11 +283,6 @@ fn what_cannot_be_judged_is_not_passed() {
             ),
         ],
     );
-    check(
-        "-mcpu=gfx90a -mattr=+tgsplit",
-        "%v = load atomic i32, ptr addrspace(3) %l acquire, align 4",
-        &[("ds_read_b32", "unjudged:lds-under-tgsplit")],
-    );
     let text = test_file("-mcpu=gfx900", ACQUIRE_LOAD, "global_load_dword glc");
     assert_eq!(
         verdict_on(&text.replace("-NEXT: s_endpgm", ": s_endpgm"), ""),
@@ -329,4 +293,50 @@ fn what_cannot_be_judged_is_not_passed() {
         "unjudged:no-checks"
     );
     assert_eq!(verdict_on(&text.replace("RUN: ", "RUN: opt -O2 %s | "), ""), "unjudged:rewritten");
+}
+
+#[test]
+fn an_lds_atomic_under_tgsplit_still_orders_other_memory() {
+    check(
+        "-mcpu=gfx90a -mattr=+tgsplit",
+        "%v = load atomic i32, ptr addrspace(3) %l acquire, align 4",
+        &[("ds_read_b32 | buffer_wbinvl1_vol", ""), ("ds_read_b32", "acquire-invalidate")],
+    );
+}
+
+#[test]
+fn a_misplaced_instruction_is_called_misordered() {
+    let complaint = |ir: &str, assembly| {
+        let text = test_file("-mcpu=gfx942", ir, assembly);
+        let report = Project::new().write("t.ll", text).atomcheck("audit t.ll").exits(1).stdout;
+        let mut lines = report.lines().map(str::trim);
+        lines.find(|line| line.starts_with("mis")).unwrap().to_owned()
+    };
+    let (load, wait, store) =
+        ("global_load_dword v0 sc1", "s_waitcnt vmcnt(0)", "global_store_dword");
+    let then_store = &format!("{ACQUIRE_LOAD} | {PLAIN_STORE}");
+    let twice = &format!("{then_store} | {ACQUIRE_LOAD}");
+    let cases = [
+        (
+            ACQUIRE_LOAD,
+            format!("{load} | buffer_inv sc1 | {wait}"),
+            "misordered `s_waitcnt vmcnt(0)`",
+        ),
+        (
+            then_store,
+            format!("{load} | {wait} | {store} | buffer_inv sc1"),
+            "misordered `buffer_inv sc1`",
+        ),
+        (
+            twice,
+            format!("{load} | {wait} | {store} | {load} | {wait} | buffer_inv sc1"),
+            "missing ",
+        ),
+        (RELEASE_STORE, format!("{store} sc1 | buffer_wbl2 sc1"), "misordered `buffer_wbl2 sc1`"),
+        ("", format!("{load} | v_mov_b32 v1, v0 | {wait}"), "misordered `s_waitcnt vmcnt(0)`"),
+    ];
+    for (ir, assembly, expected) in &cases {
+        let complaint = complaint(ir, assembly);
+        assert!(complaint.starts_with(expected), "{assembly}: {complaint}");
+    }
 }

@@ -39,7 +39,7 @@ fn atomics_that_nothing_judges_have_a_reason_and_fail() {
         ("llc -mtriple=amdgcn %cpu", "unknown-processor"),
         ("llc -mtriple=amdgpu99.99", "unknown-processor"),
         ("llc -mtriple=x86_64", "other-target"),
-        ("opt -S -mtriple=amdgcn", "no-assembly"),
+        ("opt -mtriple=amdgcn", "no-assembly"),
         ("not llc -mtriple=amdgcn", "expected-to-fail"),
         ("%check_gpu %s; true", "unknown-tool"),
     ] {

@@ -2,6 +2,7 @@
 //!
 //! The kernels are compiled at -O0, so that no wait is optimised away.
 
+use super::config::Llvm;
 use super::ir::{
     self, CMPXCHG_FAILURE_ORDERINGS, FENCE_ORDERINGS, FLAT, GLOBAL, HSA, LEVELS, LOAD_ORDERINGS,
     LOCAL, RMW_ORDERINGS, SPACES, STORE_ORDERINGS, Scope, Space, TestFile, Usage,
@@ -15,43 +16,50 @@ const TARGETS: [(&str, &str, &str, &[&str]); 14] = [
     ("GFX10-CU", HSA, "gfx1010", &["-mattr=+cumode"]),
     ("SKIP-CACHE-INV", PAL, "gfx700", &[SKIP_INVALIDATIONS]),
     ("GFX90A-NOTTGSPLIT", HSA, "gfx90a", &[]),
-    ("GFX90A-TGSPLIT", HSA, "gfx90a", &["-mattr=+tgsplit"]),
+    ("GFX90A-TGSPLIT", HSA, "gfx90a", &[TGSPLIT]),
     ("GFX942-NOTTGSPLIT", HSA, "gfx942", &[]),
-    ("GFX942-TGSPLIT", HSA, "gfx942", &["-mattr=+tgsplit"]),
+    ("GFX942-TGSPLIT", HSA, "gfx942", &[TGSPLIT]),
     ("GFX11-WGP", HSA, "gfx1100", &[]),
     ("GFX11-CU", HSA, "gfx1100", &["-mattr=+cumode"]),
     ("GFX12-WGP", HSA, "gfx1200", &[]),
     ("GFX12-CU", HSA, "gfx1200", &["-mattr=+cumode"]),
     ("GFX1250", HSA, "gfx1250", &[]),
 ];
+const TGSPLIT: &str = "-mattr=+tgsplit";
+/// From LLVM 23 the mode is an attribute of each function, and one file must serve both modes.
+const ADD_TGSPLIT_ATTRIBUTE: &str = r#"sed '/^define/s/{$/"amdgpu-tg-split" {/' %s"#;
 const PAL: &str = "amdgcn-amd-amdpal";
 const SKIP_INVALIDATIONS: &str = "-amdgcn-skip-cache-invalidations";
 
-pub fn files() -> Vec<TestFile> {
-    let mut files = vec![fences(None), fences(Some(GLOBAL)), fences(Some(LOCAL))];
+pub fn files(llvm: Llvm) -> Vec<TestFile> {
+    let mut files = vec![fences(llvm, None), fences(llvm, Some(GLOBAL)), fences(llvm, Some(LOCAL))];
     for space in SPACES {
-        files.extend(LEVELS.map(|level| atomics(space, level)));
-        files.extend([volatile(space), nontemporal(space)]);
+        files.extend(LEVELS.map(|level| atomics(llvm, space, level)));
+        files.extend([volatile(llvm, space), nontemporal(llvm, space)]);
     }
     files
 }
 
-fn new_file(name: &str, space: Option<Space>, subject: &str) -> TestFile {
+fn new_file(llvm: Llvm, name: &str, space: Option<Space>, subject: &str) -> TestFile {
     let run_lines: Vec<String> = TARGETS
         .into_iter()
         // gfx6 has no flat instructions: llc cannot compile these accesses for it.
         .filter(|&(prefix, ..)| !(prefix == "GFX6" && space == Some(FLAT)))
         .map(|(prefix, triple, cpu, flags)| {
+            if llvm == Llvm::V23 && flags == [TGSPLIT] {
+                let llc = ir::llc(triple, cpu, &["-O0"], prefix).replace(" < %s", "");
+                return format!("{ADD_TGSPLIT_ATTRIBUTE} | {llc}");
+            }
             ir::llc(triple, cpu, &[&["-O0"], flags].concat(), prefix)
         })
         .collect();
     TestFile::new(format!("memory-legalizer/{name}.ll"), &run_lines, subject)
 }
 
-fn atomics(space: Space, level: &'static str) -> TestFile {
+fn atomics(llvm: Llvm, space: Space, level: &'static str) -> TestFile {
     let subject =
         format!("Every atomic operation and ordering on {} memory at {level} scope.", space.name);
-    let mut file = new_file(&format!("{}-{level}", space.name), Some(space), &subject);
+    let mut file = new_file(llvm, &format!("{}-{level}", space.name), Some(space), &subject);
     for scope in Scope::both_forms(level) {
         let name = |rest: String| format!("{}_{}_{rest}", space.name, scope.name());
         for ordering in LOAD_ORDERINGS {
@@ -175,9 +183,9 @@ impl Access {
 
 const LANE_ID: &str = "declare i32 @llvm.amdgcn.workitem.id.x()";
 
-fn volatile(space: Space) -> TestFile {
+fn volatile(llvm: Llvm, space: Space) -> TestFile {
     let subject = format!("Volatile accesses to {} memory, plain and atomic.", space.name);
-    let mut file = new_file(&format!("{}-volatile", space.name), Some(space), &subject);
+    let mut file = new_file(llvm, &format!("{}-volatile", space.name), Some(space), &subject);
     Access { volatile: true, ..Access::default() }.in_every_shape(&mut file, "volatile", space);
     for scope in ["workgroup", "agent"].map(Scope::of) {
         let name = format!("{}_volatile_{}", space.name, scope.name());
@@ -189,9 +197,9 @@ fn volatile(space: Space) -> TestFile {
     file
 }
 
-fn nontemporal(space: Space) -> TestFile {
+fn nontemporal(llvm: Llvm, space: Space) -> TestFile {
     let subject = format!("Nontemporal accesses to {} memory, plain and volatile.", space.name);
-    let mut file = new_file(&format!("{}-nontemporal", space.name), Some(space), &subject);
+    let mut file = new_file(llvm, &format!("{}-nontemporal", space.name), Some(space), &subject);
     for (volatile, kind) in [(false, "nontemporal"), (true, "nontemporal_volatile")] {
         let access = Access { volatile, nontemporal: true, ..Access::default() };
         access.in_every_shape(&mut file, kind, space);
@@ -202,13 +210,13 @@ fn nontemporal(space: Space) -> TestFile {
 }
 
 /// Fences at every scope and ordering, for all of memory or tagged for `only` one address space.
-fn fences(only: Option<Space>) -> TestFile {
+fn fences(llvm: Llvm, only: Option<Space>) -> TestFile {
     let (name, subject, tag) = match only {
         None => ("fence".to_owned(), "all of", ""),
         Some(space) => (format!("fence-{}", space.name), space.name, ", !mmra !0"),
     };
     let subject = format!("Fences that order {subject} memory, at every scope and ordering.");
-    let mut file = new_file(&name, only, &subject);
+    let mut file = new_file(llvm, &name, only, &subject);
     for scope in Scope::all() {
         for ordering in FENCE_ORDERINGS {
             let name = format!("{}_{ordering}_fence", scope.name());
