@@ -17,10 +17,10 @@ pub struct Build {
 }
 
 /// All that must be kept of a build, to compare a later one with it.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Hash, Serialize, Deserialize)]
 pub struct Fingerprints(Vec<Fingerprint>);
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Hash, Serialize, Deserialize)]
 struct Fingerprint {
     id: u64,
     /// Of its code, and of all that it can reach without a call.
@@ -115,6 +115,12 @@ impl Build {
         Self { files, fingerprints: Fingerprints(fingerprints) }
     }
 
+    /// Puts together what was stored apart. `None` if the parts do not fit.
+    pub fn from_parts(files: Vec<Arc<Symbols>>, fingerprints: Fingerprints) -> Option<Self> {
+        let functions: usize = files.iter().map(|file| file.count()).sum();
+        (functions == fingerprints.0.len()).then_some(Self { files, fingerprints })
+    }
+
     /// `hits` has an item for each probe of each file, in order.
     pub fn executed(&self, mut hits: impl Iterator<Item = bool>) -> Executed {
         let mut executed = Executed::none_of(&self.fingerprints);
@@ -158,6 +164,10 @@ impl Build {
             (file, 0) => file.file_name.clone(),
             (file, index) => file.name(index),
         }
+    }
+
+    pub fn file_of(&self, function: usize) -> &Symbols {
+        self.locate(function).0
     }
 
     fn numbered_files(&self) -> impl Iterator<Item = (usize, &Symbols)> {

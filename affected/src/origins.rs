@@ -61,7 +61,9 @@ impl Origins {
         let in_file = |path: &PathBuf| {
             let mut found = Self::default();
             objects::for_each_in(path, |data| {
-                Object::parse(data, binary, &linked, &mut found).map(Object::place_all);
+                if let Some(object) = Object::parse(data, binary, &linked, &mut found) {
+                    object.place_all();
+                }
             });
             found
         };

@@ -9,6 +9,11 @@ const _: () = {
     assert!(sys::PROT_NONE == libc::PROT_NONE);
     assert!(sys::PROT_READ_WRITE == libc::PROT_READ | libc::PROT_WRITE);
     assert!(sys::MAP_PRIVATE_ANONYMOUS == libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    assert!(sys::PROT_READ == libc::PROT_READ);
+    assert!(sys::PROT_EXEC == libc::PROT_EXEC);
+    assert!(sys::MAP_SHARED == libc::MAP_SHARED);
+    assert!(sys::MADV_POPULATE_WRITE == libc::MADV_POPULATE_WRITE);
+    assert!(sys::SEEK_END == libc::SEEK_END as usize);
     assert!(sys::MAP_NORESERVE == libc::MAP_NORESERVE);
     assert!(sys::MAP_POPULATE == libc::MAP_POPULATE);
     assert!(sys::MAP_STACK == libc::MAP_STACK);
@@ -36,6 +41,8 @@ const _: () = {
 const _: () = {
     assert!(Call::Open as i64 == libc::SYS_open);
     assert!(Call::Close as i64 == libc::SYS_close);
+    assert!(Call::Lseek as i64 == libc::SYS_lseek);
+    assert!(Call::Mprotect as i64 == libc::SYS_mprotect);
     assert!(Call::Dup2 as i64 == libc::SYS_dup2);
     assert!(Call::Getpid as i64 == libc::SYS_getpid);
     assert!(Call::Sendmsg as i64 == libc::SYS_sendmsg);

@@ -4,6 +4,8 @@
 //! atomcheck does the rest from outside. The library also turns what needs no system call, the clock and
 //! random numbers, into calls that the filter sees.
 //!
+//! For `--affected` it also notes which functions run. `probes.rs` has that, with its own safety argument.
+//!
 //! To serve warm starts, it takes the place of `main`: the tool is loaded and relocated, and its static
 //! initialisers have run. Each job is then a child process that calls the real `main`.
 //!
@@ -65,6 +67,7 @@
 mod channel;
 #[cfg(not(shared_library))]
 mod layout_checks;
+mod probes;
 pub mod protocol;
 mod server;
 mod snapshot;

@@ -4,10 +4,10 @@ use core::ffi::{c_char, c_int, c_void};
 use core::sync::atomic::{AtomicPtr, Ordering};
 use core::{mem, ptr};
 
-use crate::channel;
 use crate::protocol::{self, REQUEST_BYTES, REQUEST_DESCRIPTORS, REQUEST_STRINGS};
 use crate::snapshot::Snapshot;
 use crate::sys::{self, Call};
+use crate::{channel, probes};
 
 pub type Strings = *const *const c_char;
 pub type Main = unsafe extern "C" fn(c_int, Strings, Strings) -> c_int;
@@ -27,6 +27,7 @@ pub fn instead_of(real_main: Main) -> Main {
 fn serve() -> Option<()> {
     // SAFETY: atomcheck sends no request to a process with a second thread.
     let mut snapshot = unsafe { Snapshot::take()? };
+    probes::keep_hits();
     channel::report([protocol::READY, 0, 0], None)?;
     let mut text = [0; REQUEST_BYTES];
     let mut last_job = None;
@@ -37,7 +38,10 @@ fn serve() -> Option<()> {
         if let Some(pid) = last_job {
             sys::waitid(sys::P_PID, pid, &mut sys::ChildInfo::default(), sys::WEXITED);
         }
-        let (pid, end) = request?.run(snapshot.stack_top())?;
+        let request = request?;
+        // SAFETY: the last job has ended, and atomcheck has read its hits.
+        unsafe { probes::forget_hits() };
+        let (pid, end) = request.run(snapshot.stack_top())?;
         last_job = Some(pid);
         let heap_mib = snapshot.used_heap_end().div_ceil(1 << 20) as i32;
         let outcome = match end.code {

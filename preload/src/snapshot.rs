@@ -206,6 +206,7 @@ fn writable_regions(layout: &[u8], holes: [Region; 2]) -> Option<[Region; MAX_RE
     for line in lines(layout) {
         let mut rest = range_of(line)?;
         match line.split(|byte| *byte == b' ').nth(1)? {
+            _ if crate::probes::own(&rest) => continue,
             [_, b'w', _, b'p'] if !line.ends_with(b" [stack]") => {}
             // Shared memory would carry one job's writes to the next, or to another process.
             [_, b'w', _, b's'] => return None,

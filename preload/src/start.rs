@@ -4,10 +4,10 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 use core::mem;
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use crate::channel;
 use crate::protocol::{self, FILTER_INSTRUCTIONS, INSTRUCTION_BYTES};
 use crate::server::{self, Main, Strings};
 use crate::sys::{self, Call};
+use crate::{channel, probes};
 
 type Variables = *mut *mut c_char;
 type StartMain = unsafe extern "C" fn(Main, c_int, Strings, usize, usize, usize, usize) -> c_int;
@@ -62,7 +62,7 @@ unsafe fn hide_from(mut entry: Variables) {
 
 fn take_role() -> Option<()> {
     let mut buffer = [0; size_of::<u64>() + FILTER_INSTRUCTIONS * INSTRUCTION_BYTES];
-    let (packet, [stdin, ..]) = channel::receive(&mut buffer)?;
+    let (packet, [first, second, ..]) = channel::receive(&mut buffer)?;
     let (role, filter) = packet.split_first_chunk()?;
     match install(filter) {
         Ok(listener) => {
@@ -72,14 +72,20 @@ fn take_role() -> Option<()> {
         }
         Err(errno) => channel::report([protocol::NOT_RECORDING, errno, 0], None)?,
     }
-    if u64::from_ne_bytes(*role) == protocol::SERVE {
+    let table_of_probes = if u64::from_ne_bytes(*role) == protocol::SERVE {
         IS_SERVER.store(true, Ordering::Relaxed);
+        first
     } else {
         // SAFETY: both descriptors are ours.
         unsafe {
-            sys::own_call(Call::Dup2, [stdin as usize, channel::SOCKET as usize]);
-            sys::own_call(Call::Close, [stdin as usize]);
+            sys::own_call(Call::Dup2, [first as usize, channel::SOCKET as usize]);
+            sys::own_call(Call::Close, [first as usize]);
         }
+        second
+    };
+    if table_of_probes >= 0 {
+        // SAFETY: the process has one thread, and the descriptor is ours.
+        unsafe { probes::install(table_of_probes) };
     }
     Some(())
 }
@@ -116,12 +122,15 @@ pub unsafe extern "C" fn __libc_start_main(
     stack_end: usize,
 ) -> c_int {
     let main = if IS_SERVER.load(Ordering::Relaxed) { server::instead_of(main) } else { main };
-    // SAFETY: the next definition is glibc's, which has this signature.
+    // SAFETY: the next definition is glibc's, which has this signature. Our call of `dlsym` has returned
+    // when its hit is forgotten.
     unsafe {
+        probes::keep_hits();
         let start = mem::transmute::<*const c_void, StartMain>(sys::dlsym(
             sys::RTLD_NEXT,
             c"__libc_start_main".as_ptr(),
         ));
+        probes::forget_hits();
         start(main, argc, argv, init, fini, loader_fini, stack_end)
     }
 }

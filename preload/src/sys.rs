@@ -9,13 +9,18 @@ use crate::protocol::{OWN_CALL, REQUEST_DESCRIPTORS};
 
 pub const RTLD_NEXT: isize = -1;
 pub const PROT_NONE: c_int = 0;
+pub const PROT_READ: c_int = 1;
+pub const PROT_EXEC: c_int = 4;
 pub const PROT_READ_WRITE: c_int = 3;
+pub const MAP_SHARED: c_int = 1;
 pub const MAP_PRIVATE_ANONYMOUS: c_int = 0x22;
 pub const MAP_NORESERVE: c_int = 0x4000;
 pub const MAP_POPULATE: c_int = 0x8000;
 pub const MAP_STACK: c_int = 0x20000;
 pub const MADV_DONTNEED: c_int = 4;
 pub const MADV_HUGEPAGE: c_int = 14;
+pub const MADV_POPULATE_WRITE: c_int = 23;
+pub const SEEK_END: usize = 2;
 pub const RLIMIT_STACK: c_int = 3;
 pub const CLONE_VM: c_int = 0x100;
 pub const CLONE_VFORK: c_int = 0x4000;
@@ -37,6 +42,8 @@ pub const SECCOMP_FILTER_FLAG_TSYNC_ESRCH: usize = 16;
 pub enum Call {
     Open = 2,
     Close = 3,
+    Lseek = 8,
+    Mprotect = 10,
     Dup2 = 33,
     Getpid = 39,
     Sendmsg = 46,
@@ -119,10 +126,28 @@ pub struct ChildInfo {
     rest: [c_int; 25],
 }
 
+/// The start of `struct r_debug`.
+#[repr(C)]
+pub struct LoadedFiles {
+    version: c_int,
+    pub first: *const LoadedFile,
+}
+
+/// The start of `struct link_map`.
+#[repr(C)]
+pub struct LoadedFile {
+    pub base: usize,
+    pub name: *const c_char,
+    dynamic: usize,
+    pub next: *const LoadedFile,
+}
+
 #[link(name = "c")]
 unsafe extern "C" {
     /// `setenv` and `unsetenv` write it.
     pub static mut environ: *const *const c_char;
+
+    pub static _r_debug: LoadedFiles;
 
     pub safe fn _exit(status: c_int) -> !;
     pub safe fn getrlimit(resource: c_int, soft_and_hard: &mut [usize; 2]) -> c_int;

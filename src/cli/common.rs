@@ -10,9 +10,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, anyhow, bail};
 
 use super::Exit;
+use super::affected::RebuildNotice;
 use super::explain::{Explainer, RecorderNotice};
 use crate::amdgpu::audit;
-use crate::engine::{self, Engine, EngineChoice, Limits, Settings, interrupt};
+use crate::engine::survey::Baseline;
+use crate::engine::{self, EarlierBuilds, Engine, EngineChoice, Limits, Settings, interrupt};
 use crate::review::golden;
 use crate::runner::{self, FileCheckChoice, LastFailures, Runner};
 use crate::shell::quote;
@@ -63,6 +65,17 @@ pub struct Compiler {
     /// Neither read nor write the cache
     #[arg(long)]
     no_cache: bool,
+
+    /// After a rebuild, reuse the output of each command that executed nothing that has changed
+    #[arg(long, env = "ATOMCHECK_AFFECTED", value_parser = clap::builder::FalseyValueParser::new())]
+    affected: bool,
+
+    /// Run every command, and report each output that --affected would have wrongly reused
+    #[arg(long, conflicts_with = "no_cache")]
+    verify_affected: bool,
+
+    #[arg(skip)]
+    pub survey: Option<Baseline>,
 
     /// Start llc and opt afresh for every job
     #[arg(long)]
@@ -212,7 +225,14 @@ impl Compiler {
             cache_dir: engine::cache_dir().filter(|_| !self.no_cache),
             warm_start: !self.no_warm_start,
             limits,
+            earlier_builds: match self.survey {
+                Some(baseline) => EarlierBuilds::Survey(baseline),
+                None if self.verify_affected => EarlierBuilds::Verify,
+                None if self.affected => EarlierBuilds::Reuse,
+                None => EarlierBuilds::Ignore,
+            },
         });
+        let engine = engine.with_listener(RebuildNotice::default());
         let engine = engine.with_listener(RecorderNotice::default());
         Ok(if self.explain { engine.with_listener(Explainer::default()) } else { engine })
     }
@@ -226,6 +246,10 @@ impl Compiler {
             ..Default::default()
         };
         engine::Toolchain::choose(&request, &self.engine().ok()?).ok()?.version.major()
+    }
+
+    pub fn uses_cache(&self) -> bool {
+        !self.no_cache
     }
 
     /// The flags, each followed by a space, with which another command uses the same compiler.

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 
 use super::terminal;
 use crate::engine::decision::{
-    Caching, Decision, Ineligible, Launch, Listener, Miss, NotCached, NotWarm, Unrecordable,
+    Caching, Decision, Ineligible, Launch, Listener, Miss, NotCached, NotWarm, Reuse, Unrecordable,
 };
 use crate::engine::{Job, Status, Stdin};
 use crate::shell::quote;
@@ -20,12 +20,16 @@ pub struct Explainer(Mutex<Vec<(String, Decision)>>);
 
 impl Listener for Explainer {
     fn served(&self, job: &Job<'_>, decision: &Decision) {
-        let mut words: Vec<String> = job.argv.iter().map(quote).collect();
-        if let Stdin::File(path) = job.stdin {
-            words.push(format!("< {}", quote(path)));
-        }
-        lock(&self.0).push((words.join(" "), decision.clone()));
+        lock(&self.0).push((command_line(job), decision.clone()));
     }
+}
+
+pub fn command_line(job: &Job<'_>) -> String {
+    let mut words: Vec<String> = job.argv.iter().map(quote).collect();
+    if let Stdin::File(path) = job.stdin {
+        words.push(format!("< {}", quote(path)));
+    }
+    words.join(" ")
 }
 
 impl Drop for Explainer {
@@ -76,6 +80,9 @@ fn no_recorder(why: &str) -> String {
 fn reasons(decision: &Decision) -> Vec<String> {
     let (launch, caching) = match decision {
         Decision::Cached => return vec!["cached".into()],
+        Decision::Unaffected => return vec!["unaffected by the rebuild".into()],
+        Decision::Verified(Reuse::Right) => return vec!["ran, and did as recorded".into()],
+        Decision::Verified(Reuse::Wrong) => return vec!["ran, and did not do as recorded".into()],
         Decision::NoShortcut(why) => {
             return vec![format!("started cold and not cached ({})", ineligible(why))];
         }
@@ -129,13 +136,16 @@ fn not_warm(why: &NotWarm) -> String {
     }
 }
 
-fn miss(why: &Miss) -> String {
+pub fn miss(why: &Miss) -> String {
     match why {
         Miss::Build => "a new build of the tool or its libraries".into(),
         Miss::Environment => "a new environment".into(),
         Miss::ArgumentsOrInput => "new arguments or input".into(),
         Miss::File(path) => format!("{} has changed", quote(path)),
         Miss::Moved => "its result depends on a folder that has moved".into(),
+        Miss::FunctionsUnknown => "there was no record of the functions executed".into(),
+        Miss::Affected(cause) => crate::report::affected::describe(cause),
+        Miss::Indivisible(file, why) => format!("{file} {why}"),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line: a file per command, and the only code that prints or picks an exit status.
 
+mod affected;
 mod audit;
 mod cache;
 mod common;
@@ -53,6 +54,8 @@ enum Command {
     Run(run::Args),
     /// Show a test's commands and their whole output, or debug its compiler
     Show(show::Args),
+    /// List the functions that a rebuild has changed, and the tests that run each
+    Affected(affected::Args),
     /// Regenerate CHECK lines and golden digests
     Update(update::Args),
     /// Show what changed in the CHECK lines, each distinct change once
@@ -161,6 +164,7 @@ fn dispatch(Cli { command, color }: Cli) -> anyhow::Result<Exit> {
     match command {
         Command::Run(args) => run::main(args, run::Voice::Atomcheck),
         Command::Show(args) => show::main(args),
+        Command::Affected(args) => affected::main(args),
         Command::Update(args) => update::main(args),
         Command::Diff(args) => diff::main(args),
         Command::Audit(args) => audit::main(args),

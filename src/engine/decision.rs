@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use affected::{Change, Unsupported};
+
 use super::job::{Job, Status};
 
 /// Hears how each job was served, on the thread that ran it.
@@ -14,6 +16,10 @@ pub trait Listener: Send + Sync {
 pub enum Decision {
     /// The cache had the output.
     Cached,
+    /// An earlier build's output stands, because the job executed nothing that has changed since.
+    Unaffected,
+    /// It ran although there was an output to reuse.
+    Verified(Reuse),
     /// It started plainly, and the cache was not asked.
     NoShortcut(Ineligible),
     Ran(Launch, Caching),
@@ -25,6 +31,8 @@ impl Decision {
         !matches!(
             self,
             Self::Cached
+                | Self::Unaffected
+                | Self::Verified(Reuse::Right)
                 | Self::Ran(_, Caching::Stored(_) | Caching::NotStored(NotCached::TurnedOff))
         )
     }
@@ -37,6 +45,12 @@ impl Decision {
             _ => None,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reuse {
+    Right,
+    Wrong,
 }
 
 /// Why neither the cache nor a warm start applies.
@@ -97,6 +111,21 @@ pub enum Miss {
     File(PathBuf),
     /// It was recorded in another folder, on which its result depends.
     Moved,
+    /// Its output is stored without the functions that it executed.
+    FunctionsUnknown,
+    /// Under an earlier build it executed something that has changed.
+    Affected(Box<Cause>),
+    /// The functions of this file cannot be told apart.
+    Indivisible(String, Unsupported),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    pub change: Change,
+    /// Of the function, unless it was removed, or of the file.
+    pub name: Option<String>,
+    /// Why the file is compared as a whole.
+    pub obstacle: Option<Unsupported>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

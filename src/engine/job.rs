@@ -45,6 +45,11 @@ pub enum Start {
     Plain,
 }
 
+impl Start {
+    /// For a job that is expected to crash.
+    pub const DOOMED: Self = Self::NewProcess(0);
+}
+
 /// One external command.
 #[derive(Clone, Copy, Debug)]
 pub struct Job<'a> {
@@ -62,6 +67,8 @@ pub struct Job<'a> {
     /// The folders that are elsewhere in another checkout, such as the sources and the build. The cache
     /// knows a path by its place in one of them, so their order must not vary.
     pub roots: &'a [PathBuf],
+    /// The test whose command it is.
+    pub test: Option<&'a Path>,
 }
 
 impl<'a> Job<'a> {

@@ -5,6 +5,8 @@
 #[cfg(warm_start)]
 mod addresses;
 #[cfg(warm_start)]
+mod builds;
+#[cfg(warm_start)]
 mod cache;
 #[cfg(warm_start)]
 mod contents;
@@ -23,6 +25,7 @@ mod shortcuts;
 mod slots;
 mod stamp;
 mod store;
+pub mod survey;
 #[cfg(warm_start)]
 mod tool;
 mod toolchain;
@@ -35,7 +38,7 @@ use std::time::Duration;
 
 pub(crate) use embedded::BACKENDS;
 
-use self::decision::{Decision, Ineligible, Launch, Listener};
+use self::decision::{Decision, Ineligible, Launch, Listener, Reuse};
 pub use self::job::{Job, Output, Program, Start, Status, Stdin};
 pub use self::process::Limits;
 pub use self::refusal::REFUSAL_MARK;
@@ -62,6 +65,20 @@ pub struct Settings {
     pub cache_dir: Option<PathBuf>,
     pub warm_start: bool,
     pub limits: Limits,
+    pub earlier_builds: EarlierBuilds,
+}
+
+/// What is done with the outputs of a tool's earlier builds. All but `Ignore` record executed functions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EarlierBuilds {
+    #[default]
+    Ignore,
+    /// They answer the jobs that executed nothing that has changed since.
+    Reuse,
+    /// Every job runs, and is compared with what `Reuse` would have given.
+    Verify,
+    /// No compiler runs. They answer every job, to find which tests execute what has changed.
+    Survey(survey::Baseline),
 }
 
 /// How the jobs so far were served.
@@ -73,6 +90,10 @@ pub struct Counters {
     pub warm: u64,
     /// Jobs answered by the cache.
     pub cached: u64,
+    /// Jobs answered with the output of an earlier build. They are not among `cached`.
+    pub unaffected: u64,
+    /// Jobs that ran, and did not do what the cache or an earlier build's output says.
+    pub wrongly_reusable: u64,
 }
 
 /// Runs external commands. One engine serves all threads; dropping it ends its helper processes.
@@ -114,7 +135,9 @@ impl Engine {
             listener.served(job, &decision);
         }
         let mut counters = lock(&self.counters);
-        counters.cached += u64::from(output.cached);
+        counters.cached += u64::from(decision == Decision::Cached);
+        counters.unaffected += u64::from(decision == Decision::Unaffected);
+        counters.wrongly_reusable += u64::from(decision == Decision::Verified(Reuse::Wrong));
         counters.started += u64::from(!output.cached);
         counters.warm += u64::from(matches!(decision, Decision::Ran(Launch::Warm, _)));
         output
@@ -122,6 +145,11 @@ impl Engine {
 
     pub fn counters(&self) -> Counters {
         *lock(&self.counters)
+    }
+
+    /// What the jobs so far have shown under [`EarlierBuilds::Survey`].
+    pub fn survey(&self) -> Vec<survey::ToolSurvey> {
+        self.shortcuts.survey()
     }
 
     fn ask_version(&self, llc: &Program) -> Output {
@@ -137,6 +165,7 @@ impl Engine {
             timeout: Some(Duration::from_secs(60)),
             start: Start::Any,
             roots: &[],
+            test: None,
         };
         self.shortcuts.version(&job).unwrap_or_else(|| start_plainly(&job, self.limits))
     }

@@ -15,6 +15,10 @@ impl Shortcuts {
         Err(Ineligible::NoRecorder("it needs x86-64 Linux with glibc".into()))
     }
 
+    pub fn survey(&self) -> Vec<super::survey::ToolSurvey> {
+        Vec::new()
+    }
+
     pub fn version(&self, _: &Job<'_>) -> Option<Output> {
         None
     }

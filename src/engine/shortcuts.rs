@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::sync::{Mutex, OnceLock};
 
+use affected::{Build, Executed};
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
@@ -16,6 +17,7 @@ use super::preloaded::Library;
 use super::process::Limits;
 use super::record::{Change, Record, Trace};
 use super::store::Store;
+use super::survey::ToolSurvey;
 use super::tool::{InspectedTools, Tool};
 use super::warm::WarmStarts;
 use super::{Settings, refusal, start_plainly};
@@ -41,6 +43,7 @@ pub struct Run {
     pub launch: Launch,
     /// An error unless another start would do the same, wherever the record holds.
     pub record: Result<Record, NotCached>,
+    pub executed: Option<Executed>,
 }
 
 impl Run {
@@ -60,7 +63,7 @@ impl Shortcuts {
             tools: InspectedTools::default(),
             contents: Contents::new(memos.clone()),
             memos,
-            cache: cache_dir.map(OutputCache::new),
+            cache: cache_dir.map(|dir| OutputCache::new(dir, settings.earlier_builds)),
             warm_starts: settings.warm_start.then(WarmStarts::default),
             printing_addresses: Mutex::default(),
         }
@@ -72,11 +75,16 @@ impl Shortcuts {
         }
         let library = self.library()?;
         let tool = &self.tools.recognise(job, library)?;
-        let run = || Attempt { shortcuts: self, library, job, tool }.run();
+        let run =
+            |probed: Option<&Build>| Attempt { shortcuts: self, library, job, tool, probed }.run();
         Ok(match &self.cache {
             Some(cache) => cache.answer(job, tool, &self.contents, run),
-            None => run().without_cache(NotCached::TurnedOff),
+            None => run(None).without_cache(NotCached::TurnedOff),
         })
+    }
+
+    pub fn survey(&self) -> Vec<ToolSurvey> {
+        self.cache.as_ref().map(OutputCache::survey).unwrap_or_default()
     }
 
     /// What a tool prints for `--version`, which does not depend on the environment.
@@ -112,9 +120,11 @@ struct Attempt<'a> {
     library: &'a Library,
     job: &'a Job<'a>,
     tool: &'a Tool,
+    /// The tool's functions, if those that the job executes are to be recorded.
+    probed: Option<&'a Build>,
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
     fn run(&self) -> Run {
         let mut trace = self.trace();
         let (mut run, sighting) = match self.start_warm(&mut trace) {
@@ -122,7 +132,7 @@ impl Attempt<'_> {
             Err(why) => {
                 trace.undo();
                 trace = self.trace();
-                let run = self.start_new_process(&mut trace, why);
+                let run = self.start_cold(&mut trace, why);
                 let sighting = self.sighting(&run, |number| self.tool.classify(number));
                 (run, sighting)
             }
@@ -151,7 +161,7 @@ impl Attempt<'_> {
     }
 
     fn start_warm(&self, trace: &mut Trace<'_>) -> Result<(Run, Sighting), NotWarm> {
-        let Self { shortcuts, library, job, tool } = self;
+        let Self { shortcuts, library, job, tool, .. } = self;
         let warm_starts = shortcuts.warm_starts.as_ref().ok_or(NotWarm::TurnedOff)?;
         if job.start != Start::Any {
             return Err(NotWarm::NewProcessAsked);
@@ -163,6 +173,21 @@ impl Attempt<'_> {
         let run = self.conclude(output, Launch::Warm, trace);
         let sighting = self.sighting(&run, |number| mappings.classify(number));
         Ok((run, sighting))
+    }
+
+    /// A crash that is reported is that of a process without probes.
+    fn start_cold(&self, trace: &mut Trace<'a>, why: NotWarm) -> Run {
+        if why == NotWarm::DiedBySignal || self.job.start == Start::DOOMED {
+            trace.probed = None;
+        }
+        let run = self.start_new_process(trace, why);
+        let has_crashed = matches!(run.output.status, Status::Signalled(_));
+        if !has_crashed || trace.probed.is_none() || !trace.can_undo() {
+            return run;
+        }
+        trace.undo();
+        *trace = self.trace();
+        self.start_cold(trace, NotWarm::DiedBySignal)
     }
 
     fn start_new_process(&self, trace: &mut Trace<'_>, why: NotWarm) -> Run {
@@ -188,7 +213,7 @@ impl Attempt<'_> {
         });
         let record =
             if is_disk_full { Err(NotCached::Ended(output.status.clone())) } else { record };
-        Run { output, launch, record }
+        Run { output, launch, record, executed: trace.executed.take() }
     }
 
     fn sighting(&self, run: &Run, classify: impl Fn(u64) -> Sighting) -> Sighting {
@@ -197,8 +222,10 @@ impl Attempt<'_> {
         products.flat_map(addresses::hex_numbers).map(classify).max().unwrap_or(Sighting::None)
     }
 
-    fn trace(&self) -> Trace<'_> {
-        Trace::new(self.job.cwd, &self.shortcuts.contents)
+    fn trace(&self) -> Trace<'a> {
+        let mut trace = Trace::new(self.job.cwd, &self.shortcuts.contents);
+        trace.probed = self.probed;
+        trace
     }
 
     /// The same for each run of a RUN line, wherever its temporary files are.

@@ -10,7 +10,7 @@ pub fn report(results: &Results) -> Value {
         "__version__": [22, 0, 0],
         "elapsed": results.elapsed.as_secs_f64(),
         "compiler": results.compiler,
-        "commands": { "started": results.jobs.started, "warm": results.jobs.warm, "cached": results.jobs.cached },
+        "commands": { "started": results.jobs.started, "warm": results.jobs.warm, "cached": results.jobs.cached, "unaffected": results.jobs.unaffected, "wrongly_reusable": results.jobs.wrongly_reusable },
         "left_out": results.skipped,
         "tests": results.tests().map(test).collect::<Value>(),
     })

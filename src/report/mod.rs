@@ -1,5 +1,6 @@
 //! The results of the commands as data, and their views: text, JSON, JUnit and GitHub annotations.
 
+pub mod affected;
 pub mod audit;
 mod excerpt;
 mod finding;

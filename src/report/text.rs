@@ -188,12 +188,13 @@ impl Report<'_> {
         };
         writeln!(
             f,
-            "{} in {:.2} s {FAINT}({}; {} started, {} cached){FAINT:#}",
+            "{} in {:.2} s {FAINT}({}; {} started, {} cached{}){FAINT:#}",
             list(tally.into_iter().map(describe), usize::MAX),
             elapsed.as_secs_f64(),
             count(*run_lines, "RUN line"),
             count(jobs.started as usize, "command"),
             grouped(jobs.cached as usize),
+            super::affected::unaffected(jobs),
         )
     }
 }

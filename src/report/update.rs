@@ -188,12 +188,13 @@ impl Text<'_> {
             |(status, number)| format!("{0}{1} {status}{0:#}", style_of(status), grouped(number));
         writeln!(
             f,
-            "{}: {} in {:.2} s {FAINT}({} started, {} cached){FAINT:#}",
+            "{}: {} in {:.2} s {FAINT}({} started, {} cached{}){FAINT:#}",
             count(tests.len(), "test"),
             list(tally.map(describe), usize::MAX),
             elapsed.as_secs_f64(),
             count(jobs.started as usize, "command"),
             grouped(jobs.cached as usize),
+            super::affected::unaffected(jobs),
         )?;
         if let Some(removed) = describe_removed(tests.iter().flat_map(|(_, it)| &it.removed)) {
             writeln!(f, "  {removed}")?;

@@ -150,6 +150,7 @@ impl Prepared<'_> {
             suite_path: folder.environment.get("PATH").unwrap_or_default(),
             state,
             pipefail: folder.pipefail,
+            test: &self.test.path,
             roots: [suite.movable_roots(), std::slice::from_ref(&self.workspace.private)].concat(),
             timeout: self.timeout.into_iter().chain(self.time_limit).min(),
         }

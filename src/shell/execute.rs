@@ -75,6 +75,7 @@ pub struct Shell<'a> {
     pub timeout: Option<Duration>,
     /// See [`Job::roots`].
     pub roots: Vec<PathBuf>,
+    pub test: &'a Path,
 }
 
 /// Where a stage stands in its pipeline.
@@ -278,8 +279,9 @@ impl Shell<'_> {
             stdin,
             merge_stderr: streams.are_merged(),
             timeout: self.timeout,
-            start: if is_doomed { Start::NewProcess(0) } else { start },
+            start: if is_doomed { Start::DOOMED } else { start },
             roots: &self.roots,
+            test: Some(self.test),
         };
         checker.allow(stage.command.position, &job)?;
         Ok(self.engine.execute(&job))

@@ -118,6 +118,7 @@ impl TestProgram {
             timeout,
             start: Start::Plain,
             roots: &[],
+            test: None,
         })
     }
 }

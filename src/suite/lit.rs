@@ -261,6 +261,7 @@ impl<'a> Lit<'a> {
             timeout: Some(TIMEOUT),
             start: Start::Plain,
             roots: &[],
+            test: None,
         });
         let answer = fs::read(file("answer.json")).map_err(|_| {
             format!("{} {}\n{}", self.program.display(), output.status, last_error(&output.stdout))

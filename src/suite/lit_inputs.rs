@@ -96,6 +96,7 @@ impl Command {
             timeout: Some(timeout),
             start: Start::Plain,
             roots: &[],
+            test: None,
         });
         let status = match output.status {
             Status::Exited(code) => code,

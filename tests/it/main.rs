@@ -1,5 +1,6 @@
 //! Drives the real executables in temporary projects.
 
+mod affected;
 mod agreement;
 mod as_lit;
 mod audit;

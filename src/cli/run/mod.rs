@@ -150,7 +150,8 @@ pub fn main(mut args: Args, voice: Voice) -> anyhow::Result<Exit> {
     if has_failed && args.ignore_fail {
         terminal::note("Tests failed, but --ignore-fail makes the exit status 0.");
     }
-    let exit = Exit::failure_if(has_failed && !args.ignore_fail);
+    let exit =
+        Exit::failure_if((has_failed && !args.ignore_fail) || results.jobs.wrongly_reusable > 0);
     Ok(exit.considering(&results.skipped).unless_interrupted())
 }
 

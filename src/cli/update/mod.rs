@@ -122,7 +122,8 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
         })?,
         Format::Json => terminal::print_json(&skipped.added_to(&updates.json()))?,
     }
-    Ok(Exit::failure_if(updates.has_failures()).considering(&skipped).unless_interrupted())
+    let has_failed = updates.has_failures() || updates.jobs.wrongly_reusable > 0;
+    Ok(Exit::failure_if(has_failed).considering(&skipped).unless_interrupted())
 }
 
 impl Args {

@@ -30,6 +30,8 @@ static PROCESSOR: LazyLock<Vec<String>> =
     LazyLock::new(|| lines_of("/proc/cpuinfo", &["vendor_id", "cpu family", "model", "flags"]));
 
 pub struct Key {
+    /// The same for every build of the tool.
+    pub program: Digest,
     pub build: Digest,
     /// The environment and the user.
     pub setting: Digest,
@@ -81,6 +83,7 @@ impl Key {
             keyed.map(|(name, value)| (name, roots.without(value))).collect();
         variables.sort_unstable();
         Ok(Self {
+            program: digest_of(&program),
             build: tool.content_digest(contents).ok_or(NotCached::ChangedWhileRunning)?,
             setting: digest_of(&(variables, &*USER)),
             command: digest_of(&(program, argv, folder, streams, operands, processor, job.start)),
@@ -98,15 +101,28 @@ impl Key {
     }
 
     pub fn exact(&self) -> Digest {
-        self.with_source(("whole", self.source.as_ref().map(|source| source.whole)))
+        self.exact_under(self.build)
     }
 
     pub fn commentless(&self) -> Option<Digest> {
-        Some(self.with_source(("code", Some(self.source.as_ref()?.code?))))
+        self.commentless_under(self.build)
     }
 
-    fn with_source(&self, source: (&str, Option<Digest>)) -> Digest {
-        digest_of(&(RULES, self.build, self.setting, self.command, source))
+    /// The keys that the job's entry may have had with another build of its tool.
+    pub fn all_under(&self, build: Digest) -> impl Iterator<Item = Digest> {
+        self.commentless_under(build).into_iter().chain([self.exact_under(build)])
+    }
+
+    fn exact_under(&self, build: Digest) -> Digest {
+        self.with_source(build, ("whole", self.source.as_ref().map(|source| source.whole)))
+    }
+
+    fn commentless_under(&self, build: Digest) -> Option<Digest> {
+        Some(self.with_source(build, ("code", Some(self.source.as_ref()?.code?))))
+    }
+
+    fn with_source(&self, build: Digest, source: (&str, Option<Digest>)) -> Digest {
+        digest_of(&(RULES, build, self.setting, self.command, source))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Starting a tool with the library of `preload/` inside it.
 
 mod channel;
+mod probes;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -11,6 +12,7 @@ use preload::protocol;
 use rustix::fs::MemfdFlags;
 
 pub use self::channel::{ANSWER_TIMEOUT, Channel, LibraryReport, Patience};
+pub use self::probes::ProbeTable;
 use super::decision::NotCached;
 use super::job::{Job, Output};
 use super::process::{self, Limits, Pipes};
@@ -42,7 +44,10 @@ impl Library {
     /// Starts `job` as a new process, and records it in `trace`.
     pub fn run(&self, job: &Job<'_>, limits: Limits, trace: &mut Trace<'_>) -> io::Result<Output> {
         let (streams, [stdin, stdout, stderr]) = Pipes::open(job)?;
-        let (channel, theirs) = Channel::open(protocol::RUN, &[stdin.as_fd()])?;
+        let probes = trace.probed.map(ProbeTable::new).transpose()?;
+        let attached =
+            Vec::from_iter([stdin.as_fd()].into_iter().chain(probes.iter().map(AsFd::as_fd)));
+        let (channel, theirs) = Channel::open(protocol::RUN, &attached)?;
         drop(stdin);
         let mut child = process::command(job)
             .env(VARIABLE, self.ahead_of(job))
@@ -56,6 +61,8 @@ impl Library {
         })?;
         let listener = listener.map_err(|why| trace.lose_track(NotCached::NoRecorder(why))).ok();
         let mut recorded = Recorded { child, listener: listener.as_ref(), trace };
-        process::supervise(&mut recorded, streams, job, limits)
+        let output = process::supervise(&mut recorded, streams, job, limits)?;
+        probes.inspect(|probes| probes.read_into(trace));
+        Ok(output)
     }
 }

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use affected::{Build, Executed};
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
@@ -33,6 +34,9 @@ const HARMLESS_PATHS: &[&str] = &[
 const MOST_PATHS: usize = 100_000;
 
 pub struct Trace<'a> {
+    /// The functions whose calls are to be recorded, and then those that were called.
+    pub probed: Option<&'a Build>,
+    pub executed: Option<Executed>,
     folder: &'a Path,
     contents: &'a Contents,
     record: Record,
@@ -65,6 +69,8 @@ impl<'a> Trace<'a> {
     /// For a job that starts in `folder`.
     pub fn new(folder: &'a Path, contents: &'a Contents) -> Self {
         Self {
+            probed: None,
+            executed: None,
             folder,
             contents,
             record: Record::default(),

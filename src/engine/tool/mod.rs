@@ -56,7 +56,7 @@ pub struct Tool {
     /// Where the executable ends, if it has a fixed address.
     fixed_end: Option<u64>,
     /// The executable first.
-    files: Vec<(PathBuf, Stamp)>,
+    pub files: Vec<(PathBuf, Stamp)>,
     content_digest: OnceLock<Option<Digest>>,
     is_built_on_llvm: OnceLock<bool>,
 }

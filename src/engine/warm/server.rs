@@ -15,7 +15,9 @@ use crate::engine::addresses::ServerMappings;
 use crate::engine::decision::{NotCached, NotWarm};
 use crate::engine::interrupt;
 use crate::engine::job::{Job, Output, Status};
-use crate::engine::preloaded::{self, ANSWER_TIMEOUT, Channel, Library, LibraryReport, Patience};
+use crate::engine::preloaded::{
+    self, ANSWER_TIMEOUT, Channel, Library, LibraryReport, Patience, ProbeTable,
+};
 use crate::engine::process::{self, Child, Limits, Pipes};
 use crate::engine::record::{CallListener, Recorded, Trace};
 use crate::engine::tool::Tool;
@@ -35,6 +37,7 @@ pub struct Server {
     pub channel: Channel,
     /// Of the filter that the server hands down to its jobs.
     listener: Option<CallListener>,
+    probes: Option<ProbeTable>,
     /// Why none of its jobs has a complete record.
     flaw: Option<NotCached>,
     /// Whether it takes another request.
@@ -52,7 +55,9 @@ impl Server {
         library: &Library,
         trace: &mut Trace<'_>,
     ) -> Result<Self, NotWarm> {
-        let (channel, theirs) = Channel::open(protocol::SERVE, &[])?;
+        let probes = trace.probed.map(ProbeTable::new).transpose()?;
+        let attached = probes.as_ref().map(AsFd::as_fd);
+        let (channel, theirs) = Channel::open(protocol::SERVE, attached.as_slice())?;
         let (printed, output) = io::pipe()?;
         let preloaded = std::env::join_paths(
             [library.path.as_ref()].into_iter().chain(job.program.library.as_deref()),
@@ -73,7 +78,7 @@ impl Server {
         drop(command);
         let mappings = ServerMappings::default();
         let mut server =
-            Self { process, channel, listener: None, flaw: None, is_ready: true, mappings };
+            Self { process, channel, listener: None, probes, flaw: None, is_ready: true, mappings };
         match server.channel.await_listener()? {
             Ok(listener) => server.listener = Some(listener),
             // A compiler writes only its output, so it can run again with nothing undone.
@@ -157,6 +162,7 @@ impl Server {
             self.is_ready = end.kind == protocol::EXITED && !trace.may_leave_process();
             self.mappings.heap.end = u64::from(end.heap_mib.unsigned_abs()) << 20;
         }
+        self.probes.iter().for_each(|probes| probes.read_into(trace));
         Ok(output)
     }
 }

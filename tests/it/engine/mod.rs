@@ -69,6 +69,7 @@ impl Call {
             timeout: Some(self.timeout),
             start: Start::Any,
             roots: &[],
+            test: None,
         }
     }
 
@@ -88,6 +89,7 @@ fn engine(cache_dir: Option<PathBuf>, starts: Starts) -> Engine {
         cache_dir,
         warm_start: starts == Starts::Warm,
         limits: Limits { output: 8 << 20, memory: 200 << 20 },
+        ..Settings::default()
     })
 }
 

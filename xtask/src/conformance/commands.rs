@@ -61,6 +61,7 @@ impl Side<'_> {
             timeout: Some(Duration::from_secs(900)),
             start: Start::Any,
             roots: &[],
+            test: None,
         })
     }
 }
