@@ -122,7 +122,7 @@ impl Workspace<'_> {
         }
         // Lines that overlap run in the private folder, where an unforeseen file shows.
         let shared = self.shared.as_ref().filter(|_| schedule.chains.len() == 1);
-        state.cwd.clone_from(shared.unwrap_or(&self.private));
+        state.start_in(shared.unwrap_or(&self.private));
         fs::create_dir_all(&state.cwd)?;
         if schedule.effects != Effects::None {
             fs::create_dir_all(self.output())?;

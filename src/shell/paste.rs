@@ -25,7 +25,7 @@ impl Shell<'_> {
     pub fn pasteable(&self, list: &List) -> String {
         let effects = Effects::of(list, self.state.temporary());
         let mut setup = Vec::new();
-        if effects == Effects::Unknown {
+        if effects == Effects::Unknown || self.state.has_changed_folder() {
             setup.push(format!("cd {}", quote(&self.state.cwd)));
         }
         let variables = self.state.environment.variables().iter();
@@ -41,6 +41,7 @@ impl Shell<'_> {
         }
         let line = list.spell(|command| self.pasteable_words(command));
         match (setup.is_empty(), list.pipelines.len()) {
+            (_, 0) => ":".into(),
             (true, _) => line,
             (false, 1) => format!("({} && {line})", setup.join(" && ")),
             (false, _) => format!("({} && {{ {line}; }})", setup.join(" && ")),
@@ -51,10 +52,14 @@ impl Shell<'_> {
     pub fn pasteable_words(&self, command: &Command) -> String {
         let invocation = Invocation::of(command);
         let program = command.words.len().saturating_sub(invocation.argv.len());
+        let is_simple_echo = (invocation.argv.iter().map(|word| word.as_encoded_bytes()))
+            .all(|word| !word.starts_with(b"-") && !word.contains(&b'\\'));
         let spell = |(index, word): (usize, &Word)| {
             let is_program = index == program || (index < program && word.text == "not");
             let found = is_program.then(|| self.program(&word.text, &invocation));
             match found {
+                // A shell's own may read flags and escapes otherwise.
+                Some(_) if word.text == "echo" && !is_simple_echo => "env echo".into(),
                 Some(Some(found)) => spell_program(&word.text, &found),
                 Some(None) if invocation.name() == "FileCheck" && index == program => {
                     format!("{} filecheck", quote(std::env::current_exe().unwrap_or_default()))

@@ -48,6 +48,8 @@ impl Environment {
 #[derive(Clone, Debug)]
 pub struct State {
     pub cwd: PathBuf,
+    /// Where the test began.
+    first_cwd: PathBuf,
     pub environment: Environment,
     /// The stack of `pushd` and `popd`.
     pub(super) directories: Vec<PathBuf>,
@@ -62,7 +64,23 @@ impl State {
     /// It starts in `scratch`.
     pub fn new(scratch: PathBuf, temporary: PathBuf, environment: Environment) -> Self {
         let (directories, limits) = Default::default();
-        Self { cwd: scratch.clone(), environment, directories, limits, scratch, temporary }
+        Self {
+            cwd: scratch.clone(),
+            first_cwd: scratch.clone(),
+            environment,
+            directories,
+            limits,
+            scratch,
+            temporary,
+        }
+    }
+
+    pub fn start_in(&mut self, folder: &Path) {
+        (self.cwd, self.first_cwd) = (folder.to_owned(), folder.to_owned());
+    }
+
+    pub(super) fn has_changed_folder(&self) -> bool {
+        self.cwd != self.first_cwd
     }
 
     pub(super) fn temporary(&self) -> &Path {

@@ -101,6 +101,16 @@ fn temporary_files_stay_where_lit_keeps_them_and_no_run_sees_the_last_ones() {
 }
 
 #[test]
+fn a_printed_command_keeps_the_folder_and_the_echo_of_its_test() {
+    let project = Project::new();
+    let test = "RUN: mkdir -p %t\nRUN: cd %t\nRUN: %if never %{ x %}\nRUN: echo -e 'a\\nb' > two\n\
+                RUN: sort -r two | FileCheck %s --match-full-lines\nCHECK: b\nCHECK-NEXT: a";
+    let shown = project.write("a.test", test).atomcheck("show a.test").exits(0);
+    let statuses: Vec<_> = paste(&project, &shown).iter().map(|it| it.status).collect();
+    assert_eq!(statuses, [Some(0); 5]);
+}
+
+#[test]
 fn two_runs_of_one_test_do_not_share_its_files() {
     let project = Project::new();
     project.write("a.test", "RUN: mkdir %t\nRUN: sleep 0.2\nRUN: rmdir %t");
