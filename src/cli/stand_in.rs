@@ -3,16 +3,19 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, ensure};
-use update_tool::{CommandLine, Mode, Request, Script};
+use anyhow::{Context, anyhow, bail, ensure};
+use bstr::ByteSlice;
+use testfile::checkout;
+use update_tool::{CommandLine, Mode, Release, Request, Script};
 
 use super::common::{Compiler, LLVM_BIN_VARIABLE, Selection};
 use super::progress::Progress;
 use super::{Exit, terminal};
 use crate::engine::{self, Engine, Toolchain, ToolchainRequest};
+use crate::files;
 use crate::shell::Tools;
 use crate::suite::Test;
-use crate::update::{Options, TestUpdate};
+use crate::update::{self, Options, TestUpdate};
 
 /// The script that the executable was called as.
 pub fn script() -> Option<Script> {
@@ -28,6 +31,9 @@ pub fn main(script: Script) -> anyhow::Result<Exit> {
     let line = CommandLine::parse(script, &words)?;
     if line.help {
         return terminal::print(update_tool::usage(script)).map(|()| Exit::Success);
+    }
+    if script == Script::Mlir {
+        return filter_mlir(&line);
     }
     ensure!(!line.tests.is_empty(), "name at least one test; see {script} --help");
 
@@ -56,7 +62,30 @@ pub fn main(script: Script) -> anyhow::Result<Exit> {
     Ok(Exit::failure_if(failed).unless_interrupted())
 }
 
-/// The binary that the command line names, and the LLVM that supplies other tools and `%if`'s features.
+/// `generate-test-checks.py` runs no tool. It reads what one has printed.
+fn filter_mlir(line: &CommandLine) -> anyhow::Result<Exit> {
+    let input = match &line.tests[..] {
+        [path] if path != "-" => files::read(path.as_ref())?,
+        [] | [_] => std::io::read_to_string(std::io::stdin()).context("cannot read stdin")?.into(),
+        _ => bail!("name one input at most; see {} --help", Script::Mlir),
+    };
+    let path = line.source.as_deref().map(Path::new);
+    let source = path.map(files::read).transpose()?;
+    let version = checkout::major_version(&std::path::absolute(path.unwrap_or(".".as_ref()))?);
+    let release = version.map(Release::of).unwrap_or_default();
+    let text = update_tool::mlir_checks(line, &input, source.as_deref(), release)?;
+    match (line.in_place, path.zip(source), line.output.as_deref().filter(|it| *it != "-")) {
+        (true, Some((path, old)), None) => _ = update::replace(path, &old, &text)?,
+        (true, ..) => bail!("--inplace needs --source, and excludes --output"),
+        (false, _, Some(output)) => {
+            std::fs::write(output, text).with_context(|| format!("cannot write {output}"))?
+        }
+        (false, _, None) => terminal::print(text.as_bstr())?,
+    }
+    Ok(Exit::Success)
+}
+
+/// The binaries that the command line names, and the LLVM that supplies other tools and `%if`'s features.
 fn tools(script: Script, line: &CommandLine, engine: &Engine) -> anyhow::Result<Tools> {
     let search_path = std::env::var_os("PATH").unwrap_or_default();
     let choose = |llvm_bin| {
@@ -69,24 +98,36 @@ fn tools(script: Script, line: &CommandLine, engine: &Engine) -> anyhow::Result<
             engine,
         )
     };
-    let Some(binary) = &line.binary else {
+    let in_llvm_bin = |name: &str| line.llvm_bin.as_ref().map(|bin| format!("{bin}/{name}"));
+    let find = |binary: String| {
+        let program = engine::which(binary.as_ref(), &search_path, &std::env::current_dir()?);
+        program.with_context(|| format!("{binary} is not a program; check its path"))
+    };
+    let Some(program) =
+        line.binary.clone().or_else(|| in_llvm_bin(script.tool())).map(find).transpose()?
+    else {
         let toolchain = match std::env::var_os(LLVM_BIN_VARIABLE).filter(|bin| !bin.is_empty()) {
             Some(bin) => Some(choose(Some(bin.into()))?),
             // A build may have an opt and no llc.
             None => choose(None).ok(),
         };
-        return Ok(Tools { toolchain, ..Tools::default() });
+        let opt = line.opt_binary.clone().map(find).transpose()?;
+        return Ok(Tools {
+            toolchain,
+            overrides: opt.map(|it| ("opt".into(), it)).into_iter().collect(),
+        });
     };
-    let program = engine::which(binary.as_ref(), &search_path, &std::env::current_dir()?);
-    let program = program.with_context(|| format!("{binary} is not a program; check its path"))?;
     let folder = program.canonicalize()?.parent().map(Path::to_owned);
     let names = match (script, line.tool.as_deref()) {
-        (Script::Llc, Some(tool)) => vec![script.tool(), tool],
+        (Script::Llc | Script::Mc, Some(tool)) => vec![script.tool(), tool],
         (_, tool) => vec![tool.unwrap_or(script.tool())],
     };
+    // Few of clang's tests need opt, so it may be missing.
+    let opt = line.opt_binary.clone().or_else(|| in_llvm_bin("opt")).and_then(|it| find(it).ok());
+    let overrides = names.into_iter().map(|name| (name.into(), program.clone()));
     Ok(Tools {
         toolchain: choose(folder).or_else(|_| choose(None)).ok(),
-        overrides: names.into_iter().map(|name| (name.into(), program.clone())).collect(),
+        overrides: overrides.chain(opt.map(|it| ("opt".into(), it))).collect(),
     })
 }
 

@@ -187,7 +187,11 @@ impl<'a> Runner<'a> {
         self.prepare(parsed, &[]).output_of(argv)
     }
 
-    fn prepare<'t>(&'t self, parsed: &'t Parsed, run_lines: &'t [RunLine]) -> Prepared<'t> {
+    pub(super) fn prepare<'t>(
+        &'t self,
+        parsed: &'t Parsed,
+        run_lines: &'t [RunLine],
+    ) -> Prepared<'t> {
         let workspace = self.workspaces.of(parsed.test);
         Prepared {
             engine: self.engine,
@@ -218,7 +222,11 @@ fn limit(seconds: u64) -> Option<Duration> {
     (seconds > 0).then(|| Duration::from_secs(seconds))
 }
 
-fn plan(prepared: &Prepared, order: Order, is_wanted: impl Fn(usize) -> bool) -> Schedule {
+pub(super) fn plan(
+    prepared: &Prepared,
+    order: Order,
+    is_wanted: impl Fn(usize) -> bool,
+) -> Schedule {
     let order = if prepared.needs_bash { Order::External } else { order };
     Schedule::new(prepared.run_lines, &prepared.workspace.output(), order, is_wanted)
 }

@@ -2,6 +2,7 @@
 
 mod bash;
 mod check;
+mod derived;
 mod execute;
 mod failed;
 mod googletest;

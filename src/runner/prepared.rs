@@ -142,7 +142,7 @@ impl Prepared<'_> {
         Ok(all)
     }
 
-    fn shell(&self, state: State) -> Shell<'_> {
+    pub fn shell(&self, state: State) -> Shell<'_> {
         let Test { suite, folder, .. } = self.test;
         Shell {
             engine: self.engine,

@@ -57,6 +57,15 @@ impl List {
         Self { pipelines: vec![(Joint::Always, Pipeline { commands })] }
     }
 
+    /// With `< file` after its first command.
+    pub fn reading(mut self, file: &Path) -> Self {
+        let target = Word { text: file.into(), glob: None, span: 0..0 };
+        if let Some((_, pipeline)) = self.pipelines.first_mut() {
+            pipeline.commands[0].redirects.push(Redirect { operator: "<".into(), target });
+        }
+        self
+    }
+
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         let pipelines = self.pipelines.iter();
         pipelines.flat_map(|(_, pipeline)| &pipeline.commands)

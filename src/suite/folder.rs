@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 
+use super::clang;
 use super::condition::Features;
 use super::googletest;
 use super::substitute::Substitution;
@@ -64,7 +65,7 @@ impl Folder {
         Self {
             suffixes: SUFFIXES.map(String::from).into(),
             excludes: EXCLUDES.map(String::from).into(),
-            substitutions: vec![Substitution::literal("%python", python())],
+            substitutions: substitutions(toolchain.and_then(Toolchain::bin)),
             recursion_limit: None,
             features: features(toolchain),
             unsupported: None,
@@ -94,6 +95,12 @@ impl Folder {
     pub(super) fn admits(&self, file_name: &OsStr) -> bool {
         !file_name.as_encoded_bytes().starts_with(b".") && !self.excludes(file_name)
     }
+}
+
+fn substitutions(bin: Option<&Path>) -> Vec<Substitution> {
+    let mut all = vec![Substitution::literal("%python", python())];
+    all.extend(clang::substitutions(bin.map(|bin| bin.join("clang")).as_deref()));
+    all
 }
 
 /// By its whole path, as under lit: tests pass it to programs that search no `PATH`.

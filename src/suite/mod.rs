@@ -1,6 +1,7 @@
 //! Finds tests, and reads what their configuration and their lit directives say.
 
 mod build_tree;
+mod clang;
 mod condition;
 mod config;
 pub mod conflict;

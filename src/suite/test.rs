@@ -12,6 +12,7 @@ use super::folder::Folder;
 use super::googletest::Case;
 use super::paths::Paths;
 use super::spelling::{as_argument, display_path};
+use super::substitute::Substitution;
 use crate::files::{self, ReadError};
 use crate::shell::Tools;
 
@@ -99,15 +100,20 @@ pub struct Overrides {
 }
 
 impl Test {
-    /// A file outside any suite, with lit's defaults and the given tools.
+    /// A file outside any suite, with the given tools and the substitutions of LLVM's update scripts.
     pub fn standalone(path: PathBuf, tools: Tools) -> Self {
         let root = path.parent().unwrap_or(&path).to_owned();
-        let folder = Arc::new(Folder::new(tools.toolchain.as_ref()));
+        let mut folder = Folder::new(tools.toolchain.as_ref());
+        if let Some(clang) = tools.overrides.get(std::ffi::OsStr::new("clang")) {
+            folder.substitutions.splice(..0, super::clang::substitutions(Some(clang)));
+        }
+        let encodings = Substitution::literal("%extract-encodings", "sed -n 's/.*encoding://p'");
+        folder.substitutions.push(encodings);
         let checkout_version = checkout::major_version(&root);
         let compiler_version = tools.toolchain.as_ref().and_then(|it| it.version.major());
         let suite = Suite { root, tools, checkout_version, compiler_version, ..Suite::default() };
         let suite = Arc::new(suite);
-        Self { named: true, ..Self::new(path, suite, folder) }
+        Self { named: true, ..Self::new(path, suite, Arc::new(folder)) }
     }
 
     pub(super) fn new(path: PathBuf, suite: Arc<Suite>, folder: Arc<Folder>) -> Self {

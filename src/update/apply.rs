@@ -11,7 +11,7 @@ use crate::amdgpu::audit;
 use crate::engine::interrupt;
 use crate::review::golden;
 use crate::runner::{self, Runner};
-use crate::suite::{Parsed, Test, display_path};
+use crate::suite::{Parsed, PrefixFilter, Test, display_path};
 
 /// Brings one test up to date.
 pub fn update(runner: &Runner, test: &Test, options: &Options) -> TestUpdate {
@@ -27,6 +27,15 @@ pub fn update(runner: &Runner, test: &Test, options: &Options) -> TestUpdate {
     match propose(runner, old, options) {
         _ if interrupt::requested() => outcome.skip(Skip::Interrupted),
         Err(Stop::Skip(Skip::NotSelected)) => outcome.skip(Skip::NotSelected),
+        // Some tests of diagnostics have a header, and no call of FileCheck.
+        Err(Stop::Skip(Skip::Plan(PlanError::NothingGenerated)))
+            if !old.source().run_words().any(|word| word.ends_with(b"FileCheck")) =>
+        {
+            if options.action == Action::Mend {
+                outcome.errors = other_failures(runner, old, &[], options);
+            }
+            store_golden(old, options, &mut outcome);
+        }
         Err(Stop::Skip(reason)) => {
             // A generated test is expected to pass after an update, even one with nothing to regenerate.
             if reason == Skip::Plan(PlanError::NothingGenerated) {
@@ -105,10 +114,19 @@ fn other_failures(
     verified: &[usize],
     options: &Options,
 ) -> Vec<Problem> {
-    if options.request.mode.script().is_some() {
-        return Vec::new();
+    match options.request.mode.script() {
+        Some(_) => Vec::new(),
+        None => failures(runner, parsed, &options.prefixes, verified),
     }
-    let outcome = runner.run(parsed, &options.prefixes, verified);
+}
+
+pub(super) fn failures(
+    runner: &Runner,
+    parsed: &Parsed,
+    prefixes: &PrefixFilter,
+    verified: &[usize],
+) -> Vec<Problem> {
+    let outcome = runner.run(parsed, prefixes, verified);
     let problems = outcome.filter(|it| it.code.is_failure()).map_or(Vec::new(), |it| it.problems);
     let headed = |problem: runner::Problem| {
         let heading = problem.line().map(|line| Problem::StillFails { line });

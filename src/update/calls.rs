@@ -4,9 +4,13 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 use testfile::{Feed, FeedId};
-use update_tool::{Generated, Plan, PlanError, Request};
+use update_tool::{
+    Ended, ExtraCommand, ExtraOutput, Generated, Plan, PlanError, Printed, Release, Request,
+};
 
-use crate::runner::Captured;
+use super::problem::Problem;
+use crate::engine::Status;
+use crate::runner::{Captured, Runner};
 use crate::suite::{Parsed, PrefixFilter, ScriptError};
 
 /// Everywhere in this module, a call is an index into `feeds`.
@@ -20,10 +24,12 @@ impl<'a, 't> Calls<'a, 't> {
         Ok(Self { parsed, feeds: parsed.feeds()? })
     }
 
-    /// `request`, narrowed to the calls that `prefixes` selects and to those tied to them, since a
+    /// `request` for this test, narrowed to the calls that `prefixes` selects and to those tied to them, since a
     /// shared block must suit all its readers. `None` if it selects no call.
     pub fn narrow(&self, request: &Request, prefixes: &PrefixFilter) -> Option<Request> {
-        let request = request.clone();
+        let suite = &self.parsed.test.suite;
+        let release = suite.checkout_version.or(suite.compiler_version).map(Release::of);
+        let request = Request { release: release.unwrap_or_default(), ..request.clone() };
         if prefixes.is_everything() {
             return Some(request);
         }
@@ -37,6 +43,32 @@ impl<'a, 't> Calls<'a, 't> {
 
     pub fn plan(&self, request: &Request) -> Result<Plan<'_>, PlanError> {
         Plan::new(&self.parsed.test.path, self.parsed.source(), self.feeds, request)
+    }
+
+    /// Runs all that `plan` needs.
+    pub fn outputs(&self, runner: &Runner, plan: &Plan) -> Result<Outputs, Problem> {
+        let wanted = if plan.reads_feeds() { self.ids(&plan.needed()) } else { Vec::new() };
+        self.complete(runner, plan, runner.capture(self.parsed, &wanted)?)
+    }
+
+    /// Runs what `plan` needs besides the calls that have been `captured`.
+    pub fn complete(
+        &self,
+        runner: &Runner,
+        plan: &Plan,
+        captured: Vec<Captured>,
+    ) -> Result<Outputs, Problem> {
+        let execute = |ExtraCommand { feed, argv, stdin }: &ExtraCommand| {
+            let output = runner.run_derived(self.parsed, self.feeds[*feed].id.run, argv, stdin)?;
+            let ended = match output.status {
+                Status::Exited(0) => Ended::Success,
+                Status::Exited(_) => Ended::Failure,
+                _ => Ended::Crash,
+            };
+            Ok::<_, Problem>(Printed { ended, stdout: output.stdout, stderr: output.stderr })
+        };
+        let extra = plan.run_extra_commands(&inputs(&captured), execute)?;
+        Ok(Outputs { captured, extra })
     }
 
     /// The calls outside `group` that read a prefix of one inside it, and are meant to pass.
@@ -71,8 +103,19 @@ pub fn pair<'c>(feeds: &'c [Feed], captured: &'c [Captured]) -> Vec<(&'c Feed, &
     captured.iter().filter_map(with_feed).collect()
 }
 
-/// `captured` is what the calls that `plan` needs have read, in their order.
-pub fn generate(plan: &Plan, captured: &[Captured]) -> Generated {
-    let outputs: Vec<&[u8]> = captured.iter().map(|read| &read.input[..]).collect();
-    plan.generate(&outputs)
+/// What a plan's checks are made from.
+pub struct Outputs {
+    /// What the calls that it needs have read, in their order, if it reads that.
+    pub captured: Vec<Captured>,
+    pub extra: ExtraOutput,
+}
+
+impl Outputs {
+    pub fn generate(&self, plan: &Plan) -> Generated {
+        plan.generate(&inputs(&self.captured), &self.extra)
+    }
+}
+
+pub fn inputs(captured: &[Captured]) -> Vec<&[u8]> {
+    captured.iter().map(|read| &read.input[..]).collect()
 }

@@ -10,10 +10,9 @@ use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 use update_tool::{Cause, Generated, Objection, RemovedLine, Request};
 
-use super::calls::{Calls, generate};
+use super::calls::{Calls, Outputs};
 use super::outcome::Skip;
 use super::problem::Problem;
-use crate::runner::Captured;
 use crate::suite::conflict::{self, marker};
 use crate::suite::{Parsed, Test};
 
@@ -21,7 +20,7 @@ use crate::suite::{Parsed, Test};
 #[derive(Debug, Default)]
 pub struct Sides {
     pub ours: Side,
-    theirs: Side,
+    pub theirs: Side,
     /// Where each conflict starts, and the lines of both its sides.
     conflicts: Vec<(usize, Vec<u8>)>,
 }
@@ -40,7 +39,7 @@ impl Side {
     }
 
     /// `removed`, numbered as in the conflicted file.
-    fn locate(&self, removed: Vec<RemovedLine>) -> impl Iterator<Item = RemovedLine> {
+    pub fn locate(&self, removed: Vec<RemovedLine>) -> impl Iterator<Item = RemovedLine> {
         removed.into_iter().map(|it| RemovedLine { line: self.origins[it.line - 1], ..it })
     }
 }
@@ -55,7 +54,7 @@ impl Sides {
         test: &Test,
         calls: &Calls,
         request: &Request,
-        captured: &[Captured],
+        outputs: &Outputs,
         generated: &mut Generated,
     ) -> Result<(), Problem> {
         // The sides may differ in checks that nothing reads, and in their names for FileCheck's variables.
@@ -67,8 +66,8 @@ impl Sides {
         let our_plan = calls.plan(&neutral)?;
         let their_plan =
             their_calls.plan(&neutral).ok().filter(|it| it.needed() == our_plan.needed());
-        let ours = generate(&our_plan, captured);
-        let theirs = match their_plan.map(|plan| generate(&plan, captured)) {
+        let ours = outputs.generate(&our_plan);
+        let theirs = match their_plan.map(|plan| outputs.generate(&plan)) {
             Some(theirs) if theirs.text == ours.text => theirs,
             other => {
                 return Err(self.blame(&ours.text, &other.map_or(Vec::new(), |it| it.text)).into());
@@ -106,7 +105,7 @@ impl Sides {
     }
 
     /// The conflict that makes the two sides regenerate to the different texts `ours` and `theirs`.
-    fn blame(&self, ours: &[u8], theirs: &[u8]) -> MergeError {
+    pub fn blame(&self, ours: &[u8], theirs: &[u8]) -> MergeError {
         let differing = ours.lines().zip(theirs.lines()).find(|(ours, theirs)| ours != theirs);
         let differing =
             differing.map_or(Vec::new(), |(ours, theirs)| vec![ours.trim(), theirs.trim()]);

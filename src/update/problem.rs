@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use update_tool::{Objection, PlanError, Warning};
+use update_tool::{InputError, Objection, PlanError, Warning};
 
 use super::merge::MergeError;
 use super::staleness::Change;
@@ -31,6 +31,17 @@ pub enum Problem {
     BadFileCheckArguments { line: usize, complaint: String },
     #[error("cannot write a temporary copy: {0}; check TMPDIR")]
     TemporaryCopy(io::Error),
+    #[error(transparent)]
+    BadInput(#[from] InputError),
+    #[error(
+        "the checks would hold the path of the test, and fail anywhere else; leave it out with --filter-out or \
+         --global-value-regex"
+    )]
+    PathInChecks,
+    #[error("atomcheck does not know all that the header asks for, so it ran {} on a copy", script.display())]
+    OutsideScript { script: PathBuf },
+    #[error("atomcheck does not know all that the header asks for, and {} failed on a copy\n{said}", script.display())]
+    ScriptFailed { script: PathBuf, said: String },
     /// A command failed, or a RUN line whose checks are not generated.
     #[error(transparent)]
     #[strum(transparent)]
@@ -96,6 +107,7 @@ impl Problem {
             Self::BadDirective(error) => error.line,
             Self::Plan(error) => error.line(),
             Self::MergeConflict(error) => Some(error.line()),
+            Self::BadInput(error) => Some(error.line),
             Self::Run(problem) => problem.line(),
             Self::Warning(warning) => warning.line(),
             Self::Objection(objection) => objection.line(),

@@ -1,20 +1,18 @@
 //! Makes a test's new text in memory, with everything that speaks against writing it.
 
-use std::path::PathBuf;
-use std::{fs, io};
-
 use filecheck::CheckFile;
-use testfile::FeedId;
 use update_tool::{Mode, Plan, PlanError, RemovedLine, Request, Warning};
 
-use super::calls::{Calls, generate, pair};
+use super::calls::{Calls, Outputs, inputs};
+use super::copy::TestCopy;
 use super::merge::{self, MergeError, Sides};
 use super::outcome::Skip;
 use super::problem::Problem;
-use super::{side_effects, verify};
-use crate::engine::interrupt::ScratchDir;
-use crate::runner::{Captured, Runner};
-use crate::suite::{Parsed, PrefixFilter, Test, conflict};
+use super::trial::Trial;
+use super::verify::Verifier;
+use super::{outside_script, side_effects};
+use crate::runner::Runner;
+use crate::suite::{Parsed, PrefixFilter, conflict};
 
 /// What the user asks for, the same for every test.
 #[derive(Clone, Debug, Default)]
@@ -71,6 +69,25 @@ enum Goal {
     None,
 }
 
+/// What a new text would do to the file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effect {
+    Unchanged,
+    /// It differs, but is only to be reported.
+    NotWritten,
+    /// It differs, and nothing speaks against it so far.
+    MayBeWritten,
+}
+
+/// What running a new text has shown.
+#[derive(Default)]
+struct Review {
+    faults: Vec<Problem>,
+    warnings: Vec<Problem>,
+    /// See [`Proposal::verified`].
+    verified: Option<Vec<usize>>,
+}
+
 /// The text that a test should have. Nothing is written.
 pub fn propose(runner: &Runner, old: &Parsed, options: &Options) -> Result<Proposal, Stop> {
     let (Some(sides), Some(line)) = (merge::sides(old.text())?, conflict::first_line(old.text()))
@@ -78,12 +95,11 @@ pub fn propose(runner: &Runner, old: &Parsed, options: &Options) -> Result<Propo
         return propose_if_supported(runner, old, None, options);
     };
     // The tools cannot read merge markers.
-    let (_folder, copy) =
-        temporary_copy(old.test, &sides.ours.text).map_err(Problem::TemporaryCopy)?;
+    let copy = TestCopy::new(&old.test.path, &sides.ours.text)?;
     let ours = CheckFile::new(&sides.ours.text[..]);
     match propose_if_supported(
         runner,
-        &runner.parse_copy(old.test, &ours, &copy),
+        &runner.parse_copy(old.test, &ours, &copy.path),
         Some(&sides),
         options,
     ) {
@@ -91,13 +107,6 @@ pub fn propose(runner: &Runner, old: &Parsed, options: &Options) -> Result<Propo
         Err(Stop::Skip(reason)) => Err(MergeError::Skipped { line, reason }.into()),
         other => other,
     }
-}
-
-fn temporary_copy(test: &Test, text: &[u8]) -> io::Result<(ScratchDir, PathBuf)> {
-    let folder = ScratchDir::new()?;
-    let path = folder.path().join(test.path.file_name().unwrap_or_default());
-    fs::write(&path, text)?;
-    Ok((folder, path))
 }
 
 fn propose_if_supported(
@@ -139,88 +148,133 @@ impl Proposer<'_, '_> {
         let calls = Calls::of(self.old)?;
         let request = calls.narrow(&self.options.request, &self.options.prefixes);
         let request = request.ok_or(Stop::Skip(Skip::NotSelected))?;
-        let plan = self.plan(&calls, &request)?;
-        let needed = plan.needed();
-        let captured = self.runner.capture(self.old, &calls.ids(&needed))?;
-        let mut generated = generate(&plan, &captured);
+        let plan = calls.plan(&request);
+        if self.goal != Goal::None
+            && plan.as_ref().is_err_and(PlanError::needs_newer_script)
+            && let Some(script) = outside_script::find(self.old)
+        {
+            return Ok(outside_script::propose(
+                self.runner,
+                &script,
+                self.old,
+                self.sides,
+                &request,
+            )?);
+        }
+        let plan = self.accept(plan, &request)?;
+        let outputs = calls.outputs(self.runner, &plan)?;
+        let mut generated = outputs.generate(&plan);
         if let Some(sides) = self.sides {
-            sides.reconcile(self.old.test, &calls, &request, &captured, &mut generated)?;
+            sides.reconcile(self.old.test, &calls, &request, &outputs, &mut generated)?;
         }
-        let changes = self.sides.is_some() || generated.text != self.old.text();
-        let checks = CheckFile::new(generated.text);
-        let new = Parsed::new(self.old.test, &checks);
-        // Splitting gives the calls more prefixes.
-        let new_feeds = if generated.run_lines_changed { new.feeds()? } else { calls.feeds };
-        let rejections =
-            |reads| verify::rejections(&pair(new_feeds, reads), self.old.text(), &checks);
+        let is_careful = request.mode.is_careful();
+        let is_refused = is_careful && !generated.objections.is_empty();
+        let differs = generated.text != self.old.text();
+        let changes = differs || self.sides.is_some();
+        let needs_trial = differs && plan.depends_on_positions(&inputs(&outputs.captured));
+        let (mut review, mut trial) = (Review::default(), None);
+        if needs_trial && self.goal != Goal::None && !is_refused {
+            match Trial::of(
+                self.runner,
+                self.old.test,
+                &request,
+                &outputs.extra,
+                &mut generated.text,
+            ) {
+                Ok(done) => trial = Some(done),
+                Err(problem) if is_careful => return Err(problem.into()),
+                Err(problem) => review.warnings.push(problem),
+            }
+        }
 
-        let unknown = verify::unknown_targets(&pair(calls.feeds, &captured), self.old.text());
-        let (mut faults, mut warnings): (Vec<_>, Vec<_>) = unknown.partition(|problem| {
-            changes
-                && matches!(problem, Problem::UnknownTarget { target, .. } if target.alters_code())
-        });
-        let must_pass = changes && self.goal == Goal::Pass && request.mode.is_careful();
-        let readers = if must_pass { calls.other_readers(&needed) } else { Vec::new() };
-        let more = self.runner.capture_reached(self.old, &calls.ids(&readers))?;
-        match self.goal {
-            Goal::Pass => {
-                faults.extend(
-                    [&captured, &more]
-                        .into_iter()
-                        .flat_map(|it| rejections(it))
-                        .map(Problem::WouldFail),
-                );
-                if request.only.is_none() {
-                    warnings.extend(verify::left_without_checks(&calls, &needed, &checks));
-                }
+        let checks = CheckFile::new(generated.text);
+        let source = trial.as_ref().map_or(&self.old.test.path, |it| &it.copy.path);
+        let new = self.runner.parse_copy(self.old.test, &checks, source);
+        let effect = match changes {
+            true if generated.objections.is_empty() && self.options.action != Action::Check => {
+                Effect::MayBeWritten
             }
-            Goal::Fail if changes => {
-                warnings.extend(verify::unexpected_pass(&pair(calls.feeds, &captured), &checks))
-            }
-            _ => {}
-        }
+            true => Effect::NotWritten,
+            false => Effect::Unchanged,
+        };
         if changes && self.goal != Goal::None {
-            faults.extend(side_effects::objections(self.old, &new));
+            review.faults.extend(side_effects::objections(self.old, &new));
         }
-        let is_written = |faults: &[Problem]| {
-            changes
-                && faults.is_empty()
-                && generated.objections.is_empty()
-                && self.options.action != Action::Check
-        };
-        let varied = if must_pass && is_written(&faults) {
-            self.second_start(&captured)?
-        } else {
-            Vec::new()
-        };
-        faults.extend(rejections(&varied).into_iter().map(Problem::Unrepeatable));
-        if is_written(&faults) {
-            renumber(&mut generated.warnings, &new, &request, &needed, &captured);
+        let (runner, old, needed) = (self.runner, self.old.text(), &plan.needed());
+        if let Some(Trial { needed, captured, .. }) = &trial {
+            let verifier = Verifier {
+                runner,
+                ran: &new,
+                needed,
+                captured,
+                feeds: new.feeds()?,
+                old,
+                new: &checks,
+            };
+            self.verify(&verifier, &request, effect, &mut review)?;
+        } else if !needs_trial {
+            let has_to_run = !plan.reads_feeds() && self.goal != Goal::None;
+            let read_now =
+                has_to_run.then(|| runner.capture(self.old, &calls.ids(needed))).transpose()?;
+            let captured = read_now.as_ref().unwrap_or(&outputs.captured);
+            // Splitting gives the calls more prefixes.
+            let feeds = if generated.run_lines_changed { new.feeds()? } else { calls.feeds };
+            let verifier =
+                Verifier { runner, ran: self.old, needed, captured, feeds, old, new: &checks };
+            self.verify(&verifier, &request, effect, &mut review)?;
+        }
+        let Review { faults, mut warnings, verified } = review;
+        if effect == Effect::MayBeWritten && faults.is_empty() {
+            renumber(&mut generated.warnings, &new, &request, needed, &outputs);
         }
 
         warnings.splice(..0, generated.warnings.into_iter().map(Problem::from));
         let mut objections: Vec<Problem> =
             generated.objections.into_iter().map(Problem::from).chain(faults).collect();
-        if !request.mode.is_careful() {
+        if !is_careful {
             warnings.append(&mut objections);
         }
-        let verified = (self.goal == Goal::Pass)
-            .then(|| calls.run_lines_covered_by(&[needed, readers].concat()));
         drop(new);
         Ok(Proposal { checks, warnings, objections, removed: generated.removed, verified })
     }
 
-    /// Runs again the commands whose output may vary, in another temporary folder.
-    fn second_start(&self, first: &[Captured]) -> Result<Vec<Captured>, Stop> {
-        let ids: Vec<FeedId> = first.iter().filter(|it| it.may_vary).map(|it| it.id).collect();
-        let Parsed { test, checks, paths, .. } = self.old;
-        Ok(self
-            .runner
-            .capture_reached(&self.runner.parse_copy(test, checks, &paths.source), &ids)?)
+    fn verify(
+        &self,
+        verifier: &Verifier,
+        request: &Request,
+        effect: Effect,
+        review: &mut Review,
+    ) -> Result<(), Problem> {
+        let Review { faults, warnings, verified } = review;
+        let changes = effect != Effect::Unchanged;
+        let (altering, harmless) = verifier.unknown_targets();
+        if changes { &mut *faults } else { &mut *warnings }.extend(altering);
+        warnings.extend(harmless);
+        if self.goal == Goal::Pass {
+            let must_pass = changes && request.mode.is_careful();
+            let readers = if must_pass { verifier.other_readers()? } else { Vec::new() };
+            faults.extend(verifier.would_fail(&readers)?);
+            if request.only.is_none() {
+                warnings.extend(verifier.left_without_checks());
+            }
+            if must_pass && effect == Effect::MayBeWritten && faults.is_empty() {
+                faults.extend(verifier.second_start()?);
+            }
+            *verified = Some(
+                Calls::of(verifier.ran)?
+                    .run_lines_covered_by(&[verifier.needed, &readers].concat()),
+            );
+        } else if self.goal == Goal::Fail && changes {
+            warnings.extend(verifier.unexpected_pass());
+        }
+        Ok(())
     }
 
-    fn plan<'c>(&self, calls: &'c Calls, request: &Request) -> Result<Plan<'c>, Stop> {
-        let plan = calls.plan(request);
+    fn accept<'c>(
+        &self,
+        plan: Result<Plan<'c>, PlanError>,
+        request: &Request,
+    ) -> Result<Plan<'c>, Stop> {
         let is_skipped =
             |error: &PlanError| error.is_skip() && *error != PlanError::NothingGenerated;
         if self.goal == Goal::Pass
@@ -248,7 +302,7 @@ fn renumber(
     new: &Parsed,
     request: &Request,
     needed: &[usize],
-    captured: &[Captured],
+    outputs: &Outputs,
 ) {
     let is_of_old_text = |warning: &Warning| matches!(warning, Warning::DroppedCheckNot { .. });
     if !warnings.iter().all(is_of_old_text)
@@ -256,6 +310,6 @@ fn renumber(
         && let Some(plan) = calls.plan(request).ok().filter(|plan| plan.needed() == needed)
     {
         warnings.retain(is_of_old_text);
-        warnings.extend(generate(&plan, captured).warnings);
+        warnings.extend(outputs.generate(&plan).warnings);
     }
 }

@@ -7,7 +7,7 @@ use filecheck::{Directive, Row};
 use similar::{Algorithm, DiffTag};
 use update_tool::Request;
 
-use super::calls::{Calls, generate};
+use super::calls::Calls;
 use crate::runner::{Captured, Runner};
 use crate::suite::{Parsed, PrefixFilter};
 use testfile::expected::Function;
@@ -38,12 +38,13 @@ pub fn pending_change(
     let needed = calls.ids(&plan.needed());
     captured.retain(|it| needed.binary_search(&it.id).is_ok());
     captured.sort_by_key(|it| it.id);
-    if captured.len() < needed.len() {
+    if captured.len() < needed.len() && plan.reads_feeds() {
         // A shared block depends on RUN lines that were not selected.
         captured = runner.capture(parsed, &needed).ok()?;
     }
     let run_lines = plan.needed().iter().map(|&call| calls.feeds[call].line).collect();
-    Some((Change::first(parsed, &generate(&plan, &captured).text)?, run_lines))
+    let generated = calls.complete(runner, &plan, captured).ok()?.generate(&plan);
+    Some((Change::first(parsed, &generated.text)?, run_lines))
 }
 
 impl Change {

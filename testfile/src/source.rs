@@ -190,7 +190,10 @@ impl<'a> Source<'a> {
                 comment: read_comment(text),
             });
         }
-        mark_strings(text, &mut lines);
+        // Only IR has strings that span lines.
+        if !text.starts_with(b"//") {
+            mark_strings(text, &mut lines);
+        }
         claim_plain_checks(prefixes, &mut lines);
         if let [.., before, last] = &mut lines[..]
             && !text.ends_with(b"\n")

@@ -47,17 +47,19 @@ const LLVM_TOOLS: &[Tool] = &[
     Tool { comment: Some(";"), ..row("llc", Output::MachineCode, Files::BesideInput) },
     Tool { comment: Some(";"), ..row("opt", Output::Ir, Files::Operands) },
     row("FileCheck", Output::Other, Files::Operands),
+    Tool { comment: Some("//"), ..row("clang", Output::Other, Files::BesideInput) },
     row("llvm-as", Output::Unchanged, Files::BesideInput),
     row("llvm-cxxfilt", Output::Edited, Files::Unknown),
     row("llvm-dis", Output::Unchanged, Files::BesideInput),
     row("llvm-dwarfdump", Output::Other, Files::Operands),
     row("llvm-link", Output::Other, Files::Operands),
-    row("llvm-mc", Output::Other, Files::Operands),
-    row("llvm-mca", Output::Other, Files::Operands),
+    Tool { comment: Some("//"), ..row("llvm-mc", Output::Other, Files::Operands) },
+    Tool { comment: Some("#"), ..row("llvm-mca", Output::Other, Files::Operands) },
     row("llvm-nm", Output::Other, Files::Operands),
     row("llvm-objdump", Output::Other, Files::Operands),
     row("llvm-readelf", Output::Other, Files::Operands),
     row("llvm-readobj", Output::Other, Files::Operands),
+    Tool { comment: Some("//"), ..row("mlir-opt", Output::Other, Files::Operands) },
     row("obj2yaml", Output::Other, Files::Operands),
     row("yaml2obj", Output::Other, Files::Operands),
     row("llvm", Output::Other, Files::Unknown),
@@ -87,8 +89,11 @@ impl Tool {
         let name = program.rsplit('/').next().unwrap_or(program);
         // `opt-viewer.py` is no build of opt.
         let is_variant = |suffix: &str| suffix.starts_with('-') && !suffix.ends_with(".py");
-        let fits = |tool: &&Self| {
-            name.strip_prefix(tool.name).is_some_and(|rest| rest.is_empty() || is_variant(rest))
+        // Nor is `clang-format` one of clang.
+        let is_numbered = |suffix: &str| suffix.chars().all(|it| "+-.0123456789".contains(it));
+        let fits = |tool: &&Self| match name.strip_prefix(tool.name) {
+            Some(rest) if tool.name == "clang" => is_numbered(rest),
+            rest => rest.is_some_and(|rest| rest.is_empty() || is_variant(rest)),
         };
         LLVM_TOOLS.iter().find(fits).or_else(|| SYSTEM_TOOLS.iter().find(|tool| tool.name == name))
     }
@@ -112,6 +117,7 @@ mod tests {
         let name = |program| Tool::named(program).map(|tool| tool.name);
         assert_eq!(name("/b/llc-trunk"), Some("llc"));
         assert_eq!(name("llvm-mca-22"), Some("llvm-mca"));
+        assert_eq!([name("clang++-22"), name("clang-format")], [Some("clang"), None]);
         assert_eq!(name("llvm-objcopy"), Some("llvm"));
         assert_eq!([name("opt-viewer.py"), name("optimize"), name("cat-x")], [None; 3]);
     }

@@ -1,9 +1,14 @@
 //! `atomcheck update`: the daily loop. Its promises are tested in the modules below.
 
 mod blessing;
+mod clang;
 mod faults;
 mod hand_written;
+mod mc;
+mod mca;
 mod merges;
+mod mlir;
+mod newer_scripts;
 mod pitfalls;
 mod stand_in;
 
@@ -98,7 +103,7 @@ fn check_names_the_first_stale_line_and_writes_nothing() {
 #[test]
 fn a_folder_means_generated_and_unchecked_tests() {
     let by_hand = NEW.replace("  fence", "; CHECK: buffer_inv\n  fence");
-    let foreign = stale().replace("update_llc_test_checks", "update_mca_test_checks");
+    let foreign = stale().replace("update_llc_test_checks", "update_new_test_checks");
     let opted_out = format!("; NOTE: Do not autogenerate\n{NEW}");
     let project = project_with("t/new.ll", NEW);
     project.write("t/by-hand.ll", &by_hand);
@@ -108,7 +113,7 @@ fn a_folder_means_generated_and_unchecked_tests() {
 
     for path in ["t", "'t/*.ll'"] {
         let ran = project.atomcheck(&format!("update {path}")).exits(0);
-        ran.says("4 skipped").says("update_mca_test_checks.py");
+        ran.says("4 skipped").says("update_new_test_checks.py");
     }
 
     assert_eq!(project.read("t/new.ll"), FRESH);
@@ -313,4 +318,22 @@ fn a_part_of_a_split_file_that_is_not_ir_is_never_altered() {
     assert!(updated(&project_with("test.ll", test), "", "test.ll").contains("CHECK-NEXT:"));
     let nested = format!("{test}    b: 2\n");
     refused(&project_with("test.ll", nested), "", "test.ll").says("test.ll:7").says("`b.yaml`");
+}
+
+/// Updates a new test, and expects it to pass and to be up to date.
+#[track_caller]
+fn generated(name: &str, text: &str, flags: &str) -> Project {
+    let project = project_with(name, text);
+    project.atomcheck(&format!("update {flags} {name}")).exits(0);
+    project.atomcheck(&format!("update --check {name}")).exits(0).says("1 unchanged");
+    project.atomcheck(&format!("run {name}")).exits(0);
+    project
+}
+
+/// Expects `update` to fail on `text` and to leave it as it is.
+#[track_caller]
+fn left_alone(project: &Project, name: &str, text: &str) -> Ran {
+    let ran = project.write(name, text).atomcheck(&format!("update {name}")).exits(1);
+    assert_eq!(project.read(name), text);
+    ran
 }

@@ -35,9 +35,24 @@ pub struct ConflictingRun {
     pub advice: String,
 }
 
-/// A function for which RUN lines that share their prefixes print different things.
+/// What one block of checks is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Checked {
+    Function,
+    /// One line of an llvm-mc test.
+    Instruction,
+    /// A paragraph of what llvm-mca prints.
+    Paragraph,
+    /// All that an MLIR tool prints.
+    Module,
+}
+
+/// Something for which RUN lines that share their prefixes print different things.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Conflict {
+    pub checked: Checked,
+    /// The function's name, or else the first line of what is checked.
     pub function: String,
     /// Where the test defines it, if it does.
     pub line: Option<usize>,
@@ -70,7 +85,7 @@ fn join<T>(items: &[T], show: impl Fn(&T) -> String) -> String {
 #[strum(serialize_all = "kebab-case")]
 pub enum Warning {
     /// It had no checks before either.
-    #[error("function '{}' gets no checks {}", .0.function, .0)]
+    #[error("{} '{}' gets no checks {}", .0.checked, .0.function, .0)]
     Conflict(Conflict),
     #[error(
         "RUN lines that print different kinds of text share {}, which can hold no checks; \
@@ -91,7 +106,7 @@ pub enum Warning {
     )]
     DroppedCheckNot { line: usize, prefix: String, pattern: String },
     #[error(
-        "function '{function}' has no checks, as LLVM's script skips it; put its -LABEL check into it, and it gets the rest"
+        "function '{function}' has no checks, as LLVM's script skips it; give it a -LABEL check, and it gets the rest"
     )]
     SkippedByLlvm { function: String, line: usize },
     #[error(
@@ -99,6 +114,10 @@ pub enum Warning {
          check the rest by hand, under a prefix of its own"
     )]
     PartlyChecked { function: String, line: Option<usize> },
+    #[error(
+        "prefix {prefix} has a -NOT check, so its checks count as hand-written and are not regenerated"
+    )]
+    PrefixWithNot { line: usize, prefix: String },
     #[error("no RUN line reads the checks of prefix {prefix}; --prune removes them")]
     StalePrefix { line: usize, prefix: String },
 }
@@ -114,6 +133,7 @@ impl Warning {
             | Self::SkippedByLlvm { line, .. }
             | Self::GlobalsDiffer { line, .. }
             | Self::DroppedCheckNot { line, .. }
+            | Self::PrefixWithNot { line, .. }
             | Self::StalePrefix { line, .. } => Some(*line),
         }
     }
@@ -121,7 +141,7 @@ impl Warning {
     /// What LLVM's scripts say in this case, for those who match on it.
     pub fn llvm_wording(&self) -> Option<String> {
         match self {
-            Self::Conflict(conflict) => Some(conflict.llvm_wording()),
+            Self::Conflict(conflict) => conflict.llvm_wording(),
             Self::MixedPrefixes { prefixes } => Some(format!(
                 "The following prefixes are used for both ASM and MIR output, which will cause FileCheck failures: {}",
                 prefixes.join(", ")
@@ -136,15 +156,15 @@ impl Warning {
 }
 
 impl Conflict {
-    fn llvm_wording(&self) -> String {
+    fn llvm_wording(&self) -> Option<String> {
         let run = |run: &ConflictingRun| {
             format!("RUN #{} (prefixes: {})", run.number, run.prefixes.join(", "))
         };
-        format!(
+        (self.checked == Checked::Function).then(|| format!(
             "For function '{}', the following RUN lines will not generate checks due to conflicting output: {}",
             self.function,
             self.runs.iter().map(run).collect::<Vec<_>>().join(", ")
-        )
+        ))
     }
 }
 
@@ -152,13 +172,18 @@ impl Conflict {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Objection {
-    #[error("function '{}' would lose its checks {}", .0.function, .0)]
+    #[error("{} '{}' would lose its checks {}", .0.checked, .0.function, .0)]
     Conflict(Conflict),
     #[error(
         "function '{function}' would lose its checks under the RUN {}, whose output does not hold it; \
          delete those checks if that is meant", join(.runs, |line| format!("line {line}"))
     )]
     NotInOutput { function: String, line: usize, runs: Vec<usize> },
+    #[error(
+        "instruction '{text}' would lose its checks, as the RUN line {run} now prints nothing for it; \
+         delete those checks if that is meant{}", .cause.as_ref().map(|it| format!("\n{it}")).unwrap_or_default()
+    )]
+    NothingPrinted { text: String, line: usize, run: usize, cause: Option<String> },
     #[error(
         "the output of the RUN line {run} has what {prefix}-NOT: {pattern} forbids, and the new checks would expect it; \
          mend the compiler, or delete this line if it no longer applies"
@@ -198,6 +223,7 @@ impl Objection {
         match self {
             Self::Conflict(conflict) => conflict.line,
             Self::NotInOutput { line, .. }
+            | Self::NothingPrinted { line, .. }
             | Self::ViolatedCheckNot { line, .. }
             | Self::NothingUnderstood { line }
             | Self::AnalysisUnchecked { line } => Some(*line),
@@ -210,7 +236,7 @@ impl Objection {
     /// What LLVM's scripts say in this case, for those who match on it.
     pub fn llvm_wording(&self) -> Option<String> {
         match self {
-            Self::Conflict(conflict) => Some(conflict.llvm_wording()),
+            Self::Conflict(conflict) => conflict.llvm_wording(),
             _ => None,
         }
     }
@@ -223,6 +249,15 @@ pub(crate) struct Remarks {
 }
 
 impl Remarks {
+    /// A conflict is an objection if one of its RUN lines had checks, going by their `old` prefixes.
+    pub fn add_conflict(&mut self, conflict: Conflict, old: &[&str]) {
+        let mut prefixes = conflict.runs.iter().flat_map(|run| &run.prefixes);
+        match prefixes.any(|prefix| old.contains(&prefix.as_str())) {
+            true => self.objections.push(Objection::Conflict(conflict)),
+            false => self.warnings.push(Warning::Conflict(conflict)),
+        }
+    }
+
     pub fn conflicts_mut(&mut self) -> impl Iterator<Item = &mut Conflict> {
         let warned = self.warnings.iter_mut().filter_map(|warning| match warning {
             Warning::Conflict(conflict) => Some(conflict),

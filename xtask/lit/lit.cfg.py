@@ -15,11 +15,15 @@ from typing import Any
 
 import lit.formats
 
-SCRIPT_TOOLS = {
-    "update_analyze_test_checks": "opt",
-    "update_llc_test_checks": "llc",
-    "update_mir_test_checks": "llc",
-    "update_test_checks": "opt",
+# The flags with which each script's own tests call it.
+SCRIPT_FLAGS = {
+    "update_analyze_test_checks": "--opt-binary {bin}/opt",
+    "update_cc_test_checks": "--clang {bin}/clang --opt {bin}/opt",
+    "update_givaluetracking_test_checks": "--llc-binary {bin}/llc",
+    "update_llc_test_checks": "--llc-binary {bin}/llc",
+    "update_mc_test_checks": "--llvm-mc-binary {bin}/llvm-mc",
+    "update_mir_test_checks": "--llc-binary {bin}/llc",
+    "update_test_checks": "--opt-binary {bin}/opt",
 }
 
 
@@ -45,6 +49,19 @@ def describe_llvm(config: Any, llvm: str) -> None:
         features.add("asserts")
 
 
+def describe_clang(config: Any, params: dict[str, str]) -> None:
+    """Sets what the tests of the cc script read. Some of them run lit on their result."""
+    llvm = params["llvm"]
+    config.llvm_src_root = os.path.join(config.test_source_root, "../../llvm")
+    config.standalone_build = False
+    config.clang_tools_dir = llvm
+    config.llvm_external_lit = os.path.abspath(sys.argv[0])
+    config.clang_lit_site_cfg = __file__
+    inner = f"-Dclang_lit_site_cfg={__file__} -Dtests={params['tests']} -Dllvm={llvm}"
+    command = f"{sys.executable} {config.llvm_external_lit} {inner} -j1 -vv"
+    config.substitutions += [("%lit", command), ("%clang_cc1", f"{llvm}/clang -cc1")]
+
+
 def configure(config: Any, params: dict[str, str]) -> None:
     llvm, ours = params["llvm"], params.get("ours")
     config.name = "LLVM"
@@ -60,9 +77,17 @@ def configure(config: Any, params: dict[str, str]) -> None:
 
     config.substitutions.append(("%ProtectFileCheckOutput", "env -u FILECHECK_OPTS"))
     config.substitutions.append(("%python", sys.executable))
-    for script, tool in SCRIPT_TOOLS.items():
-        command = f"{script}.py --{tool}-binary {llvm}/{tool} --version=1"
+    for script, flags in SCRIPT_FLAGS.items():
+        command = f"{script}.py {flags.format(bin=llvm)} --version=1"
         config.substitutions.append((f"%{script}", command))
+    if config.test_source_root.endswith("clang/test"):
+        describe_clang(config, params)
+
+    # The scripts' tests work on copies in `%t`, which are to count as part of the checkout.
+    modules = os.path.join(config.test_source_root, "../../cmake/Modules")
+    if os.path.isdir(modules):
+        os.mkdir(os.path.join(config.test_exec_root, "cmake"))
+        os.symlink(modules, os.path.join(config.test_exec_root, "cmake/Modules"))
 
 
 # lit defines these two before it runs a configuration.

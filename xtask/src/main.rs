@@ -3,6 +3,7 @@
 mod accuracy;
 mod bench;
 mod conformance;
+mod generated;
 mod suites;
 mod tools;
 

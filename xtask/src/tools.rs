@@ -95,17 +95,21 @@ pub fn verdicts(command: &mut Command) -> Result<Verdicts> {
 
 /// The `.ll` and `.mir` tests under `folders` of `tests`, in an order that looks random and never changes.
 pub fn shuffled_tests(tests: &Path, folders: &[&str]) -> Vec<PathBuf> {
+    let mut paths = shuffled_files(tests, folders);
+    paths.retain(|path| path.extension().is_some_and(|it| it == "ll" || it == "mir"));
+    paths
+}
+
+/// The same for files of any kind.
+pub fn shuffled_files(tests: &Path, folders: &[&str]) -> Vec<PathBuf> {
     let walk = |folder: &&str| {
         walkdir::WalkDir::new(tests.join(folder))
             .into_iter()
             .filter_entry(|entry| entry.file_name() != "Inputs")
     };
-    let files = folders.iter().flat_map(walk).flatten().map(walkdir::DirEntry::into_path);
-    let files = files.filter(|path| {
-        path.extension().is_some_and(|extension| extension == "ll" || extension == "mir")
-    });
+    let files = folders.iter().flat_map(walk).flatten().filter(|it| !it.file_type().is_dir());
     let mut paths: Vec<PathBuf> =
-        files.filter_map(|path| Some(path.strip_prefix(tests).ok()?.to_owned())).collect();
+        files.filter_map(|it| Some(it.path().strip_prefix(tests).ok()?.to_owned())).collect();
     paths.sort_by_cached_key(|path| *blake3::hash(path.as_os_str().as_encoded_bytes()).as_bytes());
     paths
 }

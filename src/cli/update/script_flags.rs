@@ -1,4 +1,4 @@
-//! The flags of LLVM's four scripts as flags of `atomcheck update`, made from `update_tool`'s table.
+//! The flags of LLVM's scripts as flags of `atomcheck update`, made from `update_tool`'s table.
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use update_tool::{CommandLine, Flag, FlagError, Script, Takes, generation_flags};

@@ -15,8 +15,8 @@ fn what_an_implicit_check_not_forbids_is_not_blessed() {
 
 #[test]
 fn a_printed_analysis_is_checked_or_the_test_is_refused() {
-    let project = Project::new();
-    refused(project.pitfall("known-bits.mir"), "", "known-bits.mir").says("prints an analysis");
+    let text = updated(Project::new().pitfall("known-bits.mir"), "", "known-bits.mir");
+    assert!(text.contains("  ; CHECK-NEXT: %0:_ KnownBits:00000101 SignBits:5\n"), "{text}");
     for (command, cause) in [
         ("opt -S -passes='print<domtree>' 2>&1", "prints an analysis"),
         ("opt -disable-output -passes='print<domtree>' 2>&1", "no generator understands"),

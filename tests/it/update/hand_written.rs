@@ -120,12 +120,8 @@ fn a_conflict_between_hand_written_checks_is_never_passed_over() {
 fn no_flag_writes_checks_into_another_language() {
     let project =
         project_with("test.c", format!("// RUN: echo | {LLC} | FileCheck %s\nint f();\n"));
-    project.pitfall("other-language.mlir");
-    refused(&project, "", "other-language.mlir").never_says("--tool").never_says("--convert");
-    for name in ["other-language.mlir", "test.c"] {
-        refused(&project, "--convert --force --tool mlir-opt", name)
-            .says("neither LLVM IR nor MIR");
-    }
+    refused(&project, "--convert --force --tool echo", "test.c").says("neither LLVM IR nor MIR");
+    refused(project.pitfall("other-language.mlir"), "", "other-language.mlir").says("--convert");
 }
 
 const FUNCTIONS: &str = r#"

@@ -10,7 +10,7 @@ use crate::support::{ATOMCHECK, Project, Ran, llvm_bin, run};
 const LLC_SCRIPT: &str = "update_llc_test_checks.py";
 
 /// Runs `script` as people run LLVM's: with the tools on PATH, and nothing set up for atomcheck.
-fn stand_in(project: &Project, script: &str, args: &str) -> Ran {
+pub fn stand_in(project: &Project, script: &str, args: &str) -> Ran {
     if !project.path(script).exists() {
         symlink(ATOMCHECK, project.path(script)).unwrap();
     }

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use filecheck::{CheckFile, Kind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::generate::sharing::Table;
 use crate::generate::verify;
-use crate::generators::Run;
+use crate::generators::{Context, Run};
 use crate::read::layout::Outline;
 use crate::read::strays;
-use crate::remarks::{Conflict, ConflictingRun, Objection, Remarks, Warning};
+use crate::remarks::{Checked, Conflict, Objection, Remarks, Warning};
 use testfile::Source;
 use testfile::scan;
 
@@ -19,8 +19,7 @@ pub(crate) struct Change<'c, 'a, Body> {
     pub source: &'c Source<'a>,
     pub outline: &'c Outline<'a>,
     pub table: &'c Table<'a, Body>,
-    /// The feed of each run.
-    pub feeds: &'c [usize],
+    pub context: Context<'a>,
     /// The indices of the old checks that are gone.
     pub dropped: &'c [usize],
     /// The site of each check outside a function, where it is known.
@@ -114,15 +113,18 @@ impl<'c, Body> Change<'c, '_, Body> {
         let mut old = OldChecks::new();
         let (mut labelled, mut previous) = (None, 0);
         let table = self.table;
+        let sites = self.outline.sites.iter().map(|site| &*site.name);
+        let names: FxHashSet<&[u8]> =
+            table.rows.iter().map(|row| &*row.name).chain(sites).collect();
         for &index in self.dropped {
-            let row_name = |name: &[u8]| table.row_named(name).map(|row| &*table.rows[row].name);
+            let known = |name: &[u8]| names.get(name).copied();
             let site = self
                 .outline
                 .site_at(index)
                 .or_else(|| Some(&self.outline.sites[*self.strays.get(&index)?]));
             if site.is_none() {
                 let same_block = labelled.filter(|_| index == previous + 1);
-                labelled = strays::function_of(&self.source.lines[index], row_name).or(same_block);
+                labelled = strays::function_of(&self.source.lines[index], known).or(same_block);
                 previous = index;
             }
             old.entry(site.map(|site| &*site.name).or(labelled)).or_default().push(index);
@@ -144,12 +146,11 @@ impl<'c, Body> Change<'c, '_, Body> {
         let (conflicting, silent): (Vec<usize>, Vec<usize>) =
             runs.iter().partition(|&&run| row.is_some_and(|row| row.spans[run].is_some()));
         if !conflicting.is_empty() {
-            let runs = conflicting.iter().map(|&run| self.conflicting_run(run)).collect();
-            let conflict = Conflict { function: scan::lossy(name), line, runs };
-            match conflicting.iter().any(was_checked) {
-                true => remarks.objections.push(Objection::Conflict(conflict)),
-                false => remarks.warnings.push(Warning::Conflict(conflict)),
-            }
+            let runs = conflicting.iter().map(|&run| self.context.conflicting_run(run)).collect();
+            let conflict =
+                Conflict { checked: Checked::Function, function: scan::lossy(name), line, runs };
+            let old = old.iter().filter_map(|&index| self.source.lines[index].prefix());
+            remarks.add_conflict(conflict, &Vec::from_iter(old));
         }
         let lost: Vec<usize> = silent
             .into_iter()
@@ -163,17 +164,6 @@ impl<'c, Body> Change<'c, '_, Body> {
                 line,
                 runs: lost,
             });
-        }
-    }
-
-    fn conflicting_run(&self, run: usize) -> ConflictingRun {
-        let feed = self.table.runs[run].feed;
-        ConflictingRun {
-            feed: self.feeds[run],
-            line: feed.line,
-            number: run + 1,
-            prefixes: feed.prefixes().to_vec(),
-            advice: String::new(),
         }
     }
 

@@ -3,6 +3,8 @@
 mod addresses;
 pub(crate) mod by_function;
 mod coverage;
+pub(crate) mod extra;
+mod positions;
 pub(crate) mod repairs;
 mod sharing;
 mod split;
@@ -13,6 +15,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 use filecheck::CheckFile;
 
+use crate::generate::extra::ExtraOutput;
 use crate::generate::repairs::Repairs;
 use crate::generators::OutputKind;
 use crate::plan::Plan;
@@ -36,12 +39,12 @@ pub struct Generated {
 
 impl Plan<'_> {
     /// Regenerates the test from the `outputs` of the feeds that [`Plan::needed`] lists, in that order.
-    pub fn generate(&self, outputs: &[&[u8]]) -> Generated {
-        generate(self, outputs)
+    pub fn generate(&self, outputs: &[&[u8]], extra: &ExtraOutput) -> Generated {
+        generate(self, &extra.in_place_of(self, outputs), extra)
     }
 }
 
-fn generate(plan: &Plan, outputs: &[&[u8]]) -> Generated {
+fn generate(plan: &Plan, outputs: &[&[u8]], extra: &ExtraOutput) -> Generated {
     let unix_outputs: Vec<Cow<[u8]>> =
         outputs.iter().map(|output| with_unix_line_ends(output)).collect();
     let hide = |output| match plan.request.mode.is_careful() {
@@ -53,13 +56,13 @@ fn generate(plan: &Plan, outputs: &[&[u8]]) -> Generated {
     for (feed, output) in plan.needed().into_iter().zip(&steady_outputs) {
         by_feed[feed] = output;
     }
-    let mut attempt = best_attempt(plan, &by_feed);
+    let mut attempt = best_attempt(plan, &by_feed, extra);
     let advice = split::advise(plan, &by_feed, &mut attempt.remarks);
     let split = plan.request.split_prefixes.then(|| split::apply(plan, &advice)).flatten();
     if let Some((text, feeds)) = &split {
         let source = &Source::new(text, feeds.iter().flat_map(Feed::prefixes).map(String::as_str));
         let plan = Plan { source, feeds, ..plan.clone() };
-        attempt = best_attempt(&plan, &by_feed);
+        attempt = best_attempt(&plan, &by_feed, extra);
         split::advise(&plan, &by_feed, &mut attempt.remarks);
     }
     let is_changed = attempt.text != plan.source.text;
@@ -97,7 +100,10 @@ fn unchecked_output(plan: &Plan, attempt: &Attempt) -> Vec<Objection> {
         let first = needed.first().map(|&feed| plan.feeds[feed].line);
         return first.map(|line| Objection::NothingUnderstood { line }).into_iter().collect();
     }
-    let others = plan.parts.iter().filter(|part| part.output != OutputKind::Analysis);
+    let others = plan
+        .parts
+        .iter()
+        .filter(|part| !matches!(part.output, OutputKind::Analysis | OutputKind::KnownBits));
     let feeds = others.flat_map(|part| &part.feeds).map(|&feed| &plan.feeds[feed]);
     let is_new = |feed| !verify::reads_checks(std::slice::from_ref(feed), plan.source.text, &[]);
     feeds
@@ -124,15 +130,15 @@ fn with_unix_line_ends(output: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// LLVM's text, unless it met a hazard and fails.
-fn best_attempt(plan: &Plan, outputs: &[&[u8]]) -> Attempt {
+fn best_attempt(plan: &Plan, outputs: &[&[u8]], extra: &ExtraOutput) -> Attempt {
     let mut repairs = Repairs::default();
-    let mut attempt = rewrite(plan, outputs, &repairs);
+    let mut attempt = rewrite(plan, outputs, extra, &repairs);
     let skipped_by_llvm = plan.parts.iter().flat_map(|part| &part.skipped_by_llvm);
     let unwanted: Vec<usize> =
         skipped_by_llvm.copied().filter(|feed| attempt.idle.contains(feed)).collect();
     if !unwanted.is_empty() {
         return match without(plan, &unwanted) {
-            Some(plan) => best_attempt(&plan, outputs),
+            Some(plan) => best_attempt(&plan, outputs, extra),
             None => unchanged(plan, attempt),
         };
     }
@@ -141,16 +147,19 @@ fn best_attempt(plan: &Plan, outputs: &[&[u8]]) -> Attempt {
         && !passes(plan, outputs, &attempt)
     {
         repairs = further;
-        attempt = rewrite(plan, outputs, &repairs);
+        attempt = rewrite(plan, outputs, extra, &repairs);
     }
     attempt
 }
 
 fn passes(plan: &Plan, outputs: &[&[u8]], attempt: &Attempt) -> bool {
     let test = CheckFile::new(&attempt.text[..]);
-    plan.needed()
-        .into_iter()
-        .all(|feed| verify::test_passes(&plan.feeds[feed], &test, outputs[feed]))
+    // Without the outputs there is no telling, and a hazard counts as a failure.
+    plan.reads_feeds()
+        && plan
+            .needed()
+            .into_iter()
+            .all(|feed| verify::test_passes(&plan.feeds[feed], &test, outputs[feed]))
 }
 
 /// `None` if no feed is left.

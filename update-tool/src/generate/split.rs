@@ -43,7 +43,9 @@ pub(crate) fn advise(plan: &Plan, outputs: &[&[u8]], remarks: &mut Remarks) -> A
     for (position, &index) in feeds.iter().enumerate() {
         let feed = &plan.feeds[index];
         let is_twin = |it: &&usize| {
-            plan.feeds[**it].prefixes() == feed.prefixes() && outputs[**it] == outputs[index]
+            plan.reads_feeds()
+                && plan.feeds[**it].prefixes() == feed.prefixes()
+                && outputs[**it] == outputs[index]
         };
         let name = match feeds[..position].iter().find(is_twin) {
             Some(twin) => advice[twin].clone(),

@@ -1,5 +1,6 @@
 //! Decides, before any tool runs, whether a test is ours and which outputs it needs.
 
+mod other_languages;
 pub(crate) mod request;
 pub(crate) mod script;
 pub(crate) mod selection;
@@ -58,7 +59,12 @@ impl<'a> Plan<'a> {
 
     /// What starts a check, in the language of the test.
     pub(crate) fn comment(&self) -> &'static str {
-        self.parts[0].script.comment()
+        self.parts[0].script.comment(self.file_type)
+    }
+
+    /// What starts the lines of the header and the footer.
+    pub(crate) fn note_comment(&self) -> &'static str {
+        self.parts[0].script.note_comment(self.file_type)
     }
 
     /// The indices of the feeds whose output [`Self::generate`] needs, ascending.
@@ -115,10 +121,28 @@ fn plan<'a>(
     let standing_in = request.mode.script().is_some();
     let is_known_language = standing_in || file_type.is_ir_or_mir(source);
     let flags_of = |script| timeline(script, source, &notes, request);
-    let parts = match is_known_language {
-        true => selection::parts(source, feeds, &declared, origin, file_type, request, flags_of)?,
-        false => Vec::new(),
+    let other_script = match declared.first() {
+        Some(script) => Some(*script).filter(|it| !it.is_for_ir()),
+        None => other_languages::script_for(source, feeds, file_type),
     };
+    let is_known_language = is_known_language || other_script.is_some();
+    let mut parts = match other_script {
+        Some(script) => Vec::from_iter(other_languages::part(
+            script,
+            flags_of(script)?,
+            source,
+            feeds,
+            origin,
+            file_type,
+        )),
+        None if is_known_language => {
+            selection::parts(source, feeds, &declared, origin, file_type, request, flags_of)?
+        }
+        None => Vec::new(),
+    };
+    if let Some(only) = &request.only {
+        selection::hold_back(&mut parts, only, source);
+    }
     if converting
         && !request.convert
         && !standing_in

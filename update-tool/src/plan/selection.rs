@@ -16,6 +16,8 @@ use crate::read::layout::Layout;
 use testfile::Source;
 use testfile::{Command, Feed, Language, Output, Tool};
 
+const KNOWN_BITS_PASS: &str = "print<gisel-value-tracking>";
+
 /// The feeds that one generator handles for one script.
 #[derive(Clone)]
 pub(crate) struct Part {
@@ -60,8 +62,8 @@ pub(crate) fn parts(
     flags_of: impl Fn(Script) -> Result<Timeline, PlanError>,
 ) -> Result<Vec<Part>, PlanError> {
     let mut timelines = Vec::new();
-    let candidates = if declared.is_empty() { &Script::ALL } else { declared };
-    for &script in candidates {
+    let candidates = if declared.is_empty() { &Script::ALL[..] } else { declared };
+    for &script in candidates.iter().filter(|it| it.is_for_ir()) {
         timelines.push((script, flags_of(script)?));
     }
     let selector = Selector {
@@ -73,7 +75,7 @@ pub(crate) fn parts(
             .iter()
             .filter_map(|(script, flags)| Some((flags.header.tool.clone()?, *script)))
             .collect(),
-        is_mir_file: file_type.is_mir,
+        is_mir_file: file_type == FileType::Mir,
         has_assembly: (feeds.iter().filter_map(Feed::printer))
             .any(|it| it.output() == Some(Output::MachineCode) && !it.prints_mir()),
     };
@@ -98,16 +100,17 @@ pub(crate) fn parts(
             held: Vec::new(),
         });
     }
-
-    if let Some(only) = &request.only {
-        hold_back(&mut parts, only, source);
-    }
     Ok(parts)
 }
 
-fn hold_back(parts: &mut [Part], only: &[usize], source: &Source) {
-    let checks_globals = source.lines.iter().any(|line| line.trimmed() == b";.");
-    if checks_globals || parts.iter().any(|part| part.flags.header.include_generated_funcs) {
+/// Leaves all feeds but `only` out, if the checks of the others can be carried over.
+pub(super) fn hold_back(parts: &mut [Part], only: &[usize], source: &Source) {
+    let checks_globals = source.lines.iter().any(|line| line.is_fence(";") || line.is_fence("//"));
+    let is_one_piece = |part: &Part| {
+        part.flags.header.include_generated_funcs
+            || matches!(part.script, Script::Mca | Script::Mlir)
+    };
+    if checks_globals || parts.iter().any(is_one_piece) {
         return;
     }
     for part in parts {
@@ -162,7 +165,9 @@ impl Selector<'_> {
             !feed.printer().is_some_and(Command::prints_mir)
                 && (self.converting || feed.prefixes().iter().all(is_ours))
         };
-        match script == Script::Mir || self.is_mir_file && lacks_ir() && feeds.all(fits) {
+        match matches!(script, Script::Mir | Script::ValueTracking)
+            || self.is_mir_file && lacks_ir() && feeds.all(fits)
+        {
             true => Layout::Mir,
             false => Layout::Ir,
         }
@@ -186,6 +191,12 @@ impl Selector<'_> {
         let [llc, mir] = [Script::Llc, Script::Mir].map(|it| self.declared.contains(&it));
         let debugs = command.has_any(&["debug-only"]);
         let stops = command.has_any(&["stop-after", "stop-before"]);
+        let tracks_values = self.declared.contains(&Script::ValueTracking);
+        let prints_known_bits = command.passes_stderr_on
+            && ["passes", "p"].iter().any(|it| command.value(it) == Some(KNOWN_BITS_PASS));
+        if tracks_values && !llc && !mir || prints_known_bits && (tracks_values || !mir) {
+            return (Script::ValueTracking, OutputKind::KnownBits);
+        }
         match command.prints_mir() {
             true if mir => (Script::Mir, OutputKind::Mir),
             true if debugs && (llc || command.value("debug-only") == Some("isel")) => {
@@ -208,7 +219,7 @@ impl Selector<'_> {
     /// Whether the checks of `prefix`, if any, have the shape that a generator gives them.
     fn seem_generated(&self, prefix: &str, output: OutputKind) -> bool {
         let all = 0..self.source.lines.len();
-        seems_generated(self.source, all, output, |line| line.prefix() == Some(prefix))
+        seems_generated(self.source, all, output, ";", |line| line.prefix() == Some(prefix))
     }
 }
 
@@ -222,6 +233,6 @@ fn is_plain(run_text: &str, tool: &str, script: Script) -> bool {
         text.split('|').map(|stage| stage.split_whitespace().next().unwrap_or("")).collect();
     match script {
         Script::Opt | Script::Llc => programs.ends_with(&[tool, "FileCheck"]),
-        Script::Analyze | Script::Mir => programs.starts_with(&[tool, "FileCheck"]),
+        _ => programs.starts_with(&[tool, "FileCheck"]),
     }
 }

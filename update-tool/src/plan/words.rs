@@ -8,6 +8,7 @@ use super::Plan;
 use super::request::{PlanError, Request};
 use super::script::Script;
 use crate::generate::Generated;
+use crate::generate::extra::ExtraOutput;
 
 /// One FileCheck call of a RUN line, with the commands that make its input.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -65,7 +66,8 @@ impl OwnedPlan<'_> {
     }
 }
 
-/// Parses `test`, and goes on as [`Plan::new`].
+/// Parses `test`, and goes on as [`Plan::new`]. Tests of clang and llvm-mc are left to that, since
+/// they need [more commands](Plan::run_extra_commands).
 pub fn plan<'a>(
     path: &Path,
     test: &'a [u8],
@@ -78,11 +80,14 @@ pub fn plan<'a>(
         feeds: feeds.iter().map(|feed| feed.typed(test)).collect(),
         request: request.clone(),
     };
-    plan.try_borrow()?;
+    let scripts = plan.try_borrow()?.scripts();
+    if let Some(script) = scripts.iter().find(|it| matches!(it, Script::Cc | Script::Mc)) {
+        return Err(PlanError::Foreign { script: script.to_string() });
+    }
     Ok(plan)
 }
 
 /// See [`Plan::generate`].
 pub fn generate(plan: &OwnedPlan, outputs: &[&[u8]]) -> Generated {
-    plan.borrowed().generate(outputs)
+    plan.borrowed().generate(outputs, &ExtraOutput::default())
 }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use filecheck::{Directive, Kind};
 
-use crate::generators::OutputKind;
+use crate::generators::{OutputKind, mc, mca, mlir};
 use crate::read::strays;
 use testfile::{Language, Line, Source};
 
@@ -33,6 +33,16 @@ pub(crate) struct Authorship<'a> {
 impl Authorship<'_> {
     /// For each line, whether it is a check of a generator's form. Only `range` is looked at.
     pub fn generated(&self, range: Range<usize>) -> Vec<bool> {
+        let lines = &self.lines[range.clone()];
+        match lines.iter().find_map(|line| line.prefix().and_then(self.output_of)) {
+            Some(OutputKind::Encodings) => mc::generated_lines(lines),
+            Some(OutputKind::Timings) => lines.iter().map(mca::is_generated).collect(),
+            Some(OutputKind::Mlir) => mlir::generated_lines(lines),
+            _ => self.in_labelled_blocks(range),
+        }
+    }
+
+    fn in_labelled_blocks(&self, range: Range<usize>) -> Vec<bool> {
         let mut generated = vec![false; range.len()];
         let mut start = range.start;
         let is_divider = |line: &Line| line.is_separator(self.comment) || line.is_code();
@@ -75,8 +85,9 @@ impl Authorship<'_> {
     fn mark_body(&self, block: &[Line], marks: &mut [bool]) {
         let label = &block[0];
         let output = label.prefix().and_then(self.output_of);
-        let is_mir =
-            output.map_or(label.pattern().starts_with(b"name:"), |it| it == OutputKind::Mir);
+        let is_mir = output.map_or(label.pattern().starts_with(b"name:"), |it| {
+            matches!(it, OutputKind::Mir | OutputKind::KnownBits)
+        });
         // After a merge, a block may hold lines under its prefix's former name.
         let belongs = |line: &Line| {
             let is_unread = |prefix| (self.output_of)(prefix).is_none();
@@ -117,11 +128,12 @@ pub(crate) fn seems_generated(
     source: &Source,
     range: Range<usize>,
     output: OutputKind,
+    comment: &str,
     is_meant: impl Fn(&Line) -> bool,
 ) -> bool {
     let lines = &source.lines;
     let authorship =
-        Authorship { lines, comment: ";", output_of: &|_| Some(output), is_function: &|_| true };
+        Authorship { lines, comment, output_of: &|_| Some(output), is_function: &|_| true };
     let generated = LazyCell::new(|| authorship.generated(range.clone()));
     range.clone().filter(|&index| is_meant(&lines[index])).all(|index| match lines[index].kind() {
         Some(Kind::Label) => !is_above_function(source, index),
@@ -145,11 +157,12 @@ fn is_of_global(line: &Line) -> bool {
 }
 
 /// No generator writes `{LITERAL}`.
-fn is_plain(line: &Line) -> bool {
+pub(crate) fn is_plain(line: &Line) -> bool {
     Directive::parse(line.text).is_some_and(|directive| !directive.literal)
 }
 
-fn has_blanks(line: &Line, blanks: &[u8]) -> bool {
+/// Whether the check has at least these `blanks` after its colon.
+pub(crate) fn has_blanks(line: &Line, blanks: &[u8]) -> bool {
     Directive::parse(line.text).is_some_and(|it| {
         it.pattern.is_empty() || line.text[it.pattern_start..].starts_with(blanks)
     })

@@ -4,28 +4,32 @@ use std::path::Path;
 
 use testfile::Source;
 
-#[derive(Clone, Copy)]
-pub(crate) struct FileType {
-    /// Starts the lines of the header and the footer.
-    pub comment: &'static str,
-    pub is_mir: bool,
-    is_ir: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FileType {
+    Ir,
+    Mir,
+    Assembly,
+    /// For the disassembler, bytes in hexadecimal.
+    Text,
+    Mlir,
+    Other,
 }
 
 impl FileType {
     pub fn of(path: &Path) -> Self {
-        let extension = path.extension().and_then(|it| it.to_str());
-        let comment = match extension {
-            Some("mir" | "txt") => "#",
-            Some("s") => "//",
-            _ => ";",
-        };
-        Self { comment, is_mir: extension == Some("mir"), is_ir: extension == Some("ll") }
+        match path.extension().and_then(|it| it.to_str()) {
+            Some("ll") => Self::Ir,
+            Some("mir") => Self::Mir,
+            Some("s") => Self::Assembly,
+            Some("txt") => Self::Text,
+            Some("mlir") => Self::Mlir,
+            _ => Self::Other,
+        }
     }
 
     /// Under any other extension, IR is known by the `;` before its RUN lines.
     pub fn is_ir_or_mir(self, source: &Source) -> bool {
         let is_ir_comment = |index: usize| source.lines[index].trimmed().starts_with(b";");
-        self.is_ir || self.is_mir || source.lines_with("RUN:").all(is_ir_comment)
+        matches!(self, Self::Ir | Self::Mir) || source.lines_with("RUN:").all(is_ir_comment)
     }
 }

@@ -36,6 +36,11 @@ impl DeclaredCompiler {
     }
 }
 
+/// The file name of the script that the first line of a test names.
+pub fn script_in_header(text: &[u8]) -> Option<String> {
+    Some(Note::read(0, scan::lines(text).next()?)?.name)
+}
+
 pub(crate) fn opts_out(source: &Source) -> bool {
     source.lines.first().is_some_and(|line| line.text.contains_str(OPT_OUT))
 }
@@ -84,10 +89,9 @@ pub(crate) fn replaced(
         // LLVM's scripts delete each other's notes.
         notes.retain(|note| note.script().is_some_and(|script| scripts.contains(&script)));
     }
-    if scripts == [Script::Mir] {
-        // The MIR script leaves every note alone that is not a copy of its own.
-        let own =
-            notes.iter().find(|note| note.script() == Some(Script::Mir)).map(|note| note.text);
+    if let [script @ (Script::Mir | Script::ValueTracking)] = *scripts {
+        // These leave every note alone that is not a copy of their own.
+        let own = notes.iter().find(|note| note.script() == Some(script)).map(|note| note.text);
         notes.retain(|note| Some(note.text) == own);
     }
     notes.iter().map(|note| note.index).collect()

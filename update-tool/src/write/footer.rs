@@ -42,10 +42,10 @@ pub(crate) fn write(mut prefixes: Vec<&str>, comment: &str, out: &mut Writer) {
     prefixes.sort_unstable();
     prefixes.dedup();
     if !prefixes.is_empty() && memmem::find(out.text(), FOOTER_NOTE.as_bytes()).is_none() {
-        out.line(0, &format!("{comment}{comment} {FOOTER_NOTE}"));
+        out.line(0, format!("{comment}{comment} {FOOTER_NOTE}"));
     }
     for prefix in prefixes {
-        out.line(0, &format!("{comment} {prefix}: {ANYTHING}"));
+        out.line(0, format!("{comment} {prefix}: {ANYTHING}"));
     }
 }
 

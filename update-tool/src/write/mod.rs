@@ -9,13 +9,13 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
+use crate::generate::extra::ExtraOutput;
 use crate::generate::repairs::Repairs;
 use crate::generators::{self, Context, Fate, Generator, OutputKind, Run};
 use crate::plan::Plan;
 use crate::plan::script::Script;
 use crate::plan::selection::Part;
 use crate::read::header;
-use crate::read::layout::Outline;
 use crate::read::stale::StalePrefixes;
 use crate::remarks::{self, Objection, Remarks, Warning};
 use crate::write::footer::Footer;
@@ -33,7 +33,12 @@ pub(crate) struct Attempt {
 }
 
 /// `outputs` has an entry for every feed of the test.
-pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Attempt {
+pub(crate) fn rewrite(
+    plan: &Plan,
+    outputs: &[&[u8]],
+    extra: &ExtraOutput,
+    repairs: &Repairs,
+) -> Attempt {
     let mut remarks = Remarks::default();
     let old_footer = old_footer(plan);
     let mut trace = Trace { pruned: pruned_lines(plan, &mut remarks), ..Trace::default() };
@@ -47,6 +52,7 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Atte
         source: plan.source,
         flags: &part.flags.header,
         runs,
+        extra,
         repairs,
         removed: &removed,
         generated: &generated,
@@ -63,10 +69,10 @@ pub(crate) fn rewrite(plan: &Plan, outputs: &[&[u8]], repairs: &Repairs) -> Atte
     }
     footer::write(
         footer_prefixes(plan, &old_footer, unused, out.text(), repairs),
-        plan.file_type.comment,
+        plan.note_comment(),
         &mut out,
     );
-    remarks.objections.extend(unknown_function(plan, &removed));
+    remarks.objections.extend(unknown_function(plan, &trace));
     Attempt { has_new_checks: out.has_checks(), text: out.finish(), remarks, idle, trace }
 }
 
@@ -82,7 +88,7 @@ fn write_lines<'a>(
     let all_prefixes = plan.feeds.iter().flat_map(|feed| feed.prefixes()).map(String::as_str);
     let mut out = Writer::new(source, plan.comment(), all_prefixes.collect(), repairs);
     for parts in plan.parts.chunk_by(|left, right| left.script == right.script) {
-        out.line(0, &header::note(plan.file_type.comment, parts[0].script, &parts[0].flags.header));
+        out.line(0, header::note(plan.note_comment(), parts[0].script, &parts[0].flags.header));
     }
     let sites = generators.iter().flat_map(|generator| generator.sites());
     trace.names = sites.clone().map(|site| site.name.to_vec()).collect();
@@ -93,6 +99,7 @@ fn write_lines<'a>(
         if removed.get(index) == Some(&false) {
             match generators.iter_mut().map(|generator| generator.fate(index)).max() {
                 Some(Fate::Dropped) => trace.dropped.push(index),
+                Some(Fate::Moved) => {}
                 Some(Fate::Indented(width)) => out.copy(&source.lines[index], Some(width)),
                 Some(Fate::Kept) | None => out.copy(&source.lines[index], None),
             }
@@ -123,10 +130,10 @@ fn runs_of<'a>(plan: &'a Plan, part: &Part, outputs: &[&'a [u8]]) -> Vec<Run<'a>
 }
 
 fn old_footer<'a>(plan: &Plan<'a>) -> Footer<'a> {
-    match plan.scripts()[..] {
-        // That script takes a footer for lines like any other.
-        [Script::Mir] => Footer::default(),
-        _ => Footer::of(plan.source),
+    match plan.scripts().into_iter().any(Script::has_footer) {
+        true => Footer::of(plan.source),
+        // To such a script a footer is lines like any other.
+        false => Footer::default(),
     }
 }
 
@@ -142,8 +149,8 @@ fn pruned_lines(plan: &Plan, remarks: &mut Remarks) -> Vec<usize> {
 /// For each old line, whether it is gone before any generator looks.
 fn removed_lines(plan: &Plan, old_footer: &Footer, pruned: &[usize]) -> Vec<bool> {
     let mut removed = vec![false; plan.source.lines.len()];
-    let Plan { source, file_type, request, .. } = plan;
-    let notes = header::replaced(source, file_type.comment, &plan.scripts(), request.mode);
+    let notes =
+        header::replaced(plan.source, plan.note_comment(), &plan.scripts(), plan.request.mode);
     for &index in notes.iter().chain(&old_footer.lines).chain(pruned) {
         removed[index] = true;
     }
@@ -179,7 +186,7 @@ fn footer_prefixes<'a>(
     let mut listed = Vec::new();
     let mut settled = FxHashSet::default();
     for (part, mut unused) in plan.parts.iter().zip(unused) {
-        if part.output == OutputKind::Mir {
+        if matches!(part.output, OutputKind::Mir | OutputKind::KnownBits) {
             // LLVM's scripts list no prefix of MIR checks, though FileCheck may need them to.
             unused
                 .retain(|prefix| !old.prefixes.contains(prefix) && !footer::is_used(prefix, text));
@@ -200,12 +207,9 @@ fn footer_prefixes<'a>(
     listed
 }
 
-fn unknown_function<'a>(plan: &'a Plan, removed: &[bool]) -> Option<Objection> {
+fn unknown_function(plan: &Plan, trace: &Trace) -> Option<Objection> {
     let name = plan.parts.iter().find_map(|part| part.flags.header.function.as_ref())?;
-    let outline =
-        |part: &'a Part| Outline::new(part.layout, plan.source, &part.flags, removed, &|_| false);
-    let sites = plan.parts.iter().flat_map(|part| outline(part).sites);
-    let names: Vec<String> = sites.map(|site| scan::lossy(&site.name)).collect();
+    let names: BTreeSet<String> = trace.names.iter().map(|name| scan::lossy(name)).collect();
     let near = remarks::nearest(name, names.iter()).cloned();
     (!names.contains(name)).then(|| Objection::UnknownFunction { name: name.clone(), near })
 }

@@ -50,6 +50,11 @@ pub(crate) fn removed_lines(plan: &Plan, trace: &Trace, new: &[u8]) -> Vec<Remov
 
     let mut by_hand: Vec<usize> = trace.dropped.iter().copied().filter(has_text).collect();
     by_hand.retain(|&index| !generated[index]);
+    // `--unique` removes a line that is still there, if it was there twice.
+    if plan.parts[0].flags.at_end().unique {
+        let kept: FxHashSet<&[u8]> = scan::lines(new).map(<[u8]>::trim_ascii).collect();
+        by_hand.retain(|&index| !kept.contains(lines[index].trimmed()));
+    }
     if !plan.is_converting() {
         by_hand = without_rewritten(&by_hand, lines, trace, new);
     }

@@ -71,9 +71,9 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes a line that is no check.
-    pub fn line(&mut self, indent: usize, text: &str) {
+    pub fn line(&mut self, indent: usize, text: impl AsRef<[u8]>) {
         self.indent(indent);
-        self.text.extend(text.as_bytes());
+        self.text.extend(text.as_ref());
         self.end_line();
     }
 
@@ -82,9 +82,16 @@ impl<'a> Writer<'a> {
         self.line(indent, self.comment);
     }
 
+    /// Writes a separator, unless the last line is one.
+    pub fn end_with_separator(&mut self) {
+        if !self.text.ends_with(format!("\n{}{}", self.comment, self.line_end).as_bytes()) {
+            self.separator(0);
+        }
+    }
+
     /// Writes the `;.` that goes around the checks of globals.
     pub fn fence(&mut self) {
-        self.line(0, &format!("{}.", self.comment));
+        self.line(0, format!("{}.", self.comment));
     }
 
     /// Writes the comment marker and the prefix, then `suffix` (such as `"-NEXT:  "`), then `pattern`.

@@ -58,7 +58,7 @@ pub fn regenerate(
         Source::new(text.as_bytes(), feeds.iter().flat_map(Feed::prefixes).map(String::as_str));
     let plan = update_tool::Plan::new(Path::new(name), &source, &feeds, request)?;
     let needed: Vec<&[u8]> = plan.needed().into_iter().map(|feed| &outputs[feed][..]).collect();
-    Ok(plan.generate(&needed))
+    Ok(plan.generate(&needed, &Default::default()))
 }
 
 fn shell(command: &str, test: &Path, input: &[u8]) -> Result<Vec<u8>, String> {

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 
 use super::inputs::{self, HUGE, Inputs, MATRIX, SMALL, TENFOLD};
 use super::measure::{Case, Side};
+use crate::generated;
 use crate::tools::Tools;
 
 const UPDATE_ANY: &str = "update_any_test_checks.py";
@@ -63,6 +64,12 @@ pub fn all<'a>(tools: &'a Tools, inputs: &'a Inputs) -> Vec<Case<'a>> {
     ] {
         cases.push(bench.update(&Set(name, inputs.generated_by(script, 100)), Cold));
     }
+    cases.extend([
+        bench.update_stale(generated::CC, 100, generated::without_next_lines),
+        bench.update_stale(generated::MC, 30, generated::first_instructions),
+        bench.update_stale(generated::MCA, 100, generated::without_next_lines),
+        bench.update_stale(generated::KNOWN_BITS, 100, generated::without_next_lines),
+    ]);
     cases.extend([bench.update(&legalizer, Cached), bench.daily_loop(&legalizer)]);
 
     let gfx942 = "llc -mtriple=amdgcn-amd-amdhsa -O0 -mcpu=gfx942 -mattr=+tgsplit";
@@ -107,6 +114,22 @@ impl<'a> Bench<'a> {
         let ours = self.side(&set.1, identity, cache, ours);
         let peer = self.side(&set.1, identity, Cache::Cached, vec![self.update_any(set)]);
         Case { name: name("update", cache, set), ours, peer: Some(("update_any", peer)) }
+    }
+
+    fn update_stale(
+        self,
+        kind: generated::Kind,
+        size: usize,
+        edit: fn(String) -> String,
+    ) -> Case<'a> {
+        let set = Set(kind.name, kind.tests(&self.tools.tests()).take(size).collect());
+        let ours = vec![self.atomcheck("update", &self.inputs.tests(), &set)];
+        let peer = self.side(&set.1, edit, Cache::Cached, vec![self.update_any(&set)]);
+        Case {
+            name: format!("`update`, cold, {} stale {} tests", set.1.len(), set.0),
+            ours: self.side(&set.1, edit, Cache::Cold, ours),
+            peer: Some(("update_any", peer)),
+        }
     }
 
     fn daily_loop(self, set: &Set) -> Case<'a> {

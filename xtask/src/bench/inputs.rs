@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
+use crate::generated;
 use crate::tools::{self, Tools};
 
 pub const SMALL: &str = "CodeGen/AMDGPU/add_i1.ll";
@@ -77,7 +78,10 @@ impl Inputs {
         for test in selection {
             let copy = self.tests().join(test);
             fs::create_dir_all(copy.parent().context("a test has a folder")?)?;
-            fs::write(copy, edit(self.read(test)?))?;
+            fs::write(&copy, edit(self.read(test)?))?;
+            if test.extension().is_none_or(|it| it != "ll" && it != "mir") {
+                generated::link_inputs(&self.checkout.join(test), &copy)?;
+            }
         }
         Ok(())
     }

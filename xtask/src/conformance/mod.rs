@@ -31,7 +31,12 @@ enum Part {
     Filecheck,
     Run,
     Shell,
+    /// The update scripts' own tests
+    Scripts,
+    /// `update` on tests of llc and opt
     Update,
+    /// `update` on tests of clang, llvm-mc, llvm-mca, value tracking and MLIR
+    Generators,
     WarmStart,
     Embedded,
 }
@@ -57,6 +62,8 @@ pub fn run(args: &Args) -> Result<()> {
             Part::WarmStart => warm_start::rows(&args.tools, args.sample)?,
             Part::Embedded => embedded::rows(&args.tools, args.sample)?,
             Part::Shell => shell::rows(&args.tools)?,
+            Part::Scripts => update::own_tests(&args.tools)?,
+            Part::Generators => update::other_rows(&args.tools, args.sample)?,
             Part::Update => update::rows(&args.tools, args.sample)?,
         };
         for row in rows {

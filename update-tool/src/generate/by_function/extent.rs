@@ -37,7 +37,13 @@ impl<'a, G: FunctionGenerator<'a>> ByFunction<'a, G> {
             // Converting a test keeps a label above the function if it still matches.
             let is_label = |line: &Line| line.kind() == Some(Kind::Label) && self.is_own(line);
             if checked_outside.contains(&site) && !source.lines[start..end].iter().any(is_label)
-                || !seems_generated(source, start..end, self.part.output, |line| self.is_own(line))
+                || !seems_generated(
+                    source,
+                    start..end,
+                    self.part.output,
+                    self.plan.comment(),
+                    |line| self.is_own(line),
+                )
             {
                 self.outline.leave(site);
             }
@@ -47,13 +53,13 @@ impl<'a, G: FunctionGenerator<'a>> ByFunction<'a, G> {
     /// Whether to check a function that LLVM's script skips. In a test that such a script keeps
     /// up, the gap is reported instead, unless it is only the quotes around a name that cause it.
     pub(super) fn takes_up(&mut self, site: usize) -> bool {
-        let Site { ref name, start, end, .. } = self.outline.sites[site];
+        let Site { ref name, start, end, is_labelled, .. } = self.outline.sites[site];
         let lines = &self.plan.source.lines[start..end];
         let is_quoted = !name.iter().all(|&byte| scan::is_identifier(byte) || byte == b'.')
             || lines[0].text.contains_str("@\"");
-        let is_due =
-            self.plan.request.mode.script().is_none() && (self.plan.is_converting() || is_quoted);
-        let taken = is_due || lines.iter().any(|line| self.is_own(line));
+        let is_due = self.plan.request.mode.script().is_none()
+            && (self.plan.is_converting() || is_quoted && self.part.script.is_for_ir());
+        let taken = is_due || is_labelled || lines.iter().any(|line| self.is_own(line));
         if !taken && self.plan.request.mode.script().is_none() {
             self.skipped_by_llvm.insert(site);
         }

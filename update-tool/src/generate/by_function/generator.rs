@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::generators::{Fate, Run};
+use crate::generators::{Context, Fate, Run};
 use crate::read::flags::Flags;
-use crate::read::layout::{Nesting, Place};
+use crate::read::layout::{Nesting, Outline, Place, Site};
 use crate::remarks::Warning;
 use crate::write::writer::Writer;
 
@@ -83,6 +83,11 @@ pub(crate) trait FunctionGenerator<'a> {
     /// Whether `write` ends each block with a separator. If not, it puts one between blocks.
     const ENDS_BLOCKS_WITH_SEPARATOR: bool = false;
 
+    /// Where the functions of the test are, and where their checks go.
+    fn outline(&self, context: Context<'a>) -> Outline<'a> {
+        context.outline()
+    }
+
     /// The functions of `run`, in order. `None` if the output is of no form that is known.
     fn functions(&mut self, run: &Run<'a>) -> Option<Vec<Function<'a, Self::Body>>>;
 
@@ -97,6 +102,9 @@ pub(crate) trait FunctionGenerator<'a> {
         false
     }
 
+    /// Called before the blocks of each function of the test.
+    fn before_blocks(&mut self, _site: &Site, _out: &mut Writer) {}
+
     /// Called in the order of the new text.
     fn write(&mut self, block: &Block<'_, 'a, Self::Body>, out: &mut Writer);
 
@@ -109,7 +117,7 @@ pub(crate) trait FunctionGenerator<'a> {
         }
     }
 
-    /// Called before the first `define`, or before the blocks if they all go at the end.
+    /// Called before the first function, or before the blocks if they all go at the end.
     fn before_functions(&mut self, _flags: &Flags, _out: &mut Writer) {}
 
     /// Called once, before the footer.

@@ -16,7 +16,7 @@ pub(crate) use self::generator::{
 };
 use crate::generate::coverage::Change;
 use crate::generators::{Context, Fate, Generator, OutputKind, Summary};
-use crate::read::layout::{Outline, Place, Site};
+use crate::read::layout::{Layout, Outline, Place, Site};
 use crate::remarks::{Remarks, Warning};
 
 use crate::generate::sharing::{Choice, Table};
@@ -58,20 +58,12 @@ pub(crate) fn new<'a, G: FunctionGenerator<'a> + 'a>(
     context: Context<'a>,
 ) -> Box<dyn Generator<'a> + 'a> {
     let Context { plan, part, .. } = context;
-    let is_generated = |line: &Line| line.prefix().is_some_and(|it| context.generated.contains(it));
-
     let mut writing = ByFunction {
+        outline: generator.outline(context),
         generator,
         context,
         part,
         plan,
-        outline: Outline::new(
-            part.layout,
-            plan.source,
-            &part.flags,
-            context.removed,
-            &is_generated,
-        ),
         table: Table::new::<G>(context.runs, context.contested),
         at_end: context.flags.include_generated_funcs
             && matches!(part.output, OutputKind::Ir | OutputKind::Assembly),
@@ -198,7 +190,11 @@ impl<'a, G: FunctionGenerator<'a>> ByFunction<'a, G> {
     /// Of functions that were skipped or cut short, and of runs in which none was found.
     fn warn_of_unchecked(&self, warnings: &mut Vec<Warning>) {
         let skipped_by_llvm = self.skipped_by_llvm.iter().map(|&site| &self.outline.sites[site]);
-        for site in skipped_by_llvm.filter(|site| site.checks_at.is_some()) {
+        let is_left_out = |site: &&Site| {
+            self.part.layout == Layout::Own && site.skipped_by_llvm && site.checks_at.is_none()
+        };
+        let left_out = self.outline.sites.iter().filter(is_left_out);
+        for site in skipped_by_llvm.filter(|site| site.checks_at.is_some()).chain(left_out) {
             let (function, line) = (scan::lossy(&site.name), site.start + 1);
             warnings.push(Warning::SkippedByLlvm { function, line });
         }
@@ -241,16 +237,17 @@ impl<'a, G: FunctionGenerator<'a>> Generator<'a> for ByFunction<'a, G> {
         if self.at_end {
             return;
         }
+        if self.outline.globals_at == Some(index) {
+            self.generator.before_functions(self.part.flags.at(index), out);
+        }
         while let Some(site) = self.outline.sites.get(self.next_site)
             && site.checks_at.is_none_or(|at| at <= index)
         {
             if site.checks_at.is_some() {
+                self.generator.before_blocks(site, out);
                 self.write_site(self.next_site, out);
             }
             self.next_site += 1;
-        }
-        if self.outline.sites.first().is_some_and(|site| site.start == index) {
-            self.generator.before_functions(self.part.flags.at(index), out);
         }
     }
 
@@ -296,7 +293,7 @@ impl<'a, G: FunctionGenerator<'a>> Generator<'a> for ByFunction<'a, G> {
             source: self.plan.source,
             outline: &self.outline,
             table: &self.table,
-            feeds: &self.part.feeds,
+            context: self.context,
             dropped: &self.dropped,
             strays: &self.strays,
             written: &self.outcomes(),

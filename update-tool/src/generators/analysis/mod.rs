@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::generate::by_function::{Block, Function, FunctionGenerator, Merge};
 use crate::generators::ir::{Attributes, checked_part, differ_only_in_comments, scrub};
 use crate::generators::{Context, Run};
+use crate::plan::request::Release;
 use crate::write::writer::{Tag, Writer, escape, push_as_regex};
 use testfile::scan;
 
@@ -18,23 +19,34 @@ struct Printer {
     passes: &'static [&'static str],
     /// Given the rest of the marker's line, the function's name.
     function: fn(&[u8]) -> Option<&[u8]>,
+    /// It prints a VPlan, whose text is checked with its blanks, under a label that has the marker.
+    is_plan: bool,
 }
 
+const VPLAN_MARKER: &str = "VPlan for loop in ";
+
 /// An output is read as that of the first printer whose opening occurs in it.
-const PRINTERS: [Printer; 2] = [
+const PRINTERS: [Printer; 3] = [
     Printer {
         marker: "Printing analysis ",
         passes: &[""],
         function: |line| {
             line.split_once_str("' for function '")?.1.trim_ascii_end().strip_suffix(b"':")
         },
+        is_plan: false,
     },
     Printer {
         marker: ": Checking a loop in ",
         passes: &["LV", "LDist", "HashRecognize"],
-        function: |line| Some(line.strip_prefix(b"'")?.split_once_str("'")?.0),
+        function: quoted_name,
+        is_plan: false,
     },
+    Printer { marker: VPLAN_MARKER, passes: &[""], function: quoted_name, is_plan: true },
 ];
+
+fn quoted_name(line: &[u8]) -> Option<&[u8]> {
+    Some(line.strip_prefix(b"'")?.split_once_str("'")?.0)
+}
 
 impl Printer {
     /// `None` if no report opens this way.
@@ -48,7 +60,10 @@ impl Printer {
         let reports = openings.iter().zip(ends).filter_map(|(opening, end)| {
             let (heading, rest) = output.get(opening.end..end)?.split_once_str("\n")?;
             let name = (self.function)(heading)?;
-            let first_line = scan::line_start(rest, rest.len() - rest.trim_ascii_start().len());
+            let (rest, first_line) = match self.is_plan {
+                true => (rest.strip_suffix(b"\n").unwrap_or(rest), 0),
+                false => (rest, scan::line_start(rest, rest.len() - rest.trim_ascii_start().len())),
+            };
             Some(Function {
                 name: name.into(),
                 start: scan::line_start(output, opening.start),
@@ -58,6 +73,7 @@ impl Printer {
                     text: &rest[first_line..],
                     after_gap: first_line > 0,
                     widened: false,
+                    is_plan: self.is_plan,
                 },
             })
         });
@@ -72,6 +88,7 @@ pub(crate) struct Report<'a> {
     after_gap: bool,
     /// It stands for reports that differ in what looks like a comment.
     widened: bool,
+    is_plan: bool,
 }
 
 impl Report<'_> {
@@ -92,11 +109,33 @@ impl<'a> Analysis<'a> {
     }
 
     fn scrubbed(&self, report: &Report) -> Vec<u8> {
-        scrub(&self.context.flags.filters.apply(report.text), Attributes::Kept)
+        let kept = self.context.flags.filters.apply(report.text);
+        if report.is_plan { kept.into_owned() } else { scrub(&kept, Attributes::Kept) }
+    }
+
+    /// Puts a variable for each `vp<%1>`, a value of a VPlan that has no name.
+    fn generalize_plan_values(&self, text: &[u8]) -> Vec<u8> {
+        const OPENING: &str = "vp<%";
+        let mut out = Vec::with_capacity(text.len());
+        let mut defined = FxHashSet::default();
+        let mut copied = 0;
+        for at in memmem::find_iter(text, OPENING) {
+            let (number, rest) = scan::split_digits(&text[at + OPENING.len()..]);
+            let is_delimiter = |byte: &u8| byte.is_ascii_whitespace() || b",()}]:".contains(byte);
+            if !number.is_empty() && rest.starts_with(b">") && rest.get(1).is_none_or(is_delimiter)
+            {
+                self.write_text(&mut out, &text[copied..at]);
+                let capture = if defined.insert(number) { ":%[0-9]+" } else { "" };
+                out.extend(format!("vp<[[VP{}{capture}]]", number.as_bstr()).bytes());
+                copied = text.len() - rest.len();
+            }
+        }
+        self.write_text(&mut out, &text[copied..]);
+        out
     }
 
     /// Puts a variable for each `0x1f:` and `0x1f):`, an address that differs from run to run.
-    fn generalize(&mut self, text: &[u8]) -> Vec<u8> {
+    fn generalize_addresses(&mut self, text: &[u8]) -> Vec<u8> {
         let mut out = Vec::with_capacity(text.len());
         let mut defined = FxHashSet::default();
         let mut copied = 0;
@@ -163,35 +202,46 @@ impl<'a> FunctionGenerator<'a> for Analysis<'a> {
         }
     }
 
-    fn label_occurs_in(&self, name: &[u8], _report: &Report<'a>, earlier: &[u8]) -> bool {
-        memchr::memchr_iter(b'\'', earlier).any(|at| {
-            earlier[at + 1..].strip_prefix(name).is_some_and(|after| after.starts_with(b"'"))
-        })
+    fn label_occurs_in(&self, name: &[u8], report: &Report<'a>, earlier: &[u8]) -> bool {
+        !report.is_plan
+            && memchr::memchr_iter(b'\'', earlier).any(|at| {
+                earlier[at + 1..].strip_prefix(name).is_some_and(|after| after.starts_with(b"'"))
+            })
     }
 
     fn write(&mut self, block: &Block<'_, 'a, Report<'a>>, out: &mut Writer) {
         let tag = Tag { indent: 0, prefix: block.prefix };
-        let anchor: &[u8] = if block.anchored { b"{{for function|a loop in}} " } else { b"" };
+        let anchor: &[u8] = match block.anchored {
+            _ if block.body.is_plan => VPLAN_MARKER.as_bytes(),
+            true => b"{{for function|a loop in}} ",
+            false => b"",
+        };
         out.check(
             tag,
             "-LABEL: ",
             &[anchor, b"'", &escape(block.body.name, self.context.repairs), b"'"].concat(),
         );
 
-        let patterns = self.generalize(block.body.checked(&self.scrubbed(block.body)));
+        let knows_plans = block.body.is_plan || self.context.release() >= Release::Llvm23;
+        let scrubbed = self.scrubbed(block.body);
+        let patterns = match knows_plans {
+            true => self.generalize_plan_values(block.body.checked(&scrubbed)),
+            false => self.generalize_addresses(block.body.checked(&scrubbed)),
+        };
         let repairs = self.context.repairs;
         let filtered = self.context.flags.filters.leave_gaps();
         for (index, pattern) in scan::lines(&patterns).enumerate() {
             let follows_gap = index == 0 && block.body.after_gap;
             repairs.note_if(if pattern.is_empty() { filtered } else { follows_gap && !filtered });
-            let directive = match pattern {
+            let directive = match pattern.trim_ascii() {
                 // The line before it may have been removed.
                 [] if filtered && repairs.wanted() => continue,
                 [] => "-EMPTY:",
+                _ if knows_plans && pattern.contains_str("VPlan") => ":  ",
                 _ if filtered || follows_gap && repairs.wanted() => ":  ",
                 _ => "-NEXT:  ",
             };
-            out.check(tag, directive, pattern);
+            out.check_untrimmed(tag, directive, if directive == "-EMPTY:" { b"" } else { pattern });
         }
         if !patterns.is_empty() {
             out.separator(0);

@@ -11,7 +11,7 @@ use std::borrow::Cow;
 
 use bstr::ByteSlice;
 use functions::{Found, Title};
-use numbers::Numbers;
+pub(crate) use numbers::Numbers;
 use scrub::Scrubber;
 use targets::Target;
 
@@ -19,6 +19,7 @@ use crate::generate::by_function::{
     Block, Function, FunctionGenerator, Merge, Turn, is_stress_test,
 };
 use crate::generators::{Context, Run};
+use crate::read::file_type::FileType;
 use crate::write::writer::{Tag, Writer, escape};
 use testfile::assembly;
 use testfile::scan::{self, Cursor};
@@ -61,7 +62,7 @@ impl Body<'_> {
 
 impl<'a> Assembly<'a> {
     pub fn new(context: Context<'a>) -> Self {
-        let indent = if context.plan.file_type.is_mir { 2 } else { 0 };
+        let indent = if context.plan.file_type == FileType::Mir { 2 } else { 0 };
         Self { context, indent, numbers: Numbers::default() }
     }
 

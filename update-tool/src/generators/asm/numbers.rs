@@ -12,7 +12,7 @@ use testfile::scan;
 const KINDS: [(&str, &str); 2] = [("<MCInst #", "MCINST"), ("<MCOperand Reg:", "MCREG")];
 
 #[derive(Default)]
-pub(super) struct Numbers<'a> {
+pub(crate) struct Numbers<'a> {
     /// For each kind, the variable of each number, counted through the test.
     variables: [FxHashMap<Vec<u8>, usize>; 2],
     /// As prefix, kind and variable.
@@ -22,6 +22,11 @@ pub(super) struct Numbers<'a> {
 impl<'a> Numbers<'a> {
     pub fn occur_in(text: &[u8]) -> bool {
         text.contains_str("<MC")
+    }
+
+    /// Has the next mention of each number define its variable again.
+    pub fn forget_definitions(&mut self) {
+        self.defined.clear();
     }
 
     /// For a line of a block under `prefix`, which also sees the variables of the `visible` ones.

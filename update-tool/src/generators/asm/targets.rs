@@ -155,6 +155,10 @@ const TARGETS: &[Target] = &[
         end: ends_powerpc_function, epilogue: |line| is_directive(line, &[".long", ".quad", ".byte", ".vbyte"]),
         blanks: Blanks::AllButOne, scrubber: PowerPc,
     },
+    Target {
+        triples: &["riscv32-apple-none-macho"],
+        heading: Commented(b';'), preamble: CFI, end: is_end_comment, epilogue: ends_cfi, ..USUAL
+    },
     Target { triples: &["s390x"], preamble: CFI, blanks: Blanks::AllButOne, ..USUAL },
     Target { triples: &["sparc"], heading: Commented(b'!'), ..USUAL },
     Target { triples: &["spirv"], heading: Heading::SpirV, ..USUAL },

@@ -51,6 +51,7 @@ impl<'d, 'a> FunctionChecks<'d, 'a> {
         let mut patterns = follow(old);
         let mut earlier: Vec<Vec<u8>> = Vec::new();
         while !self.context.is_forced()
+            && super::keeps_names(self.context)
             && earlier.len() < MAX_ROUNDS
             && !earlier.contains(&patterns.text)
         {

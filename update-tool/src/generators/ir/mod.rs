@@ -25,13 +25,14 @@ use crate::generate::by_function::{
     Block, Function, FunctionGenerator, Merge, OldLine, is_stress_test,
 };
 use crate::generators::{Context, Fate, Run};
+use crate::plan::script::Script;
 use crate::read::flags::Flags;
 use crate::read::layout::Place;
 use crate::remarks::Warning;
 use crate::write::writer::{Writer, escape};
 use block::FunctionChecks;
-pub(crate) use function::differ_only_in_comments;
-use function::{Body, Printed};
+use function::Printed;
+pub(crate) use function::{Body, differ_only_in_comments, functions};
 use globals::GlobalChecks;
 use old_checks::OldChecks;
 use scope::Scopes;
@@ -56,9 +57,9 @@ pub(crate) struct Ir<'a> {
 
 impl<'a> Ir<'a> {
     pub fn new(context: Context<'a>) -> Self {
-        let old_checks = match context.flags.reset_variable_names {
-            true => OldChecks::default(),
-            false => OldChecks::read(&context.source.lines),
+        let old_checks = match keeps_names(context) && !context.flags.reset_variable_names {
+            true => OldChecks::read(&context.source.lines),
+            false => OldChecks::default(),
         };
         let scopes = Scopes::new(context.runs, context.flags.version());
         Self {
@@ -108,6 +109,13 @@ impl<'a> Ir<'a> {
             GlobalChecks::new(self.context.runs, flags, self.style(flags), &mut self.scopes);
         let checks = if self.keeps_metadata { checks.for_all_functions() } else { checks };
         self.warnings.extend(checks.write(categories, out));
+    }
+
+    /// Notes what the checks that stay need of the new ones.
+    pub fn look_at(&mut self, old: OldLine) {
+        self.keeps_metadata |= old.place == Place::Unselected
+            && old.is_own
+            && old.line.text.contains_str(":![0-9]+]]");
     }
 
     /// Between functions, checks are taken for generated if they are about a global.
@@ -215,10 +223,9 @@ impl<'a> FunctionGenerator<'a> for Ir<'a> {
     }
 
     fn fate(&mut self, old: OldLine) -> Fate {
-        let OldLine { line, place, is_own: own, flags, .. } = old;
+        let OldLine { line, flags, .. } = old;
         self.dropping = self.is_generated(old);
-        self.keeps_metadata |=
-            place == Place::Unselected && own && line.text.contains_str(":![0-9]+]]");
+        self.look_at(old);
         let code = line.trimmed();
         if self.dropping {
             Fate::Dropped
@@ -239,6 +246,11 @@ impl<'a> FunctionGenerator<'a> for Ir<'a> {
         self.write_globals(globals::AFTER_FUNCTIONS, flags, out);
         warnings.append(&mut self.warnings);
     }
+}
+
+/// Whether variables keep the names that they had. The cc script names them afresh each time.
+fn keeps_names(context: Context) -> bool {
+    context.part.script != Script::Cc
 }
 
 /// No script writes `-COUNT-2:` or `{LITERAL}:`, and LLVM's does not take them for checks.

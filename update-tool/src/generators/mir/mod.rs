@@ -7,7 +7,9 @@ use memchr::memmem;
 
 use crate::generate::by_function::{Block, Function, FunctionGenerator, Merge, Turn};
 use crate::generators::{Context, Run};
+use crate::plan::request::Release;
 use crate::plan::script::Script;
+use crate::read::flags::Filters;
 use crate::read::layout::Nesting;
 use crate::write::writer::{Tag, Writer, escape};
 use testfile::scan::{self, Cursor};
@@ -38,13 +40,32 @@ impl<'a> Mir<'a> {
         let name = name_line.strip_prefix(b"name:")?.trim_ascii();
         let (properties, body) = document.split_once_str("\nbody:")?;
         let body = body.trim_ascii_start().strip_prefix(b"|\n")?;
-        let patterns = registers::generalize(&escape(body, self.context.repairs));
+        let patterns = self.patterns(&escape(body, self.context.repairs));
         Some(Function {
             name: testfile::ir::mir_symbol(name_line)?,
             start,
             skipped_by_llvm: !name.iter().all(|&byte| scan::is_prefix_byte(byte) || byte == b'.'),
             body: Body { name, fixed_stack: fixed_stack(properties).unwrap_or_default(), patterns },
         })
+    }
+
+    /// Before LLVM 23 the script took the `--filter` flags, and ignored them.
+    fn filters(&self) -> Option<&'a Filters> {
+        let filters = &self.context.flags.filters;
+        let applies = self.indented && self.context.release() >= Release::Llvm23;
+        (applies && !filters.is_empty()).then_some(filters)
+    }
+
+    fn patterns(&self, body: &[u8]) -> Vec<u8> {
+        let Some(filters) = self.filters() else {
+            return registers::generalize(body);
+        };
+        // LLVM's script filters last, and so may use a variable whose definition it left out.
+        self.context.repairs.note();
+        match self.context.repairs.wanted() {
+            true => registers::generalize(&filters.apply(body)),
+            false => filters.apply(&registers::generalize(body)).into_owned(),
+        }
     }
 
     fn write_fixed_stack(&self, body: &Body, tag: Tag, out: &mut Writer) {
@@ -94,8 +115,9 @@ impl<'a> FunctionGenerator<'a> for Mir<'a> {
 
     fn write(&mut self, block: &Block<'_, 'a, Body<'a>>, out: &mut Writer) {
         let mut lines = scan::lines(&block.body.patterns);
+        let has_gaps = self.filters().is_some() && self.context.repairs.wanted();
         if matches!(block.nesting, Nesting::BasicBlock { .. }) {
-            lines.next();
+            lines.skip_if(|line| !has_gaps || line.trim_ascii_start().starts_with(b"bb."));
         }
         let Some(first) = lines.peek() else { return };
         if block.turn == Turn::Later {
@@ -119,7 +141,11 @@ impl<'a> FunctionGenerator<'a> for Mir<'a> {
         }
         let mut suffix = ": ";
         for line in lines {
-            if line.trim_ascii_start().is_empty() {
+            if has_gaps {
+                if !line.trim_ascii().is_empty() {
+                    out.check(tag, ": ", line.trim_ascii());
+                }
+            } else if line.trim_ascii_start().is_empty() {
                 // The printer indents empty lines, which rules out `-EMPTY`.
                 out.check(tag, "-NEXT: ", &[b"{{", line, b"$}}"].concat());
             } else {

@@ -11,10 +11,18 @@ pub struct CommandLine {
     /// For [`Request::flags`](crate::Request::flags).
     pub flags: Vec<String>,
     pub tests: Vec<String>,
-    /// `--llc-binary`, `--opt-binary` or `--tool-binary`, unless it is empty.
+    /// The program for the script's tool, as `--llc-binary` or `--clang` names it, unless that is empty.
     pub binary: Option<String>,
     /// `--tool`.
     pub tool: Option<String>,
+    /// The cc script's `--opt` and `--llvm-bin`.
+    pub opt_binary: Option<String>,
+    pub llvm_bin: Option<String>,
+    /// The MLIR script's `--check-prefix`, `--source`, `--output` and `--inplace`.
+    pub check_prefix: Option<String>,
+    pub source: Option<String>,
+    pub output: Option<String>,
+    pub in_place: bool,
     pub help: bool,
 }
 
@@ -38,6 +46,12 @@ impl CommandLine {
             Key::Help => self.help = true,
             Key::Binary => self.binary = value,
             Key::Tool => self.tool = value,
+            Key::OptBinary => self.opt_binary = value,
+            Key::LlvmBin => self.llvm_bin = value,
+            Key::CheckPrefix => self.check_prefix = value,
+            Key::SourceFile => self.source = value,
+            Key::OutputFile => self.output = value,
+            Key::InPlace => self.in_place = true,
             _ => {}
         }
         let name = flag.names[0];

@@ -60,6 +60,10 @@ impl Filters {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Whether the lines that remain may not be adjacent in the output, which rules out `-NEXT`.
     pub fn leave_gaps(&self) -> bool {
         self.0.iter().any(|(action, _)| *action != Action::DropAfter)

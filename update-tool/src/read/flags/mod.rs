@@ -1,4 +1,4 @@
-//! The flags of the four scripts: from the command line, the header's `UTC_ARGS` and later ones.
+//! The flags of the scripts: from the command line, the header's `UTC_ARGS` and later ones.
 
 mod command_line;
 mod filter;
@@ -50,6 +50,19 @@ pub(crate) struct Flags {
     pub no_x86_scrub_mem_shuffle: bool,
 
     pub print_fixed_stack: bool,
+
+    pub clang_args: Vec<String>,
+    pub functions: Vec<Pattern>,
+    x86_extra_scrub: bool,
+
+    pub unique: bool,
+    pub sort: bool,
+
+    pub source_delim_regex: Option<Pattern>,
+    pub starts_from_scope: Option<usize>,
+    pub variable_names: Option<String>,
+    pub attribute_names: Option<String>,
+    pub strict_name_re: bool,
 
     pub preserve_names: bool,
     function_signature: bool,
@@ -103,7 +116,10 @@ impl Flags {
     /// Adds the flags after `UTC_ARGS:`, if `line` has that.
     pub fn apply_line(&mut self, script: Script, line: &[u8]) -> Result<(), FlagError> {
         match String::from_utf8_lossy(line).rsplit_once(UTC_ARGS) {
-            Some((_, text)) => self.apply(script, &words::split(text).ok_or(FlagError::OpenQuote)?),
+            Some((_, text)) => {
+                let words = words::split(&words::without_python_list(text));
+                self.apply(script, &words.ok_or(FlagError::OpenQuote)?)
+            }
             None => Ok(()),
         }
     }
@@ -115,7 +131,25 @@ impl Flags {
         };
         let patterns = || values.iter().map(pattern).collect::<Result<_, _>>();
         match flag.key {
-            Key::Help | Key::Binary | Key::Verbose => {}
+            // `CommandLine` reads these.
+            Key::Help | Key::Binary | Key::OptBinary | Key::LlvmBin => {}
+            Key::CheckPrefix | Key::OutputFile | Key::SourceFile | Key::InPlace => {}
+            Key::Verbose | Key::Warnings => {}
+            Key::ClangArgs => {
+                self.clang_args = words::split(values[0]).ok_or(FlagError::OpenQuote)?
+            }
+            Key::Functions => self.functions = patterns()?,
+            Key::X86ExtraScrub => self.x86_extra_scrub = true,
+            Key::Unique => self.unique = true,
+            Key::Sort => self.sort = true,
+            Key::SourceDelimRegex => self.source_delim_regex = Some(pattern(&values[0])?),
+            Key::StartsFromScope => {
+                self.starts_from_scope =
+                    Some(values[0].parse().map_err(|it| flag.reject(values[0], it))?)
+            }
+            Key::VariableNames => self.variable_names = text(),
+            Key::AttributeNames => self.attribute_names = text(),
+            Key::StrictNameRe => self.strict_name_re = text().is_some(),
             Key::Tool => self.tool = text(),
             Key::Function => self.function = text(),
             Key::ExtraScrub => self.extra_scrub = true,
@@ -150,11 +184,8 @@ impl Flags {
             Key::NoFooter => self.no_footer = true,
             Key::Version => match values[0].parse() {
                 Ok(version @ ..=LATEST_VERSION) => self.version = Some(version),
-                _ => {
-                    return Err(
-                        flag.reject(values[0], format!("the versions are 1 to {LATEST_VERSION}"))
-                    );
-                }
+                Ok(version) => return Err(FlagError::NewerVersion(version)),
+                Err(error) => return Err(flag.reject(values[0], error)),
             },
         }
         Ok(())

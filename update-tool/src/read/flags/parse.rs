@@ -1,5 +1,6 @@
 //! Reads flags as Python's `argparse` does: `--name=value`, unique abbreviations, greedy lists.
 
+use super::LATEST_VERSION;
 use super::table::{FLAGS, Flag, Takes, flags_of};
 use crate::plan::script::Script;
 
@@ -13,6 +14,8 @@ pub enum FlagError {
     MissingValue(&'static str),
     #[error("{flag} cannot take '{value}': {reason}")]
     BadValue { flag: &'static str, value: String, reason: String },
+    #[error("--version cannot take '{0}': the versions are 1 to {LATEST_VERSION}")]
+    NewerVersion(i32),
     #[error("a quote is not closed")]
     OpenQuote,
 }
@@ -67,13 +70,15 @@ fn is_flag(word: &str) -> bool {
 
 /// Another script's flag is taken too, since one command may update tests of every kind.
 fn find(script: Script, name: &str) -> Result<&'static Flag, FlagError> {
-    if let Some(flag) = flags_of(script).chain(FLAGS).find(|flag| flag.names.contains(&name)) {
+    let is_named = |flag: &&Flag| flag.names.contains(&name);
+    if let Some(flag) = flags_of(script).find(is_named) {
         return Ok(flag);
     }
     let mut longer =
         flags_of(script).filter(|flag| flag.names.iter().any(|it| it.starts_with(name)));
     match (longer.next(), longer.next()) {
         (Some(flag), None) => Ok(flag),
+        _ if let Some(flag) = FLAGS.iter().find(is_named) => Ok(flag),
         (Some(_), Some(_)) => Err(FlagError::Ambiguous(name.to_owned())),
         (None, _) => {
             let names = FLAGS.iter().flat_map(|flag| flag.names.iter().copied());

@@ -9,7 +9,8 @@ impl Flags {
     /// The words that a header needs for `script` to do the same again.
     pub fn recorded(&self, script: Script) -> Vec<String> {
         let mut words = Vec::new();
-        for flag in table::flags_of(script) {
+        // No flag changes what the mca script writes, and it records none.
+        for flag in table::flags_of(script).filter(|_| script != Script::Mca) {
             // Filters of all kinds go together, because their order matters.
             if flag.key == Key::Filter(Action::Keep) {
                 for (action, pattern) in &self.filters.0 {
@@ -37,6 +38,17 @@ impl Flags {
             Key::Tool if script == Script::Opt && self.tool.as_deref() == Some("opt") => None,
             Key::Tool => text(&self.tool),
             Key::Function => text(&self.function),
+            Key::ClangArgs => (!self.clang_args.is_empty())
+                .then(|| vec![format!("['{}']", self.clang_args.join("', '"))]),
+            Key::Functions => patterns(&self.functions),
+            Key::X86ExtraScrub => switch(self.x86_extra_scrub),
+            Key::Unique => switch(self.unique),
+            Key::Sort => switch(self.sort),
+            Key::SourceDelimRegex => patterns(self.source_delim_regex.as_slice()),
+            Key::StartsFromScope => self.starts_from_scope.map(|it| vec![it.to_string()]),
+            Key::VariableNames => text(&self.variable_names),
+            Key::AttributeNames => text(&self.attribute_names),
+            Key::StrictNameRe => self.strict_name_re.then(|| vec!["true".into()]),
             Key::ExtraScrub => switch(self.extra_scrub),
             Key::X86ScrubSp(false) => switch(self.no_x86_scrub_sp),
             Key::X86ScrubRip(true) => switch(self.x86_scrub_rip),

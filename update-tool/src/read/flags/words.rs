@@ -22,6 +22,17 @@ pub(super) fn split(text: &str) -> Option<Vec<String>> {
     quote.is_none().then_some(words)
 }
 
+/// `text` with the value of `--clang-args` as one word. LLVM's script records it as `['-a', '-b']`.
+pub(super) fn without_python_list(text: &str) -> String {
+    let rewrite = || {
+        let (before, rest) = text.split_once("--clang-args ['")?;
+        let (items, after) = rest.split_once("']")?;
+        let words: Vec<String> = items.split("', '").map(quote_if_needed).collect();
+        Some(format!("{before}--clang-args={}{after}", quote(&words.join(" "))))
+    };
+    rewrite().unwrap_or_else(|| text.to_owned())
+}
+
 fn is_escapable(next: &char) -> bool {
     matches!(next, '"' | '\\')
 }

@@ -36,6 +36,8 @@ pub(crate) struct Site<'a> {
     pub nesting: Nesting,
     /// LLVM's script takes it for no function, and leaves whatever checks it has.
     pub skipped_by_llvm: bool,
+    /// An old label outside its lines names it.
+    pub is_labelled: bool,
 }
 
 /// What surrounds the checks of a function.
@@ -67,12 +69,16 @@ pub(crate) enum Layout {
     Ir,
     /// Checks go into MIR bodies, and before the first instruction of IR outside any document.
     Mir,
+    /// The test is in another language, and its generator finds the places.
+    Own,
 }
 
 pub(crate) struct Outline<'a> {
     /// One for each line.
     pub places: Vec<Place>,
     pub sites: Vec<Site<'a>>,
+    /// The index of the line that the checks of global variables go before.
+    pub globals_at: Option<usize>,
     source: &'a Source<'a>,
     flags: &'a Timeline,
     /// Whether the last site goes on.
@@ -89,7 +95,8 @@ impl<'a> Outline<'a> {
         is_generated: &dyn Fn(&Line) -> bool,
     ) -> Self {
         let places = vec![Place::Disabled; source.lines.len()];
-        let mut outline = Self { places, sites: Vec::new(), source, flags, open: false };
+        let mut outline =
+            Self { places, sites: Vec::new(), globals_at: None, source, flags, open: false };
         let lines = source.lines.iter().enumerate();
         let lines = lines.filter(|&(index, line)| {
             !removed[index] && !line.in_string && !flags.at(index).disabled
@@ -97,7 +104,9 @@ impl<'a> Outline<'a> {
         match layout {
             Layout::Ir => ir::read(&mut outline, lines, is_generated),
             Layout::Mir => mir::read(&mut outline, lines),
+            Layout::Own => lines.for_each(|(index, _)| outline.places[index] = Place::Outside),
         }
+        outline.globals_at = outline.sites.first().map(|site| site.start);
         outline
     }
 
@@ -132,6 +141,7 @@ impl<'a> Outline<'a> {
             checks_at: None,
             nesting: Nesting::Ir,
             skipped_by_llvm: false,
+            is_labelled: false,
         });
         self.open = true;
         self.sites.last_mut().expect("just pushed")

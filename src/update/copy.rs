@@ -1,0 +1,51 @@
+//! A temporary copy of a test, for running tools on a text that is not yet, or never will be, the file's.
+
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use bstr::ByteSlice;
+
+use super::problem::Problem;
+use crate::engine::interrupt::ScratchDir;
+
+/// How a test names other files, relative to itself.
+const RELATIVE_NAMES: [&str; 4] = ["include \"", "import \"", "%S", "%p"];
+
+/// It is removed when this is dropped.
+pub struct TestCopy {
+    folder: ScratchDir,
+    pub path: PathBuf,
+}
+
+impl TestCopy {
+    /// A file with the name of `original` that holds `text`.
+    pub fn new(original: &Path, text: &[u8]) -> Result<Self, Problem> {
+        Self::try_new(original, text).map_err(Problem::TemporaryCopy)
+    }
+
+    fn try_new(original: &Path, text: &[u8]) -> io::Result<Self> {
+        let naming =
+            text.lines().filter(|line| RELATIVE_NAMES.iter().any(|it| line.contains_str(it)));
+        // How many folders the test looks into, going up from its own.
+        let reach = naming.map(|line| 1 + line.find_iter("..").count()).max().unwrap_or(0);
+        let mut steps: Vec<&Path> = original.ancestors().take(reach.max(1)).collect();
+        steps.retain(|step| step.file_name().is_some());
+        let folder = ScratchDir::new()?;
+        let mut path = folder.path().to_owned();
+        for step in steps.into_iter().rev() {
+            fs::create_dir_all(&path)?;
+            let neighbours = step.parent().filter(|_| reach > 0).map(fs::read_dir).transpose()?;
+            for entry in neighbours.into_iter().flatten().flatten().filter(|it| it.path() != step) {
+                symlink(entry.path(), path.join(entry.file_name()))?;
+            }
+            path.extend(step.file_name());
+        }
+        fs::write(&path, text)?;
+        Ok(Self { folder, path })
+    }
+
+    pub fn is_named_in(&self, text: &[u8]) -> bool {
+        text.contains_str(self.folder.path().as_os_str().as_encoded_bytes())
+    }
+}

@@ -1,0 +1,143 @@
+//! Has a checkout's own script regenerate a test whose header asks for more than we know.
+//!
+//! The script works on a copy, and its result is held to the same promises as ours.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use filecheck::{CheckFile, Kind};
+use rustc_hash::FxHashMap;
+use testfile::expected::Blocks;
+use testfile::{FOOTER_NOTE, HEADER_NOTE, Line, scan};
+use update_tool::{Cause, Objection, RemovedLine, Request};
+
+use super::apply::failures;
+use super::copy::TestCopy;
+use super::merge::Sides;
+use super::problem::Problem;
+use super::proposal::Proposal;
+use super::side_effects;
+use crate::files;
+use crate::runner::Runner;
+use crate::suite::{Parsed, PrefixFilter, display_path};
+
+/// The script that the header names, if a project around the test has it among its `utils`, or LLVM does.
+pub fn find(old: &Parsed) -> Option<PathBuf> {
+    let name = update_tool::script_in_header(old.text()).filter(|it| it.ends_with(".py"))?;
+    let places =
+        |folder: &Path| ["utils", "llvm/utils"].map(|utils| folder.join(utils).join(&name));
+    old.test.path.ancestors().flat_map(places).find(|script| script.is_file())
+}
+
+/// If there are `sides`, `old` is ours.
+pub fn propose(
+    runner: &Runner,
+    script: &Path,
+    old: &Parsed,
+    sides: Option<&Sides>,
+    request: &Request,
+) -> Result<Proposal, Problem> {
+    let regenerate = |text: &[u8]| {
+        let copy = TestCopy::new(&old.test.path, text)?;
+        let [script_word, copy_word] = [script, &copy.path].map(|it| it.display().to_string());
+        let argv =
+            [&["python3".into(), "-B".into(), script_word, copy_word], &request.flags[..]].concat();
+        let output = runner.run_derived(old, 0, &argv, b"")?;
+        match output.status.success() {
+            true => Ok((files::read(&copy.path)?, copy)),
+            false => Err(Problem::ScriptFailed {
+                script: display_path(script).into(),
+                said: scan::lossy(&output.stderr),
+            }),
+        }
+    };
+    let (text, copy) = regenerate(old.text())?;
+    if copy.is_named_in(&text) {
+        return Err(Problem::PathInChecks);
+    }
+    let checks = CheckFile::new(with_line_ends_of(old, text));
+    let new = runner.parse_copy(old.test, &checks, &copy.path);
+    let mut removed = hand_written_losses(old, &new);
+    if let Some(sides) = sides {
+        let theirs = with_line_ends_of(old, regenerate(&sides.theirs.text)?.0);
+        if theirs != new.text() {
+            return Err(sides.blame(new.text(), &theirs).into());
+        }
+        let their_checks = CheckFile::new(&sides.theirs.text[..]);
+        removed = sides.ours.locate(removed).collect();
+        removed.extend(
+            sides.theirs.locate(hand_written_losses(&Parsed::new(old.test, &their_checks), &new)),
+        );
+        removed.sort_by_key(|it| it.line);
+        removed.dedup();
+    }
+    let losses = request.objection_to(&removed).into_iter().chain(lost_functions(old, &new));
+    let mut objections: Vec<Problem> = losses.map(Problem::from).collect();
+    objections.extend(side_effects::objections(old, &new));
+    objections.extend(failures(runner, &new, &PrefixFilter::default(), &[]));
+    let mut warnings = vec![Problem::OutsideScript { script: display_path(script).into() }];
+    if !request.mode.is_careful() {
+        warnings.append(&mut objections);
+    }
+    drop(new);
+    Ok(Proposal { checks, warnings, objections, removed, verified: None })
+}
+
+/// LLVM's scripts turn CRLF into LF.
+fn with_line_ends_of(old: &Parsed, text: Vec<u8>) -> Vec<u8> {
+    if old.source().crlf() && !text.contains(&b'\r') { text.replace("\n", "\r\n") } else { text }
+}
+
+/// The lines that `new` lacks, but for checks of the kinds that scripts write.
+fn hand_written_losses(old: &Parsed, new: &Parsed) -> Vec<RemovedLine> {
+    let words = |line: &Line| bstr::join(" ", line.text.fields());
+    let mut left: FxHashMap<Vec<u8>, isize> = FxHashMap::default();
+    new.source().lines.iter().for_each(|line| *left.entry(words(line)).or_default() += 1);
+    let is_read = |prefix| old.feeds().unwrap_or_default().iter().any(|feed| feed.reads(prefix));
+    let is_generated = |line: &Line<'_>| {
+        line.text.is_empty()
+            || [";", "//", "#"].iter().any(|comment| line.is_separator(comment))
+            || [HEADER_NOTE, FOOTER_NOTE].iter().any(|note| line.text.contains_str(note))
+    };
+    let lines = old.source().lines.iter().zip(1..).filter(|(line, _)| {
+        let is_usual = |(prefix, kind)| {
+            is_read(prefix) && !matches!(kind, Kind::Not | Kind::Dag | Kind::Count(_))
+        };
+        let count = left.entry(words(line)).or_default();
+        *count -= 1;
+        *count < 0 && !is_generated(line) && !line.check().is_some_and(is_usual)
+    });
+    lines
+        .map(|(it, line)| RemovedLine {
+            line,
+            text: scan::lossy(it.trimmed()),
+            cause: Cause::Replaced,
+        })
+        .collect()
+}
+
+/// An objection for each function of the test that a RUN line checked, and no longer does.
+fn lost_functions(old: &Parsed, new: &Parsed) -> Vec<Objection> {
+    let now: FxHashMap<&[u8], Blocks> = new
+        .expectations()
+        .functions
+        .iter()
+        .map(|it| (&*it.symbol, Blocks::of(&it.checks)))
+        .collect();
+    let defined = old.expectations().functions.iter().filter(|it| it.source.is_some());
+    let objections = defined.filter_map(|function| {
+        let (before, after) = (Blocks::of(&function.checks), now.get(&*function.symbol)?);
+        let lost = old.feeds().ok()?.iter().filter(|feed| {
+            let prefixes = BTreeSet::from_iter(feed.prefixes().iter().cloned());
+            !before.expected_by(&prefixes).is_empty() && after.expected_by(&prefixes).is_empty()
+        });
+        let runs: Vec<usize> = lost.map(|feed| feed.line).collect();
+        (!runs.is_empty()).then(|| Objection::NotInOutput {
+            function: function.name.to_string(),
+            line: function.line,
+            runs,
+        })
+    });
+    objections.collect()
+}
