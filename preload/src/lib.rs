@@ -52,9 +52,9 @@
 //! - The `glibc.malloc` tunables keep every allocation on the `brk` heap, and `malloc` keeps no data in
 //!   the heap's free top beyond its header.
 //! - Static initialisers depend only on the executable, its libraries and the environment, and not on
-//!   the arguments, the directory, `LIT_CURRENT_TESTCASE`, the process id or the time. A tool whose
-//!   initialisers use a file is not served. Before glibc 2.34 the recorder may miss those of shared
-//!   libraries, because only one library can be initialised first, and libpthread asks for that too.
+//!   the arguments, the directory, `LIT_CURRENT_TESTCASE`, the process id or the time. A server is
+//!   replaced when a file that they read changes. Before glibc 2.34 the recorder may miss the initialisers
+//!   of shared libraries, because only one library can be initialised first, and libpthread asks for that.
 //!
 //! No test can prove these for another glibc or processor. `make conformance` compares warm starts with
 //! plain ones, and `build.rs` lists the targets on which that has been done.

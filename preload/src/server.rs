@@ -43,10 +43,11 @@ fn serve() -> Option<()> {
         unsafe { probes::forget_hits() };
         let (pid, end) = request.run(snapshot.stack_top())?;
         last_job = Some(pid);
-        let heap_mib = snapshot.used_heap_end().div_ceil(1 << 20) as i32;
+        let used_end = snapshot.used_heap_end();
+        let heap_mib = used_end.div_ceil(1 << 20) as i32;
         let outcome = match end.code {
             // SAFETY: the job has ended, with all its threads.
-            sys::CLD_EXITED if unsafe { snapshot.restore() }.is_some() => protocol::EXITED,
+            sys::CLD_EXITED if unsafe { snapshot.restore(used_end) }.is_some() => protocol::EXITED,
             sys::CLD_EXITED => protocol::EXITED_LAST,
             _ => protocol::SIGNALLED,
         };

@@ -13,6 +13,9 @@ const SMALLEST_PAGE: usize = 4 << 10;
 const FRESH_HEAP: usize = 256 << 20;
 /// How much of it stays resident between jobs. Zeroing a page is cheaper than getting a new one.
 const KEPT_HEAP: usize = 8 << 20;
+/// After this many jobs only one huge page stays, so that small jobs stop paying for a large one.
+const JOBS_PER_RELEASE: usize = 16;
+const HUGE_PAGE: usize = 2 << 20;
 const LARGEST_STACK: usize = 1 << 30;
 const STACK_GUARD: usize = 1 << 20;
 /// With more writable memory than this, copying it back would cost more than a plain start.
@@ -32,6 +35,7 @@ pub struct Snapshot {
     fresh_heap: Region,
     stack: Region,
     heap_end: usize,
+    jobs: usize,
     /// The text of `/proc/self/maps` at the snapshot, and room to read it again after a job.
     layout: &'static [u8],
     spare: &'static mut [u8],
@@ -51,7 +55,7 @@ impl Snapshot {
         let copy = map(Some(size).filter(|size| *size <= LARGEST_COPY)?, sys::MAP_POPULATE)?;
         let stack = map_stack()?;
         let layout = read_layout(layout)?;
-        let snapshot = Self { regions, copy, fresh_heap, stack, heap_end, layout, spare };
+        let snapshot = Self { regions, copy, fresh_heap, stack, heap_end, jobs: 0, layout, spare };
         for (live, saved, length) in snapshot.pairs() {
             // SAFETY: both are mapped for `length` bytes, and apart.
             unsafe { saved.copy_from_nonoverlapping(live, length) };
@@ -68,24 +72,25 @@ impl Snapshot {
     pub fn used_heap_end(&mut self) -> usize {
         // SAFETY: `sbrk(0)` only reads.
         let heap_end = unsafe { sys::sbrk(0) };
-        let released = self.fresh_heap.start + KEPT_HEAP..self.fresh_heap.end;
-        let residence = self.spare.get_mut(..released.len().div_ceil(SMALLEST_PAGE));
+        let fresh = self.fresh_heap.clone();
+        let residence = self.spare.get_mut(..fresh.len().div_ceil(SMALLEST_PAGE));
         let Some(residence) = residence.filter(|_| heap_end == self.heap_end) else {
             return heap_end;
         };
         // SAFETY: `residence` has a byte for each page of the range.
-        if unsafe { sys::mincore(released.start, released.len(), residence.as_mut_ptr()) } != 0 {
+        if unsafe { sys::mincore(fresh.start, fresh.len(), residence.as_mut_ptr()) } != 0 {
             return heap_end;
         }
         let last = residence.iter().rposition(|page| page & 1 != 0);
-        released.start + last.map_or(0, |last| (last + 1) * SMALLEST_PAGE)
+        fresh.start + last.map_or(0, |last| (last + 1) * SMALLEST_PAGE)
     }
 
-    /// Fails if a job has changed one of the mappings that it started with.
+    /// `used_end` is from [`Self::used_heap_end`]. Fails if a job has changed one of the mappings that it
+    /// started with.
     ///
     /// # Safety
     /// No job is running.
-    pub unsafe fn restore(&mut self) -> Option<()> {
+    pub unsafe fn restore(&mut self, used_end: usize) -> Option<()> {
         // SAFETY: this releases only heap that the last job added.
         unsafe { sys::brk(self.heap_end) };
         let mut gap_start = 0;
@@ -106,9 +111,12 @@ impl Snapshot {
             unsafe { live.copy_from_nonoverlapping(saved, length) };
         }
         let Region { start, end } = self.fresh_heap;
+        self.jobs += 1;
+        let most = if self.jobs.is_multiple_of(JOBS_PER_RELEASE) { HUGE_PAGE } else { KEPT_HEAP };
+        let kept_end = used_end.min(start.next_multiple_of(HUGE_PAGE) + most);
         // SAFETY: only the last job used this memory, and `KEPT_HEAP` is less than `FRESH_HEAP`.
-        unsafe { (start as *mut u8).write_bytes(0, KEPT_HEAP) };
-        [start + KEPT_HEAP..end, self.stack.clone()].into_iter().try_for_each(|region| {
+        unsafe { (start as *mut u8).write_bytes(0, kept_end - start) };
+        [kept_end..end, self.stack.clone()].into_iter().try_for_each(|region| {
             // SAFETY: only the last job used this memory. It reads as zeros again.
             succeeded(unsafe { sys::madvise(region.start, region.len(), sys::MADV_DONTNEED) })
         })

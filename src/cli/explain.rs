@@ -128,7 +128,7 @@ fn not_warm(why: &NotWarm) -> String {
         NotWarm::LongCommand => "its arguments are too long".into(),
         NotWarm::CannotServe => "the tool has its own allocator or shared memory".into(),
         NotWarm::ActsBeforeMain => {
-            "the tool prints, uses a file or starts a thread before main".into()
+            "the tool prints, writes, keeps a file open or starts a thread before main".into()
         }
         NotWarm::ServerFailed(error) => format!("the warm start failed: {error}"),
         NotWarm::DiedBySignal => "the warm job died by a signal".into(),
@@ -171,6 +171,7 @@ fn unrecordable(what: &Unrecordable) -> String {
 fn not_cached(why: &NotCached) -> String {
     match why {
         NotCached::TurnedOff => "the cache is off".into(),
+        NotCached::Repeated => "its test repeats it".into(),
         NotCached::NoRecorder(why) => no_recorder(why),
         NotCached::NotRecorded(error) => format!("it could not be recorded: {error}"),
         NotCached::Unrecordable(what) => format!("it {}", unrecordable(what)),

@@ -33,7 +33,11 @@ impl Decision {
             Self::Cached
                 | Self::Unaffected
                 | Self::Verified(Reuse::Right)
-                | Self::Ran(_, Caching::Stored(_) | Caching::NotStored(NotCached::TurnedOff))
+                | Self::Ran(
+                    _,
+                    Caching::Stored(_)
+                        | Caching::NotStored(NotCached::TurnedOff | NotCached::Repeated)
+                )
         )
     }
 
@@ -130,7 +134,9 @@ pub struct Cause {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NotCached {
+    /// As with `Repeated`, nothing else kept it out of the cache.
     TurnedOff,
+    Repeated,
     /// The system's message.
     NoRecorder(String),
     /// The recorder failed for this one job, with this message.

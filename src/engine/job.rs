@@ -37,6 +37,8 @@ pub enum Stdin<'a> {
 pub enum Start {
     /// The cache or a warm start, where they apply.
     Any,
+    /// It really runs, but may start warm.
+    Uncached,
     /// No warm start, whose jobs share their addresses. The cache may give what a new process did for a
     /// job with the same number, so jobs with different numbers never share a result.
     NewProcess(u64),

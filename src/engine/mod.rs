@@ -124,13 +124,7 @@ impl Engine {
         if interrupt::requested() {
             return Status::Interrupted.into();
         }
-        let served = match job.start {
-            Start::Any | Start::NewProcess(_) => self.shortcuts.serve(job),
-            Start::Plain => Err(Ineligible::PlainStartAsked),
-        };
-        let (mut output, decision) = served
-            .unwrap_or_else(|why| (start_plainly(job, self.limits), Decision::NoShortcut(why)));
-        output.may_vary = decision.may_vary();
+        let (output, decision) = self.serve(job);
         for listener in &self.listeners {
             listener.served(job, &decision);
         }
@@ -141,6 +135,21 @@ impl Engine {
         counters.started += u64::from(!output.cached);
         counters.warm += u64::from(matches!(decision, Decision::Ran(Launch::Warm, _)));
         output
+    }
+
+    /// As [`Self::execute`], for a command that is no test's. It is neither counted nor explained.
+    pub fn consult(&self, job: &Job<'_>) -> Output {
+        self.serve(job).0
+    }
+
+    fn serve(&self, job: &Job<'_>) -> (Output, Decision) {
+        let served = match job.start {
+            Start::Any | Start::Uncached | Start::NewProcess(_) => self.shortcuts.serve(job),
+            Start::Plain => Err(Ineligible::PlainStartAsked),
+        };
+        let (output, decision) = served
+            .unwrap_or_else(|why| (start_plainly(job, self.limits), Decision::NoShortcut(why)));
+        (Output { may_vary: decision.may_vary(), ..output }, decision)
     }
 
     pub fn counters(&self) -> Counters {

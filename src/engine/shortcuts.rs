@@ -78,6 +78,7 @@ impl Shortcuts {
         let run =
             |probed: Option<&Build>| Attempt { shortcuts: self, library, job, tool, probed }.run();
         Ok(match &self.cache {
+            Some(_) if job.start == Start::Uncached => run().without_cache(NotCached::Repeated),
             Some(cache) => cache.answer(job, tool, &self.contents, run),
             None => run(None).without_cache(NotCached::TurnedOff),
         })
@@ -163,7 +164,7 @@ impl<'a> Attempt<'a> {
     fn start_warm(&self, trace: &mut Trace<'_>) -> Result<(Run, Sighting), NotWarm> {
         let Self { shortcuts, library, job, tool, .. } = self;
         let warm_starts = shortcuts.warm_starts.as_ref().ok_or(NotWarm::TurnedOff)?;
-        if job.start != Start::Any {
+        if let Start::NewProcess(_) = job.start {
             return Err(NotWarm::NewProcessAsked);
         }
         if lock(&shortcuts.printing_addresses).contains(&self.command()) {

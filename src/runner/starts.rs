@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::engine::Start;
 use crate::shell::{Command, Effects, Invocation};
@@ -23,10 +23,12 @@ type Place = (usize, usize);
 /// What a command does, with the stages before it.
 #[derive(Clone, Copy, Default)]
 struct Signature {
-    /// Whatever the order of the options.
     exact: u64,
-    /// Whatever the order of the other words too, which matters to a linker.
+    /// Whatever the order of the arguments, and the options that name a temporary file, which may be
+    /// outputs.
     loose: u64,
+    /// `exact`, with the stages after it too.
+    whole: u64,
 }
 
 pub enum Starts {
@@ -44,7 +46,7 @@ impl Starts {
         let mut compares = false;
         for (run, run_line) in run_lines.iter().enumerate() {
             for (_, pipeline) in &run_line.commands.pipelines {
-                let mut upstream = Signature::default();
+                let (mut upstream, first) = (Signature::default(), signatures.len());
                 for command in &pipeline.commands {
                     let invocation = Invocation::of(command);
                     // The cache heeds a file's date only where that shows in an output.
@@ -52,27 +54,39 @@ impl Starts {
                         return Self::AllPlain;
                     }
                     compares |= COMPARING_TOOLS.contains(&invocation.name());
-                    let work = work(command, &invocation, temporary);
-                    let mut work = Vec::from_iter(work.into_iter().map(|it| (it, writers.get(it))));
-                    work.sort_by_key(|(word, _)| word.starts_with(b"-").then_some(*word));
+                    let work = work(command, &invocation).into_iter();
+                    let mut work = Vec::from_iter(work.map(|it| (it, writers.get(it))));
+                    work.sort_by_key(|(word, _)| word.starts_with(b"-"));
                     let exact = FxBuildHasher.hash_one((upstream.exact, invocation.name(), &work));
+                    work.retain(|(word, _)| !is_temporary_option(word, temporary));
                     work.sort_unstable();
                     let loose = FxBuildHasher.hash_one((upstream.loose, invocation.name(), work));
-                    upstream = Signature { exact, loose };
+                    upstream = Signature { exact, loose, whole: 0 };
                     signatures.push(((run, command.position), upstream));
                     writers.extend(outputs(command, &invocation).map(|file| (file.into(), exact)));
+                }
+                for (_, signature) in &mut signatures[first..] {
+                    signature.whole = FxBuildHasher.hash_one((signature.exact, upstream.exact));
                 }
             }
         }
         let new_process = |place: Place| (place, Start::NewProcess(FxBuildHasher.hash_one(place)));
+        let alike: FxHashSet<Place> = repeated(&signatures, |it| it.loose).collect();
         let mut starts = FxHashMap::default();
         for (run, RunLine { commands, .. }) in run_lines.iter().enumerate() {
-            if compares && Effects::of(commands, temporary) != Effects::None {
-                starts.extend(commands.commands().map(|it| new_process((run, it.position))));
+            // Only through a file can a test compare two outputs.
+            if (compares || !alike.is_empty()) && Effects::of(commands, temporary) != Effects::None
+            {
+                let places = commands.commands().map(|command| (run, command.position));
+                starts.extend(places.filter(|it| compares || alike.contains(it)).map(new_process));
             }
         }
-        starts.extend(repeated(&signatures, |it| it.loose).map(new_process));
-        starts.extend(repeated(&signatures, |it| it.exact).map(|place| (place, Start::Plain)));
+        // A command that only feeds two different pipelines is repeated for want of a file.
+        for place in repeated(&signatures, |it| it.exact) {
+            let start = if starts.contains_key(&place) { Start::Plain } else { Start::Uncached };
+            starts.insert(place, start);
+        }
+        starts.extend(repeated(&signatures, |it| it.whole).map(|place| (place, Start::Plain)));
         Self::Restricted(starts)
     }
 
@@ -97,6 +111,10 @@ fn repeated(
     places.into_values().filter(|places| places.len() > 1).flatten()
 }
 
+fn is_temporary_option(word: &[u8], temporary: &Path) -> bool {
+    word.starts_with(b"-") && word.contains_str(temporary.as_os_str().as_encoded_bytes())
+}
+
 /// Without an option, `touch` mostly makes an empty file.
 fn sets_date(touch: &Invocation) -> bool {
     touch.argv.iter().any(|argument| argument.as_encoded_bytes().starts_with(b"-"))
@@ -114,7 +132,7 @@ fn outputs<'a>(command: &'a Command, invocation: &'a Invocation) -> impl Iterato
 }
 
 /// A command's arguments and input file, wherever its output goes.
-fn work<'a>(command: &'a Command, invocation: &'a Invocation, temporary: &Path) -> Vec<&'a [u8]> {
+fn work<'a>(command: &'a Command, invocation: &'a Invocation) -> Vec<&'a [u8]> {
     let mut work = Vec::from_iter(command.redirected(&["<"]).map(|file| file.as_encoded_bytes()));
     let mut args = invocation.argv.iter().skip(1).map(|arg| arg.as_encoded_bytes());
     while let Some(arg) = args.next() {
@@ -123,7 +141,6 @@ fn work<'a>(command: &'a Command, invocation: &'a Invocation, temporary: &Path) 
         match arg {
             b"-o" => drop(args.next()),
             b"-" | b"-o-" | [b'-', b'o', b'=', ..] => {}
-            [b'-', ..] if arg.contains_str(temporary.as_os_str().as_encoded_bytes()) => {}
             _ => work.push(arg),
         }
     }

@@ -251,7 +251,7 @@ impl<'a> Lit<'a> {
         let start = file("question.json").metadata()?;
         let mut argv = vec![self.program.clone().into(), scratch.path().into()];
         argv.extend(self.setup.lit_arguments.iter().map(OsString::from));
-        let output = self.engine.execute(&Job {
+        let output = self.engine.consult(&Job {
             program: &Program::new(&self.program),
             argv: &argv,
             env: &Vec::from_iter(environment.clone()),

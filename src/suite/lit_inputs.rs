@@ -1,7 +1,7 @@
 //! What the evaluation of a lit configuration depended on, and whether that still holds.
 //!
 //! `lit_watch.py` makes the record. Files are compared by their stamps. A program may read
-//! anything, so it is run again and must give the same answer.
+//! anything, so the engine runs it again, or finds it cached, and it must give the same answer.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -86,7 +86,7 @@ impl Command {
             let value = value.as_ref().map(OsString::from).or_else(|| own.get(&name).cloned())?;
             Some((name, value))
         };
-        let output = engine.execute(&Job {
+        let output = engine.consult(&Job {
             program: &Program::new(&self.program),
             argv: &Vec::from_iter(self.argv.iter().map(OsString::from)),
             env: &Vec::from_iter(self.env.iter().filter_map(variable)),
@@ -94,7 +94,7 @@ impl Command {
             stdin: if self.stdin.is_empty() { Stdin::Nothing } else { Stdin::Bytes(&self.stdin) },
             merge_stderr: self.merge_stderr,
             timeout: Some(timeout),
-            start: Start::Plain,
+            start: Start::NewProcess(0),
             roots: &[],
             test: None,
         });

@@ -22,6 +22,15 @@ fn a_repeated_command_starts_plainly_each_time() {
 }
 
 #[test]
+fn a_command_that_feeds_two_different_stages_runs_twice_and_may_start_warm() {
+    let project = Project::new();
+    let lines = ["a", "b", "c"].map(|word| format!("; RUN: llc < %s | grep -v {word}\n"));
+    project.write("a.ll", lines.concat() + FUNCTION).atomcheck("run a.ll").exits(0);
+    let again = project.atomcheck("run -j1 --explain a.ll").exits(0);
+    again.says("3 not cached (its test repeats it)").says("2 started warm");
+}
+
+#[test]
 fn commands_whose_outputs_are_compared_share_no_process_and_no_result() {
     let project = Project::new();
     let commands =

@@ -14,6 +14,8 @@ use crate::engine::job::{Job, Stdin};
 const GATHER: Duration = Duration::from_millis(3);
 /// A read of this size means that the pipe may have been full, and the job blocked on it.
 const NEARLY_FULL: u64 = 56 << 10;
+/// Then the pipe grows to this, which a job seldom fills in [`GATHER`]. Linux allows no more by default.
+const WIDE_PIPE: usize = 1 << 20;
 
 pub struct Pipes<'a> {
     /// The pipe to the job's stdin, and what is still to be written to it.
@@ -113,9 +115,20 @@ impl<'a> Pipes<'a> {
             _ if self.rate == OutputRate::Fast => OutputRate::Fast,
             0 => OutputRate::Silent,
             1..NEARLY_FULL => OutputRate::Slow,
+            NEARLY_FULL.. if self.widen() => OutputRate::Slow,
             NEARLY_FULL.. => OutputRate::Fast,
         };
         Ok(())
+    }
+
+    fn widen(&self) -> bool {
+        let mut pipes = self.outputs.iter().flat_map(|output| &output.pipe);
+        cfg_select! {
+            target_os = "linux" => {
+                pipes.all(|pipe| rustix::pipe::fcntl_setpipe_size(pipe, WIDE_PIPE).is_ok())
+            }
+            _ => { pipes.next().is_none() }
+        }
     }
 
     /// Takes what is left in the pipes, without waiting for a stray process that holds them open.

@@ -77,7 +77,7 @@ pub fn decode(call: &StoppedCall) -> io::Result<Access> {
         SYS_renameat => Access::Rename(path_at(0)?, path_at(2)?),
         SYS_chdir | SYS_fchdir => Access::ChangeFolder,
 
-        SYS_ioctl if [TIOCGWINSZ, FIONREAD, FIOCLEX].contains(&(call.integer(1) as _)) => {
+        SYS_ioctl if [TIOCGWINSZ, FIONREAD, FIOCLEX, FICLONE].contains(&(call.integer(1) as _)) => {
             Access::Nothing
         }
         SYS_fcntl => match call.integer(1) {

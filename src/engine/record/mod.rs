@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use self::change::{Change, PathState};
 pub use self::listener::CallListener;
 pub use self::observation::{Found, Look, Observation};
-pub use self::trace::Trace;
+pub use self::trace::{Prelude, Trace};
 use super::job::{Output, Status};
 use super::process::Child;
 

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use affected::{Build, Executed};
@@ -20,15 +21,15 @@ use crate::engine::job::Output;
 use crate::engine::stamp::Stamp;
 use crate::files::real_path;
 
-/// What a job learns from these is in its key, or only sizes its thread pools and its stack, or tells
-/// libselinux whether to act. A command that names one of the latter is not cached.
+/// What a job learns from these is in its key, or only sizes its thread pools and its stack, or tells a
+/// system library how to act. A command that names one of the latter is not cached.
 #[rustfmt::skip]
 const HARMLESS_PATHS: &[&str] = &[
     "/dev/null", "/dev/zero", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/0", "/dev/fd/1",
     "/dev/fd/2", "/proc/self/exe", "/proc/self/fd", "/proc/self/fd/0", "/proc/self/fd/1",
     "/proc/self/fd/2", "/proc/self/maps", "/proc/sys/vm/overcommit_memory",
     "/proc/cpuinfo", "/sys/devices/system/cpu/online", "/sys/devices/system/cpu/possible",
-    "/proc/filesystems", "/proc/mounts", "/sys/fs/selinux",
+    "/proc/sys/crypto/fips_enabled", "/proc/filesystems", "/proc/mounts", "/sys/fs/selinux",
 ];
 /// Far above what a compiler looks at.
 const MOST_PATHS: usize = 100_000;
@@ -56,6 +57,13 @@ pub struct Trace<'a> {
     is_irreversible: bool,
     has_changed_folder: bool,
     has_left_group: bool,
+}
+
+/// What a server did before `main`, which counts for each of its jobs.
+#[derive(Default)]
+pub struct Prelude {
+    observations: Vec<Observation>,
+    flaw: Option<NotCached>,
 }
 
 #[derive(PartialEq)]
@@ -110,12 +118,24 @@ impl<'a> Trace<'a> {
         self.give_up(why);
     }
 
-    pub fn flaw(&self) -> Option<&NotCached> {
-        self.flaw.as_ref()
+    /// For the trace of a server's start. `None` if it used files in a way that its jobs cannot share.
+    pub fn prelude(&self) -> Option<Prelude> {
+        let is_shareable = self.originals.is_empty()
+            && self.record.folder.is_none()
+            && !(self.has_used_files && self.flaw.is_some());
+        let observations = self.record.observations.clone();
+        is_shareable.then(|| Prelude { observations, flaw: self.flaw.clone() })
     }
 
-    pub fn has_used_files(&self) -> bool {
-        self.has_used_files
+    /// Takes over what the job's server did before `main`. False if a new process would find otherwise.
+    pub fn begin_after(&mut self, prelude: &Prelude) -> bool {
+        if !prelude.observations.iter().all(|observation| observation.holds(self.contents)) {
+            return false;
+        }
+        self.record.observations.clone_from(&prelude.observations);
+        self.inputs.clear();
+        self.flaw.clone_from(&prelude.flaw);
+        true
     }
 
     /// Whether a process may have left the job's group, and so outlive it.
@@ -215,7 +235,10 @@ impl<'a> Trace<'a> {
             return path.parent().into_iter().for_each(|parent| self.look(parent, Look::Status));
         }
         let (observation, metadata) = Observation::make(path, look, self.contents);
-        let real_path = observation.real_path.as_deref().map(Path::new);
+        // The kernel's files take no blocks, and `..` may lead to one.
+        let is_hollow = metadata.as_ref().is_some_and(|it| it.is_file() && it.blocks() == 0);
+        let real_path = is_hollow.then(|| real_path(path));
+        let real_path = real_path.as_deref().or(observation.real_path.as_deref().map(Path::new));
         match (&observation.found, metadata.as_ref().map(Stamp::from)) {
             _ if self.looked_at.len() > MOST_PATHS => self.give_up(NotCached::TooLarge),
             (Found::Error(libc::EFBIG), _) => self.give_up(NotCached::TooLarge),

@@ -26,8 +26,9 @@ use super::record::Trace;
 use super::tool::Tool;
 use crate::sync::lock;
 
-/// Enough for the tools that a linker's tests take turns with, on each processor.
-const IDLE_SERVERS_PER_CPU: usize = 16;
+/// A linker's tests take turns with a dozen tools. The more jobs run at once, the better they share.
+const IDLE_SERVERS: usize = 24;
+const IDLE_SERVERS_PER_CPU: usize = 3;
 /// lit gives each test its own value of this. A server for each test would gain nothing.
 const TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
 
@@ -62,7 +63,8 @@ impl WarmStarts {
         let identity = digest_of(&(tool.identity, &job.argv[0], env));
         self.note_job_of(identity)?;
         let request = encode(job).ok_or(NotWarm::LongCommand)?;
-        let mut server = match self.take_idle(identity) {
+        let idle = self.take_idle(identity).filter(|server| trace.begin_after(&server.prelude));
+        let mut server = match idle {
             Some(server) => server,
             None => Server::start(job, tool, library, trace).inspect_err(|why| {
                 lock(&self.known).insert(identity, Err(why.clone()));
@@ -99,7 +101,7 @@ impl WarmStarts {
 
     fn keep_idle(&self, identity: Digest, server: Server) {
         let cpus = || std::thread::available_parallelism().map_or(1, usize::from);
-        let limit = *self.idle_limit.get_or_init(|| IDLE_SERVERS_PER_CPU * cpus());
+        let limit = *self.idle_limit.get_or_init(|| IDLE_SERVERS + IDLE_SERVERS_PER_CPU * cpus());
         let mut idle = lock(&self.idle);
         idle.push((identity, server));
         let surplus = (idle.len() > limit).then(|| idle.remove(0));

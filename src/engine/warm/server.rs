@@ -19,7 +19,7 @@ use crate::engine::preloaded::{
     self, ANSWER_TIMEOUT, Channel, Library, LibraryReport, Patience, ProbeTable,
 };
 use crate::engine::process::{self, Child, Limits, Pipes};
-use crate::engine::record::{CallListener, Recorded, Trace};
+use crate::engine::record::{CallListener, Prelude, Recorded, Trace};
 use crate::engine::tool::Tool;
 
 const TUNABLES: &str = concat!(
@@ -38,8 +38,7 @@ pub struct Server {
     /// Of the filter that the server hands down to its jobs.
     listener: Option<CallListener>,
     probes: Option<ProbeTable>,
-    /// Why none of its jobs has a complete record.
-    flaw: Option<NotCached>,
+    pub prelude: Prelude,
     /// Whether it takes another request.
     pub is_ready: bool,
     /// Where the last job had its code and data.
@@ -77,8 +76,9 @@ impl Server {
         // `command` holds the server's end of the socket, which would hide the server's death.
         drop(command);
         let mappings = ServerMappings::default();
+        let prelude = Prelude::default();
         let mut server =
-            Self { process, channel, listener: None, probes, flaw: None, is_ready: true, mappings };
+            Self { process, channel, listener: None, probes, prelude, is_ready: true, mappings };
         match server.channel.await_listener()? {
             Ok(listener) => server.listener = Some(listener),
             // A compiler writes only its output, so it can run again with nothing undone.
@@ -90,10 +90,10 @@ impl Server {
             Err(error) if error.kind() != ErrorKind::UnexpectedEof => return Err(error.into()),
             _ => return Err(NotWarm::CannotServe),
         }
-        if trace.has_used_files() || server.has_acted_before_main(&printed)? {
+        if server.has_acted_before_main(&printed)? {
             return Err(NotWarm::ActsBeforeMain);
         }
-        server.flaw = trace.flaw().cloned();
+        server.prelude = trace.prelude().ok_or(NotWarm::ActsBeforeMain)?;
         let listing = fs::read(format!("/proc/{}/maps", server.process.id()))?;
         server.mappings = ServerMappings::parse(&String::from_utf8_lossy(&listing));
         Ok(server)
@@ -153,7 +153,6 @@ impl Server {
         let pid = Pid::from_raw(started.value)
             .filter(|_| started.kind == protocol::STARTED)
             .ok_or(ErrorKind::InvalidData)?;
-        self.flaw.iter().for_each(|flaw| trace.give_up(flaw.clone()));
         let child = WarmChild { channel: &self.channel, pid, end: None };
         let mut recorded = Recorded { child, listener: self.listener.as_ref(), trace };
         let output = process::supervise(&mut recorded, streams, job, limits)?;

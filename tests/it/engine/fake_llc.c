@@ -19,6 +19,7 @@ int library_build(void);
 static int in_data = 1;
 static __thread int in_thread_storage;
 static int *in_heap;
+static int setting;
 static pid_t initialised_by;
 
 static void *idle(void *unused) {
@@ -29,14 +30,13 @@ static void *idle(void *unused) {
 __attribute__((constructor)) static void before_main(void) {
   in_heap = calloc(1, 1 << 20); // Large enough for malloc to map it, given the choice.
   initialised_by = gettid();
+  FILE *file = getenv("SETTING") ? fopen(getenv("SETTING"), "r") : NULL;
+  if (file) setting = fgetc(file), fclose(file);
 #ifdef THREAD_BEFORE_MAIN
   pthread_create(&(pthread_t){0}, NULL, idle, NULL);
 #endif
 #ifdef FILE_BEFORE_MAIN
   open("/proc/version", O_RDONLY);
-#endif
-#ifdef READ_BEFORE_MAIN
-  access("/etc/passwd", R_OK);
 #endif
 #ifdef OUTPUT_BEFORE_MAIN
   dprintf(2, "starting\n");
@@ -89,6 +89,7 @@ int main(int argc, char **argv, char **env) {
   if (!strcmp(what, "--version")) printf("LLVM version 22.0.%d\n", gettid());
   if (!strcmp(what, "-build")) printf("%d %d\n", BUILD, library_build());
   if (!strcmp(what, "-parent")) free(in_heap), printf("%d\n", getppid());
+  if (!strcmp(what, "-setting")) putchar(setting);
   if (!strcmp(what, "-exit")) return atoi(argv[2]);
   if (!strcmp(what, "-address")) dprintf(2, "%p\n", address_of(argv[2], &what));
   if (!strcmp(what, "-observe")) observe(argc, argv, env);

@@ -148,6 +148,7 @@ fn what_no_record_can_stand_for_always_runs() {
         "open /dev/urandom",
         "open /proc/uptime",
         "open /proc/cpuinfo",
+        "open /usr/../proc/uptime",
     ] {
         let call = Call::new(&project, &bin, &format!("tool {action}"));
         for output in [call.on(&engine), call.on(&engine)] {

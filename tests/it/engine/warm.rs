@@ -115,7 +115,6 @@ fn a_tool_that_cannot_be_trusted_starts_plainly() {
     for flags in [
         "-DTHREAD_BEFORE_MAIN",
         "-DFILE_BEFORE_MAIN",
-        "-DREAD_BEFORE_MAIN",
         "-DOUTPUT_BEFORE_MAIN",
         "-DSHARED_MEMORY_BEFORE_MAIN",
         "-DSANITIZED",
@@ -144,6 +143,20 @@ fn a_job_that_a_server_cannot_take_starts_plainly() {
         is_as_if_plain(&call, &warm);
     }
     assert_eq!(warm.counters().warm, 0);
+}
+
+#[test]
+fn a_file_that_is_read_before_main_counts_for_every_job() {
+    let project = Project::new();
+    let call = Call::new(&project, &fake_llc(&project, ""), "llc -setting");
+    let call = call.env("SETTING", project.path("setting"));
+    let warm = engine(Some(project.cache_dir()), Starts::Warm);
+    for (round, setting) in ["a", "b", "c", "c"].into_iter().enumerate() {
+        project.write("setting", setting);
+        let output = call.on(&warm);
+        assert_eq!((stdout(&output), output.cached), (setting, round == 3));
+    }
+    assert_eq!(warm.counters().warm, 2);
 }
 
 #[test]
