@@ -4,6 +4,7 @@ mod accuracy;
 mod bench;
 mod conformance;
 mod generated;
+mod projects;
 mod suites;
 mod tools;
 

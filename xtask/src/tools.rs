@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 /// Each test's result code, by its path in the suite.
 pub type Verdicts = BTreeMap<String, String>;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Tools {
     /// An LLVM 22 or 23 checkout: the folder that holds llvm/test
     #[arg(long, env = "LLVM_SRC", value_parser = existing)]
@@ -24,6 +24,10 @@ pub struct Tools {
     #[arg(long = "lit", value_parser = existing)]
     named_lit: Option<PathBuf>,
 
+    /// A build tree of the checkout with Clang, MLIR and lld: the folder that holds bin/llvm-lit
+    #[arg(long, env = "LLVM_BUILD", value_parser = existing)]
+    pub llvm_build: Option<PathBuf>,
+
     /// The folder with our atomcheck and FileCheck
     #[arg(long, default_value = "target/release", value_parser = existing)]
     pub our_bin: PathBuf,
@@ -34,6 +38,10 @@ pub struct Tools {
 }
 
 impl Tools {
+    pub fn with_llvm_bin(&self, llvm_bin: PathBuf) -> Self {
+        Self { llvm_bin, ..self.clone() }
+    }
+
     /// The checkout's `llvm/test`.
     pub fn tests(&self) -> PathBuf {
         self.llvm_src.join("llvm/test")

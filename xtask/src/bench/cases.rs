@@ -10,9 +10,11 @@ use anyhow::{Result, ensure};
 use super::inputs::{self, HUGE, Inputs, MATRIX, SMALL, TENFOLD};
 use super::measure::{Case, Side};
 use crate::generated;
+use crate::projects::{self, CLANG, LLD, MC_AND_TOOLS, MLIR};
 use crate::tools::Tools;
 
 const UPDATE_ANY: &str = "update_any_test_checks.py";
+const PROJECT_SAMPLE: usize = 600;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Cache {
@@ -98,6 +100,38 @@ pub fn all<'a>(tools: &'a Tools, inputs: &'a Inputs) -> Vec<Case<'a>> {
     cases
 }
 
+/// Tests that need `build`, a build tree of the checkout.
+pub fn of_projects<'a>(tools: &'a Tools, inputs: &'a Inputs, build: &Path) -> Vec<Case<'a>> {
+    let bench = Bench { tools, inputs };
+    let mut cases = Vec::new();
+    for project in [MLIR, MC_AND_TOOLS, CLANG, LLD] {
+        let tests = project.sample(tools, PROJECT_SAMPLE);
+        for cache in [Cache::Cold, Cache::Cached] {
+            let ours = projects::atomcheck(tools, build, &bench.cache(), &tests);
+            let peer = projects::lit(tools, build, &tests);
+            cases.push(Case {
+                name: name("run", cache, &format!("{} random {} tests", tests.len(), project.name)),
+                ours: bench.side(&[], identity, cache, vec![ours]),
+                peer: Some(("lit", bench.side(&[], identity, Cache::Cached, vec![peer]))),
+            });
+        }
+    }
+    cases
+}
+
+/// `tools` has a statically linked llc, which starts faster than one that loads libLLVM.
+pub fn of_static_llc<'a>(tools: &'a Tools, inputs: &'a Inputs) -> Vec<Case<'a>> {
+    let bench = Bench { tools, inputs };
+    let legalizer = Set("static llc, memory-legalizer", inputs.memory_legalizer());
+    let random =
+        Set("static llc, 300 random llc tests", inputs.generated_by("update_llc_test_checks", 300));
+    vec![
+        bench.run(&legalizer, Cache::Cold, Place::Copies),
+        bench.run(&random, Cache::Cold, Place::Checkout),
+        bench.run(&legalizer, Cache::Cached, Place::Copies),
+    ]
+}
+
 impl<'a> Bench<'a> {
     fn run(self, set: &Set, cache: Cache, place: Place) -> Case<'a> {
         let (tests, copied) = match place {
@@ -106,14 +140,14 @@ impl<'a> Bench<'a> {
         };
         let ours = self.side(copied, identity, cache, vec![self.atomcheck("run", &tests, set)]);
         let peer = self.side(copied, identity, Cache::Cached, vec![self.tools.lit(&tests, &set.1)]);
-        Case { name: name("run", cache, set), ours, peer: Some(("lit", peer)) }
+        Case { name: name("run", cache, set.0), ours, peer: Some(("lit", peer)) }
     }
 
     fn update(self, set: &Set, cache: Cache) -> Case<'a> {
         let ours = vec![self.atomcheck("update", &self.inputs.tests(), set)];
         let ours = self.side(&set.1, identity, cache, ours);
         let peer = self.side(&set.1, identity, Cache::Cached, vec![self.update_any(set)]);
-        Case { name: name("update", cache, set), ours, peer: Some(("update_any", peer)) }
+        Case { name: name("update", cache, set.0), ours, peer: Some(("update_any", peer)) }
     }
 
     fn update_stale(
@@ -141,7 +175,7 @@ impl<'a> Bench<'a> {
             self.tools.lit(&tests, &set.1),
         ];
         Case {
-            name: name("run, update, run", Cache::Cold, set),
+            name: name("run, update, run", Cache::Cold, set.0),
             ours: self.side(&set.1, inputs::make_stale, Cache::Cold, ours.into()),
             peer: Some((
                 "lit, update_any, lit",
@@ -244,6 +278,6 @@ impl<'a> Bench<'a> {
     }
 }
 
-fn name(commands: &str, cache: Cache, set: &Set) -> String {
-    format!("`{commands}`, {}, {}", if cache == Cache::Cold { "cold" } else { "cached" }, set.0)
+fn name(commands: &str, cache: Cache, subject: &str) -> String {
+    format!("`{commands}`, {}, {subject}", if cache == Cache::Cold { "cold" } else { "cached" })
 }

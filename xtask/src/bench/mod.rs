@@ -4,6 +4,8 @@ mod cases;
 mod inputs;
 mod measure;
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use self::inputs::Inputs;
@@ -19,15 +21,30 @@ pub struct Args {
     #[arg(long, default_value_t = 3)]
     repeats: usize,
 
+    /// A bin folder like --llvm-bin, whose llc is linked statically, as LLVM's default build has it
+    #[arg(long, env = "LLVM_STATIC_BIN")]
+    static_bin: Option<PathBuf>,
+
     #[command(flatten)]
     tools: Tools,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let inputs = Inputs::new(&args.tools)?;
+    let static_bin = args.static_bin.as_deref().map(std::path::absolute).transpose()?;
+    let static_tools = static_bin.map(|bin| args.tools.with_llvm_bin(bin));
+    let mut cases = cases::all(&args.tools, &inputs);
+    match &args.tools.llvm_build {
+        Some(build) => cases.extend(cases::of_projects(&args.tools, &inputs, build)),
+        None => eprintln!("note: the rows for Clang, MLIR, MC and lld need LLVM_BUILD"),
+    }
+    match &static_tools {
+        Some(tools) => cases.extend(cases::of_static_llc(tools, &inputs)),
+        None => eprintln!("note: the rows for a statically linked llc need LLVM_STATIC_BIN"),
+    }
     println!("| Work | atomcheck | Peer | Peer's time | Speed-up | Peak memory, ours / peer's |");
     println!("|---|--:|---|--:|--:|--:|");
-    for mut case in cases::all(&args.tools, &inputs) {
+    for mut case in cases {
         if !args.filters.is_empty() && !args.filters.iter().any(|filter| case.name.contains(filter))
         {
             continue;

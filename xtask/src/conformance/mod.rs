@@ -3,6 +3,7 @@
 mod commands;
 mod embedded;
 mod filecheck;
+mod projects;
 mod run;
 mod shell;
 mod update;
@@ -30,6 +31,7 @@ pub struct Args {
 enum Part {
     Filecheck,
     Run,
+    Projects,
     Shell,
     /// The update scripts' own tests
     Scripts,
@@ -59,6 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
         let rows = match part {
             Part::Filecheck => filecheck::rows(&args.tools, args.sample)?,
             Part::Run => run::rows(&args.tools, args.sample)?,
+            Part::Projects => projects::rows(&args.tools, args.sample)?,
             Part::WarmStart => warm_start::rows(&args.tools, args.sample)?,
             Part::Embedded => embedded::rows(&args.tools, args.sample)?,
             Part::Shell => shell::rows(&args.tools)?,
