@@ -1,11 +1,12 @@
 //! The FileCheck calls of a test that checks can be generated for.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 
 use rustc_hash::FxHashSet;
 use testfile::{Feed, FeedId};
 use update_tool::{
-    Ended, ExtraCommand, ExtraOutput, Generated, Plan, PlanError, Printed, Release, Request,
+    Ended, ExtraCommand, ExtraOutput, Generated, Plan, PlanError, Printed, Release, Request, Script,
 };
 
 use super::problem::Problem;
@@ -43,6 +44,26 @@ impl<'a, 't> Calls<'a, 't> {
 
     pub fn plan(&self, request: &Request) -> Result<Plan<'_>, PlanError> {
         Plan::new(&self.parsed.test.path, self.parsed.source(), self.feeds, request)
+    }
+
+    /// A RUN line may find a tool anywhere on `PATH`, but checks are to come from the LLVM in use.
+    pub fn require_own_tools(&self, plan: &Plan) -> Result<(), Problem> {
+        let tools = &self.parsed.test.suite.tools;
+        let (Some(toolchain), [script @ (Script::Cc | Script::Mc | Script::Mca)]) =
+            (&tools.toolchain, &plan.scripts()[..])
+        else {
+            return Ok(());
+        };
+        let tool = script.tool();
+        let is_missing = !tools.overrides.contains_key(OsStr::new(tool))
+            && toolchain.resolve(tool.as_ref(), "".as_ref(), "/".as_ref()).is_err();
+        let mut feeds = plan.needed().into_iter().map(|call| &self.feeds[call]);
+        match feeds.find(|feed| is_missing && feed.producers[0].argv[0] == tool) {
+            Some(feed) => {
+                Err(Problem::NoTool { line: feed.line, tool, llvm: toolchain.to_string() })
+            }
+            None => Ok(()),
+        }
     }
 
     /// Runs all that `plan` needs.

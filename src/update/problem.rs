@@ -31,6 +31,8 @@ pub enum Problem {
     BadFileCheckArguments { line: usize, complaint: String },
     #[error("cannot write a temporary copy: {0}; check TMPDIR")]
     TemporaryCopy(io::Error),
+    #[error("{llvm} has no {tool}; build it, or pass --llvm-bin with a folder that has it")]
+    NoTool { line: usize, tool: &'static str, llvm: String },
     #[error(transparent)]
     BadInput(#[from] InputError),
     #[error(
@@ -116,6 +118,7 @@ impl Problem {
             }
             Self::Stale(change) => Some(change.line),
             Self::BadFileCheckArguments { line, .. }
+            | Self::NoTool { line, .. }
             | Self::UnknownTarget { line, .. }
             | Self::AlteredPart { line, .. }
             | Self::StillFails { line } => Some(*line),

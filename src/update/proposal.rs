@@ -162,6 +162,9 @@ impl Proposer<'_, '_> {
             )?);
         }
         let plan = self.accept(plan, &request)?;
+        if self.goal != Goal::None {
+            calls.require_own_tools(&plan)?;
+        }
         let outputs = calls.outputs(self.runner, &plan)?;
         let mut generated = outputs.generate(&plan);
         if let Some(sides) = self.sides {

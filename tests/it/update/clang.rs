@@ -98,3 +98,11 @@ fn prefix_leaves_the_other_blocks_as_they_are() {
         .exits(0);
     assert_eq!(project.read("a.c"), fresh.replace("ret i32 2", "ret i32 92"));
 }
+
+#[test]
+fn a_clang_from_another_llvm_is_not_used() {
+    let project = project_with("a.c", fresh());
+    project
+        .script("bin/llc", &format!("exec '{}/llc' \"$@\"", crate::support::llvm_bin().display()));
+    project.atomcheck("update --llvm-bin bin a.c").exits(1).says("a.c:2").says("has no clang");
+}

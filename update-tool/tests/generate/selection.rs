@@ -43,10 +43,10 @@ fn a_new_test_is_judged_by_its_run_lines() {
 fn some_tests_are_not_ours() {
     let run = "; RUN: llc < %s | FileCheck %s\n";
     let error = |text: String, request| plan(&text, &request).unwrap_err();
-    let foreign = LLC_NOTE.replace("llc", "mca");
+    let foreign = LLC_NOTE.replace("llc", "new");
     assert_eq!(
         error(format!("{foreign}\n{run}"), converting()),
-        PlanError::Foreign { script: "update_mca_test_checks.py".into() }
+        PlanError::Foreign { script: "update_new_test_checks.py".into() }
     );
     assert_eq!(
         error(format!("; NOTE: Do not autogenerate\n{run}"), converting()),

@@ -19,27 +19,40 @@ const LINE_VARIABLE: &str = ":[[@LINE-";
 
 pub(super) struct Check<'a> {
     prefix: &'a str,
-    kind: Kind,
-    pattern: Vec<u8>,
-    /// The pattern is a diagnostic from its column on, and the number of the line goes before it.
-    is_diagnostic: bool,
+    text: Text<'a>,
+}
+
+enum Text<'a> {
+    /// With what goes between the prefix and the pattern.
+    Output(&'static str, Vec<u8>),
+    /// From its column on. The number of the line goes before it.
+    Diagnostic(Vec<u8>),
+    Unchanged(Line<'a>),
 }
 
 impl<'a> Check<'a> {
+    /// An old check, which may come to stand at another distance from its instruction.
     fn carried_over(line: &Line<'a>) -> Option<Self> {
         let (prefix, kind) = line.check()?;
-        let located = line.pattern().strip_prefix(LINE_VARIABLE.as_bytes());
-        let diagnostic = located.and_then(|it| it.split_once_str("]]")).map(|(_, rest)| rest);
-        let pattern = diagnostic.unwrap_or(line.pattern()).to_vec();
-        Some(Self { prefix, kind, pattern, is_diagnostic: diagnostic.is_some() })
+        let located =
+            line.pattern().strip_prefix(LINE_VARIABLE.as_bytes()).filter(|_| kind == Kind::Plain);
+        let text = match located.and_then(|it| it.split_once_str("]]")) {
+            Some((_, diagnostic)) => Text::Diagnostic(diagnostic.to_vec()),
+            None => Text::Unchanged(*line),
+        };
+        Some(Self { prefix, text })
     }
 
     /// It stands `distance` lines below its instruction.
     pub fn write(&self, distance: usize, out: &mut Writer) {
-        let line =
-            if self.is_diagnostic { format!("{LINE_VARIABLE}{distance}]]") } else { String::new() };
         let tag = Tag { indent: 0, prefix: self.prefix };
-        out.check(tag, &format!("{}: {line}", self.kind), &self.pattern);
+        match &self.text {
+            Text::Output(suffix, pattern) => out.check(tag, suffix, pattern),
+            Text::Diagnostic(rest) => {
+                out.check(tag, &format!(": {LINE_VARIABLE}{distance}]]"), rest)
+            }
+            Text::Unchanged(line) => out.copy(line, None),
+        }
     }
 }
 
@@ -210,11 +223,11 @@ impl<'a> Checker<'a> {
 
     fn spell(&mut self, prefix: &'a str, said: &Said, checks: &mut Vec<Check<'a>>) {
         let repairs = self.context.repairs;
-        let check = |kind, pattern| Check { prefix, kind, pattern, is_diagnostic: false };
+        let check = |suffix, pattern| Check { prefix, text: Text::Output(suffix, pattern) };
         let lines = match said {
             Said::Diagnostic(text) => {
                 let pattern = escape(text, repairs).into_owned();
-                return checks.push(Check { is_diagnostic: true, ..check(Kind::Plain, pattern) });
+                return checks.push(Check { prefix, text: Text::Diagnostic(pattern) });
             }
             Said::Lines(lines) => lines,
         };
@@ -222,7 +235,7 @@ impl<'a> Checker<'a> {
         let is_joined = lines.len() > 1 && self.context.release() < Release::Llvm23;
         repairs.note_if(is_joined);
         if is_joined && !repairs.wanted() {
-            return checks.push(check(Kind::Plain, lines.concat()));
+            return checks.push(check(": ", lines.concat()));
         }
         self.numbers.forget_definitions();
         for (index, line) in lines.iter().enumerate() {
@@ -232,7 +245,7 @@ impl<'a> Checker<'a> {
             if line.starts_with(b"# <MCInst ") {
                 pattern.extend(b"{{$}}");
             }
-            checks.push(check(if index == 0 { Kind::Plain } else { Kind::Next }, pattern));
+            checks.push(check(if index == 0 { ": " } else { "-NEXT: " }, pattern));
         }
     }
 

@@ -32,7 +32,8 @@ pub(super) fn arrange<'a>(
         let mut seen = FxHashSet::default();
         paragraphs.retain(|it| it.key.clone().is_none_or(|key| seen.insert(key)));
     }
-    if flags.sort {
+    // The order may depend on RUN lines that `--prefix` leaves out.
+    if flags.sort && context.part.held.is_empty() {
         paragraphs[1..].sort_by_cached_key(|it| {
             let key =
                 it.key.clone().or_else(|| text(it.entries.first()?, context)).unwrap_or_default();
