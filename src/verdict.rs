@@ -4,7 +4,7 @@ use crate::amdgpu::audit::{self, Unjudged, Violation};
 use crate::files::ReadError;
 use crate::review::golden;
 use crate::runner::{self, Code, LineRecord, Runner};
-use crate::skipped::Skipped;
+use crate::skipped::{Item, Skipped};
 use crate::suite::{Config, Parsed, PrefixFilter, ScriptProblem, Test};
 use crate::update::{self, Change};
 
@@ -17,7 +17,7 @@ pub struct Verdict {
     pub transcript: Vec<LineRecord>,
     /// The lines of the RUN lines whose checks `update` would change.
     pub stale_run_lines: Vec<usize>,
-    /// What the audit could not judge.
+    /// What the audit could not judge, and a digest that was not compared.
     pub skipped: Skipped,
 }
 
@@ -101,7 +101,12 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ve
     if matches!(verdict.code, Code::Pass | Code::FlakyPass | Code::XFail)
         && let Err(problem) = golden::check(parsed)
     {
-        verdict.fail(Problem::Digest(problem));
+        match problem {
+            golden::Problem::Older(path) => {
+                verdict.skipped.add(Item::File(path), &golden::NotMigrated)
+            }
+            problem => verdict.fail(Problem::Digest(problem)),
+        }
     }
     if matches!(verdict.code, Code::Pass | Code::FlakyPass | Code::Fail) {
         let audit = audit::gate(parsed, prefixes);

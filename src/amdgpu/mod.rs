@@ -3,9 +3,9 @@
 
 pub(crate) mod audit;
 pub mod instruction;
-mod ir;
-mod model;
+pub(crate) mod ir;
+pub(crate) mod model;
 mod order;
-mod program;
+pub(crate) mod program;
 
 pub(crate) use model::Llvm;

@@ -3,26 +3,28 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use glob::Pattern;
 use rayon::prelude::*;
 
 use super::common::{self, Compiler, Selection};
 use super::progress::Progress;
+use super::versions::{Known, current_texts, offer, warn_of_faults};
 use super::{Exit, terminal};
 use crate::engine::interrupt;
-use crate::review::{self, Filter, Report, Text, Version, Versions, view};
+use crate::report;
+use crate::review::{self, Filter, PrefixPair, Report, Revisions, Text, Version, Versions, view};
 use crate::runner::{self, Runner};
 use crate::skipped::{Item, Reason, Skipped};
 use crate::suite::{self, Test};
 use crate::update::{self, Skip, Stop};
-use crate::{report, words};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   atomcheck diff                                      since the last commit
   atomcheck diff --base main --format markdown        for a pull request
+  atomcheck diff --base HEAD~3..HEAD                  commits, without checking them out
   atomcheck diff --pending --llvm-bin build/bin       what `update` would write
   atomcheck diff --between GFX11-WGP GFX11-CU suites  how two configurations differ
   atomcheck diff --format html > review.html          a page with a heat map")]
@@ -34,15 +36,20 @@ pub struct Args {
     #[arg(long = "function", value_name = "GLOB", value_delimiter = ',')]
     functions: Vec<Pattern>,
 
-    /// Compare with this git revision; `main...` is where the branch left main
+    /// Compare with this git revision; `main...` is where the branch left main, and `A..B` compares
+    /// two revisions
     #[arg(long, value_name = "REV", default_value = "HEAD", group = "against")]
     base: String,
+
+    /// Compare the index, and not the working tree
+    #[arg(long, alias = "cached", conflicts_with_all = ["pending", "between"])]
+    staged: bool,
 
     /// Show what `update` would write; only this needs a compiler
     #[arg(long, group = "against")]
     pending: bool,
 
-    /// Compare two prefixes of the same tests
+    /// Compare two prefixes of the same tests, or two globs such as '*-WGP' '*-CU'
     #[arg(long, num_args = 2, value_names = ["A", "B"], group = "against", action = clap::ArgAction::Set)]
     between: Option<Vec<String>>,
 
@@ -91,22 +98,32 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
     if let Some([old, new]) = args.between.as_deref() {
         let (texts, skipped) = current_texts(&args.selection)?;
         let tests: Vec<_> = texts.par_iter().map(Version::new).collect();
-        require_both(&tests, old, new)?;
+        let pair = PrefixPair::new(old, new)
+            .ok()
+            .context("--between takes two prefixes or globs; check the brackets")?;
+        require_both(&tests, &pair, [old, new])?;
         let mut known = Known::default();
         known.add(&filter, tests.iter().collect());
         known.require_matches(&filter)?;
         return show(
             &args,
-            &review::between(&tests, old, new, &filter),
+            &review::between(&tests, &pair, &filter),
             format!("from {old} to {new}"),
+            None,
             &skipped,
         );
     }
 
+    let mut revisions = Revisions::parse(&args.base);
+    if args.staged {
+        revisions = revisions
+            .staged()
+            .context("--staged takes one revision as its --base, and no range")?;
+    }
     let mut skipped = Skipped::default();
     let (texts, is_complete) = match args.pending {
         true => pending(&args, &mut skipped)?,
-        false => (committed(&args, &mut skipped)?, true),
+        false => (committed(&args, &revisions, &mut skipped)?, true),
     };
     if interrupt::requested() {
         return Ok(Exit::Interrupted);
@@ -121,12 +138,14 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
         known.require_matches(&filter)?;
     }
     warn_of_faults(tests.iter().flat_map(|test| &test.new));
-    let comparison = if args.pending {
-        "in the pending update".to_owned()
-    } else {
-        format!("against {}", args.base)
+    let (comparison, sides) = match revisions.names() {
+        _ if args.pending => {
+            ("in the pending update".to_owned(), ["now", "after the update"].map(Into::into))
+        }
+        sides if revisions.reads_working_tree() => (format!("against {}", args.base), sides),
+        sides => (format!("from {} to {}", sides[0], sides[1]), sides),
     };
-    let exit = show(&args, &review::compare(&tests, &filter), comparison, &skipped)?;
+    let exit = show(&args, &review::compare(&tests, &filter), comparison, Some(sides), &skipped)?;
     Ok(exit.max(Exit::failure_if(!is_complete)))
 }
 
@@ -134,6 +153,7 @@ fn show(
     args: &Args,
     report: &Report,
     mut comparison: String,
+    sides: Option<[String; 2]>,
     skipped: &Skipped,
 ) -> anyhow::Result<Exit> {
     // A comment or a page is read apart from the log, so its headline must not claim too much.
@@ -142,7 +162,7 @@ fn show(
         comparison += " (the log names what was left out)";
     }
     let options =
-        view::Options { comparison, all: args.all, sites: args.sites, blocks: args.blocks };
+        view::Options { comparison, sides, all: args.all, sites: args.sites, blocks: args.blocks };
     match args.format {
         Format::Text => terminal::print(format_args!("{skipped}{}", view::text(report, &options))),
         Format::Markdown => terminal::print(view::markdown(report, &options)),
@@ -152,11 +172,17 @@ fn show(
     Ok(Exit::failure_if(args.exit_code && !report.is_empty()).considering(skipped))
 }
 
-fn committed(args: &Args, skipped: &mut Skipped) -> anyhow::Result<Vec<Versions<Text>>> {
-    let touched = review::touched_since(&args.base, &args.selection.paths)?;
+fn committed(
+    args: &Args,
+    revisions: &Revisions,
+    skipped: &mut Skipped,
+) -> anyhow::Result<Vec<Versions<Text>>> {
+    let touched = review::touched(revisions, &args.selection.paths)?;
     // A path that is mistyped or holds no test must not pass for one in which nothing changed.
-    if touched.tests.is_empty() && touched.quiet.len() == args.selection.paths.len()
-        || touched.quiet.iter().any(|path| !path.exists())
+    let is_all_quiet =
+        touched.tests.is_empty() && touched.quiet.len() == args.selection.paths.len();
+    if revisions.reads_working_tree()
+        && (is_all_quiet || touched.quiet.iter().any(|it| !it.exists()))
     {
         let mut quiet = args.selection.clone();
         quiet.paths = touched.quiet;
@@ -240,78 +266,20 @@ fn draft(runner: &Runner, test: &Test, options: &update::Options) -> anyhow::Res
     Ok(Pending::Change(Box::new(Versions { old, new }), objections))
 }
 
-fn current_texts(selection: &Selection) -> anyhow::Result<(Vec<Text>, Skipped)> {
-    let suite::Discovery { tests, skipped, .. } = selection.tests()?;
-    let texts = tests.into_par_iter().map(|test| Ok(Text { checks: test.read_checks()?, test }));
-    Ok((texts.collect::<anyhow::Result<_>>()?, skipped))
-}
-
-fn warn_of_faults<'v>(versions: impl Iterator<Item = &'v Version<'v>>) {
-    for version in versions {
-        if let Some(fault) = version.fault() {
-            terminal::warn(format_args!(
-                "{}: {fault}; its blocks are compared prefix by prefix",
-                version.path
-            ));
+/// Some test must have both prefixes of `--between`.
+fn require_both(tests: &[Version], pair: &PrefixPair, names: [&str; 2]) -> anyhow::Result<()> {
+    let known: BTreeSet<_> = tests.iter().flat_map(Version::prefixes).map(str::to_owned).collect();
+    for (side, name) in names.into_iter().enumerate() {
+        if !known.iter().any(|prefix| pair.matches(prefix)[side]) {
+            bail!("no RUN line has the prefix {name}; {}", offer(name, &known));
         }
     }
-}
-
-/// Some test must have both prefixes of `--between`.
-fn require_both(tests: &[Version], old: &str, new: &str) -> anyhow::Result<()> {
-    let known: BTreeSet<_> = tests.iter().flat_map(Version::prefixes).map(str::to_owned).collect();
-    if let Some(unknown) = [old, new].into_iter().find(|prefix| !known.contains(*prefix)) {
-        bail!("no RUN line has the prefix {unknown}; {}", offer(unknown, &known));
-    }
-    if !tests
-        .iter()
-        .any(|test| [old, new].iter().all(|&wanted| test.prefixes().any(|prefix| prefix == wanted)))
-    {
-        bail!("no test has both {old} and {new}; --between compares two RUN lines of one file");
+    if !tests.iter().any(|test| pair.applies_to(test)) {
+        let [old, new] = names;
+        bail!(
+            "no test has both {old} and {new}; --between compares two RUN lines of one file, \
+             and pairs those for which the wildcards of two globs stand for the same text"
+        );
     }
     Ok(())
-}
-
-/// The names that `--prefix` and `--function` could match.
-#[derive(Default)]
-struct Known {
-    prefixes: BTreeSet<String>,
-    functions: BTreeSet<String>,
-}
-
-impl Known {
-    fn add(&mut self, filter: &Filter, versions: Vec<&Version>) {
-        self.prefixes.extend(versions.iter().flat_map(|it| it.prefixes()).map(str::to_owned));
-        if !filter.functions.is_empty() {
-            let functions = versions.par_iter().flat_map_iter(|it| it.expectations().functions);
-            self.functions.par_extend(functions.map(|function| function.name.into_owned()));
-        }
-    }
-
-    /// Every glob must match something: a typo must not look like "no change".
-    fn require_matches(&self, filter: &Filter) -> anyhow::Result<()> {
-        let unmatched = |globs: &[Pattern], known: &BTreeSet<String>| {
-            let glob = globs.iter().find(|glob| !known.iter().any(|name| glob.matches(name)))?;
-            Some(format!("{glob}; {}", offer(glob.as_str(), known)))
-        };
-        if let Some(complaint) = unmatched(&filter.prefixes.0, &self.prefixes) {
-            bail!("no RUN line has a prefix that matches {complaint}");
-        }
-        match unmatched(&filter.functions, &self.functions) {
-            Some(complaint) => bail!("no function matches {complaint}"),
-            None => Ok(()),
-        }
-    }
-}
-
-/// What exists, the names most like `wanted` first.
-fn offer(wanted: &str, known: &BTreeSet<String>) -> String {
-    let mut names: Vec<&str> = known.iter().map(String::as_str).collect();
-    names.sort_by_cached_key(|name| {
-        strsim::levenshtein(&name.to_lowercase(), &wanted.to_lowercase())
-    });
-    match names[..] {
-        [] => "the tests have none".to_owned(),
-        _ => format!("the tests have {}", words::list(names, 16)),
-    }
 }

@@ -11,12 +11,14 @@ mod filecheck;
 mod init;
 mod lint;
 mod manual;
+mod matrix;
 mod progress;
 mod run;
 mod show;
 mod stand_in;
 mod terminal;
 mod update;
+mod versions;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -60,6 +62,8 @@ enum Command {
     Update(update::Args),
     /// Show what changed in the CHECK lines, each distinct change once
     Diff(diff::Args),
+    /// Show which prefixes expect the same, and how far apart the others are
+    Matrix(matrix::Args),
     /// Hold the expected assembly against the AMDGPU memory model
     Audit(audit::Args),
     /// Find checks that check nothing
@@ -167,6 +171,7 @@ fn dispatch(Cli { command, color }: Cli) -> anyhow::Result<Exit> {
         Command::Affected(args) => affected::main(args),
         Command::Update(args) => update::main(args),
         Command::Diff(args) => diff::main(args),
+        Command::Matrix(args) => matrix::main(args),
         Command::Audit(args) => audit::main(args),
         Command::Lint(args) => lint::main(args),
         Command::Cache(args) => cache::main(args),

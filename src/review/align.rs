@@ -49,6 +49,19 @@ impl<'a, T> Alignment<'a, T> {
         self
     }
 
+    /// Pairs an old and a new item that stand alone between two pairs, if they `are_alike`.
+    pub fn alone(mut self, are_alike: impl Fn(&'a T, &'a T) -> bool) -> Self {
+        let starts = std::iter::once((0, 0)).chain(self.pairs.iter().map(|&(o, n)| (o + 1, n + 1)));
+        let ends = self.pairs.iter().copied().chain([(self.old.len(), self.new.len())]);
+        let lone = starts.zip(ends).filter(|&((o, n), end)| {
+            (o + 1, n + 1) == end && are_alike(&self.old[o], &self.new[n])
+        });
+        let lone: Vec<_> = lone.map(|(start, _)| start).collect();
+        self.pairs.extend(lone);
+        self.pairs.sort();
+        self
+    }
+
     /// The items that correspond, in order.
     pub fn pairs(&self) -> impl Iterator<Item = (&'a T, &'a T)> {
         self.pairs.iter().map(|&(old, new)| (&self.old[old], &self.new[new]))
@@ -86,11 +99,20 @@ fn common_subsequence<'a, T, K: Hash + Eq>(
     new: &'a [T],
     key: impl Fn(&'a T) -> Option<K>,
 ) -> Vec<(usize, usize)> {
+    // Most stretches are a line or two.
+    if let [only] = old {
+        let wanted = key(only);
+        let found = new.iter().position(|item| wanted.is_some() && key(item) == wanted);
+        return Vec::from_iter(found.map(|at| (0, at)));
+    }
     let mut interner = Interner::new(old.len() + new.len());
     let [(old, before), (new, after)] = [old, new].map(|items| -> (Vec<usize>, Vec<_>) {
         let keyed = items.iter().enumerate();
         keyed.filter_map(|(index, item)| Some((index, interner.intern(key(item)?)))).unzip()
     });
+    if interner.num_tokens() as usize == before.len() + after.len() {
+        return Vec::new();
+    }
     let mut diff = Diff::default();
     diff.compute_with(Algorithm::Myers, &before, &after, interner.num_tokens());
     let kept_old = (0..).zip(old).filter(|&(at, _)| !diff.is_removed(at));
@@ -111,14 +133,19 @@ impl<T: Copy> Unpaired<T> {
 
     /// Takes out the pairs with equal keys: the first old with the first new, and so on.
     pub fn take<K: Hash + Eq>(&mut self, key: impl Fn(T) -> K) -> Vec<(T, T)> {
+        self.take_some(|item| Some(key(item)))
+    }
+
+    /// The same, among the items that have a key.
+    pub fn take_some<K: Hash + Eq>(&mut self, key: impl Fn(T) -> Option<K>) -> Vec<(T, T)> {
         self.take_with(&key, &key)
     }
 
     /// The same, with a key of its own for each side.
     pub fn take_with<K: Hash + Eq>(
         &mut self,
-        old_key: impl Fn(T) -> K,
-        new_key: impl Fn(T) -> K,
+        old_key: impl Fn(T) -> Option<K>,
+        new_key: impl Fn(T) -> Option<K>,
     ) -> Vec<(T, T)> {
         let mut pairs = Vec::new();
         if self.old.is_empty() || self.new.is_empty() {
@@ -126,11 +153,11 @@ impl<T: Copy> Unpaired<T> {
         }
         let mut waiting: FxHashMap<K, Vec<usize>> = FxHashMap::default();
         for (index, &item) in self.new.iter().enumerate().rev() {
-            waiting.entry(new_key(item)).or_default().push(index);
+            new_key(item).into_iter().for_each(|key| waiting.entry(key).or_default().push(index));
         }
         let mut new: Vec<Option<T>> = self.new.iter().copied().map(Some).collect();
         self.old.retain(|&old| {
-            let index = waiting.get_mut(&old_key(old)).and_then(Vec::pop);
+            let index = old_key(old).and_then(|key| waiting.get_mut(&key)?.pop());
             pairs.extend(index.and_then(|index| new[index].take()).map(|new| (old, new)));
             index.is_none()
         });

@@ -5,13 +5,18 @@ use std::fmt;
 
 use serde::Serialize;
 
+/// Opens the subject when a RUN line came or went. Its name follows.
+pub const RUN_LINE_FOR: &str = "the RUN line for ";
+
 /// One instruction, bit or piece of coverage that was gained, lost or altered.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Change {
     pub rank: Rank,
     pub verb: &'static str,
     pub subject: Cow<'static, str>,
-    /// The opcode or counter, for changes that a crowded report may sum up under it.
+    /// The subject without its types. Changes that agree in this are one.
+    pub general: Option<String>,
+    /// What a crowded report may sum it up under, such as its opcode.
     pub family: Option<String>,
 }
 
@@ -19,20 +24,19 @@ pub struct Change {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Rank {
     AtomicLost,
-    CacheWeaker,
+    GuaranteeWeaker,
     OrderWeaker,
     WaitWeaker,
-    /// A wait in a function that does not synchronise guards a register, not other threads.
-    DataWaitWeaker,
     OrderingAltered,
-    DataWaitMoved,
-    CacheStronger,
+    GuaranteeStronger,
     WaitStronger,
-    DataWaitStronger,
+    FenceGained,
     CoverageLost,
     CoverageAltered,
     CoverageGained,
     Instruction,
+    /// Other operands, where instructions came or went around them.
+    Consequence,
     Cosmetic,
 }
 
@@ -52,23 +56,27 @@ pub enum Section {
 
 impl Change {
     pub fn new(rank: Rank, verb: &'static str, subject: impl Into<Cow<'static, str>>) -> Self {
-        Self { rank, verb, subject: subject.into(), family: None }
+        Self { rank, verb, subject: subject.into(), general: None, family: None }
+    }
+
+    pub fn in_family(self, family: &str) -> Self {
+        Self { family: Some(family.to_owned()), ..self }
+    }
+
+    pub fn or_generally(self, subject: String) -> Self {
+        Self { general: Some(subject), ..self }
     }
 
     pub fn section(&self) -> Section {
         use Rank::*;
         match self.rank {
-            AtomicLost | CacheWeaker | OrderWeaker | WaitWeaker | DataWaitWeaker => Section::Weaker,
-            OrderingAltered | DataWaitMoved => Section::Altered,
-            CacheStronger | WaitStronger | DataWaitStronger => Section::Stronger,
+            AtomicLost | GuaranteeWeaker | OrderWeaker | WaitWeaker => Section::Weaker,
+            OrderingAltered => Section::Altered,
+            GuaranteeStronger | WaitStronger | FenceGained => Section::Stronger,
             CoverageLost | CoverageAltered | CoverageGained => Section::Coverage,
-            Instruction => Section::Instructions,
+            Instruction | Consequence => Section::Instructions,
             Cosmetic => Section::Cosmetic,
         }
-    }
-
-    pub fn is_data_wait(&self) -> bool {
-        matches!(self.rank, Rank::DataWaitWeaker | Rank::DataWaitMoved | Rank::DataWaitStronger)
     }
 }
 

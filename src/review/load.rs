@@ -1,4 +1,4 @@
-//! Reads the tests that differ from a revision, as they were and as they are.
+//! Reads the tests that differ between two versions, as they were and as they are.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use glob::{MatchOptions, Pattern};
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
-use super::git::{self, Changed, Changes, Contents};
+use super::git::{self, Changed, Contents, Revisions};
 use super::version::{Text, Versions};
 use crate::files::{self, ReadError};
 use crate::skipped::{Item, Reason, Skipped};
@@ -28,7 +28,7 @@ pub enum Error {
 const GONE: [ErrorKind; 3] =
     [ErrorKind::NotFound, ErrorKind::IsADirectory, ErrorKind::NotADirectory];
 
-/// The tests that differ from a revision.
+/// The tests that differ.
 pub struct Touched {
     pub tests: Vec<Versions<Text>>,
     /// The requested paths under which none does. They may be mistyped.
@@ -54,8 +54,8 @@ struct Scope {
     glob: Option<Pattern>,
 }
 
-/// Looks under `paths` for what differs from `revision`. Only those files are read.
-pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error> {
+/// Looks under `paths` for what differs between the `revisions`. Only those files are read.
+pub fn touched(revisions: &Revisions, paths: &[PathBuf]) -> Result<Touched, Error> {
     let scopes: Vec<Scope> = paths.iter().map(|path| Scope::new(path)).collect::<Result<_, _>>()?;
     let test_at = |path: &Path| {
         let holding = scopes.iter().filter(|scope| scope.holds(path));
@@ -65,7 +65,7 @@ pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error
     let may_be_test =
         |path: &Path| !scopes.iter().any(|scope| scope.holds(path)) || test_at(path).is_some();
     let places: Vec<_> = scopes.iter().map(|scope| scope.path.clone()).collect();
-    let changes = Changes::since(revision, &places, &may_be_test)?;
+    let changes = revisions.changes(&places, &may_be_test)?;
 
     let (mut files, mut others) = (Vec::new(), Vec::new());
     let as_test = |file: &Changed| changes.spellings(&file.path).iter().find_map(|it| test_at(it));
@@ -81,7 +81,9 @@ pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error
     for file in with_checks(&others)? {
         // Nothing tells us the suffixes of a project such as rustc, whose tests have no RUN line.
         let neighbour = test_at(&file.path.with_extension("ll")).transpose()?;
-        match neighbour.filter(|it| it.suite.config.is_none() && file.was_tracked()) {
+        match neighbour
+            .filter(|it| it.suite.config.is_none() && (file.was_tracked() || !file.is_on_disk()))
+        {
             Some(neighbour) => files.push((Test { path: file.path.clone(), ..neighbour }, file)),
             None => skipped.add(Item::File(suite::display_path(&file.path).into()), &NoTest),
         }
@@ -96,8 +98,10 @@ pub fn touched_since(revision: &str, paths: &[PathBuf]) -> Result<Touched, Error
 
     let read = |chunk: &[(Test, &Changed)]| -> Result<Vec<Versions<Text>>, Error> {
         let held = Changed::contents(&Vec::from_iter(chunk.iter().map(|&(_, file)| file)))?;
-        let tests =
-            chunk.iter().zip(held).map(|((test, _), held)| versions(test, held).transpose());
+        let tests = chunk
+            .iter()
+            .zip(held)
+            .map(|((test, file), held)| versions(test, file, held).transpose());
         Ok(tests.flatten().collect::<Result<_, _>>()?)
     };
     // Inflating the old versions is git's main cost, so each thread has a git of its own.
@@ -115,12 +119,13 @@ fn with_checks<'c>(files: &[&'c Changed]) -> Result<Vec<&'c Changed>, Error> {
     });
     let is_manual = |path: &Path| path.extension().is_some_and(|it| it == "md" || it == "rst");
     let files = files.iter().copied().filter(|file| !is_manual(&file.path));
-    let (present, gone): (Vec<_>, Vec<_>) = files.partition(|file| file.path.is_file());
+    let (present, stored): (Vec<_>, Vec<_>) =
+        files.partition(|file| file.is_on_disk() && file.path.is_file());
     let has_checks =
         |file: &&Changed| files::read(&file.path).is_ok_and(|it| DIRECTIVE.is_match(&it));
     let mut found: Vec<_> = present.into_par_iter().filter(has_checks).collect();
-    for (file, Contents { old, hidden }) in gone.iter().zip(Changed::contents(&gone)?) {
-        found.extend(hidden.or(old).is_some_and(|text| DIRECTIVE.is_match(&text)).then_some(file));
+    for (file, Contents { old, new }) in stored.iter().zip(Changed::contents(&stored)?) {
+        found.extend(new.or(old).is_some_and(|text| DIRECTIVE.is_match(&text)).then_some(file));
     }
     Ok(found)
 }
@@ -128,11 +133,13 @@ fn with_checks<'c>(files: &[&'c Changed]) -> Result<Vec<&'c Changed>, Error> {
 /// `None` if the file was only touched.
 fn versions(
     test: &Test,
-    Contents { old, hidden }: Contents,
+    file: &Changed,
+    Contents { old, new }: Contents,
 ) -> Result<Option<Versions<Text>>, ReadError> {
-    let new = match test.read() {
-        Err(ReadError::Io { cause, .. }) if GONE.contains(&cause.kind()) => hidden,
-        other => Some(other?),
+    let new = match file.is_on_disk().then(|| test.read()) {
+        None => new,
+        Some(Err(ReadError::Io { cause, .. })) if GONE.contains(&cause.kind()) => None,
+        Some(other) => Some(other?),
     };
     let version = |text| Text { test: test.clone(), checks: filecheck::CheckFile::new(text) };
     Ok((old != new).then(|| Versions { old: old.map(version), new: new.map(version) }))

@@ -5,20 +5,22 @@
 //! that a plain git diff is readable too.
 
 mod align;
+mod block;
 mod change;
 mod compare;
 mod form;
 mod git;
 pub mod golden;
-mod input;
 mod load;
+pub mod matrix;
 mod report;
 mod shape;
 mod target;
 mod version;
 pub mod view;
 
-pub use compare::{Filter, between, compare};
-pub use load::touched_since;
+pub use compare::{Filter, PrefixPair, between, compare};
+pub use git::Revisions;
+pub use load::touched;
 pub use report::Report;
 pub use version::{Text, Version, Versions};

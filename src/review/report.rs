@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::{Change, Section};
+use super::matrix::Distance;
 use super::target::{Dialect, Violation};
+use super::version::{FILE_SCOPE, Version};
 use testfile::expected::Check;
 
 /// Every distinct change, and the blocks in which they occur.
-#[derive(Debug)]
 pub struct Report<'t> {
     pub(super) files: Vec<File<'t>>,
     /// The most important first.
@@ -21,12 +22,12 @@ pub struct Report<'t> {
     pub(super) changed: usize,
     /// How many blocks only moved to another prefix, which changes nothing for their RUN lines.
     pub(super) regrouped: usize,
-    /// Whether any changed block is AMDGPU assembly, the only kind whose ordering is judged.
+    /// Whether any changed block is in a language whose ordering is judged.
     pub(super) has_ordering: bool,
 }
 
 /// A test in which something changed.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(super) struct File<'t> {
     pub path: &'t str,
     /// Every function, changed or not.
@@ -34,6 +35,25 @@ pub(super) struct File<'t> {
     /// The names of its configurations.
     pub prefixes: Vec<&'t str>,
     pub diffs: Vec<Diff<'t>>,
+    /// The blocks whose number of instructions changed.
+    pub sizes: Vec<Size<'t>>,
+    pub new_runs: Vec<NewRun<'t>>,
+    /// What it is now, unless it was deleted.
+    pub version: Option<&'t Version<'t>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Size<'t> {
+    pub function: usize,
+    pub prefix: &'t str,
+    pub before: usize,
+    pub after: usize,
+}
+
+/// A RUN line that a test gained, and how far it is from each that was there.
+pub(super) struct NewRun<'t> {
+    pub prefix: &'t str,
+    pub distances: Vec<(&'t str, Distance)>,
 }
 
 #[derive(Debug, Default)]
@@ -51,6 +71,8 @@ pub(super) struct Diff<'t> {
     pub rows: Vec<Row<'t>>,
     /// `None` if the rows are no code, or the block came or went as a whole.
     pub dialect: Option<Dialect>,
+    /// The names of the old and the new RUN line, if it has a dialect.
+    pub runs: [&'t str; 2],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -136,7 +158,7 @@ impl<'t> Report<'t> {
             }
         }
         let changed = count_blocks(sites.values().flatten());
-        let mut groups: Vec<Group> = sites
+        let mut groups: Vec<Group> = join_types(sites)
             .into_iter()
             .map(|(change, sites)| Group { change, sites, is_rare: false })
             .collect();
@@ -172,9 +194,18 @@ impl<'t> Report<'t> {
         nearest.or(rows[row].old).map_or(1, |check| check.line)
     }
 
+    /// `path:line`. A function that is gone has only the line that it had.
+    pub(super) fn location(&self, site: &Site) -> String {
+        let (path, line) = (self.files[site.file].path, self.line(site));
+        match self.rows(site).iter().any(|row| row.new.is_some()) {
+            true => format!("{path}:{line}"),
+            false => format!("{path} (was at line {line})"),
+        }
+    }
+
     /// The section of the most important change in each block.
-    pub(super) fn blocks(&self) -> BTreeMap<(usize, usize, &'t str), Section> {
-        let mut blocks = BTreeMap::new();
+    pub(super) fn blocks(&self) -> FxHashMap<(usize, usize, &'t str), Section> {
+        let mut blocks = FxHashMap::default();
         for group in &self.groups {
             for site in &group.sites {
                 blocks.entry(site.block()).or_insert(group.change.section());
@@ -186,7 +217,10 @@ impl<'t> Report<'t> {
     /// In the order of the RUN lines, with shared prefixes last.
     pub(super) fn prefixes(&self) -> Vec<PrefixSummary<'t>> {
         let mut summaries: BTreeMap<&str, PrefixSummary> = BTreeMap::new();
-        for ((_, _, prefix), section) in self.blocks() {
+        for ((file, function, prefix), section) in self.blocks() {
+            if !self.files[file].functions[function].is_real() {
+                continue;
+            }
             let summary =
                 summaries.entry(prefix).or_insert(PrefixSummary { prefix, ..Default::default() });
             summary.functions += 1;
@@ -202,6 +236,32 @@ impl<'t> Report<'t> {
     }
 }
 
+/// Makes one change of those that differ only in types.
+fn join_types<'t>(sites: FxHashMap<Change, Vec<Site<'t>>>) -> Vec<(Change, Vec<Site<'t>>)> {
+    let mut alike: FxHashMap<_, Vec<(Change, Vec<Site>)>> = FxHashMap::default();
+    for (change, sites) in sites {
+        let subject = change.general.clone().unwrap_or_else(|| change.subject.to_string());
+        alike.entry((change.rank, change.verb, subject)).or_default().push((change, sites));
+    }
+    let join = |((.., subject), mut members): ((_, _, String), Vec<(Change, Vec<Site<'t>>)>)| {
+        members.sort_by(|a, b| (Reverse(a.1.len()), &a.0).cmp(&(Reverse(b.1.len()), &b.0)));
+        let mut members = members.into_iter();
+        let (mut change, mut sites) = members.next()?;
+        if members.len() > 0 {
+            change.subject = subject.into();
+            sites.extend(members.flat_map(|(_, sites)| sites));
+            sites.sort_by_key(|site| (site.file, site.diff, site.prefix));
+            sites.dedup_by(|later, first| {
+                let is_same = later.block() == first.block();
+                first.occurrences += if is_same { later.occurrences } else { 0 };
+                is_same
+            });
+        }
+        Some((change, sites))
+    };
+    alike.into_iter().filter_map(join).collect()
+}
+
 /// Marks the changes that are few among many. Where many are, none of them is an exception.
 fn mark_exceptions(groups: &mut [Group], changed: usize) {
     let is_local = |group: &Group| {
@@ -215,11 +275,8 @@ fn mark_exceptions(groups: &mut [Group], changed: usize) {
         groups.iter().filter(|group| is_instruction(group) && is_local(group)).count();
     let are_few = local_instructions <= 4.max(changed / 100);
     for group in groups {
-        let is_eligible = if is_instruction(group) {
-            are_few
-        } else {
-            group.change.section().is_ordering() && !group.change.is_data_wait()
-        };
+        let is_eligible =
+            if is_instruction(group) { are_few } else { group.change.section().is_ordering() };
         group.is_rare = is_eligible && is_local(group);
     }
 }
@@ -258,13 +315,37 @@ pub(super) fn count_blocks<'s, 't: 's>(sites: impl IntoIterator<Item = &'s Site<
 }
 
 impl Function<'_> {
-    /// Stands for the checks that belong to no function.
-    pub const FILE_SCOPE: &'static str = "(file scope)";
+    pub fn named(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
     /// Stands for the RUN lines and the conditions on them.
     pub const HEADER: &'static str = "(header)";
 
     pub fn is_real(&self) -> bool {
-        ![Self::FILE_SCOPE, Self::HEADER].contains(&self.name.as_str())
+        ![FILE_SCOPE, Self::HEADER].contains(&self.name.as_str())
+    }
+}
+
+impl<'t> Diff<'t> {
+    /// Rows that are not compared as code.
+    pub fn of_rows(rows: Vec<Row<'t>>) -> Self {
+        Self { rows, dialect: None, runs: [""; 2] }
+    }
+
+    /// The prefix that the block has now, if each of its versions has only one.
+    pub fn prefix(&self) -> Option<&'t str> {
+        let only = |side: fn(&Row<'t>) -> Option<Check<'t>>| {
+            let mut prefixes = self.rows.iter().filter_map(side).map(|check| check.prefix);
+            prefixes.next().filter(|&first| prefixes.all(|prefix| prefix == first))
+        };
+        only(|row| row.old).and(only(|row| row.new))
+    }
+}
+
+impl Size<'_> {
+    pub fn growth(&self) -> isize {
+        self.after as isize - self.before as isize
     }
 }
 

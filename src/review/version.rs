@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::target::Origin;
 use crate::suite::{Parsed, ScriptError, ScriptProblem, Test};
 use filecheck::CheckFile;
-use testfile::expected::{Expectations, prose};
+use testfile::expected::{Expectations, Function, prose};
 use testfile::{Feed, Source};
 
 /// The text of a test at one time.
@@ -32,13 +32,16 @@ pub struct Versions<T> {
     pub new: Option<T>,
 }
 
+/// Stands for the function of the checks that belong to none.
+pub(super) const FILE_SCOPE: &str = "(file scope)";
+
 /// Stands for a prefix in a change that concerns all of them.
 pub(super) const EVERY_PREFIX: &str = "*";
 
 /// One FileCheck call, a RUN line without one, or a prefix of a test that has no call in sight.
 #[derive(Debug)]
 pub(super) struct Configuration {
-    /// The prefix that the fewest other calls share.
+    /// The prefix that the fewest other calls share, or all of them if that does not tell it apart.
     pub name: String,
     pub prefixes: BTreeSet<String>,
     /// The pipeline, without the prefixes. A mere prefix has none.
@@ -92,6 +95,14 @@ impl<'t> Version<'t> {
             self.reads(prefix) || prefix.starts_with("CHECK")
         })
     }
+
+    /// Its functions, and last a stand-in that has the checks of none.
+    pub(super) fn functions(&self) -> Vec<Function<'t>> {
+        let Expectations { mut functions, outside: checks } = self.expectations();
+        let (name, symbol) = (FILE_SCOPE.into(), Default::default());
+        functions.push(Function { name, symbol, line: usize::MAX, source: None, checks });
+        functions
+    }
 }
 
 impl Configuration {
@@ -110,7 +121,21 @@ impl Configuration {
                 origin: Origin::of(feed),
             }
         };
-        feeds.iter().map(configuration).collect()
+        let mut all: Vec<Self> = feeds.iter().map(configuration).collect();
+        let mut bearers: FxHashMap<String, usize> = FxHashMap::default();
+        Self::distinct(&all).for_each(|run| *bearers.entry(run.name.clone()).or_default() += 1);
+        for (run, feed) in
+            all.iter_mut().zip(feeds).filter(|(run, _)| bearers.get(&run.name) > Some(&1))
+        {
+            run.name = feed.prefixes().join(",");
+        }
+        all
+    }
+
+    /// The first of those that read the same checks.
+    pub fn distinct(all: &[Self]) -> impl Iterator<Item = &Self> {
+        let mut seen = FxHashSet::default();
+        all.iter().filter(move |run| !run.prefixes.is_empty() && seen.insert(&run.prefixes))
     }
 
     /// Where no FileCheck call is in sight, each prefix in the file stands for one.

@@ -3,10 +3,10 @@
 use bstr::ByteSlice;
 use filecheck::Kind;
 
-use super::edit;
+use super::edit::Edit;
 use super::matching::Pair;
 use crate::review::align::Unpaired;
-use crate::review::change::{Change, Rank};
+use crate::review::change::{Change, RUN_LINE_FOR, Rank};
 use crate::review::report::Row;
 use crate::review::version::{Configuration, EVERY_PREFIX, Version};
 use testfile::expected::{Check, Function};
@@ -24,24 +24,27 @@ pub fn compare_runs<'t>(runs: &[Pair<'t, Configuration>]) -> Vec<(Change, Row<'t
                 Change::new(
                     Rank::CoverageAltered,
                     "changed",
-                    format!("a RUN line: {}", edit::describe(&old, &new)?),
+                    format!("a RUN line: {}", Edit::between(&old, &new)?.describe()),
                 )
+                .in_family("RUN lines")
             }
-            (Some(_), None) => Change::new(Rank::CoverageLost, "lost", run_subject(runs)),
+            (Some(_), None) => run_change(Rank::CoverageLost, "lost", runs),
             (None, None) => return None,
-            (None, _) => Change::new(Rank::CoverageGained, "gained", run_subject(runs)),
+            (None, _) => run_change(Rank::CoverageGained, "gained", runs),
         };
         Some((change, Row { old: runs.0.map(as_line), new: runs.1.map(as_line) }))
     };
     runs.iter().filter_map(compare).collect()
 }
 
-pub fn run_subject((old, new): Pair<Configuration>) -> String {
-    match new.or(old) {
+/// The change when a RUN line came or went.
+pub fn run_change(rank: Rank, verb: &'static str, (old, new): Pair<Configuration>) -> Change {
+    let subject = match new.or(old) {
         Some(run) if run.command.is_none() => format!("the prefix {}", run.name),
-        Some(run) if !run.prefixes.is_empty() => format!("the RUN line for {}", run.name),
+        Some(run) if !run.prefixes.is_empty() => format!("{RUN_LINE_FOR}{}", run.name),
         _ => "a RUN line".to_owned(),
-    }
+    };
+    Change::new(rank, verb, subject).in_family("RUN lines")
 }
 
 /// A new `XFAIL:`, `UNSUPPORTED:` or `REQUIRES:` can switch a whole test off.
@@ -76,7 +79,8 @@ pub fn compare_conditions<'t>(
 pub fn compare_paths<'t>(old: &'t Version<'t>, new: &'t Version<'t>) -> Option<(Change, Row<'t>)> {
     (old.path != new.path).then(|| {
         let change =
-            Change::new(Rank::CoverageAltered, "renamed", format!("{} → {}", old.path, new.path));
+            Change::new(Rank::CoverageAltered, "renamed", format!("{} → {}", old.path, new.path))
+                .in_family("test files");
         let [old, new] = [old, new].map(|version| Some(line(1, EVERY_PREFIX, &version.path)));
         (change, Row { old, new })
     })

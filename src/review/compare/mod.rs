@@ -1,19 +1,26 @@
 //! Compares versions of tests: file with file, RUN line with RUN line, function with function.
 
+mod between;
 mod block;
+mod data_flow;
 mod edit;
 mod file;
+mod functions;
+mod guarantees;
 mod header;
-mod line;
+mod instructions;
 mod matching;
 mod model;
 mod ordering;
 mod record;
+mod waits;
+mod wording;
 
 use glob::Pattern;
 use rayon::prelude::*;
 
-pub(super) use line::directive;
+pub use between::PrefixPair;
+pub(super) use wording::directive;
 
 use super::report::Report;
 use super::version::{Configuration, Version, Versions};
@@ -32,19 +39,17 @@ pub fn compare<'t>(tests: &'t [Versions<Version<'t>>], filter: &Filter) -> Repor
     Report::gather(files.map(|(old, new)| file::compare(old, new, filter)).collect())
 }
 
-/// How what is expected under the prefix `new` differs from what is expected under `old`.
-pub fn between<'t>(tests: &'t [Version<'t>], old: &str, new: &str, filter: &Filter) -> Report<'t> {
-    Report::gather(
-        tests.par_iter().filter_map(|test| file::between(test, old, new, filter)).collect(),
-    )
+/// How what is expected under the second of two prefixes differs from what is under the first.
+pub fn between<'t>(tests: &'t [Version<'t>], pair: &PrefixPair, filter: &Filter) -> Report<'t> {
+    Report::gather(tests.par_iter().filter_map(|test| file::between(test, pair, filter)).collect())
 }
 
 impl Filter {
-    fn selects(&self, run: &Configuration) -> bool {
+    pub(super) fn selects(&self, run: &Configuration) -> bool {
         self.prefixes.selects(&Vec::from_iter(&run.prefixes))
     }
 
-    fn selects_function(&self, name: &str) -> bool {
+    pub(super) fn selects_function(&self, name: &str) -> bool {
         self.functions.is_empty() || self.functions.iter().any(|glob| glob.matches(name))
     }
 }

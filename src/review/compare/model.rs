@@ -6,16 +6,16 @@
 use rustc_hash::FxHashMap;
 
 use crate::review::report::{Breach, FileReport, Site};
-use crate::review::target;
+use crate::review::target::{self, Dialect};
 use crate::review::version::Version;
 
 /// What the audit finds in `new`, in the blocks of `report` that changed in ordering.
 pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
-    let mut changes: Vec<_> = report
-        .sites
-        .iter()
-        .filter(|(change, _)| change.section().is_ordering() && !change.is_data_wait())
-        .collect();
+    if !report.file.diffs.iter().any(|diff| diff.dialect == Some(Dialect::Amdgpu)) {
+        return Vec::new();
+    }
+    let mut changes: Vec<_> =
+        report.sites.iter().filter(|(change, _)| change.section().is_ordering()).collect();
     changes.sort_by_key(|&(change, _)| change);
     let mut by_function: FxHashMap<&str, FxHashMap<&str, Site>> = FxHashMap::default();
     for &site in changes.into_iter().flat_map(|(_, sites)| &sites.all) {

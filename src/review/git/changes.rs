@@ -13,27 +13,35 @@ use crate::skipped::{self, Item, Severity, Skipped};
 use crate::suite::display_path;
 
 /// The modes in which git records what is no regular file.
-const LINK: &[u8] = b"120000";
-const SUBMODULE: &[u8] = b"160000";
-const ABSENT: &[u8] = b"000000";
+pub(super) const LINK: &[u8] = b"120000";
+pub(super) const SUBMODULE: &[u8] = b"160000";
+pub(super) const ABSENT: &[u8] = b"000000";
 
 /// A file that may differ from the base.
 #[derive(Debug)]
 pub struct Changed {
     /// Absolute and without links.
     pub path: PathBuf,
-    repository: Arc<Repository>,
+    pub(super) repository: Arc<Repository>,
     /// The id of its old content. An added file has none.
-    old: Option<String>,
-    /// The id of its present content, if a sparse checkout keeps that out of the working tree.
-    hidden: Option<String>,
+    pub(super) old: Option<String>,
+    pub(super) latest: Latest,
+}
+
+/// Where the later version of a file is.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Latest {
+    /// In the working tree, unless it is gone.
+    OnDisk,
+    /// In git, under this id. So is a file that a sparse checkout keeps out of the working tree.
+    Stored(String),
+    Deleted,
 }
 
 /// What git holds of a [`Changed`] file.
 pub struct Contents {
     pub old: Option<Vec<u8>>,
-    /// Set if the working tree does not show the file.
-    pub hidden: Option<Vec<u8>>,
+    pub new: Option<Vec<u8>>,
 }
 
 #[derive(Debug, Default)]
@@ -47,7 +55,7 @@ pub struct Changes {
 
 /// Why git cannot tell what changed.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-enum Blind {
+pub(super) enum Blind {
     #[error("git ignores it; try --pending")]
     Ignored,
     #[error("a link to somewhere outside any git repository")]
@@ -58,6 +66,8 @@ enum Blind {
     NoCheckout,
     #[error("a repository that lacks the base; run `git fetch` in it")]
     NoBase,
+    #[error("a merge conflict that is not resolved in the index")]
+    Unmerged,
 }
 
 impl skipped::Reason for Blind {
@@ -68,13 +78,14 @@ impl skipped::Reason for Blind {
             Self::Relinked => "link-changed",
             Self::NoCheckout => "submodule-not-checked-out",
             Self::NoBase => "base-missing",
+            Self::Unmerged => "unmerged",
         }
     }
 
     fn severity(&self) -> Severity {
         match self {
             Self::Unversioned | Self::Relinked => Severity::Harmless,
-            Self::Ignored | Self::NoCheckout | Self::NoBase => Severity::Failure,
+            Self::Ignored | Self::NoCheckout | Self::NoBase | Self::Unmerged => Severity::Failure,
         }
     }
 }
@@ -106,7 +117,7 @@ struct Listed<'o> {
 impl Changes {
     /// The files under `paths` that were touched, added or deleted since `revision`, untracked ones
     /// included. The paths are absolute and without links.
-    pub fn since(
+    pub(super) fn since(
         revision: &str,
         paths: &[PathBuf],
         is_test: &dyn Fn(&Path) -> bool,
@@ -120,16 +131,24 @@ impl Changes {
         };
         for paths in by_repository(paths) {
             let repository = Repository::around(nearest_folder(&paths[0]))?;
-            let tree = search.base_of(&repository)?;
+            let tree = repository.base_tree(revision)?;
             search.compare(repository, &tree, &paths)?;
         }
         while !search.targets.is_empty() {
             search.follow_links()?;
         }
-        let mut changes = search.changes;
-        changes.files.sort_by(|a, b| a.path.cmp(&b.path));
-        changes.files.dedup_by(|a, b| a.path == b.path);
-        Ok(changes)
+        Ok(search.changes.sorted())
+    }
+
+    pub(super) fn sorted(mut self) -> Self {
+        self.files.sort_by(|a, b| a.path.cmp(&b.path));
+        self.files.dedup_by(|a, b| a.path == b.path);
+        self
+    }
+
+    pub(super) fn skip(&mut self, path: &Path, reason: Blind) {
+        let item = if path.is_dir() { Item::Folder } else { Item::File };
+        self.skipped.add(item(display_path(path).to_owned()), &reason);
     }
 
     /// `path`, and then the other paths at which the links that were followed show it.
@@ -157,21 +176,31 @@ impl Changed {
         self.old.is_some()
     }
 
+    /// Whether its later version is to be read from the working tree.
+    pub fn is_on_disk(&self) -> bool {
+        self.latest == Latest::OnDisk
+    }
+
+    fn stored(&self) -> Option<&String> {
+        if let Latest::Stored(id) = &self.latest { Some(id) } else { None }
+    }
+
     /// What git holds of each of `files`, with one call for each repository.
     pub fn contents(files: &[&Self]) -> Result<Vec<Contents>, Error> {
         let mut contents = Vec::new();
         for files in files.chunk_by(|a, b| a.repository == b.repository) {
-            let ids = files.iter().flat_map(|file| file.old.iter().chain(&file.hidden));
+            let ids = files.iter().flat_map(|file| file.old.iter().chain(file.stored()));
             let mut blobs = files[0].repository.blobs(ids.map(String::as_str))?.into_iter();
             for file in files {
                 let missing = || Error::Failed {
                     command: "cat-file",
                     reason: format!("{} is missing from the repository", file.path.display()),
                 };
-                let mut read = |id: &Option<String>| {
-                    id.as_ref().map(|_| blobs.next().flatten().ok_or_else(missing)).transpose()
+                let mut read = |id: Option<&String>| {
+                    id.map(|_| blobs.next().flatten().ok_or_else(missing)).transpose()
                 };
-                contents.push(Contents { old: read(&file.old)?, hidden: read(&file.hidden)? });
+                contents
+                    .push(Contents { old: read(file.old.as_ref())?, new: read(file.stored())? });
             }
         }
         Ok(contents)
@@ -179,11 +208,6 @@ impl Changed {
 }
 
 impl Search<'_> {
-    fn base_of(&self, repository: &Repository) -> Result<String, Error> {
-        let recorded = repository.commit_recorded_by(self.revision)?;
-        repository.tree_of(recorded.as_deref().unwrap_or(self.revision))
-    }
-
     fn compare(
         &mut self,
         repository: Repository,
@@ -207,7 +231,7 @@ impl Search<'_> {
             if !listing.contains_key(name)
                 && !first_inside.is_some_and(|(inside, _)| inside.starts_with(&folder))
             {
-                self.skip(path, Blind::Ignored);
+                self.changes.skip(path, Blind::Ignored);
             }
         }
         let mut old_links = Vec::new();
@@ -249,7 +273,10 @@ impl Search<'_> {
                 path,
                 repository: repository.clone(),
                 old: old.filter(|_| was_file).map(|(_, id)| text(id)),
-                hidden: listed.index.filter(|_| is_hidden).map(|(_, id)| text(id)),
+                latest: listed
+                    .index
+                    .filter(|_| is_hidden)
+                    .map_or(Latest::OnDisk, |(_, id)| Latest::Stored(text(id))),
             });
         }
         Ok(())
@@ -264,7 +291,7 @@ impl Search<'_> {
     ) -> Result<(), Error> {
         if !root.join(".git").exists() {
             if commit != listed.index.map(|(_, id)| text(id)) {
-                self.skip(root, Blind::NoCheckout);
+                self.changes.skip(root, Blind::NoCheckout);
             }
             return Ok(());
         }
@@ -275,7 +302,7 @@ impl Search<'_> {
         };
         match tree {
             Some(tree) => self.compare(submodule, &tree, &[root.to_owned()])?,
-            None => self.skip(root, Blind::NoBase),
+            None => self.changes.skip(root, Blind::NoBase),
         }
         Ok(())
     }
@@ -299,7 +326,7 @@ impl Search<'_> {
         targets.retain(|target| self.searched.insert(target.clone()));
         for paths in by_repository(&targets) {
             let found = Repository::around(nearest_folder(&paths[0]))
-                .and_then(|repository| Ok((self.base_of(&repository)?, repository)));
+                .and_then(|repository| Ok((repository.base_tree(self.revision)?, repository)));
             let reason = match found {
                 Ok((tree, repository)) => {
                     self.compare(repository, &tree, &paths)?;
@@ -309,7 +336,7 @@ impl Search<'_> {
                 Err(Error::UnknownRevision { .. } | Error::NoMergeBase { .. }) => Blind::NoBase,
                 Err(error) => return Err(error),
             };
-            paths.iter().for_each(|path| self.skip(path, reason));
+            paths.iter().for_each(|path| self.changes.skip(path, reason));
         }
         Ok(())
     }
@@ -326,15 +353,10 @@ impl Search<'_> {
         let destinations = repository.blobs(links.iter().map(|(_, id)| id.as_str()))?;
         for ((link, _), old) in links.iter().zip(destinations) {
             if link.read_link().ok().map(|new| new.as_os_str().as_bytes().to_vec()) != old {
-                self.skip(link, Blind::Relinked);
+                self.changes.skip(link, Blind::Relinked);
             }
         }
         Ok(())
-    }
-
-    fn skip(&mut self, path: &Path, reason: Blind) {
-        let item = if path.is_dir() { Item::Folder } else { Item::File };
-        self.changes.skipped.add(item(display_path(path).to_owned()), &reason);
     }
 }
 
@@ -369,7 +391,7 @@ fn listing<'o>(suspects: &'o [u8], known: &'o [u8]) -> BTreeMap<&'o [u8], Listed
 }
 
 /// `paths`, in groups that lie in one repository.
-fn by_repository(paths: &[PathBuf]) -> impl Iterator<Item = Vec<PathBuf>> {
+pub(super) fn by_repository(paths: &[PathBuf]) -> impl Iterator<Item = Vec<PathBuf>> {
     let mut groups: BTreeMap<_, Vec<PathBuf>> = BTreeMap::new();
     for path in paths {
         let root = path.ancestors().find(|folder| folder.join(".git").exists());
@@ -378,10 +400,10 @@ fn by_repository(paths: &[PathBuf]) -> impl Iterator<Item = Vec<PathBuf>> {
     groups.into_values()
 }
 
-fn nearest_folder(path: &Path) -> &Path {
+pub(super) fn nearest_folder(path: &Path) -> &Path {
     path.ancestors().find(|folder| folder.is_dir()).unwrap_or(path)
 }
 
-fn text(id: &[u8]) -> String {
+pub(super) fn text(id: &[u8]) -> String {
     id.to_str_lossy().into_owned()
 }

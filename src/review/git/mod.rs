@@ -1,6 +1,7 @@
-//! Asks the `git` command which files differ from a revision, and what they held.
+//! Asks the `git` command which files differ between two versions, and what they held.
 
 mod changes;
+mod stored;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Seek, Write};
@@ -11,6 +12,8 @@ use std::process::{Command, Output};
 use bstr::ByteSlice;
 
 use crate::words::list;
+
+use stored::Later;
 
 pub use changes::{Changed, Changes, Contents};
 
@@ -41,8 +44,10 @@ pub enum Error {
     NoRepository { folder: PathBuf },
     #[error("there is no revision '{revision}'; {}{}", existing_revisions(.existing), advice(*.history))]
     UnknownRevision { revision: String, existing: Vec<String>, history: History },
-    #[error("the merge base of {branch} and HEAD is missing{}", advice(*.history))]
-    NoMergeBase { branch: String, history: History },
+    #[error("the merge base of {branch} and {tip} is missing{}", advice(*.history))]
+    NoMergeBase { branch: String, tip: String, history: History },
+    #[error("neither version has {}", crate::suite::display_path(.path).display())]
+    UnknownPath { path: PathBuf },
     #[error("git {command} failed: {reason}")]
     Failed { command: &'static str, reason: String },
 }
@@ -66,6 +71,61 @@ fn advice(history: History) -> String {
         History::Whole => String::new(),
         History::Shallow => format!("\n{HOW_TO_DEEPEN}"),
     }
+}
+
+/// The two versions to compare.
+pub struct Revisions {
+    base: String,
+    /// `None` for the working tree.
+    later: Option<Later>,
+}
+
+impl Revisions {
+    /// `REV`, `BRANCH...` and `BRANCH...HEAD` are compared with the working tree. `A..B` and `A...B`
+    /// name both versions.
+    pub fn parse(range: &str) -> Self {
+        let (base, later) = match (range.split_once("..."), range.split_once("..")) {
+            (Some((_, "" | "HEAD")), _) | (_, None) => (range, None),
+            (Some((_, tip)), _) => (range, Some(tip)),
+            (None, Some((base, tip))) => (or_head(base), Some(or_head(tip))),
+        };
+        Self { base: base.to_owned(), later: later.map(|name| Later::Revision(name.to_owned())) }
+    }
+
+    /// The same base against the index. `None` if there is a later version already.
+    pub fn staged(self) -> Option<Self> {
+        self.later.is_none().then_some(Self { later: Some(Later::Index), ..self })
+    }
+
+    pub fn reads_working_tree(&self) -> bool {
+        self.later.is_none()
+    }
+
+    /// The files under `paths` that differ. The paths are absolute and without links.
+    pub(super) fn changes(
+        &self,
+        paths: &[PathBuf],
+        is_test: &dyn Fn(&Path) -> bool,
+    ) -> Result<Changes, Error> {
+        match &self.later {
+            None => Changes::since(&self.base, paths, is_test),
+            Some(later) => Changes::stored(&self.base, later, paths),
+        }
+    }
+
+    /// What to call the earlier and the later one.
+    pub fn names(&self) -> [String; 2] {
+        let later = match &self.later {
+            None => "the working tree",
+            Some(Later::Index) => "the index",
+            Some(Later::Revision(name)) => name,
+        };
+        [self.base.clone(), later.to_owned()]
+    }
+}
+
+fn or_head(revision: &str) -> &str {
+    if revision.is_empty() { "HEAD" } else { revision }
 }
 
 /// A working tree and its repository.
@@ -119,10 +179,16 @@ impl Repository {
         id_from(self.git().args(["rev-parse", "--verify", "--end-of-options"]).arg(name))
     }
 
-    /// The tree of `revision`. `BRANCH...` and `BRANCH...HEAD` are where `HEAD` left that branch.
+    /// The tree that `revision` stands for here, which a superproject may have recorded.
+    fn base_tree(&self, revision: &str) -> Result<String, Error> {
+        let recorded = self.commit_recorded_by(revision)?;
+        self.tree_of(recorded.as_deref().unwrap_or(revision))
+    }
+
+    /// The tree of `revision`. `BRANCH...TIP` is where `TIP`, or else `HEAD`, left that branch.
     fn tree_of(&self, revision: &str) -> Result<String, Error> {
         let commit = match revision.split_once("...") {
-            Some((branch, "" | "HEAD")) => self.fork_point(branch)?,
+            Some((branch, tip)) => self.fork_point(or_head(branch), or_head(tip))?,
             _ => revision.to_owned(),
         };
         if let Some(tree) = self.id_of(format!("{commit}^{{tree}}"))? {
@@ -134,12 +200,17 @@ impl Repository {
         Err(Error::UnknownRevision { revision: commit, existing, history: self.history()? })
     }
 
-    fn fork_point(&self, branch: &str) -> Result<String, Error> {
-        match id_from(self.git().args(["merge-base", "--end-of-options", branch, "HEAD"]))? {
+    fn fork_point(&self, branch: &str, tip: &str) -> Result<String, Error> {
+        match id_from(self.git().args(["merge-base", "--end-of-options", branch, tip]))? {
             Some(commit) => Ok(commit),
             None => {
                 self.tree_of(branch)?;
-                Err(Error::NoMergeBase { branch: branch.to_owned(), history: self.history()? })
+                self.tree_of(tip)?;
+                Err(Error::NoMergeBase {
+                    branch: branch.to_owned(),
+                    tip: tip.to_owned(),
+                    history: self.history()?,
+                })
             }
         }
     }

@@ -1,88 +1,102 @@
 //! What a digest says of each function. Any change here needs a new format version.
 
-use std::iter;
+use std::collections::BTreeMap;
+use std::fmt::Write;
 
-use filecheck::Kind;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use testfile::expected::{Blocks, Function};
 
-use crate::review::form::{Forms, repeats};
-use crate::review::target::{Class, Count, Dialect, Instruction};
+use super::labels::{Labels, natural_order};
+use crate::review::block::{Block, Step};
+use crate::review::form::Forms;
+use crate::review::target::{Count, Input};
 use crate::review::version::Configuration;
 use crate::suite::Parsed;
-use testfile::expected::{Blocks, Check, Function};
 
-/// For each function, a line for each set of RUN lines that expect the same sequence of it.
-pub fn of(parsed: &Parsed) -> String {
-    // A test whose RUN lines do not parse expects nothing, and fails for that.
-    let all = Configuration::all(parsed.feeds().unwrap_or_default());
-    let mut seen = FxHashSet::default();
-    let configurations: Vec<_> = all.iter().filter(|run| seen.insert(&run.prefixes)).collect();
-    let functions = &parsed.expectations().functions;
-    functions
-        .par_iter()
-        .map_init(Forms::default, |forms, function| of_function(function, &configurations, forms))
-        .collect()
+/// What each RUN line expects of one function.
+struct Row {
+    /// The distinct sequences.
+    sequences: Vec<String>,
+    /// For each RUN line, the index of its own. `None` if it has no checks here.
+    cells: Vec<Option<usize>>,
 }
 
-fn of_function<'t>(
-    function: &Function<'t>,
-    configurations: &[&Configuration],
-    forms: &mut Forms<'t>,
-) -> String {
-    let blocks = Blocks::of(&function.checks);
-    let mut line_of: FxHashMap<String, usize> = FxHashMap::default();
-    let mut lines: Vec<(Vec<&str>, String)> = Vec::new();
-    for configuration in configurations {
-        let checks = blocks.expected_by(&configuration.prefixes);
-        if checks.is_empty() {
-            continue;
-        }
-        let dialect = configuration.origin.dialect(&checks);
-        let line = line_of.entry(sequence(&checks, dialect, forms).join("; ")).or_insert_with_key(
-            |sequence| {
-                lines.push((Vec::new(), sequence.clone()));
-                lines.len() - 1
-            },
-        );
-        lines[*line].0.push(&configuration.name);
-    }
-    let mut digest =
-        if lines.is_empty() { String::new() } else { format!("\n@{}\n", function.name) };
-    for (names, sequence) in lines {
-        let names = if names.len() == configurations.len() && names.len() > 2 {
-            "(all)".to_owned()
-        } else {
-            names.join(" ")
-        };
-        digest += &format!("  {names}: {}\n", if sequence.is_empty() { "-" } else { &sequence });
+/// A line for each RUN line, and then for each function a line for each sequence that is expected
+/// of it. The labels of the `stored` digest are kept.
+pub fn of(parsed: &Parsed, stored: &[u8]) -> String {
+    // A test whose RUN lines do not parse expects nothing, and fails for that.
+    let all = Configuration::all(parsed.feeds().unwrap_or_default());
+    let runs: Vec<_> = Configuration::distinct(&all).collect();
+    let functions = &parsed.expectations().functions;
+    let rows = functions.par_iter().with_min_len(32);
+    let rows: Vec<Row> =
+        rows.map_init(Forms::default, |forms, it| Row::of(it, &runs, forms)).collect();
+
+    let names: Vec<&str> = runs.iter().map(|run| run.name.as_str()).collect();
+    let column = |run| rows.iter().map(|row| row.cells[run]).collect();
+    let labels = Labels::choose(&names, &Vec::from_iter((0..runs.len()).map(column)), stored);
+    let mut digest = format!("\n{labels}");
+    for (function, row) in functions.iter().zip(&rows).filter(|(_, row)| !row.sequences.is_empty())
+    {
+        _ = writeln!(digest, "\n@{}", function.name);
+        row.write(&labels, &mut digest);
     }
     digest
 }
 
-/// Waits in a row are one item, sorted by counter, whichever instructions they are written with.
-fn sequence<'t>(checks: &[&Check<'t>], dialect: Dialect, forms: &mut Forms<'t>) -> Vec<String> {
-    let lines = checks.iter().filter(|check| !matches!(check.kind, Kind::Label | Kind::Not));
-    let forms: Vec<_> = lines.map(|check| (check.kind, forms.of(check.pattern, dialect))).collect();
-    let listed = forms.iter().flat_map(|(kind, form)| {
-        let times = match form.instruction.class {
-            Class::Other => usize::from(!form.instruction.spelling.is_empty()),
-            class => usize::from(class.is_ordering()) * repeats(*kind),
+impl Row {
+    fn of<'t>(function: &Function<'t>, runs: &[&Configuration], forms: &mut Forms<'t>) -> Self {
+        let (blocks, input) = (Blocks::of(&function.checks), Input::of(function));
+        let (mut sequences, mut index_of) = (Vec::new(), FxHashMap::default());
+        let cell = |run: &&Configuration| {
+            let checks = Some(blocks.expected_by(&run.prefixes)).filter(|it| !it.is_empty())?;
+            let sequence = sequence(&Block::new(&checks, &run.origin, &input, forms));
+            Some(*index_of.entry(sequence).or_insert_with_key(|sequence| {
+                sequences.push(sequence.clone());
+                sequences.len() - 1
+            }))
         };
-        iter::repeat_n(&form.instruction, times)
-    });
-    let listed: Vec<&Instruction> = listed.collect();
-    let runs = listed.chunk_by(|a, b| a.class == Class::Wait && b.class == Class::Wait);
-    runs.map(|run| if run[0].class == Class::Wait { waits(run) } else { run[0].spelling.clone() })
-        .collect()
+        let cells = runs.iter().map(cell).collect();
+        Self { sequences, cells }
+    }
+
+    fn write(&self, labels: &Labels, digest: &mut String) {
+        let mut named: BTreeMap<Option<usize>, Vec<&str>> = BTreeMap::new();
+        for (name, cell) in labels.mentions(&self.cells) {
+            named.entry(cell).or_default().push(name);
+        }
+        let mut lines: Vec<_> = named.into_iter().collect();
+        lines.iter_mut().for_each(|(_, names)| names.sort_by_cached_key(|it| natural_order(it)));
+        lines.sort_by_cached_key(|(_, names)| natural_order(names[0]));
+        let is_unanimous = self.cells.iter().all(|&cell| cell == Some(0));
+        for (cell, names) in lines {
+            let names =
+                if is_unanimous && names.len() > 2 { "(all)".into() } else { names.join(" ") };
+            _ = writeln!(
+                digest,
+                "  {names}: {}",
+                cell.map_or("(no checks)", |it| &self.sequences[it])
+            );
+        }
+    }
 }
 
-/// `wait vm lgkm(1)`: a count of 0 goes without saying.
-fn waits(run: &[&Instruction]) -> String {
-    let mut counts: Vec<&Count> = run.iter().flat_map(|wait| &wait.counts).collect();
-    counts.sort_unstable();
-    counts.into_iter().fold("wait".to_owned(), |mut item, Count { counter, count, .. }| {
-        item.extend([" ", counter.name.trim_end_matches("cnt")]);
-        if *count > 0 { format!("{item}({count})") } else { item }
-    })
+fn sequence(block: &Block) -> String {
+    let mut sequence = String::new();
+    for step in block.steps() {
+        sequence += if sequence.is_empty() { "" } else { "; " };
+        match step {
+            Step::Instruction(instruction) => sequence += &instruction.spelling,
+            // `wait vm lgkm(1)`: a count of 0 goes without saying.
+            Step::Waits(counts) => {
+                sequence += "wait";
+                for Count { counter, count, .. } in counts {
+                    sequence.extend([" ", counter.name.trim_end_matches("cnt")]);
+                    sequence.extend((*count > 0).then(|| format!("({count})")));
+                }
+            }
+        }
+    }
+    if sequence.is_empty() { "-".to_owned() } else { sequence }
 }

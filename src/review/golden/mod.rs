@@ -3,6 +3,7 @@
 //! A suite asks for them with `golden = "FOLDER"` in its `atomcheck.toml`.
 
 mod digest;
+mod labels;
 mod sharing;
 
 use std::io::ErrorKind;
@@ -12,13 +13,14 @@ use bstr::ByteSlice;
 use walkdir::WalkDir;
 
 use crate::files::{self, ReadError};
+use crate::skipped::Reason;
 use crate::suite::{self, Config, Parsed, Suite, Test, display_path};
 
 pub use sharing::{SharedFolder, require_own_folders};
 
 /// Opens the first line, and is followed by the format's version.
 const SIGNATURE: &str = "# atomcheck golden ";
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const EXTENSION: &str = "golden";
 
 /// Why a digest does not describe its test.
@@ -30,16 +32,29 @@ pub enum Problem {
     Stale { path: PathBuf, line: usize, function: Option<String> },
     #[error("the golden digest {} has format {version}, and this atomcheck knows {FORMAT_VERSION}; upgrade atomcheck", .path.display())]
     Newer { path: PathBuf, version: u32 },
+    #[error("the golden digest {} has format 1; `atomcheck update` migrates it", .0.display())]
+    Older(PathBuf),
     #[error("{} is where the golden digest goes, but it is no digest; move it away, or give `golden` another folder", .0.display())]
     Occupied(PathBuf),
     #[error(transparent)]
     Read(ReadError),
 }
 
+/// Why `run` passes a test without holding its digest against it.
+#[derive(Debug, thiserror::Error)]
+#[error("a golden digest of format 1, which is not compared; `atomcheck update` migrates it")]
+pub struct NotMigrated;
+
+impl Reason for NotMigrated {
+    fn kind(&self) -> &'static str {
+        "old-digest"
+    }
+}
+
 impl Problem {
     /// Whether a fresh digest may be written over what is there.
     pub fn allows_writing(&self) -> bool {
-        matches!(self, Self::Missing(_) | Self::Stale { .. })
+        matches!(self, Self::Missing(_) | Self::Stale { .. } | Self::Older(_))
     }
 }
 
@@ -60,8 +75,14 @@ fn folder_of(root: &Path, config: &Config) -> Option<PathBuf> {
     Some(suite::normalize(&root.join(config.golden.as_ref()?)))
 }
 
+/// The digest to write in place of the one that is there, if any.
 pub fn digest(parsed: &Parsed) -> Vec<u8> {
-    let body = digest::of(parsed);
+    let stored = path(parsed.test).and_then(|path| files::read(&path).ok());
+    successor(parsed, &stored.unwrap_or_default())
+}
+
+fn successor(parsed: &Parsed, stored: &[u8]) -> Vec<u8> {
+    let body = digest::of(parsed, stored);
     format!(
         "{SIGNATURE}{FORMAT_VERSION}: accesses and ordering, written by `atomcheck update`\n{body}"
     )
@@ -85,10 +106,11 @@ pub fn check(parsed: &Parsed) -> Result<(), Problem> {
     };
     match format_version(&stored) {
         Some(version) if version > FORMAT_VERSION => return Err(Problem::Newer { path, version }),
+        Some(1) => return Err(Problem::Older(path)),
         None if !stored.is_empty() || path.is_symlink() => return Err(Problem::Occupied(path)),
         _ => {}
     }
-    let fresh = digest(parsed);
+    let fresh = successor(parsed, &stored);
     if lines(&fresh).eq(lines(&stored)) {
         return Ok(());
     }

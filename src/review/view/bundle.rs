@@ -31,14 +31,15 @@ pub struct Bundle<'t> {
     pub titles: Vec<Title>,
     pub rank: Rank,
     pub is_rare: bool,
-    pub is_data_wait: bool,
     pub sites: Vec<Site<'t>>,
+    /// How much it tells. A sum of several changes tells less than one that is as frequent.
+    weight: usize,
 }
 
 /// The entries to show, `limit` at most, and those to fold.
 pub fn fit<'t>(groups: &[Group<'t>], limit: usize) -> (Vec<Bundle<'t>>, Vec<Bundle<'t>>) {
     let bundles = if groups.len() > limit {
-        by_family(groups)
+        by_family(groups, limit)
     } else {
         groups.iter().map(Bundle::of).collect()
     };
@@ -62,18 +63,21 @@ impl<'t> Bundle<'t> {
             titles: vec![title],
             rank,
             is_rare: group.is_rare,
-            is_data_wait: group.change.is_data_wait(),
             sites: group.sites.clone(),
+            weight: group.sites.len(),
         }
     }
 }
 
-/// Sums up the many forms of one opcode in a line. An exception or two among them keep their own.
-fn by_family<'t>(groups: &[Group<'t>]) -> Vec<Bundle<'t>> {
+/// Sums up the rarer changes of one family, such as an opcode, in a line. Those that are among the
+/// `limit` most frequent keep their own, and so do an exception or two.
+fn by_family<'t>(groups: &[Group<'t>], limit: usize) -> Vec<Bundle<'t>> {
     let mut bundles = Vec::new();
     let mut families: FxHashMap<(&str, &str), Vec<&Group>> = FxHashMap::default();
+    let mut counts: Vec<usize> = groups.iter().map(|group| group.sites.len()).collect();
+    let frequent = *counts.select_nth_unstable_by_key(limit, |&count| Reverse(count)).1;
     for group in groups {
-        match &group.change.family {
+        match group.change.family.as_ref().filter(|_| group.sites.len() <= frequent) {
             Some(family) => families.entry((group.change.verb, family)).or_default().push(group),
             None => bundles.push(Bundle::of(group)),
         }
@@ -90,11 +94,12 @@ fn by_family<'t>(groups: &[Group<'t>]) -> Vec<Bundle<'t>> {
         }
         let mut bundle = Bundle { is_rare: false, ..Bundle::of(members[0]) };
         bundle.titles[0].subject =
-            format!("{}, in {} forms", printable(family.as_bytes()), grouped(members.len()));
+            format!("{} ({} kinds)", printable(family.as_bytes()), grouped(members.len()));
         bundle.titles[0].occurrences = members.iter().map(|group| group.occurrences()).sum();
         bundle.sites = members.iter().flat_map(|group| group.sites.iter().copied()).collect();
         bundle.sites.sort_by_key(Site::block);
         bundle.sites.dedup_by_key(|site| site.block());
+        bundle.weight = bundle.sites.len().div_ceil(3);
         summed.push(bundle);
     }
     summed.sort_by_cached_key(|bundle| {
@@ -107,7 +112,8 @@ fn by_family<'t>(groups: &[Group<'t>]) -> Vec<Bundle<'t>> {
         )
     });
     bundles.extend(summed);
-    bundles.sort_by_key(|bundle| (!bundle.is_rare, bundle.rank));
+    bundles
+        .sort_by_key(|it| (!it.is_rare, it.rank, Reverse(if it.is_rare { 0 } else { it.weight })));
     bundles
 }
 

@@ -10,6 +10,7 @@ use crate::review::change::Section;
 use crate::review::compare::directive;
 use crate::review::form::{Forms, repeats};
 use crate::review::report::{Report, Row, Site};
+use crate::review::target::Instruction;
 use crate::style::printable;
 use testfile::expected::Check;
 
@@ -52,7 +53,7 @@ impl Example {
                 || checks.any(|check| {
                     repeats(check.kind) > 0
                         && dialect.is_some_and(|it| {
-                            forms.of(check.pattern, it).instruction.class.is_step()
+                            bears_on_ordering(&forms.of(check.pattern, it).instruction)
                         })
                 })
         };
@@ -93,7 +94,7 @@ impl Example {
         Self {
             prefix: site.prefix.to_owned(),
             function: printable(function.name.as_bytes()),
-            location: format!("{}:{}", report.files[site.file].path, report.line(site)),
+            location: report.location(site),
             input: input.iter().map(printable).collect(),
             edited: function.edited,
             lines,
@@ -106,6 +107,12 @@ impl Line {
     pub fn text(&self) -> String {
         self.words.iter().map(|(word, _)| word.as_str()).collect()
     }
+}
+
+fn bears_on_ordering(instruction: &Instruction) -> bool {
+    let counts = &instruction.counts;
+    instruction.class.is_step()
+        && (counts.is_empty() || counts.iter().any(|it| it.counter.may_order))
 }
 
 /// The two sides of a row as text. A directive is spelled out only where it says something.

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::new_runs::{Likeness, likenesses};
 use crate::review::change::Section;
-use crate::review::report::{Group, PrefixSummary, Report, Site};
+use crate::review::report::{Group, PrefixSummary, Report, Site, Size};
 use crate::review::target::Violation;
 
 #[derive(Serialize)]
@@ -12,6 +13,8 @@ struct Document<'r> {
     regrouped_blocks: usize,
     prefixes: Vec<PrefixSummary<'r>>,
     groups: Vec<GroupRecord<'r>>,
+    sizes: Vec<SizeRecord<'r>>,
+    new_run_lines: Vec<Likeness<'r>>,
     violations: Vec<&'r Violation>,
 }
 
@@ -33,7 +36,16 @@ struct SiteRecord<'r> {
     line: usize,
 }
 
-pub fn json<'r>(report: &'r Report) -> impl Serialize + use<'r> {
+#[derive(Serialize)]
+struct SizeRecord<'r> {
+    file: &'r str,
+    function: &'r str,
+    prefix: &'r str,
+    before: usize,
+    after: usize,
+}
+
+pub fn json<'r, 't>(report: &'r Report<'t>) -> impl Serialize + use<'r, 't> {
     let site = |site: &Site<'r>| SiteRecord {
         file: report.files[site.file].path,
         function: &report.function(site).name,
@@ -48,7 +60,18 @@ pub fn json<'r>(report: &'r Report) -> impl Serialize + use<'r> {
         count: group.occurrences(),
         sites: group.sites.iter().map(site).collect(),
     };
+    let sizes = report.files.iter().flat_map(|file| {
+        file.sizes.iter().map(|&Size { function, prefix, before, after }| SizeRecord {
+            file: file.path,
+            function: &file.functions[function].name,
+            prefix,
+            before,
+            after,
+        })
+    });
     Document {
+        sizes: sizes.collect(),
+        new_run_lines: likenesses(report),
         changed_blocks: report.changed,
         regrouped_blocks: report.regrouped,
         prefixes: report.prefixes(),

@@ -3,21 +3,28 @@
 use super::Options;
 use super::example::Example;
 use super::outline::{Entry, Outline, Part};
+use super::sizes::{Sizes, signed};
 use crate::review::report::Report;
 use crate::words::{count, grouped};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MAX_LENGTH: usize = 60_000;
 
+/// A mangled name can be many times this long.
+const MAX_NAME: usize = 120;
+
 pub fn markdown(report: &Report, options: &Options) -> String {
     let outline = Outline::of(report, options);
     let mut page = format!("### {}\n", escape(&outline.headline));
     page += &table(&outline);
     let is_limited = !(options.all || options.sites || options.blocks);
+    let mut sizes = outline.sizes.as_ref().map(sizes);
     for each in &outline.parts {
+        page.extend(sizes.take_if(|_| each.section.is_detail()));
         let room = if is_limited { MAX_LENGTH.saturating_sub(page.len()) } else { usize::MAX };
         page += &part(each, room);
     }
+    page.extend(sizes);
     page.extend(outline.notes.iter().map(|note| format!("\n{}\n", escape(note))));
     page.extend(outline.blocks.iter().map(|block| example(block, "")));
     page
@@ -38,6 +45,27 @@ fn table(outline: &Outline) -> String {
         table += &format!("| and {} more | | | |\n", grouped(outline.folded_prefixes));
     }
     table
+}
+
+fn sizes(sizes: &Sizes) -> String {
+    let totals =
+        sizes.prefixes.iter().map(|&(it, growth)| format!("{} {}", escape(it), signed(growth)));
+    let more =
+        (sizes.folded_prefixes > 0).then(|| format!("and {} more", grouped(sizes.folded_prefixes)));
+    let totals = Vec::from_iter(totals.chain(more)).join(", ");
+    let mut text = format!("\n#### Code size, {}\n\n{totals}\n\n", sizes.summary);
+    text += "| Change | Instructions | Prefix | Function |\n|--:|--:|---|---|\n";
+    for it in &sizes.functions {
+        let function: String = it.function.chars().take(MAX_NAME).collect();
+        let place = escape(format!("{function} {}", it.remark).trim_end());
+        text += &format!(
+            "| {} | {} | {} | {place} |\n",
+            signed(it.size.growth()),
+            it.range(),
+            escape(it.size.prefix)
+        );
+    }
+    text
 }
 
 /// As much of `part` as fits in `room` bytes. Only ordering and coverage start unfolded.
@@ -76,6 +104,7 @@ fn entry(entry: &Entry) -> String {
         item +=
             &format!("  - {}\n", self::place([&place.prefixes, &place.functions, &place.files]));
     }
+    item.extend(entry.remarks.iter().map(|remark| format!("  - {}\n", escape(remark))));
     item.extend(entry.example.iter().map(|shown| example(shown, "  ")));
     item
 }

@@ -2,17 +2,20 @@
 
 mod bundle;
 mod example;
-mod html;
 mod json;
 mod markdown;
+pub mod matrix;
 mod names;
+mod new_runs;
 mod outline;
+mod page;
 mod places;
+mod sizes;
 mod text;
 
-pub use html::html;
 pub use json::json;
 pub use markdown::markdown;
+pub use page::html;
 pub use text::text;
 
 /// What to say around a report, and how much of it to unfold.
@@ -20,6 +23,8 @@ pub use text::text;
 pub struct Options {
     /// Ends the headline: "against HEAD".
     pub comparison: String,
+    /// What to call the earlier and the later version. `None` if they are two RUN lines.
+    pub sides: Option<[String; 2]>,
     /// List every change, and give each an example.
     pub all: bool,
     /// Name every block in which a change occurs.

@@ -35,7 +35,7 @@ pub fn describe(chosen: &BTreeSet<&str>, all: &BTreeSet<&str>) -> String {
         ("*", Some(condition)) => format!("names{condition} ({number})"),
         ("*", None) => match typical(&names, &others) {
             Some(phrase) => format!("{functions}, most with {phrase}"),
-            None => format!("{functions}, such as {}", names[0]),
+            None => format!("{functions}, such as {}", names[names.len() / 2]),
         },
         (_, Some(condition)) => format!("{glob}{condition} ({number})"),
         (_, None) => format!("{glob} ({number} of {})", grouped(names.len() + others.len())),

@@ -7,7 +7,9 @@ use std::ops::Range;
 use super::Options;
 use super::bundle::{self, Bundle, Title};
 use super::example::Example;
+use super::new_runs::{self, Likeness};
 use super::places::{self, Place};
+use super::sizes::{self, Sizes};
 use crate::review::change::{Rank, Section};
 use crate::review::report::{Breach, Group, PrefixSummary, Report, Site, count_blocks};
 use crate::words::count;
@@ -19,6 +21,7 @@ pub struct Outline<'t> {
     pub prefixes: Vec<PrefixSummary<'t>>,
     pub folded_prefixes: usize,
     pub parts: Vec<Part>,
+    pub sizes: Option<Sizes<'t>>,
     /// Sentences on what was left out.
     pub notes: Vec<String>,
     pub blocks: Vec<Example>,
@@ -42,6 +45,8 @@ pub struct Entry {
     pub is_rare: bool,
     /// Empty if the example says it all.
     pub places: Vec<Place>,
+    /// Sentences below its places.
+    pub remarks: Vec<String>,
     pub example: Option<Example>,
 }
 
@@ -56,7 +61,12 @@ impl<'t> Outline<'t> {
                 .sort_by_key(|prefix| Reverse((prefix.weaker, prefix.ordering, prefix.functions)));
             prefixes.truncate(MAX_PREFIXES);
         }
-        let mut outliner = Outliner { report, options, shown: Vec::new() };
+        let mut outliner = Outliner {
+            report,
+            options,
+            shown: Vec::new(),
+            likenesses: new_runs::likenesses(report),
+        };
         let sections = report.groups.chunk_by(|a, b| a.change.section() == b.change.section());
         let parts = sections
             .filter(|groups| options.all || groups[0].change.section() != Section::Cosmetic);
@@ -68,6 +78,10 @@ impl<'t> Outline<'t> {
                 .into_iter()
                 .chain(parts.map(|groups| outliner.part(groups)))
                 .collect(),
+            sizes: Sizes::of(
+                report,
+                if options.all { (usize::MAX, usize::MAX) } else { sizes::BRIEF },
+            ),
             notes: notes(report, options),
             blocks: if options.blocks { blocks(report) } else { Vec::new() },
         }
@@ -174,6 +188,7 @@ struct Outliner<'r, 't> {
     report: &'r Report<'t>,
     options: &'r Options,
     shown: Vec<Shown>,
+    likenesses: Vec<Likeness<'t>>,
 }
 
 impl<'t> Outliner<'_, 't> {
@@ -204,6 +219,11 @@ impl<'t> Outliner<'_, 't> {
                 if is_under_heading {
                     places.iter_mut().for_each(|place| place.files.clear());
                 }
+                let remarks = bundle
+                    .titles
+                    .iter()
+                    .flat_map(|it| new_runs::remarks(&self.likenesses, it.verb, &it.subject));
+                let remarks = remarks.take(if self.options.all { usize::MAX } else { 2 }).collect();
                 let (titles, is_rare) = (bundle.titles.clone(), bundle.is_rare);
                 entries.push(Entry {
                     heading: heading.take(),
@@ -211,6 +231,7 @@ impl<'t> Outliner<'_, 't> {
                     titles,
                     is_rare,
                     places,
+                    remarks,
                     example,
                 });
             }
@@ -234,9 +255,8 @@ impl<'t> Outliner<'_, 't> {
         let kind = (bundle.rank, bundle.is_rare);
         if !self.options.all {
             let peers = self.shown.iter().filter(|shown| shown.kind == kind);
-            let is_grave = bundle.is_rare || section == Section::Weaker && !bundle.is_data_wait;
-            let has_a_like = !is_grave
-                && peers.clone().any(|shown| shown.file == in_file[0].file || bundle.is_data_wait);
+            let is_grave = bundle.is_rare || section == Section::Weaker;
+            let has_a_like = !is_grave && peers.clone().any(|shown| shown.file == in_file[0].file);
             let is_shown = |site: &Site| self.shown.iter().any(|shown| shown.holds(site));
             if peers.count() >= limit || has_a_like || in_file.iter().any(is_shown) {
                 return None;

@@ -46,7 +46,7 @@ pub fn each(report: &Report, sites: &[Site]) -> Vec<Place> {
     let place = |site: &Site| Place {
         prefixes: site.prefix.to_owned(),
         functions: printable(report.function(site).name.as_bytes()),
-        files: format!("{}:{}", report.files[site.file].path, report.line(site)),
+        files: report.location(site),
     };
     sites.iter().map(place).collect()
 }
@@ -54,7 +54,10 @@ pub fn each(report: &Report, sites: &[Site]) -> Vec<Place> {
 fn place(report: &Report, sites: &[Site]) -> Place {
     let indices: BTreeSet<usize> = sites.iter().map(|site| site.file).collect();
     let files = || indices.iter().map(|&index| &report.files[index]);
-    let chosen = sites.iter().map(|site| report.function(site).name.as_str()).collect();
+    let is_any_real = sites.iter().any(|site| report.function(site).is_real());
+    let chosen =
+        sites.iter().map(|site| report.function(site)).filter(|it| it.is_real() || !is_any_real);
+    let chosen = chosen.map(|function| function.name.as_str()).collect();
     let functions = files().flat_map(|file| &file.functions).filter(|function| function.is_real());
     let all = functions.map(|function| function.name.as_str()).collect();
     Place {
@@ -69,7 +72,7 @@ fn place(report: &Report, sites: &[Site]) -> Place {
 }
 
 /// `path` without the start that all files of the report have in common.
-fn short_path(report: &Report, path: &str) -> String {
+pub fn short_path(report: &Report, path: &str) -> String {
     let mut starts = path.match_indices(['/', '-', '_']).rev().map(|(at, _)| &path[..=at]);
     match starts.find(|start| report.files.iter().all(|file| file.path.starts_with(start))) {
         Some(folder) if folder.ends_with('/') => path[folder.len()..].to_owned(),

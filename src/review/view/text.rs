@@ -7,6 +7,7 @@ use super::bundle::Title;
 use super::example::Example;
 use super::outline::{Entry, Outline, Part};
 use super::places::Place;
+use super::sizes::{Sizes, signed};
 use crate::review::change::Section;
 use crate::review::report::{PrefixSummary, Report};
 use crate::style::{ADDED, BAD, FAINT, GOOD, HEADING, PLAIN, REMOVED, Style, WARNING};
@@ -16,6 +17,8 @@ use crate::words::{count, grouped};
 const INDENT: &str = "          ";
 /// A change to a line of MIR can be many times this long.
 const MAX_SUBJECT: usize = 110;
+/// What a row of totals may fill.
+const LINE_WIDTH: usize = 110;
 /// The places of a change with a longer title go below it.
 const MAX_TITLE_COLUMN: usize = 42;
 
@@ -26,7 +29,11 @@ pub fn text(report: &Report, options: &Options) -> impl Display {
     fmt::from_fn(move |f| {
         writeln!(f, "{HEADING}{}{HEADING:#}", outline.headline)?;
         table(f, &outline)?;
-        outline.parts.iter().try_for_each(|each| part(f, each, max_subject))?;
+        let (main, details) =
+            outline.parts.split_at(outline.parts.partition_point(|it| !it.section.is_detail()));
+        main.iter().try_for_each(|each| part(f, each, max_subject))?;
+        outline.sizes.iter().try_for_each(|it| sizes(f, it))?;
+        details.iter().try_for_each(|each| part(f, each, max_subject))?;
         if !outline.notes.is_empty() && !outline.prefixes.is_empty() {
             writeln!(f)?;
         }
@@ -53,7 +60,7 @@ fn table(f: &mut Formatter, outline: &Outline) -> fmt::Result {
         return Ok(());
     };
     let has_ordering = prefixes.iter().any(|summary| summary.ordering > 0);
-    let columns = if prefixes.len() > 4 && (width <= 22 || !has_ordering) { 2 } else { 1 };
+    let columns = if prefixes.len() > 4 { 2 } else { 1 };
     let height = prefixes.len().div_ceil(columns);
 
     let ordering = if has_ordering { " ordering weaker" } else { "" };
@@ -82,6 +89,48 @@ fn table(f: &mut Formatter, outline: &Outline) -> fmt::Result {
     }
     if outline.folded_prefixes > 0 {
         writeln!(f, "  {FAINT}and {}{FAINT:#}", count(outline.folded_prefixes, "more prefix"))?;
+    }
+    Ok(())
+}
+
+fn sizes(f: &mut Formatter, sizes: &Sizes) -> fmt::Result {
+    writeln!(f, "\n{HEADING}Code size{HEADING:#}, {}", sizes.summary)?;
+    let style = |growth| if growth > 0 { WARNING } else { GOOD };
+    let width = sizes.prefixes.iter().map(|(prefix, _)| prefix.len()).max().unwrap_or(0);
+    for row in sizes.prefixes.chunks((LINE_WIDTH / (width + 9)).max(1)) {
+        let cells = row.iter().map(|&(prefix, growth)| {
+            let style = style(growth);
+            format!("{style}{:>7}{style:#} {prefix:width$} ", signed(growth))
+        });
+        writeln!(f, "{}", cells.collect::<String>().trim_end())?;
+    }
+    if sizes.folded_prefixes > 0 {
+        writeln!(f, "        {FAINT}and {}{FAINT:#}", count(sizes.folded_prefixes, "more prefix"))?;
+    }
+    let width = sizes.functions.iter().map(|it| it.size.prefix.len()).max().unwrap_or(0);
+    let range_width =
+        sizes.functions.iter().map(|it| it.range().chars().count()).max().unwrap_or(0);
+    for run in sizes.functions.chunk_by(|a, b| a.size.growth().signum() == b.size.growth().signum())
+    {
+        writeln!(
+            f,
+            "  {FAINT}{} most{FAINT:#}",
+            if run[0].size.growth() > 0 { "grew" } else { "shrank" }
+        )?;
+        for it in run {
+            let (style, growth) = (style(it.size.growth()), signed(it.size.growth()));
+            write!(
+                f,
+                "{style}{growth:>7}{style:#} {:range_width$}  {:width$}  {}",
+                it.range(),
+                it.size.prefix,
+                it.function
+            )?;
+            match it.remark.as_str() {
+                "" => writeln!(f),
+                remark => writeln!(f, "  {FAINT}{remark}{FAINT:#}"),
+            }?;
+        }
     }
     Ok(())
 }
@@ -157,6 +206,7 @@ impl Columns {
                 " ".repeat(INDENT.len() + if fits && !entry.is_rare { self.title } else { 0 });
             places.try_for_each(|place| self.place(f, &lead, place))?;
         }
+        entry.remarks.iter().try_for_each(|remark| writeln!(f, "{INDENT}{remark}"))?;
         entry.example.iter().try_for_each(|shown| example(f, shown, INDENT))
     }
 

@@ -2,68 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::{ACQUIRE, check_block, check_files, committed, function, groups, run_line};
 use crate::support::{Project, repository};
-
-const LLC: &str = "llc -mtriple=amdgcn-amd-amdhsa";
-const ACQUIRE: &str =
-    "global_load_dword v0, v0, s[0:1] sc1; s_waitcnt vmcnt(0); buffer_inv sc1; s_endpgm";
-
-/// A repository with `files` committed.
-fn committed(files: &[(&str, &str)]) -> Project {
-    let project = Project::new();
-    for (name, text) in files {
-        project.write(name, text);
-    }
-    project.commit();
-    project
-}
-
-fn run_line(cpu: &str, prefixes: &str) -> String {
-    format!("; RUN: {LLC} -mcpu={cpu} < %s | FileCheck --check-prefixes={prefixes} %s\n")
-}
-
-/// A function with a block for each prefix. `; ` separates the lines of a block.
-fn function(name: &str, blocks: &[(&str, &str)]) -> String {
-    let mut text = format!("define void @{name}() {{\n");
-    for (prefix, lines) in blocks {
-        text += &format!("; {prefix}-LABEL: {name}:\n");
-        text.extend(lines.split("; ").map(|line| format!("; {prefix}-NEXT:    {line}\n")));
-    }
-    text + "  fence acquire\n  ret void\n}\n"
-}
-
-/// `section: change @ function/prefix ...` for each group.
-fn groups(project: &Project, args: &str) -> Vec<String> {
-    let report = project.atomcheck(&format!("diff --format json {args}")).exits(0).json();
-    let word = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
-    let describe = |group: &serde_json::Value| {
-        let is_ordering =
-            ["weaker", "altered", "stronger"].contains(&group["section"].as_str().unwrap());
-        assert_eq!(group["ordering"], is_ordering);
-        let sites = group["sites"].as_array().unwrap().iter();
-        let sites: String = sites
-            .map(|site| format!(" {}/{}", word(&site["function"]), word(&site["prefix"])))
-            .collect();
-        format!("{}: {} @{sites}", word(&group["section"]), word(&group["change"]))
-    };
-    report["groups"].as_array().unwrap().iter().map(describe).collect()
-}
-
-#[track_caller]
-fn check_files(old: &str, new: &str, expected: &[&str]) {
-    let project = committed(&[("t.ll", old)]);
-    project.write("t.ll", new);
-    assert_eq!(groups(&project, "t.ll"), expected);
-}
-
-/// Changes one block, and expects these changes in it.
-#[track_caller]
-fn check_block(old: &str, new: &str, expected: &[&str]) {
-    let [old, new] =
-        [old, new].map(|block| run_line("gfx942", "A") + &function("f", &[("A", block)]));
-    let expected: Vec<String> = expected.iter().map(|change| format!("{change} @ f/A")).collect();
-    check_files(&old, &new, &expected.iter().map(String::as_str).collect::<Vec<_>>());
-}
 
 #[test]
 fn each_weakening_is_named() {
@@ -144,17 +84,6 @@ fn what_only_looks_like_ordering_or_like_renaming_is_neither() {
 }
 
 #[test]
-fn other_targets_are_grouped_without_ranking() {
-    let old = "; RUN: llc -mtriple=x86_64 < %s | FileCheck %s\n".to_owned()
-        + &function("f", &[("CHECK", "movl $1, %eax; xchgl %eax, (%rdi); mfence; retq")]);
-    check_files(
-        &old,
-        &old.replace("%eax", "%ecx").replace("; CHECK-NEXT:    mfence\n", ""),
-        &["instructions: lost mfence @ f/CHECK", "cosmetic: renamed registers @ f/CHECK"],
-    );
-}
-
-#[test]
 fn ir_and_mir_are_grouped_too() {
     let ir = "; RUN: opt -S %s | FileCheck %s\ndefine i32 @f(ptr %p, i32 %a) {\n; CHECK-LABEL: @f(\n\
         ; CHECK-NEXT: [[X:%.*]] = load atomic i32, ptr [[P:%.*]] acquire\n\
@@ -162,7 +91,7 @@ fn ir_and_mir_are_grouped_too() {
     check_files(
         ir,
         &ir.replace("acquire", "monotonic"),
-        &["instructions: changed load: acquire → monotonic @ f/CHECK"],
+        &["weaker: weakened a load: acquire → monotonic @ f/CHECK"],
     );
     check_files(ir, &ir.replace("[[X", "[[TMP1"), &["cosmetic: renamed registers @ f/CHECK"]);
     check_files(
@@ -177,8 +106,8 @@ fn ir_and_mir_are_grouped_too() {
         mir,
         &mir.replace("s32", "s64").replace("16", "1"),
         &[
-            "instructions: changed BUFFER_INV: 16 → 1 @ f/CHECK",
-            "instructions: changed COPY: %_:_(s32) → %_:_(s64) @ f/CHECK",
+            "weaker: narrowed BUFFER_INV: 16 → 1 @ f/CHECK",
+            "instructions: changed COPY: %v:_(s32) → %v:_(s64) @ f/CHECK",
         ],
     );
 }
@@ -241,7 +170,7 @@ fn coverage_that_comes_and_goes() {
         (format!("{a}{b}{f}{g}"), "gained functions @ g/A g/B"),
         (format!("{a}{b}{g}"), "renamed functions @ g/A g/B"),
         (format!("{a}{b}{only_a}"), "lost all checks of a function @ f/B"),
-        (format!("{a}{f}"), "lost the RUN line for B @ f/B (header)/B"),
+        (format!("{a}{f}"), "lost the RUN line for B @ f/B"),
         (
             old.replace("gfx950", "gfx90a"),
             "changed a RUN line: -mcpu=gfx950 → -mcpu=gfx90a @ (header)/B",

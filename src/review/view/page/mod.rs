@@ -1,33 +1,40 @@
-//! The report as one self-contained page. The data goes in as JSON, and `page.js` draws what is
+//! The report as one self-contained page. The data goes in as JSON, and the scripts draw what is
 //! looked at, so that a large suite opens as quickly as a small one.
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::Options;
 use super::example::texts;
 use super::outline::headline;
+use super::{Options, new_runs};
 use crate::review::change::Section;
+use crate::review::compare::Filter;
+use crate::review::matrix::Matrix;
 use crate::review::report::{File, Group, Report, Row, Site};
 use crate::style::printable;
 
 #[derive(Serialize)]
-struct Data<'r> {
+struct Data<'r, M> {
     headline: String,
+    /// What to call the two versions. `None` if they are two RUN lines.
+    sides: &'r Option<[String; 2]>,
     /// Every distinct line. The first is the missing side of a row.
     lines: Vec<String>,
     files: Vec<FileData<'r>>,
     groups: Vec<GroupData<'r>>,
+    matrix: M,
 }
 
 #[derive(Serialize)]
 struct FileData<'r> {
     path: &'r str,
     prefixes: &'r [&'r str],
-    /// The name of each function, and the operations of its input.
-    functions: Vec<(&'r str, Vec<String>)>,
-    /// For each row, the index of its old line and of its new one.
-    diffs: Vec<Vec<usize>>,
+    /// The name of each function, the operations of its input, and whether that was edited.
+    functions: Vec<(&'r str, Vec<String>, bool)>,
+    /// Function, prefix, and the instructions before and after.
+    sizes: Vec<(usize, &'r str, usize, usize)>,
+    /// The names of the two RUN lines, and for each row the index of its old and its new line.
+    diffs: Vec<([&'r str; 2], Vec<usize>)>,
 }
 
 #[derive(Serialize)]
@@ -37,6 +44,7 @@ struct GroupData<'r> {
     verb: &'r str,
     subject: String,
     rare: bool,
+    remarks: Vec<String>,
     /// File, function, prefix, diff, row and line.
     sites: Vec<(usize, usize, &'r str, usize, usize, usize)>,
 }
@@ -52,8 +60,10 @@ pub fn html(report: &Report, options: &Options) -> serde_json::Result<String> {
         let sites = breaches.iter().map(|breach| &breach.site);
         GroupData::new(report, Section::Broken, "lacks", subject, sites)
     });
+    let likenesses = new_runs::likenesses(report);
     let groups = report.groups.iter().map(|Group { change, sites, is_rare }| GroupData {
         rare: *is_rare,
+        remarks: new_runs::remarks(&likenesses, change.verb, &change.subject),
         ..GroupData::new(
             report,
             change.section(),
@@ -63,14 +73,28 @@ pub fn html(report: &Report, options: &Options) -> serde_json::Result<String> {
         )
     });
     let groups = breaches.chain(groups).collect();
-    let data = Data { headline: headline(report, options), lines: lines.in_order(), files, groups };
+    let versions: Vec<_> = report.files.iter().filter_map(|file| file.version).collect();
+    let matrix = Matrix::of(&versions, &Filter::default());
+    let data = Data {
+        headline: headline(report, options),
+        sides: &options.sides,
+        lines: lines.in_order(),
+        files,
+        groups,
+        matrix: super::matrix::json(&matrix),
+    };
     // With no `<` left in it, the data cannot end its element.
     let data = serde_json::to_string(&data)?.replace('<', "\\u003c");
     Ok(format!(
         include_str!("page.html"),
         style = include_str!("page.css"),
         data = data,
-        script = include_str!("page.js")
+        script = concat!(
+            include_str!("state.js"),
+            include_str!("review.js"),
+            include_str!("sheets.js"),
+            include_str!("main.js")
+        )
     ))
 }
 
@@ -82,12 +106,15 @@ fn file_data<'r>(file: &'r File, lines: &mut Lines) -> FileData<'r> {
         functions: file
             .functions
             .iter()
-            .map(|function| (function.name.as_str(), input(&function.synchronisation)))
+            .map(|function| {
+                (function.name.as_str(), input(&function.synchronisation), function.edited)
+            })
             .collect(),
+        sizes: file.sizes.iter().map(|it| (it.function, it.prefix, it.before, it.after)).collect(),
         diffs: file
             .diffs
             .iter()
-            .map(|diff| diff.rows.iter().flat_map(|row| lines.indices(row)).collect())
+            .map(|diff| (diff.runs, diff.rows.iter().flat_map(|row| lines.indices(row)).collect()))
             .collect(),
     }
 }
@@ -109,6 +136,7 @@ impl<'r> GroupData<'r> {
             verb,
             subject,
             rare: false,
+            remarks: Vec::new(),
             sites: sites.collect(),
         }
     }

@@ -1,0 +1,203 @@
+//! Each target's ways to order memory, and to lose that.
+
+use super::{check_edits, check_files};
+use crate::support::Project;
+
+const INPUT: &str = "fence seq_cst";
+
+#[test]
+fn aarch64() {
+    let block = "ldar w8, [x0]; ldaddalb w1, w9, [x0]; dmb ish; bl __aarch64_cas4_acq_rel; \
+        stlxr w10, w8, [x1]; add w0, w0, #1 // =0x1; ret";
+    check_edits(
+        "llc -mtriple=arm64-apple-macos",
+        INPUT,
+        block,
+        &[
+            ("ldar", "ldr", "weaker: weakened a load: acquire → none"),
+            ("ldar", "ldapr", "weaker: weakened a load: acquire → RCpc acquire"),
+            ("ldaddalb", "ldaddlb", "weaker: weakened an atomic: acquire and release → release"),
+            (
+                "w9",
+                "wzr",
+                "weaker: weakened an atomic: acquire and release → acquire and release into the zero register",
+            ),
+            (
+                "ldaddalb w1, w9",
+                "staddlb w1",
+                "weaker: weakened an atomic: acquire and release → release | altered: replaced ldaddb → staddb",
+            ),
+            ("dmb ish", "dmb ishld", "weaker: weakened a fence: dmb ish → dmb ishld"),
+            ("dmb ish", "dmb sy", "stronger: strengthened a fence: dmb ish → dmb sy"),
+            ("dmb ish; ", "", "weaker: lost dmb ish"),
+            ("_acq_rel", "_relax", "weaker: weakened an atomic: acquire and release → none"),
+            ("stlxr", "stxr", "weaker: weakened a store: release → none"),
+            ("// =0x1", "// one", "cosmetic: changed compiler comments"),
+        ],
+    );
+}
+
+#[test]
+fn riscv() {
+    let block = "lw a1, 0(a0); fence r, rw; amoadd.w.aqrl a2, a1, (a0); lr.w.aq a3, (a0); subw a0, a2, a3; ret";
+    check_edits(
+        "llc -mtriple=riscv64",
+        INPUT,
+        block,
+        &[
+            (".aqrl", ".rl", "weaker: weakened an atomic: .aqrl → .rl"),
+            ("lr.w.aq", "lr.w", "weaker: weakened a load: .aq → none"),
+            ("r, rw", "rw, w", "weaker: weakened a fence: fence r, rw → fence rw, w"),
+            ("fence r, rw", "fence.tso", "stronger: strengthened a fence: fence r, rw → fence.tso"),
+            (
+                "lw a1, 0(a0); fence r, rw",
+                "fence r, rw; lw a1, 0(a0)",
+                "weaker: moved fence r, rw before a load",
+            ),
+            ("subw", "sub", "instructions: replaced subw → sub"),
+        ],
+    );
+}
+
+#[test]
+fn x86() {
+    let block = "lock xaddl %eax, (%rdi); mfence; xchgl %ecx, flag; #MEMBARRIER; retq";
+    check_edits(
+        "llc -mtriple=i686",
+        INPUT,
+        block,
+        &[
+            ("lock ", "", "weaker: lost lock on an atomic"),
+            ("mfence; ", "", "weaker: lost mfence"),
+            ("mfence", "sfence", "weaker: weakened a fence: mfence → sfence"),
+            ("mfence", "lock orl $0, (%esp)", "instructions: replaced mfence → orl"),
+            ("xchgl", "movl", "weaker: replaced xchgl → movl"),
+            ("#MEMBARRIER; ", "", "weaker: lost MEMBARRIER"),
+        ],
+    );
+}
+
+#[test]
+fn ptx() {
+    let block = "fence.sc.sys;; atom.acquire.sys.global.cas.b32 %r1, [%rd1], 0, 1;; st.volatile.b32 [%rd1], %r1;";
+    check_edits(
+        "llc -march=nvptx64",
+        INPUT,
+        block,
+        &[
+            ("sc.sys", "sc.cta", "weaker: narrowed a fence: sys → cta"),
+            ("fence.sc", "fence.acq_rel", "weaker: weakened a fence: sc → acq_rel"),
+            ("fence.sc", "membar", "instructions: replaced fence.sc.sys → membar.sys"),
+            (
+                ".acquire.sys",
+                "",
+                "weaker: narrowed an atomic: sys → gpu | weaker: weakened an atomic: acquire → relaxed",
+            ),
+            (".volatile", "", "weaker: lost volatile on a store"),
+        ],
+    );
+}
+
+#[test]
+fn ir() {
+    let block = "[[A:%.*]] = load atomic volatile i32, ptr %p seq_cst, align 4; fence syncscope(\"agent\") release; \
+        [[B:%.*]] = cmpxchg ptr %p, i32 0, i32 1 acq_rel acquire, align 4; call void @__atomic_store_4(ptr %p, i32 1, i32 5)";
+    check_edits(
+        "opt -S",
+        INPUT,
+        block,
+        &[
+            ("seq_cst", "monotonic", "weaker: weakened a load: seq_cst → monotonic"),
+            (" volatile", "", "weaker: lost volatile on a load"),
+            (
+                "atomic volatile i32, ptr %p seq_cst",
+                "volatile i32, ptr %p",
+                "weaker: weakened a load: seq_cst → none",
+            ),
+            (
+                "%p seq_cst",
+                "%p syncscope(\"one-as\") seq_cst",
+                "weaker: narrowed a load: system → one-as",
+            ),
+            ("agent", "workgroup", "weaker: narrowed a fence: agent → workgroup"),
+            (" syncscope(\"agent\")", "", "stronger: widened a fence: agent → system"),
+            (") release", ") acquire", "weaker: weakened a fence: release → acquire"),
+            (
+                "acq_rel acquire",
+                "acq_rel monotonic",
+                "weaker: weakened an atomic: acq_rel acquire → acq_rel monotonic",
+            ),
+            (
+                "i32 5",
+                "i32 0",
+                "weaker: weakened an atomic: seq_cst → monotonic | instructions: changed @__atomic_store_4: i32 5 → i32 0",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn mir() {
+    let test = "# RUN: llc -mtriple=aarch64 -run-pass=legalizer %s -o - | FileCheck %s\n---\nname: f\nbody: |\n  bb.0:\n    \
+        ; CHECK-LABEL: name: f\n    ; CHECK: [[A:%[0-9]+]]:_(s32) = G_LOAD %0(p0) :: (volatile load acquire (s32))\n    \
+        ; CHECK-NEXT: G_FENCE 7, 1\n    ; CHECK-NEXT: DMB 11\n    RET_ReallyLR\n...\n";
+    for (from, to, change) in [
+        ("acquire", "monotonic", "weakened a load: acquire → monotonic"),
+        ("volatile ", "", "lost volatile on a load"),
+        ("7, 1", "4, 1", "weakened a fence: seq_cst → acquire"),
+        ("7, 1", "7, 0", "narrowed a fence: system → singlethread"),
+        ("DMB 11", "DMB 9", "weakened a fence: dmb ish → dmb ishld"),
+    ] {
+        check_files(test, &test.replace(from, to), &[&format!("weaker: {change} @ f/CHECK")]);
+    }
+}
+
+#[test]
+fn a_target_without_a_table_or_a_triple_still_shows_a_lost_fence() {
+    check_edits(
+        "llc -mtriple=powerpc64",
+        INPUT,
+        "lwsync; stw 4, 0(3)",
+        &[("lwsync; ", "", "weaker: lost lwsync")],
+    );
+    check_edits(
+        "llc",
+        INPUT,
+        "ldar w0, [x0]; lock incl (%rdi)",
+        &[("; lock incl (%rdi)", "", "weaker: lost lock incl")],
+    );
+}
+
+/// The tables are held against what the real llc prints.
+#[test]
+fn on_every_target_a_relaxed_input_gives_weaker_code() {
+    let project = Project::new();
+    let targets = [
+        "aarch64",
+        "aarch64 -mattr=+lse",
+        "riscv64 -mattr=+a",
+        "x86_64",
+        "nvptx64 -mcpu=sm_80 -mattr=+ptx70",
+        "amdgcn -mcpu=gfx942",
+    ];
+    let write = |ordering: &str| {
+        for (index, target) in targets.iter().enumerate() {
+            let name = format!("{index}.ll");
+            project.write(&name, format!(
+                "; RUN: llc -mtriple={target} < %s | FileCheck %s\ndefine i32 @f(ptr %p, ptr %q) {{\n  \
+                 %r = cmpxchg ptr %p, i32 0, i32 1 {ordering} {ordering}\n  %v = extractvalue {{ i32, i1 }} %r, 0\n  \
+                 store atomic i32 %v, ptr %q {ordering}, align 4\n  ret i32 %v\n}}\n"
+            ));
+        }
+        project.atomcheck("update .").exits(0);
+    };
+    write("seq_cst");
+    project.commit();
+    write("monotonic");
+    for index in 0..targets.len() {
+        project
+            .atomcheck(&format!("diff {index}.ll"))
+            .says("Weaker ordering in 1 block")
+            .never_says("Stronger");
+    }
+}
