@@ -5,6 +5,7 @@ mod bench;
 mod conformance;
 mod generated;
 mod projects;
+mod review;
 mod suites;
 mod tools;
 
@@ -22,6 +23,8 @@ enum Task {
     Conformance(conformance::Args),
     /// Time each command beside its peer
     Bench(bench::Args),
+    /// Count the planted weakenings that `diff` and the digests show
+    Review(review::Args),
 }
 
 fn main() -> Result<()> {
@@ -30,5 +33,6 @@ fn main() -> Result<()> {
         Task::Accuracy(args) => accuracy::run(&args),
         Task::Conformance(args) => conformance::run(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::Review(args) => review::run(&args),
     }
 }
