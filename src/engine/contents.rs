@@ -1,7 +1,10 @@
 //! The digests of files' contents. A file is read again only when its stamp has changed.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read};
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::panic::resume_unwind;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -18,6 +21,8 @@ use crate::files::SIZE_LIMIT;
 pub const AST_SIGNATURE: &[u8] = b"CPCH";
 /// Fits in the processor's cache.
 const PIECE: u64 = 256 << 10;
+/// What one thread reads of a large file.
+const SHARE: u64 = 16 << 20;
 /// From this size on, a digest is kept from one run to the next.
 const WORTH_STORING: u64 = 1 << 20;
 
@@ -70,16 +75,30 @@ impl Contents {
 
 fn read(path: &Path, stamp: Stamp) -> io::Result<Content> {
     let file = File::open(path)?;
-    let mut piece = Vec::with_capacity(stamp.size().min(PIECE) as usize);
+    let share = |start: u64| read_range(&file, start..stamp.size().min(start + SHARE));
+    // Threads of our own: in rayon's pool, one could take up a job that waits for this very digest.
+    let shares = std::thread::scope(|threads| {
+        let starts = (SHARE..stamp.size()).step_by(SHARE as usize);
+        let others = Vec::from_iter(starts.map(|start| threads.spawn(move || share(start))));
+        let joined =
+            others.into_iter().map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        std::iter::once(share(0)).chain(joined).collect::<io::Result<Vec<_>>>()
+    })?;
+    if Stamp::from(&file.metadata()?) != stamp {
+        return Err(rustix::io::Errno::STALE.into());
+    }
+    let digests = Vec::from_iter(shares.iter().flat_map(|share| share.digest.to_le_bytes()));
+    Ok(Content { digest: xxh3_128(&digests), ..shares[0] })
+}
+
+fn read_range(file: &File, range: Range<u64>) -> io::Result<Content> {
+    let mut buffer = vec![0; PIECE.min(range.end - range.start) as usize];
     let (mut digests, mut is_ast) = (Vec::new(), false);
-    for _ in 0..stamp.size().div_ceil(PIECE) {
-        piece.clear();
-        (&file).take(piece.capacity() as u64).read_to_end(&mut piece)?;
-        is_ast |= digests.is_empty() && piece.contains_str(AST_SIGNATURE);
-        digests.extend(xxh3_128(&piece).to_le_bytes());
+    for start in range.clone().step_by(PIECE as usize) {
+        let piece = &mut buffer[..PIECE.min(range.end - start) as usize];
+        file.read_exact_at(piece, start)?;
+        is_ast |= start == 0 && piece.contains_str(AST_SIGNATURE);
+        digests.extend(xxh3_128(piece).to_le_bytes());
     }
-    match Stamp::from(&file.metadata()?) == stamp {
-        true => Ok(Content { digest: xxh3_128(&digests), is_ast }),
-        false => Err(rustix::io::Errno::STALE.into()),
-    }
+    Ok(Content { digest: xxh3_128(&digests), is_ast })
 }

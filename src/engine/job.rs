@@ -5,6 +5,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+/// lit sets this to `SUITE :: PATH`, the name of the test.
+pub(super) const TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
+
 /// An executable that a command name resolved to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Program {

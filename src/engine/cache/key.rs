@@ -13,7 +13,7 @@ use super::source::{Source, SourceFiles};
 use crate::engine::contents::{Content, Contents};
 use crate::engine::decision::{NotCached, Unrecordable};
 use crate::engine::digest::{Digest, digest_of};
-use crate::engine::job::{Job, Stdin};
+use crate::engine::job::{Job, Stdin, TEST_VARIABLE};
 use crate::engine::stamp::Stamp;
 use crate::engine::tool::Tool;
 
@@ -80,7 +80,7 @@ impl Key {
         let keyed =
             job.env.iter().filter(|(name, _)| !UNKEYED_VARIABLES.iter().any(|it| name == it));
         let mut variables: Vec<_> =
-            keyed.map(|(name, value)| (name, roots.without(value))).collect();
+            keyed.map(|(name, value)| (name, portable_value(name, value, roots))).collect();
         variables.sort_unstable();
         Ok(Self {
             program: digest_of(&program),
@@ -123,6 +123,14 @@ impl Key {
 
     fn with_source(&self, build: Digest, source: (&str, Option<Digest>)) -> Digest {
         digest_of(&(RULES, build, self.setting, self.command, source))
+    }
+}
+
+/// A suite may be named after its folder, which differs in another checkout.
+fn portable_value(name: &OsStr, value: &OsStr, roots: &Roots) -> Vec<u8> {
+    match value.as_bytes().split_once_str(" :: ") {
+        Some((_suite, path)) if name == TEST_VARIABLE => path.into(),
+        _ => roots.without(value),
     }
 }
 

@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use affected::{Build, Executed};
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use self::earlier::Functions;
@@ -26,7 +27,7 @@ use super::builds::{Builds, Current};
 use super::contents::Contents;
 use super::decision::{Caching, Decision, Miss, NotCached};
 use super::digest::{Digest, digest_of};
-use super::job::{Job, Output, Status};
+use super::job::{Job, Output, Status, TEST_VARIABLE};
 use super::record::{Change, Record};
 use super::shortcuts::Run;
 use super::slots::Slots;
@@ -179,6 +180,11 @@ impl Lookup<'_> {
         };
         if !key.is_current(job, tool, &cache.sources) {
             return Err(NotCached::ChangedWhileRunning);
+        }
+        // The key lacks the name of the suite.
+        let test = job.variable(TEST_VARIABLE).map(|name| name.as_encoded_bytes());
+        if test.is_some_and(|name| record.products(output).any(|it| it.contains_str(name))) {
+            return Err(NotCached::OutputVaries);
         }
         let ignores_comments =
             key.source.as_ref().is_some_and(|source| source.forget_comments(&mut record, output));

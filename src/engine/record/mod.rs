@@ -10,6 +10,7 @@ mod dates;
 pub mod filter;
 mod listener;
 mod observation;
+mod paths;
 mod trace;
 
 use std::ffi::OsString;

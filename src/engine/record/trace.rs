@@ -14,6 +14,7 @@ use super::calls::{self, Access, Writing};
 use super::change::{Change, PathState};
 use super::listener::{CallListener, StoppedCall};
 use super::observation::{Found, Look, Observation};
+use super::paths::{PathKind, location};
 use super::{Record, dates};
 use crate::engine::contents::Contents;
 use crate::engine::decision::{NotCached, Unrecordable};
@@ -21,16 +22,6 @@ use crate::engine::job::Output;
 use crate::engine::stamp::Stamp;
 use crate::files::real_path;
 
-/// What a job learns from these is in its key, or only sizes its thread pools and its stack, or tells a
-/// system library how to act. A command that names one of the latter is not cached.
-#[rustfmt::skip]
-const HARMLESS_PATHS: &[&str] = &[
-    "/dev/null", "/dev/zero", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/0", "/dev/fd/1",
-    "/dev/fd/2", "/proc/self/exe", "/proc/self/fd", "/proc/self/fd/0", "/proc/self/fd/1",
-    "/proc/self/fd/2", "/proc/self/maps", "/proc/sys/vm/overcommit_memory",
-    "/proc/cpuinfo", "/sys/devices/system/cpu/online", "/sys/devices/system/cpu/possible",
-    "/proc/sys/crypto/fips_enabled", "/proc/filesystems", "/proc/mounts", "/sys/fs/selinux",
-];
 /// Far above what a compiler looks at.
 const MOST_PATHS: usize = 100_000;
 
@@ -255,13 +246,11 @@ impl<'a> Trace<'a> {
 
     /// Whether `path` is the kernel's and no ordinary file. Gives up unless it is harmless.
     fn is_special(&mut self, path: &Path) -> bool {
-        let is_inside = |root: &&str| path.starts_with(root) && path != Path::new(root);
-        let is_special =
-            ["/dev", "/proc", "/sys"].iter().any(is_inside) && !path.starts_with("/dev/shm");
-        if is_special && !HARMLESS_PATHS.iter().any(|harmless| path == *harmless) {
+        let kind = PathKind::of(path);
+        if kind == PathKind::Kernel {
             self.give_up(Unrecordable::Path(path.into()));
         }
-        is_special
+        kind != PathKind::Ordinary
     }
 
     /// Whether the job itself has decided what is at `path`.
@@ -342,14 +331,6 @@ impl<'a> Trace<'a> {
         }
         dates::forget_unless_used(&mut record, output);
         Ok(record)
-    }
-}
-
-/// `path` with the links resolved in all but its last part.
-fn location(path: &Path) -> PathBuf {
-    match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => real_path(parent).join(name),
-        _ => real_path(path),
     }
 }
 

@@ -19,7 +19,7 @@ use self::server::Server;
 use super::addresses::ServerMappings;
 use super::decision::NotWarm;
 use super::digest::{Digest, digest_of};
-use super::job::{Job, Output, Status};
+use super::job::{Job, Output, Status, TEST_VARIABLE};
 use super::preloaded::Library;
 use super::process::{self, Limits};
 use super::record::Trace;
@@ -29,8 +29,6 @@ use crate::sync::lock;
 /// A linker's tests take turns with a dozen tools. The more jobs run at once, the better they share.
 const IDLE_SERVERS: usize = 24;
 const IDLE_SERVERS_PER_CPU: usize = 3;
-/// lit gives each test its own value of this. A server for each test would gain nothing.
-const TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
 
 #[derive(Default)]
 pub struct WarmStarts {
@@ -59,6 +57,7 @@ impl WarmStarts {
         }
         check_job(job)?;
         // Static initialisers may read the environment, so each environment gets its own servers.
+        // A server for each test would gain nothing.
         let env = Vec::from_iter(job.env.iter().filter(|(name, _)| name != TEST_VARIABLE));
         let identity = digest_of(&(tool.identity, &job.argv[0], env));
         self.note_job_of(identity)?;

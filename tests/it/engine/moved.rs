@@ -5,10 +5,10 @@ use std::fs;
 use super::file_tool;
 use crate::support::{ATOMCHECK, Project, Ran, run};
 
-/// A checkout with its own tool, a home and a cache, all under `folder`.
+/// A checkout with its own tool, a home and a cache, all under `folder`. The checkout has that name too.
 fn run_in(project: &Project, folder: &str) -> Ran {
     let mut command = project.command(ATOMCHECK);
-    command.current_dir(project.path(folder).join("checkout")).args(["run", "--explain"]);
+    command.current_dir(project.path(folder).join(folder)).args(["run", "--explain"]);
     command.env("ATOMCHECK_CACHE_DIR", project.path(folder).join("cache"));
     run(command.env("HOME", project.path(folder).join("home")))
 }
@@ -16,15 +16,13 @@ fn run_in(project: &Project, folder: &str) -> Ran {
 /// Runs `test` in one folder, copies everything to a longer one, and returns that.
 fn copied(test: &str) -> Project {
     let project = Project::new();
-    project.write("one/checkout/a.ll", test).write("one/checkout/atomcheck.toml", "");
-    project.write("one/checkout/Inputs/data", "old");
-    project.write(
-        "one/checkout/Inputs/path",
-        project.path("one/checkout/Inputs/data").to_str().unwrap(),
-    );
-    fs::rename(file_tool(&project), project.path("one/checkout/Inputs/bin")).unwrap();
+    project.write("one/one/a.ll", test).write("one/one/atomcheck.toml", "");
+    project.write("one/one/Inputs/data", "old");
+    project.write("one/one/Inputs/path", project.path("one/one/Inputs/data").to_str().unwrap());
+    fs::rename(file_tool(&project), project.path("one/one/Inputs/bin")).unwrap();
     run_in(&project, "one").exits(0);
     run(project.command("cp").args(["-r", "one", "another"])).exits(0);
+    fs::rename(project.path("another/one"), project.path("another/another")).unwrap();
     project
 }
 
@@ -40,7 +38,7 @@ fn it_hits_and_names_the_new_folder() {
     );
     fs::remove_dir_all(project.path("one")).unwrap();
     run_in(&project, "another").exits(0).says("0 commands started, 5 cached");
-    project.write("another/checkout/Inputs/data", "new");
+    project.write("another/another/Inputs/data", "new");
     run_in(&project, "another").exits(1);
 }
 
@@ -53,6 +51,6 @@ fn a_path_that_is_part_of_the_data_is_not_rewritten() {
 #[test]
 fn an_input_that_spells_out_the_old_folder_still_leads_there() {
     let project = copied("; RUN: %S/Inputs/bin/tool include %S/Inputs/path | grep old\n");
-    project.write("one/checkout/Inputs/data", "new");
+    project.write("one/one/Inputs/data", "new");
     run_in(&project, "another").exits(1);
 }

@@ -220,3 +220,22 @@ fn a_chain_of_object_tools_is_cached_through_its_temporary_files() {
     project.atomcheck("run a.s").exits(0).says("0 commands started, 4 cached");
     project.write("name.inc", "new:\n").atomcheck("run a.s").exits(1).says("xnew");
 }
+
+#[test]
+fn clang_notices_a_header_that_shadows_another_and_one_that_was_touched() {
+    let project = Project::new();
+    project.write("second/h.h", "#define N 7\n").write("first/.keep", "").write(
+        "a.c",
+        "// RUN: clang -S -emit-llvm -I %S/first -I %S/second %s -o - | FileCheck %s\n\
+         // RUN: clang -cc1 -emit-pch -x c-header %S/second/h.h -o %t\n\
+         // RUN: clang -cc1 -include-pch %t -I %S/second -fsyntax-only %s\n\
+         // CHECK: ret i32 7\n#include \"h.h\"\nint f(void) { return N; }\n",
+    );
+    project.atomcheck("run --explain a.c").exits(0).says("2 started warm");
+    project.atomcheck("run a.c").exits(0).says("0 commands started, 3 cached");
+    // The precompiled header holds the date, and Clang would reject an old one.
+    let header = File::open(project.path("second/h.h")).unwrap();
+    header.set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+    project.atomcheck("run a.c").exits(0).says("2 commands started, 1 cached");
+    project.write("first/h.h", "#define N 8\n").atomcheck("run a.c").exits(1).says("i32 8");
+}
