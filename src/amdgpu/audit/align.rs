@@ -14,8 +14,10 @@ use super::check::Checker;
 use super::cost::{self, Cost, Goal};
 use crate::amdgpu::ir::{Kind, Operation};
 
-/// The search gives up after this many positions.
-const POSITION_LIMIT: usize = 1_000_000;
+/// The full search gives up after this many positions, and four more for each operation and node.
+const POSITION_LIMIT: usize = 200_000;
+/// The narrow search that follows stays this many operations from an even pace through both lists.
+const BAND: usize = 8;
 
 #[derive(Debug)]
 pub struct Alignment<'a> {
@@ -24,6 +26,8 @@ pub struct Alignment<'a> {
     pub places: Vec<(&'a Operation<'a>, usize)>,
     /// Every atomic has found its instructions, and the other way round.
     pub is_whole: bool,
+    /// No other is better, as the search was not narrowed.
+    pub is_best: bool,
 }
 
 /// How many operations and how many nodes of the program's order are dealt with, and how many bytes
@@ -47,6 +51,30 @@ pub fn align<'a>(
     operations: &[&'a Operation<'a>],
     goal: Goal,
 ) -> Option<Alignment<'a>> {
+    let program = checker.program;
+    let limit = POSITION_LIMIT + 4 * (operations.len() + program.order.len());
+    search(checker, operations, goal, limit, |_| true).or_else(|| {
+        let mut accesses = vec![0];
+        for &node in &program.order {
+            let is_access = program.nodes[node].instruction.access().is_some();
+            accesses.push(accesses[accesses.len() - 1] + usize::from(is_access));
+        }
+        let total = accesses[program.order.len()].max(1);
+        let is_near = |(done, passed, _): Position| {
+            done.abs_diff(accesses[passed] * operations.len() / total) <= BAND
+        };
+        let alignment = search(checker, operations, goal, limit * BAND, is_near)?;
+        Some(Alignment { is_best: false, ..alignment })
+    })
+}
+
+fn search<'a>(
+    checker: &Checker<'_>,
+    operations: &[&'a Operation<'a>],
+    goal: Goal,
+    limit: usize,
+    is_allowed: impl Fn(Position) -> bool,
+) -> Option<Alignment<'a>> {
     let end = (operations.len(), checker.program.order.len(), 0);
     let mut best = FxHashMap::default();
     best.insert(START, Move { from: START, cost: Cost::FREE, placed: None });
@@ -61,7 +89,7 @@ pub fn align<'a>(
         let so_far = best[&from].cost;
         if from == end {
             return Some(retrace(checker, &best, end));
-        } else if best.len() > POSITION_LIMIT {
+        } else if best.len() > limit {
             break;
         } else if rank > so_far.rank(goal) {
             continue;
@@ -69,6 +97,7 @@ pub fn align<'a>(
         moves(checker, operations, from, |to, cost, placed| {
             let cost = so_far.plus(cost);
             match best.entry(to) {
+                _ if !is_allowed(to) => {}
                 Entry::Occupied(known) if known.get().cost.rank(goal) <= cost.rank(goal) => {}
                 slot => {
                     slot.insert_entry(Move { from, cost, placed });
@@ -91,7 +120,7 @@ fn moves<'a>(
     // The next operation starts only when the last one has all its parts, or has given them up.
     let next = operations.get(done).copied().filter(|_| missing_bytes == 0);
     if missing_bytes > 0 {
-        offer((done, passed, 0), Cost::UNEXPLAINED, None);
+        offer((done, passed, 0), Cost::HALF_LOST, None);
     }
     if let Some(&index) = checker.program.order.get(passed) {
         let node = &checker.program.nodes[index];
@@ -126,7 +155,8 @@ fn retrace<'a>(
     best: &FxHashMap<Position, Move<'a>>,
     end: Position,
 ) -> Alignment<'a> {
-    let mut alignment = Alignment { cost: best[&end].cost, places: Vec::new(), is_whole: true };
+    let mut alignment =
+        Alignment { cost: best[&end].cost, places: Vec::new(), is_whole: true, is_best: true };
     let mut position = end;
     while position != START {
         let Move { from, cost, placed } = best[&position];

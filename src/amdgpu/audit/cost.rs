@@ -30,9 +30,9 @@ pub struct Cost {
 impl Cost {
     pub const FREE: Self = Self { lost: 0, unexplained: 0, broken: 0 };
     pub const LOST: Self = Self { lost: 2, ..Self::FREE };
-    /// An rmw that is found as a load is half lost.
-    const HALF_LOST: Self = Self { lost: 1, ..Self::FREE };
-    pub const UNEXPLAINED: Self = Self { unexplained: 1, ..Self::FREE };
+    /// An rmw that is found as a load, or a split access that lacks a part.
+    pub const HALF_LOST: Self = Self { lost: 1, ..Self::FREE };
+    const UNEXPLAINED: Self = Self { unexplained: 1, ..Self::FREE };
 
     /// A missing cache operation outweighs any waits, so that a fence is placed beside its own.
     pub fn of(breaches: &[Breach]) -> Self {

@@ -10,6 +10,9 @@ use super::reason::Reason;
 use crate::amdgpu::ir::{Function, Kind, Operation};
 use crate::amdgpu::model::{self, Rule, Subtarget, Undocumented};
 
+/// Faults are not tried at every node if that would take more steps than this.
+const TRIAL_LIMIT: usize = 2_000_000;
+
 /// A breach, with the operation and the node at which it was found.
 pub struct Fault<'a> {
     pub operation: &'a Operation<'a>,
@@ -47,7 +50,11 @@ pub fn judge<'a>(checker: &'a Checker<'a>) -> Result<Judgement<'a>, Reason> {
     if best_fit.cost.broken > 0 {
         let confirmed = confirmed(checker, &best_fit)?;
         let count = found.len();
+        let can_try_all = count * checker.program.order.len() <= TRIAL_LIMIT;
         found.retain(|fault| match fault.breach.rule {
+            _ if !can_try_all => {
+                confirmed.contains(&fault.key()) && fault.breach.rule != Rule::NontemporalBits
+            }
             // A hinted access is as free to move as a plain one, so its place proves nothing.
             Rule::NontemporalBits => is_inevitable(checker, fault, &hinted_nodes(&best_fit, fault)),
             _ => {
@@ -80,7 +87,8 @@ fn confirmed(
     } else if best_fit.cost.unexplained == 0 && !has_split_access {
         keys(best_fit)
     } else {
-        keys(&best_alignment(checker, Goal::FewestViolations)?)
+        let fewest = best_alignment(checker, Goal::FewestViolations)?;
+        if fewest.is_best { keys(&fewest) } else { FxHashSet::default() }
     })
 }
 

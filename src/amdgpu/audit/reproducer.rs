@@ -73,9 +73,11 @@ fn spell(command: &Command, test: &Path) -> String {
 /// The lines that the violation quotes, without what depends on the rest of the file.
 fn checks(violation: &Violation) -> String {
     let name = &violation.pair.function;
+    let is_bare = name.bytes().all(ir::is_name_byte);
+    let name = if is_bare { name.clone() } else { format!("{{{{\"?}}}}{name}{{{{\"?}}}}") };
     let mut text = match violation.is_about_ir() {
-        true => format!("; CHECK-LABEL: define {{{{.*}}}}{name}{{{{\"?}}}}(\n"),
-        false => format!("; CHECK-LABEL: {name}{{{{\"?}}}}:\n"),
+        true => format!("; CHECK-LABEL: define {{{{.*}}}}@{name}(\n"),
+        false => format!("; CHECK-LABEL: {name}:\n"),
     };
     let mut previous = None;
     for quoted in &violation.assembly {

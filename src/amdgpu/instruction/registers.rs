@@ -6,7 +6,7 @@ use super::{AccessKind, Class, Instruction, Unit};
 
 /// Consecutive registers. They are counted in halves, as a load may fill only 16 bits, and all
 /// register files share one numbering.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Registers {
     start: u16,
     end: u16,

@@ -6,7 +6,7 @@ use crate::amdgpu::instruction::{Counter, Registers, Wait};
 const EXPORT_LIMIT: u8 = 7;
 
 /// Operations that complete in the order of their issue, if they also share a counter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Queue {
     Load,
     Sample,
@@ -28,7 +28,7 @@ impl Queue {
 }
 
 /// What an instruction in flight has yet to do with its registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hold {
     /// Write them, so nothing may touch them.
     Result,
@@ -36,7 +36,7 @@ pub enum Hold {
     Source,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Claim {
     pub counter: Counter,
     pub queue: Queue,
@@ -53,7 +53,7 @@ pub struct Entry {
     pub younger: u8,
 }
 
-/// Only the latest of equal claims is kept, so the registers bound the size of the list.
+/// Sorted by claim. Only the latest of equal claims is kept, so the registers bound the length.
 #[derive(Clone, Debug, Default)]
 pub struct Pending(Vec<Entry>);
 
@@ -76,9 +76,9 @@ impl Pending {
 
     pub fn add(&mut self, claim: Claim, line: Option<u32>) {
         let entry = Entry { claim, line, younger: 0 };
-        match self.0.iter_mut().find(|known| known.claim == claim) {
-            Some(known) => *known = entry,
-            None => self.0.push(entry),
+        match self.0.binary_search_by_key(&claim, |known| known.claim) {
+            Ok(at) => self.0[at] = entry,
+            Err(at) => self.0.insert(at, entry),
         }
     }
 
@@ -101,12 +101,13 @@ impl Pending {
 
     /// Adds what may be in flight on another path. Returns whether that is news.
     pub fn join(&mut self, other: &Self) -> bool {
-        let mut has_changed = false;
+        let (mut has_changed, mut at) = (false, 0);
         for entry in &other.0 {
-            match self.0.iter_mut().find(|known| known.claim == entry.claim) {
+            at += self.0[at..].iter().take_while(|known| known.claim < entry.claim).count();
+            match self.0.get_mut(at).filter(|known| known.claim == entry.claim) {
                 Some(known) if known.younger <= entry.younger => continue,
                 Some(known) => *known = *entry,
-                None => self.0.push(*entry),
+                None => self.0.insert(at, *entry),
             }
             has_changed = true;
         }
