@@ -142,7 +142,10 @@ impl<'a> Instruction<'a> {
 
     fn mentions(&self, part: &str) -> bool {
         // Mnemonics are too short to repay the set-up of a real search.
-        self.mnemonic.windows(part.len()).any(|window| window == part.as_bytes())
+        let part = part.as_bytes();
+        self.mnemonic
+            .windows(part.len())
+            .any(|it| it.last() == part.last() && it[0] == part[0] && it == part)
     }
 
     fn mentions_any(&self, parts: &[&str]) -> bool {

@@ -90,6 +90,19 @@ impl Atomicity {
             && (other.one_address_space || !self.one_address_space)
     }
 
+    /// That of an intrinsic that has become an rmw: agent scope, and the ordering that `argument`
+    /// numbers, or else seq_cst.
+    pub(super) fn of_retired_intrinsic(argument: Option<&[u8]>) -> Self {
+        let ordering = match argument.and_then(|it| syntax::words(it).next_back()) {
+            Some(b"2") => "monotonic",
+            Some(b"4") => "acquire",
+            Some(b"5") => "release",
+            Some(b"6") => "acq_rel",
+            _ => "seq_cst",
+        };
+        Self { scope: Scope::Agent, ..Self::parse(ordering.as_bytes()) }
+    }
+
     /// Reads the operand that ends in `[syncscope("...")] ordering [ordering]`.
     pub(super) fn parse(operand: &[u8]) -> Self {
         let mut orderings = syntax::words(operand).rev().map_while(Ordering::parse);

@@ -58,6 +58,9 @@ pub struct Operation<'a> {
     tags: Vec<(&'a [u8], &'a [u8])>,
 }
 
+/// Intrinsics that LLVM's parser turns into an `atomicrmw`.
+const RETIRED_RMWS: [&str; 2] = ["atomic.inc.", "atomic.dec."];
+
 impl Space {
     /// The address space of a pointer operand.
     fn parse(operand: &[u8]) -> Self {
@@ -130,7 +133,7 @@ impl<'a> Operation<'a> {
         Some(Self { line, ..Self::parse(text, instruction, &Module::default())? })
     }
 
-    /// Whether it is an atomic or a fence, and no intrinsic.
+    /// Whether it is an atomic or a fence, other than an intrinsic that stays one.
     pub fn is_atomic_instruction(&self) -> bool {
         self.atomic.is_some() && self.space != Space::Any
     }
@@ -192,6 +195,11 @@ impl<'a> Operation<'a> {
         let mut operation = Self::plain(text, kind);
         if name.starts_with(b"cooperative.atomic") {
             operation.atomic = Some(Atomicity::UNKNOWN);
+        } else if RETIRED_RMWS.iter().any(|start| name.starts_with(start.as_bytes())) {
+            let (_, arguments) = instruction.split_once_str(name)?.1.split_once_str("(")?;
+            let arguments = syntax::operands(arguments);
+            operation.space = Space::parse(arguments[0]);
+            operation.atomic = Some(Atomicity::of_retired_intrinsic(arguments.get(2).copied()));
         } else if LdsLoads::of_intrinsic(name) == LdsLoads::Synchronous {
             // An LDS DMA is a global load. Bit 31 of its last argument makes it volatile.
             let arguments = instruction.rsplit_once_str(")").map_or(instruction, |(head, _)| head);

@@ -77,7 +77,10 @@ fn all_are_caught(mutation: &str, tests: &[&str]) -> usize {
 
 /// The function, prefix and rule of each violation in `text`.
 fn findings(text: &str) -> HashSet<[String; 3]> {
-    let report = Project::new().write("t.ll", text).atomcheck("audit --format json t.ll").json();
+    let config = fs::read_to_string(repository("suites/atomcheck.toml")).unwrap();
+    let llvm = config.lines().find_map(|line| line.strip_prefix("llvm = ")).unwrap();
+    let command = format!("audit --llvm {llvm} --format json t.ll");
+    let report = Project::new().write("t.ll", text).atomcheck(&command).json();
     let [functions, prefixes, rules] =
         ["function", "prefix", "rule"].map(|field| column(&report, "violations", field));
     functions

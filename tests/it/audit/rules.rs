@@ -340,3 +340,12 @@ fn a_misplaced_instruction_is_called_misordered() {
         assert!(complaint.starts_with(expected), "{assembly}: {complaint}");
     }
 }
+
+#[test]
+fn an_intrinsic_that_llvm_reads_as_an_rmw_is_one() {
+    check(
+        "-mcpu=gfx900",
+        "%v = call i32 @llvm.amdgcn.atomic.inc.i32.p1(ptr addrspace(1) %g, i32 1, i32 4, i32 0, i1 false)",
+        &[("global_atomic_inc | s_waitcnt vmcnt(0)", "acquire-invalidate")],
+    );
+}
