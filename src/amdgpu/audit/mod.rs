@@ -12,6 +12,7 @@ mod check;
 mod compilation;
 mod cost;
 mod excerpt;
+mod follow;
 mod judge;
 mod listing;
 mod misorder;
