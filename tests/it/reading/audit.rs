@@ -54,7 +54,7 @@ fn atomics_that_nothing_judges_have_a_reason_and_fail() {
     project.write("t.cl", "// RUN: %clang_cc1 %s | FileCheck %s\nvoid f() { mem_fence(1); }\n");
     project.atomcheck("audit t.cl").exits(1).says("defines no function in LLVM IR");
     project.write("t.ll", unfenced("", "llc -mtriple=amdgcn").replace("fence", "; none"));
-    project.atomcheck("audit t.ll").exits(0).says("Nothing to judge");
+    project.atomcheck("audit t.ll").exits(0).says("judged 1 of 1");
 }
 
 #[test]
