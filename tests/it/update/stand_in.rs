@@ -79,3 +79,14 @@ fn an_unknown_flag_is_bad_usage() {
     stand_in(&project, LLC_SCRIPT, "--no-such-flag test.ll").exits(2);
     stand_in(&project, LLC_SCRIPT, "--help").exits(0).says("--llc-binary");
 }
+
+#[test]
+fn any_program_may_be_the_tool() {
+    let project = project_with(
+        "test.ll",
+        NEW.replace("llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 < %s", "cat %S/out.s"),
+    );
+    project.write("out.s", "\t.type\tacquire,@function\nacquire:\n\ts_endpgm\n.Lfunc_end0:\n");
+    stand_in(&project, LLC_SCRIPT, "--tool cat --default-march amdgcn test.ll").exits(0);
+    assert!(project.read("test.ll").contains("; CHECK:         s_endpgm\n"));
+}

@@ -132,7 +132,10 @@ impl Selector<'_> {
     }
 
     fn select(&self, index: usize, feed: &Feed) -> Option<Assignment> {
-        let command = feed.printer().filter(|_| !feed.checker.is_negated)?;
+        // `--tool` may name a program that is otherwise taken for a filter, such as `cat`.
+        let is_renamed = |it: &&Command| self.tools.iter().any(|(tool, _)| tool == it.name());
+        let named = || feed.producers.last().filter(is_renamed).filter(|it| !it.is_negated);
+        let command = feed.printer().or_else(named).filter(|_| !feed.checker.is_negated)?;
         let renamed = self.tools.iter().find(|(tool, _)| tool == command.name());
         let tool = renamed.map_or(command.tool, |(_, script)| Tool::named(script.tool()))?;
         let (script, output) = match tool.output {

@@ -1,7 +1,7 @@
 //! `atomcheck update` against LLVM's update scripts: on their own tests, and on real generated tests.
 
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -33,10 +33,16 @@ type Edit = fn(String) -> String;
 
 /// The scripts' own tests, with our executable behind their names.
 pub fn own_tests(tools: &Tools) -> Result<Vec<Row>> {
-    let links = TempDir::new()?;
+    let (links, theirs) = (TempDir::new()?, TempDir::new()?);
     let scripts = || IR_SCRIPTS.iter().chain(&OTHER_SCRIPTS);
     for script in scripts().chain(&[CC_SCRIPT]) {
-        symlink(tools.our_bin.join("atomcheck"), links.path().join(format!("{script}.py")))?;
+        let name = format!("{script}.py");
+        symlink(tools.our_bin.join("atomcheck"), links.path().join(&name))?;
+        // An archive of a checkout may have lost its permissions.
+        let real = tools.llvm_src.join("llvm/utils").join(&name);
+        let launcher = format!("#!/bin/sh\nexec python3 -B '{}' \"$@\"\n", real.display());
+        fs::write(theirs.path().join(&name), launcher)?;
+        fs::set_permissions(theirs.path().join(&name), fs::Permissions::from_mode(0o755))?;
     }
     let suites = [
         (
@@ -66,9 +72,8 @@ pub fn own_tests(tools: &Tools) -> Result<Vec<Row>> {
             verdicts.iter().filter(|(_, code)| *code == "FAIL").map(|(test, _)| test.clone()),
         );
         if !failing.is_empty() && has_scripts(tools) {
-            for (test, _) in run(&tools.llvm_src.join("llvm/utils"), &failing)?
-                .iter()
-                .filter(|(_, code)| *code != "PASS")
+            for (test, _) in
+                run(theirs.path(), &failing)?.iter().filter(|(_, code)| *code != "PASS")
             {
                 verdicts.insert(test.clone(), "UNSUPPORTED".into());
                 eprintln!("{test}: not counted, as the script itself fails it with these tools");
@@ -265,7 +270,7 @@ fn search_path(tools: &Tools) -> String {
 /// One of the checkout's scripts.
 fn python(tools: &Tools, script: &str) -> Command {
     let mut command = Command::new("python3");
-    command.arg(tools.llvm_src.join(script)).env("PATH", search_path(tools));
+    command.arg("-B").arg(tools.llvm_src.join(script)).env("PATH", search_path(tools));
     command
 }
 
