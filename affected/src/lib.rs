@@ -28,7 +28,7 @@ pub use self::symbols::{PROBE_BYTES, Probe, Symbols};
 /// Goes up when fingerprints or the order of functions change their meaning.
 pub const VERSION: u32 = 1;
 
-/// Why the functions of a file cannot be told apart. Reads as the rest of a sentence about the file.
+/// Why the functions or the data of a file cannot be told apart. Reads as the rest of a sentence about the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 pub enum Unsupported {
     #[error("cannot be read: {0}")]
@@ -43,6 +43,8 @@ pub enum Unsupported {
     Relocation(u32),
     #[error("has indirect functions, which run before anything can be recorded")]
     IndirectFunctions,
+    #[error("matches no static library in lib/, so all its data counts as one")]
+    NoObjects,
     #[error("is larger than 2 GiB")]
     TooLarge,
 }

@@ -40,6 +40,12 @@ impl Symbols {
         self.name_ends.len()
     }
 
+    /// Why a change to the file may affect every process that it need not.
+    pub fn imprecision(&self) -> Option<Unsupported> {
+        let lacks_objects = self.of_unknown_origin > self.count() / 2;
+        self.obstacle.clone().or(lacks_objects.then_some(Unsupported::NoObjects))
+    }
+
     pub(crate) fn add_name(&mut self, name: &[u8]) -> u32 {
         self.names.push_str(&String::from_utf8_lossy(name));
         self.name_ends.push(self.names.len());

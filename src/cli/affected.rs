@@ -1,15 +1,16 @@
 //! `atomcheck affected`, and what `--affected` has to say after a run.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use anyhow::ensure;
 
 use super::common::{Compiler, Format, Selection};
-use super::explain::{command_line, miss};
+use super::explain::{command_line, ineligible, miss};
 use super::{Exit, terminal};
-use crate::engine::decision::{Caching, Decision, Listener, Miss, Reuse};
+use crate::engine::decision::{Caching, Decision, Ineligible, Listener, Miss, Reuse};
 use crate::engine::survey::Baseline;
 use crate::engine::{Job, interrupt};
 use crate::report::affected::Survey;
@@ -24,7 +25,7 @@ const MOST_CAUSES: usize = 3;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-It starts no compiler, and goes by what `atomcheck run --affected` has recorded.
+It starts no compiler itself, and goes by what `atomcheck run --affected` has recorded.
 
 Examples:
   ninja -C build llc && atomcheck affected --llvm-bin build/bin llvm/test/CodeGen/AMDGPU
@@ -53,20 +54,37 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
     ensure!(args.compiler.uses_cache(), "the records are in the cache; leave out --no-cache");
     let baseline = if args.previous { Baseline::Previous } else { Baseline::Last };
     args.compiler.survey = Some(baseline);
-    let engine = args.compiler.engine()?;
+    let unseen = Unseen::default();
+    let engine = args.compiler.engine()?.with_listener(unseen.clone());
     let Discovery { tests, skipped } = args.selection.tests_with(&args.compiler, &engine)?;
     let (runner, prefixes) = (args.compiler.runner(&engine)?, args.selection.prefixes());
     runner::map_in_order(&tests, |test| drop(verdict::judge(&runner, test, &prefixes)));
     if interrupt::requested() {
         return Ok(Exit::Interrupted);
     }
-    let survey =
-        Survey { tools: engine.survey(), baseline, tests: tests.len(), verbose: args.verbose };
+    let unseen = std::mem::take(&mut *lock(&unseen.0));
+    let survey = Survey {
+        tools: engine.survey(),
+        unseen,
+        baseline,
+        tests: tests.len(),
+        verbose: args.verbose,
+    };
     match args.format {
         Format::Text => terminal::print(format_args!("{survey}{skipped}"))?,
         Format::Json => terminal::print_json(&skipped.added_to(&survey.json()))?,
     }
     Ok(Exit::Success.considering(&skipped))
+}
+
+/// The tests with a command, such as a script, that may run a tool where no record sees it.
+#[derive(Clone, Default)]
+struct Unseen(Arc<Mutex<BTreeSet<PathBuf>>>);
+
+impl Listener for Unseen {
+    fn served(&self, job: &Job<'_>, decision: &Decision) {
+        lock(&self.0).extend(job.test.filter(|_| decision.may_vary()).map(Into::into));
+    }
 }
 
 /// Says at the end why commands ran again, and what `--verify-affected` has found.
@@ -96,6 +114,9 @@ impl Listener for RebuildNotice {
             ) => {
                 *findings.obstacles.entry(miss(why)).or_default() += 1;
             }
+            Decision::NoShortcut(
+                why @ (Ineligible::Script | Ineligible::NotDynamic | Ineligible::Sanitized),
+            ) => *findings.obstacles.entry(ineligible(why)).or_default() += 1,
             Decision::Verified(reuse) => {
                 findings.verified += 1;
                 if *reuse == Reuse::Wrong {

@@ -221,18 +221,21 @@ impl Compiler {
         if let Some(gib) = self.max_memory {
             limits.memory = u64::from(gib.get()) << 30;
         }
-        let engine = Engine::new(Settings {
+        let earlier_builds = match self.survey {
+            Some(baseline) => EarlierBuilds::Survey(baseline),
+            None if self.verify_affected => EarlierBuilds::Verify,
+            None if self.affected => EarlierBuilds::Reuse,
+            None => EarlierBuilds::Ignore,
+        };
+        let mut engine = Engine::new(Settings {
             cache_dir: engine::cache_dir().filter(|_| !self.no_cache),
             warm_start: !self.no_warm_start,
             limits,
-            earlier_builds: match self.survey {
-                Some(baseline) => EarlierBuilds::Survey(baseline),
-                None if self.verify_affected => EarlierBuilds::Verify,
-                None if self.affected => EarlierBuilds::Reuse,
-                None => EarlierBuilds::Ignore,
-            },
+            earlier_builds,
         });
-        let engine = engine.with_listener(RebuildNotice::default());
+        if matches!(earlier_builds, EarlierBuilds::Reuse | EarlierBuilds::Verify) {
+            engine = engine.with_listener(RebuildNotice::default());
+        }
         let engine = engine.with_listener(RecorderNotice::default());
         Ok(if self.explain { engine.with_listener(Explainer::default()) } else { engine })
     }

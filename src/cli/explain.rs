@@ -99,7 +99,7 @@ fn reasons(decision: &Decision) -> Vec<String> {
     vec![launch, caching]
 }
 
-fn ineligible(why: &Ineligible) -> String {
+pub fn ineligible(why: &Ineligible) -> String {
     match why {
         Ineligible::TurnedOff => "the cache and warm start are off".into(),
         Ineligible::PlainStartAsked => {

@@ -128,7 +128,7 @@ pub struct Cause {
     pub change: Change,
     /// Of the function, unless it was removed, or of the file.
     pub name: Option<String>,
-    /// Why the file is compared as a whole.
+    /// Why the file, or its data, is compared as a whole.
     pub obstacle: Option<Unsupported>,
 }
 

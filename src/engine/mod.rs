@@ -99,6 +99,7 @@ pub struct Counters {
 /// Runs external commands. One engine serves all threads; dropping it ends its helper processes.
 pub struct Engine {
     limits: Limits,
+    is_survey: bool,
     shortcuts: Shortcuts,
     counters: Mutex<Counters>,
     listeners: Vec<Box<dyn Listener>>,
@@ -108,6 +109,7 @@ impl Engine {
     pub fn new(settings: Settings) -> Self {
         Self {
             limits: settings.limits,
+            is_survey: matches!(settings.earlier_builds, EarlierBuilds::Survey(_)),
             shortcuts: Shortcuts::new(&settings),
             counters: Mutex::default(),
             listeners: Vec::new(),
@@ -144,6 +146,10 @@ impl Engine {
 
     fn serve(&self, job: &Job<'_>) -> (Output, Decision) {
         let served = match job.start {
+            // A survey starts no compiler, and notes that the job has no record.
+            Start::Plain | Start::Uncached if self.is_survey => {
+                self.shortcuts.serve(&Job { start: Start::Plain, ..*job })
+            }
             Start::Any | Start::Uncached | Start::NewProcess(_) => self.shortcuts.serve(job),
             Start::Plain => Err(Ineligible::PlainStartAsked),
         };

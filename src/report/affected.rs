@@ -20,6 +20,8 @@ const MOST_TESTS: usize = 5;
 
 pub struct Survey {
     pub tools: Vec<ToolSurvey>,
+    /// The tests with a command that belongs to none of the tools, and has no record.
+    pub unseen: BTreeSet<PathBuf>,
     pub baseline: Baseline,
     pub tests: usize,
     pub verbose: bool,
@@ -83,8 +85,12 @@ impl Survey {
         json!({
             "tools": Vec::from_iter(self.tools.iter().map(tool)),
             "affected": paths(&self.all(|tool| &tool.affected)),
-            "unrecorded": paths(&self.all(|tool| &tool.unrecorded)),
+            "unrecorded": paths(&self.unrecorded()),
         })
+    }
+
+    fn unrecorded(&self) -> BTreeSet<PathBuf> {
+        &self.all(|tool| &tool.unrecorded) | &self.unseen
     }
 
     fn all(&self, of: impl Fn(&ToolSurvey) -> &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
@@ -186,7 +192,7 @@ impl fmt::Display for Survey {
         if self.tools.is_empty() {
             writeln!(f, "No selected test runs a tool whose functions can be recorded.")?;
         }
-        let unrecorded = self.all(|tool| &tool.unrecorded);
+        let unrecorded = self.unrecorded();
         if !unrecorded.is_empty() {
             let tests = count(unrecorded.len(), "test");
             writeln!(

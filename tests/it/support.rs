@@ -11,7 +11,8 @@ use tempfile::TempDir;
 pub const ATOMCHECK: &str = env!("CARGO_BIN_EXE_atomcheck");
 
 /// How the variables start with which a developer's shell, a git hook or CI would steer a test.
-const OUTSIDE_SETTINGS: [&str; 7] = [
+const OUTSIDE_SETTINGS: [&str; 8] = [
+    "ATOMCHECK_AFFECTED",
     "CLICOLOR_FORCE",
     "FILECHECK_OPTS",
     "GITHUB_ACTIONS",

@@ -25,6 +25,8 @@ enum Task {
     Bench(bench::Args),
     /// Count the planted weakenings that `diff` and the digests show
     Review(review::Args),
+    /// Time and verify `run --affected` on builds that you have made
+    Rebuilds(bench::rebuilds::Args),
 }
 
 fn main() -> Result<()> {
@@ -34,5 +36,6 @@ fn main() -> Result<()> {
         Task::Conformance(args) => conformance::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Review(args) => review::run(&args),
+        Task::Rebuilds(args) => bench::rebuilds::run(&args),
     }
 }

@@ -126,7 +126,7 @@ impl Divided {
         Cause {
             change,
             name: function.map(|function| self.build.name(function)),
-            obstacle: file.and_then(|file| file.obstacle.clone()),
+            obstacle: file.and_then(|file| file.imprecision()),
         }
     }
 }

@@ -20,6 +20,8 @@ pub enum Look {
     Status,
     /// As `Status`, but a link is not followed.
     LinkStatus,
+    /// Only whether it is a link, and to what. Clang asks this about its own executable.
+    Link,
     /// A file's bytes, or a folder's entries.
     Content,
     /// As `LinkStatus`, but the job is about to replace the file, so its size does not count.
@@ -121,7 +123,7 @@ fn describe(
 ) -> io::Result<Found> {
     let (mode, reads) = (metadata.mode() & 0o7777, look == Look::Content);
     Ok(if metadata.is_file() {
-        let counts = look != Look::Destination;
+        let counts = !matches!(look, Look::Destination | Look::Link);
         Found::File(FileFacts {
             mode,
             has_other_names: metadata.nlink() > 1,

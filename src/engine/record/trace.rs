@@ -209,7 +209,8 @@ impl<'a> Trace<'a> {
 
     fn look(&mut self, path: &Path, look: Look) {
         // The name of an open file was observed when the job opened it.
-        let names_open_file = look == Look::LinkStatus && path.starts_with("/proc/self/fd");
+        let names_open_file =
+            matches!(look, Look::Link | Look::LinkStatus) && path.starts_with("/proc/self/fd");
         if names_open_file || self.is_special(path) {
             return;
         }

@@ -59,7 +59,7 @@ impl WarmStarts {
         // Static initialisers may read the environment, so each environment gets its own servers.
         // A server for each test would gain nothing.
         let env = Vec::from_iter(job.env.iter().filter(|(name, _)| name != TEST_VARIABLE));
-        let identity = digest_of(&(tool.identity, &job.argv[0], env));
+        let identity = digest_of(&(tool.identity, &job.argv[0], env, trace.probed.is_some()));
         self.note_job_of(identity)?;
         let request = encode(job).ok_or(NotWarm::LongCommand)?;
         let idle = self.take_idle(identity).filter(|server| trace.begin_after(&server.prelude));

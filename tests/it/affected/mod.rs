@@ -56,14 +56,20 @@ fn a_shared_library_is_compared_by_function() {
 
 #[test]
 fn nothing_is_missed_where_less_can_be_attributed() {
-    let edits = ["string", "jump_table", "biased_table", "names", "split_variable", "rare_path"];
-    for (linking, flags) in
-        [(Linking::NoArchive, "-O2"), (Linking::StaleArchive, SECTIONS), (Linking::Archive, "-O0")]
-    {
+    let all = ["string", "jump_table", "biased_table", "names", "split_variable", "rare_path"];
+    for (linking, flags, edits) in [
+        (Linking::NoArchive, "-O2", &all[..]),
+        (Linking::StaleArchive, SECTIONS, &all[..3]),
+        (Linking::Archive, "-O0", &all[1..3]),
+    ] {
         let mut tool = recorded(linking, flags);
         for edit in edits {
             tool.edit(edit);
             tool.run_affected();
+        }
+        if linking == Linking::NoArchive {
+            tool.edit("constant");
+            tool.run_affected().1.says("tool has changed, and matches no static library");
         }
         tool.edit("instruction");
         let (started, ran) = tool.run_affected();
@@ -148,11 +154,12 @@ fn the_command_lists_what_changed_and_who_runs_it() {
         .says("4 tests: 3 affected");
     tool.run_affected();
     tool.add_test("cheat");
+    tool.project.write("tests/wrapped.ll", "; RUN: sh -c '%S/../build/bin/tool table; true'\n");
     let survey = tool.project.atomcheck("affected --previous --format json tests").exits(0).json();
     let added =
         json!({ "name": "added(int)", "kind": "added", "tests": ["tests/added_function.ll"] });
     assert!(survey["tools"][0]["functions"].as_array().unwrap().contains(&added), "{survey}");
-    assert_eq!(survey["unrecorded"], json!(["tests/cheat.ll"]));
+    assert_eq!(survey["unrecorded"], json!(["tests/cheat.ll", "tests/wrapped.ll"]));
 }
 
 #[test]

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tasks.h"
 
@@ -23,7 +24,12 @@ APART double scale(double a, double b) { return a * b * (CONSTANT ? 2.75 : 1.25)
 TASK(constant) { show(scale(two, 100)); }
 
 TASK(string) { puts(STRING ? "a new string" : "an old string"); }
-TASK(tail) { puts("string"); }
+// It also looks for its own executable, as Clang does.
+TASK(tail) {
+  char path[4096] = {};
+  bool is_found = readlink("/proc/self/exe", path, sizeof path - 1) > 0 && realpath(path, nullptr);
+  puts(is_found ? "string" : "lost");
+}
 
 TASK(jump_table) {
   switch (two) {

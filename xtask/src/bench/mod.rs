@@ -3,6 +3,7 @@
 mod cases;
 mod inputs;
 mod measure;
+pub mod rebuilds;
 
 use std::path::PathBuf;
 
