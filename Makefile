@@ -19,7 +19,7 @@ test:
 	$(WITH_LLVM) cargo test --locked --workspace -- --include-ignored
 
 conformance bench: build
-	$(if $(LLVM_SRC),,$(error name an LLVM 22 checkout: make $@ LLVM_SRC=path/to/llvm-project))
+	$(if $(LLVM_SRC),,$(error name an LLVM 22 or 23 checkout: make $@ LLVM_SRC=path/to/llvm-project))
 	$(WITH_LLVM) cargo xtask $@ --llvm-src "$(LLVM_SRC)" $(ARGS)
 
 # The tables of docs/audit.md.
