@@ -9,6 +9,7 @@ mod block;
 mod change;
 mod compare;
 mod form;
+mod gather;
 mod git;
 pub mod golden;
 mod load;

@@ -9,8 +9,10 @@ use crate::words::{count, grouped, list};
 const MAX_ALTERNATIVES: usize = 4;
 
 /// Describes `chosen` among `all`: "flat_*_load with acquire or seq_cst (24)".
-pub fn describe(chosen: &BTreeSet<&str>, all: &BTreeSet<&str>) -> String {
-    let (number, functions) = (grouped(chosen.len()), count(chosen.len(), "function"));
+///
+/// `total` is how many functions bear the chosen names, which repeat from file to file.
+pub fn describe(chosen: &BTreeSet<&str>, total: usize, all: &BTreeSet<&str>) -> String {
+    let (number, functions) = (grouped(total), count(total, "function"));
     if chosen.len() <= 2
         || chosen.len() == 3 && chosen.iter().map(|name| name.len()).sum::<usize>() < 60
     {
@@ -38,7 +40,7 @@ pub fn describe(chosen: &BTreeSet<&str>, all: &BTreeSet<&str>) -> String {
             None => format!("{functions}, such as {}", names[names.len() / 2]),
         },
         (_, Some(condition)) => format!("{glob}{condition} ({number})"),
-        (_, None) => format!("{glob} ({number} of {})", grouped(names.len() + others.len())),
+        (_, None) => format!("{glob} ({number} of {})", grouped(total + others.len())),
     }
 }
 
@@ -159,7 +161,8 @@ mod tests {
         }
         let all: BTreeSet<&str> = names.iter().map(String::as_str).collect();
         let those = |wanted: &dyn Fn(&str) -> bool| {
-            describe(&all.iter().copied().filter(|name| wanted(name)).collect(), &all)
+            let chosen: BTreeSet<&str> = all.iter().copied().filter(|name| wanted(name)).collect();
+            describe(&chosen, chosen.len(), &all)
         };
 
         assert_eq!(those(&|_| true), "all 48 functions");
@@ -180,7 +183,7 @@ mod tests {
         fn any_names_can_be_described(names in proptest::collection::btree_set("(a|é|_|\\.|one_as){0,5}", 1..12), step in 1..3usize) {
             let all: BTreeSet<&str> = names.iter().map(String::as_str).collect();
             let chosen: BTreeSet<&str> = all.iter().copied().step_by(step).collect();
-            let description = describe(&chosen, &all);
+            let description = describe(&chosen, chosen.len(), &all);
             proptest::prop_assert!(description.contains(&chosen.len().to_string()) || chosen.iter().all(|name| description.contains(name)));
         }
     }

@@ -55,14 +55,14 @@ fn place(report: &Report, sites: &[Site]) -> Place {
     let indices: BTreeSet<usize> = sites.iter().map(|site| site.file).collect();
     let files = || indices.iter().map(|&index| &report.files[index]);
     let is_any_real = sites.iter().any(|site| report.function(site).is_real());
-    let chosen =
-        sites.iter().map(|site| report.function(site)).filter(|it| it.is_real() || !is_any_real);
-    let chosen = chosen.map(|function| function.name.as_str()).collect();
+    let counted = sites.iter().filter(|site| report.function(site).is_real() || !is_any_real);
+    let total = BTreeSet::from_iter(counted.clone().map(|site| (site.file, site.function))).len();
+    let chosen = counted.map(|site| report.function(site).name.as_str()).collect();
     let functions = files().flat_map(|file| &file.functions).filter(|function| function.is_real());
     let all = functions.map(|function| function.name.as_str()).collect();
     Place {
         prefixes: prefixes(sites, files().flat_map(|file| file.prefixes.iter().copied())),
-        functions: printable(names::describe(&chosen, &all).as_bytes()),
+        functions: printable(names::describe(&chosen, total, &all).as_bytes()),
         files: match indices.len() {
             _ if report.files.len() == 1 => String::new(),
             1 => files().map(|file| short_path(report, file.path)).collect(),

@@ -70,6 +70,17 @@ fn globs_pair_the_prefixes_whose_wildcards_agree() {
 }
 
 #[test]
+fn functions_of_one_name_count_once_for_each_file() {
+    let test = |block| {
+        let functions = ["f", "g", "h", "i"].map(|name| function(name, &[("A", block)]));
+        run_line("gfx942", "A") + &functions.concat()
+    };
+    let project = committed(&[("t.ll", &test(ACQUIRE)), ("u.ll", &test(ACQUIRE))]);
+    project.write("t.ll", test("s_endpgm")).write("u.ll", test("s_endpgm"));
+    project.atomcheck("diff").says("8 functions in 2 files").says("all 8 functions");
+}
+
+#[test]
 fn a_new_run_line_is_placed_among_the_old_and_counted_once() {
     let project = committed(&[("t.ll", &test(&ALL[..2]))]);
     project.write("t.ll", test(&["A-WGP", "A-CU", "B-CU"]));

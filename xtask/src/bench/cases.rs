@@ -95,7 +95,8 @@ pub fn all<'a>(tools: &'a Tools, inputs: &'a Inputs) -> Vec<Case<'a>> {
         ),
     ]);
     for set in [&small, &tenfold, &legalizer] {
-        cases.extend([bench.diff(set), bench.alone("audit", set), bench.alone("lint", set)]);
+        cases.push(bench.diff(set));
+        cases.extend(["matrix", "audit", "lint"].map(|command| bench.alone(command, set)));
     }
     cases
 }
