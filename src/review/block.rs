@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use bstr::ByteSlice;
 use filecheck::Kind;
 use testfile::expected::Check;
 
@@ -66,7 +65,8 @@ impl<'c, 't> Block<'c, 't> {
         let [label, first, rest @ ..] = &self.lines[..] else {
             return Extent::Part;
         };
-        let has_start = first.check.kind == Kind::Next || first.check.pattern.contains_str("%bb.0");
+        let has_start = first.check.kind == Kind::Next
+            || first.check.pattern.windows(5).any(|it| it == b"%bb.0");
         let has_no_gaps =
             rest.iter().all(|line| matches!(line.check.kind, Kind::Next | Kind::Empty));
         if label.check.kind == Kind::Label && has_start && has_no_gaps {

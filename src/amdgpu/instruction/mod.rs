@@ -203,7 +203,7 @@ impl<'a> Instruction<'a> {
     /// Whether the compiler's comment marks this as a register spill or reload.
     pub fn is_spill(&self) -> bool {
         let comment = self.rest.find_byte(b';').map_or(&[][..], |at| &self.rest[at..]);
-        comment.contains_str("Spill") || comment.contains_str("Reload")
+        !comment.is_empty() && (comment.contains_str("Spill") || comment.contains_str("Reload"))
     }
 
     /// The operands and modifiers that are spelled out; patterns and the comment are left out.

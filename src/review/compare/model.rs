@@ -3,7 +3,7 @@
 //! A comparison cannot see what should have changed and did not: a fence that gained its wait, say,
 //! but not its invalidate. Nor can it tell a sound weakening from a bug.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::review::report::{Breach, FileReport, Site};
 use crate::review::target::{self, Dialect};
@@ -25,7 +25,13 @@ pub fn breaches<'t>(new: &Version, report: &FileReport<'t>) -> Vec<Breach<'t>> {
     if by_function.is_empty() {
         return Vec::new();
     }
-    let (llvm, violations) = target::audit(&new.parsed, |name| by_function.contains_key(name));
+    let prefixes: FxHashSet<&str> =
+        by_function.values().flat_map(|it| it.keys().copied()).collect();
+    let feeds = new.parsed.feeds().unwrap_or_default().iter();
+    let feeds =
+        feeds.filter(|feed| feed.prefixes().iter().any(|it| prefixes.contains(it.as_str())));
+    let (llvm, violations) =
+        target::audit(&new.parsed, feeds.collect(), |name| by_function.contains_key(name));
     let breaches = violations.into_iter().filter_map(|violation| {
         let sites = by_function.get(violation.pair.function.as_str())?;
         let &site = sites.get(violation.pair.prefix.as_str())?;

@@ -3,6 +3,7 @@
 mod waits;
 
 use bstr::ByteSlice;
+use testfile::Feed;
 
 use super::instruction::{Class, Count, Counter, Grade, Instruction, Mark};
 use super::register::{self, Register};
@@ -146,9 +147,13 @@ fn count((counter, count): (isa::Counter, u8)) -> Count {
     }
 }
 
-/// What the memory model finds wrong in the `wanted` functions, and whose rules it applied.
-pub fn audit(parsed: &Parsed, wanted: impl Fn(&str) -> bool) -> (u32, Vec<Violation>) {
-    let mut subject = Subject::new(parsed, parsed.feeds().unwrap_or_default(), None);
+/// What the memory model finds wrong in the `wanted` functions under `feeds`, and whose rules it applied.
+pub fn audit(
+    parsed: &Parsed,
+    feeds: Vec<&Feed>,
+    wanted: impl Fn(&str) -> bool,
+) -> (u32, Vec<Violation>) {
+    let mut subject = Subject::new(parsed, feeds, None);
     subject.retain(wanted);
     (subject.llvm() as u32, subject.audit_checks().violations)
 }
