@@ -145,7 +145,9 @@ pub fn miss(why: &Miss) -> String {
         Miss::Moved => "its result depends on a folder that has moved".into(),
         Miss::FunctionsUnknown => "there was no record of the functions executed".into(),
         Miss::Affected(cause) => crate::report::affected::describe(cause),
-        Miss::Indivisible(file, why) => format!("{file} {why}"),
+        Miss::Indivisible(file, why) => {
+            format!("only the same build's outputs can serve: {file} {why}")
+        }
     }
 }
 

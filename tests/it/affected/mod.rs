@@ -169,7 +169,9 @@ fn what_cannot_be_attributed_runs_again_and_says_why() {
     {
         let mut tool = recorded(Linking::Archive, flags);
         tool.edit("instruction");
-        tool.run_affected().1.says(&format!("24 commands ran because {why}"));
+        tool.run_affected().1.says(&format!(
+            "24 commands ran because only the same build's outputs can serve: {why}"
+        ));
     }
 }
 
