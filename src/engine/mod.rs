@@ -50,7 +50,7 @@ pub use self::toolchain::{
 use crate::sync::lock;
 
 /// The most that the cached outputs take on disk, in bytes.
-pub const CACHE_LIMIT: u64 = 2 << 30;
+pub const CACHE_LIMIT: u64 = 4 << 30;
 
 /// Where the cache lives: `ATOMCHECK_CACHE_DIR`, or else `atomcheck` in the user's cache directory.
 pub fn cache_dir() -> Option<PathBuf> {
