@@ -4,6 +4,7 @@
 //! `docs/architecture.md` shows how the modules fit together.
 
 pub mod amdgpu;
+mod clearance;
 pub mod cli;
 pub mod engine;
 mod files;

@@ -1,6 +1,9 @@
 //! The verdict of `atomcheck run` on one test: lit's, and then what its suite asks for besides.
 
+use std::path::Path;
+
 use crate::amdgpu::audit::{self, Unjudged, Violation};
+use crate::clearance::Clearance;
 use crate::files::ReadError;
 use crate::review::golden;
 use crate::runner::{self, Code, LineRecord, Runner};
@@ -67,7 +70,12 @@ impl Verdict {
 }
 
 /// `None` if `prefixes` selects none of the test's RUN lines.
-pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Verdict> {
+pub fn judge(
+    runner: &Runner,
+    test: &Test,
+    prefixes: &PrefixFilter,
+    state_dir: Option<&Path>,
+) -> Option<Verdict> {
     let checks = match test.read_checks() {
         Ok(checks) => checks,
         Err(error) => return Some(Verdict::not_run(Code::Unresolved, Problem::Unreadable(error))),
@@ -98,6 +106,19 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ve
     if let Some(change) = change.filter(|_| code != Code::Fail) {
         verdict.fail(Problem::Stale(change));
     }
+    let is_clean = |it: &Verdict| it.code == Code::Pass && it.skipped.is_empty();
+    let clearance = state_dir
+        .filter(|_| prefixes.is_everything() && is_clean(&verdict))
+        .and_then(|dir| Clearance::of(parsed, dir));
+    if !clearance.as_ref().is_some_and(Clearance::is_granted) {
+        check_text(parsed, prefixes, &mut verdict);
+        clearance.iter().filter(|_| is_clean(&verdict)).for_each(Clearance::grant);
+    }
+    Some(verdict)
+}
+
+/// Holds the checks themselves against their digest and the audit's rules.
+fn check_text(parsed: &Parsed, prefixes: &PrefixFilter, verdict: &mut Verdict) {
     if matches!(verdict.code, Code::Pass | Code::FlakyPass | Code::XFail)
         && let Err(problem) = golden::check(parsed)
     {
@@ -115,7 +136,6 @@ pub fn judge(runner: &Runner, test: &Test, prefixes: &PrefixFilter) -> Option<Ve
         let violations = audit.violations.into_iter().map(|it| Problem::Violation(Box::new(it)));
         blind.into_iter().chain(violations).for_each(|problem| verdict.fail(problem));
     }
-    Some(verdict)
 }
 
 fn add_likely_causes(parsed: &Parsed, problems: &mut Vec<runner::Problem>) {

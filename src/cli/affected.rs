@@ -58,7 +58,7 @@ pub fn main(mut args: Args) -> anyhow::Result<Exit> {
     let engine = args.compiler.engine()?.with_listener(unseen.clone());
     let Discovery { tests, skipped } = args.selection.tests_with(&args.compiler, &engine)?;
     let (runner, prefixes) = (args.compiler.runner(&engine)?, args.selection.prefixes());
-    runner::map_in_order(&tests, |test| drop(verdict::judge(&runner, test, &prefixes)));
+    runner::map_in_order(&tests, |test| drop(verdict::judge(&runner, test, &prefixes, None)));
     if interrupt::requested() {
         return Ok(Exit::Interrupted);
     }

@@ -136,7 +136,7 @@ impl Selection {
             llvm_bin: llvm_bin.map(std::path::absolute).transpose()?,
             lit_arguments: compiler.lit_arguments()?,
             unit_tests: compiler.unit_tests,
-            state_dir: state_dir().filter(|_| !compiler.no_cache),
+            state_dir: compiler.cached_state_dir(),
         })
     }
 
@@ -269,6 +269,11 @@ impl Compiler {
             self.lit_parameters.iter().map(|parameter| format!("-D {} ", quote(parameter)));
         let filecheck = self.external_filecheck.then(|| "--external-filecheck ".into());
         llvm_bin.chain(engine).chain(filecheck).chain(parameters).collect()
+    }
+
+    /// For what `--no-cache` keeps from being remembered.
+    pub fn cached_state_dir(&self) -> Option<PathBuf> {
+        state_dir().filter(|_| !self.no_cache)
     }
 
     fn lit_arguments(&self) -> std::io::Result<Vec<String>> {

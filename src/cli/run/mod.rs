@@ -177,6 +177,7 @@ impl Args {
 
 fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
     let prefixes = args.selection.prefixes();
+    let state_dir = args.compiler.cached_state_dir();
     let progress = args.output.progress(tests.len());
     let results = Mutex::new(Results::default());
     let (run_started, done, failures) = (Instant::now(), AtomicUsize::new(0), AtomicUsize::new(0));
@@ -200,7 +201,11 @@ fn run_all<'a>(args: &Args, tests: &'a [Test], runner: &Runner) -> Results<'a> {
         let stop = || args.reason_to_stop(failures, started - run_started);
         match work {
             Work::Test(test) if stop().is_none() => {
-                finish(test, verdict::judge(runner, test, &prefixes), started.elapsed());
+                finish(
+                    test,
+                    verdict::judge(runner, test, &prefixes, state_dir.as_deref()),
+                    started.elapsed(),
+                );
             }
             Work::Cases(cases) if stop().is_none() && prefixes.is_everything() => {
                 for (test, outcome, elapsed) in runner.run_cases(cases) {
