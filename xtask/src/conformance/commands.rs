@@ -50,7 +50,7 @@ impl Side<'_> {
     fn run_with(&self, call: &Call, tunables: Option<String>) -> Output {
         let mut env = vec![("LLVM_DISABLE_SYMBOLIZATION".into(), "1".into())];
         env.extend(tunables.map(|tunables| ("GLIBC_TUNABLES".into(), tunables.into())));
-        self.engine.execute(&Job {
+        let output = self.engine.execute(&Job {
             program: &(self.program)(&call.argv[0]),
             argv: &call.argv,
             env: &env,
@@ -62,7 +62,9 @@ impl Side<'_> {
             start: Start::Any,
             roots: &[],
             test: None,
-        })
+        });
+        // That says how the command was watched, and not what it did.
+        Output { may_vary: false, ..output }
     }
 }
 
