@@ -36,7 +36,7 @@ use super::survey::ToolSurvey;
 use super::tool::Tool;
 
 /// Part of every key. The number goes up when the rules or the format of an entry change.
-pub const RULES: (&str, u32) = (env!("CARGO_PKG_VERSION"), 5);
+pub const RULES: (&str, u32) = (env!("CARGO_PKG_VERSION"), 6);
 
 pub struct OutputCache {
     store: Store,

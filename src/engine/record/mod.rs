@@ -6,8 +6,8 @@
 
 mod calls;
 mod change;
-mod dates;
 pub mod filter;
+mod incidental;
 mod listener;
 mod observation;
 mod paths;

@@ -51,6 +51,8 @@ pub struct FileFacts {
     pub size: Option<u64>,
     pub content: Option<Content>,
     pub modified: Option<SystemTime>,
+    /// With its device.
+    pub inode: Option<(u64, u64)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,6 +95,7 @@ impl Observation {
         if let (Some(now), Some(then)) = (now.file_mut(), self.file()) {
             now.size = then.size.and(now.size);
             now.modified = then.modified.and(now.modified);
+            now.inode = then.inode.and(now.inode);
         }
         now == *self
     }
@@ -130,6 +133,7 @@ fn describe(
             size: counts.then_some(metadata.len()),
             content: reads.then(|| contents.of_input(path, metadata)).transpose()?,
             modified: counts.then(|| metadata.modified()).transpose()?,
+            inode: counts.then(|| (metadata.dev(), metadata.ino())),
         })
     } else if metadata.is_dir() {
         Found::Folder { mode, entries: reads.then(|| entries(path)).transpose()? }

@@ -15,7 +15,7 @@ use super::change::{Change, PathState};
 use super::listener::{CallListener, StoppedCall};
 use super::observation::{Found, Look, Observation};
 use super::paths::{PathKind, location};
-use super::{Record, dates};
+use super::{Record, incidental};
 use crate::engine::contents::Contents;
 use crate::engine::decision::{NotCached, Unrecordable};
 use crate::engine::job::Output;
@@ -330,7 +330,7 @@ impl<'a> Trace<'a> {
         if self.random_names.iter().any(shows) {
             return Err(NotCached::OutputVaries);
         }
-        dates::forget_unless_used(&mut record, output);
+        incidental::forget_unless_used(&mut record, output);
         Ok(record)
     }
 }

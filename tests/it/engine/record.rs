@@ -12,7 +12,7 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{Call, Starts, cached, engine, file_tool, stdout};
-use crate::support::{Project, wait_until};
+use crate::support::{Project, llvm_bin, wait_until};
 
 /// `first` comes before `second` on a search path.
 const PATHS: &[&str] = &["a", "b", "first", "first/h", "second", "second/h", "out"];
@@ -172,6 +172,21 @@ fn the_date_of_a_file_counts_where_it_shows() {
         };
         let hits = [1_700_000_000, 1_700_000_000, 1_700_000_001].map(run_dated);
         assert_eq!(hits, [false, true, !counts], "{command}");
+    }
+}
+
+#[test]
+fn the_inode_of_a_file_counts_where_it_shows() {
+    let project = Project::new();
+    let text = "void f(void) {\n#pragma omp target\n  ;\n}\n";
+    for (flags, counts) in [("-fopenmp -fopenmp-targets=x86_64-pc-linux-gnu", true), ("-w", false)]
+    {
+        let command = format!("clang -cc1 {flags} -emit-llvm-bc -o - a.c");
+        let call = Call::new(project.write("a.c", text), llvm_bin(), &command);
+        assert_eq!([(); 2].map(|()| cached(&project, &call).cached), [false, true]);
+        // As `git checkout` does.
+        fs::rename(project.write("new", text).path("new"), project.path("a.c")).unwrap();
+        assert_eq!(cached(&project, &call).cached, !counts, "{command}");
     }
 }
 
