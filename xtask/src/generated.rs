@@ -56,6 +56,13 @@ impl Kind {
     }
 }
 
+/// A shell command that prints what the first RUN line of the test `$0` hands to FileCheck, if that is
+/// mlir-opt's output. MLIR's script starts no tool itself.
+pub fn mlir_producer(text: &str) -> Option<String> {
+    let run_line = text.lines().find_map(|line| line.strip_prefix("// RUN: mlir-opt "))?;
+    Some(format!("mlir-opt {}", run_line.split_once("| FileCheck")?.0.replace("%s", "\"$0\"")))
+}
+
 pub fn without_next_lines(text: String) -> String {
     text.split_inclusive('\n').filter(|line| !line.contains("-NEXT:")).collect()
 }

@@ -47,6 +47,11 @@ impl Tools {
         self.llvm_src.join("llvm/test")
     }
 
+    /// `PATH`, with LLVM's tools first.
+    pub fn search_path(&self) -> String {
+        format!("{}:{}", self.llvm_bin.display(), std::env::var("PATH").unwrap_or_default())
+    }
+
     /// `atomcheck`, with the compiler set and `cache` as its cache.
     pub fn atomcheck(&self, command: &str, cache: &Path) -> Command {
         let mut atomcheck = Command::new(self.our_bin.join("atomcheck"));

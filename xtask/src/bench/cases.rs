@@ -71,6 +71,7 @@ pub fn all<'a>(tools: &'a Tools, inputs: &'a Inputs) -> Vec<Case<'a>> {
         bench.update_stale(generated::MC, 30, generated::first_instructions),
         bench.update_stale(generated::MCA, 100, generated::without_next_lines),
         bench.update_stale(generated::KNOWN_BITS, 100, generated::without_next_lines),
+        bench.update_mlir(),
     ]);
     cases.extend([bench.update(&legalizer, Cached), bench.daily_loop(&legalizer)]);
 
@@ -157,14 +158,38 @@ impl<'a> Bench<'a> {
         size: usize,
         edit: fn(String) -> String,
     ) -> Case<'a> {
-        let set = Set(kind.name, kind.tests(&self.tools.tests()).take(size).collect());
-        let ours = vec![self.atomcheck("update", &self.inputs.tests(), &set)];
-        let peer = self.side(&set.1, edit, Cache::Cached, vec![self.update_any(&set)]);
+        self.stale_case(&Set(kind.name, kind.tests(&self.tools.tests()).take(size).collect()), edit)
+    }
+
+    fn stale_case(self, set: &Set, edit: fn(String) -> String) -> Case<'a> {
+        let ours = vec![self.atomcheck("update", &self.inputs.tests(), set)];
+        let peer = self.side(&set.1, edit, Cache::Cached, vec![self.update_any(set)]);
         Case {
             name: format!("`update`, cold, {} stale {} tests", set.1.len(), set.0),
             ours: self.side(&set.1, edit, Cache::Cold, ours),
             peer: Some(("update_any", peer)),
         }
+    }
+
+    /// `update_any` does not know MLIR's script, which reads the tool's output from a pipe.
+    fn update_mlir(self) -> Case<'a> {
+        let script = self.tools.llvm_src.join(generated::MLIR.script);
+        let mut peer = Command::new("sh");
+        peer.current_dir(self.inputs.tests()).env("PATH", self.tools.search_path());
+        let in_parallel = format!("xargs -0 -n3 -P{} sh -c", self.tools.jobs);
+        peer.args(["-c", &format!("printf '%s\\0' \"$@\" | {in_parallel}; true"), "sh"]);
+        let mut set = Set(generated::MLIR.name, Vec::new());
+        for test in generated::MLIR.tests(&self.tools.tests()) {
+            let text = self.inputs.read(&test).unwrap_or_default();
+            if let Some(producer) = generated::mlir_producer(&text) {
+                peer.arg(format!("{producer} | python3 \"$1\" -i --source \"$0\""));
+                peer.args([&test, &script]);
+                set.1.push(test);
+            }
+        }
+        let edit = generated::without_every_second_check;
+        let peer = self.side(&set.1, edit, Cache::Cached, vec![peer]);
+        Case { peer: Some(("its script", peer)), ..self.stale_case(&set, edit) }
     }
 
     fn daily_loop(self, set: &Set) -> Case<'a> {

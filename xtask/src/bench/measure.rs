@@ -39,7 +39,7 @@ impl Case<'_> {
         }
         let (mut ours, mut peers) = (Vec::new(), Vec::new());
         let started = Instant::now();
-        while ours.len() < repeats.max(1) || started.elapsed() < Duration::from_secs(1) {
+        while ours.len() < repeats.max(1) || started.elapsed() < Duration::from_secs(3) {
             ours.push(self.ours.run()?);
             peers.extend(self.peer.as_mut().map(|(_, side)| side.run()).transpose()?);
         }

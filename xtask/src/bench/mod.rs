@@ -18,8 +18,8 @@ pub struct Args {
     /// Only the rows whose name contains one of these
     filters: Vec<String>,
 
-    /// How often each side runs, at least. Short commands run for a second.
-    #[arg(long, default_value_t = 3)]
+    /// How often each side runs, at least. A row is repeated until it has taken three seconds.
+    #[arg(long, default_value_t = 1)]
     repeats: usize,
 
     /// A bin folder like --llvm-bin, whose llc is linked statically, as LLVM's default build has it

@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let scratch = tempfile::tempdir()?;
     let (cache, report) = (scratch.path().join("cache"), scratch.path().join("report.json"));
-    println!("| Run | Time | CPU | Speed-up in CPU | Peak memory | Started | Unaffected |");
+    println!("| Run | Time | CPU | Speed-up | Peak memory | Started | Unaffected |");
     println!("|---|--:|--:|--:|--:|--:|--:|");
     let lit = cost_of(&mut tools.lit(&tools.tests(), &selection))?;
     println!(
@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<()> {
         println!(
             "| {} | {seconds:.1} s | {cpu_seconds:.1} s | {:.1}x | {peak_mib} MiB | {} | {} |",
             bin.display(),
-            lit.cpu_seconds / cpu_seconds,
+            lit.seconds / seconds,
             commands["started"],
             commands["unaffected"],
         );

@@ -14,7 +14,7 @@ use crate::tools::{self, Tools};
 const TEMPORARY: &str = "/%t";
 
 /// An llc or opt that opens a RUN line.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Call {
     pub argv: Vec<OsString>,
     stdin: Option<PathBuf>,

@@ -14,6 +14,8 @@ use super::Row;
 use super::commands::{Call, Side, shuffled_calls};
 use crate::tools::Tools;
 
+const TRIES_FOR_AN_OPTION: usize = 30;
+
 #[derive(PartialEq)]
 enum Comparison {
     Refused,
@@ -57,16 +59,13 @@ pub fn rows(tools: &Tools, sample: usize) -> Result<Vec<Row>> {
     {
         untried.retain(|option| !has_option(call, option));
     }
-    while !untried.is_empty()
-        && let Some(call) =
-            distinct.find(|call| untried.iter().any(|option| has_option(call, option)))
-    {
-        let comparison = compare(&call);
-        if comparison == Comparison::Same {
-            untried.retain(|option| !has_option(&call, option));
-        }
-        if comparison != Comparison::Refused {
-            calls.push(call);
+    let rest = Vec::from_iter(distinct);
+    for option in untried.clone() {
+        let candidates = rest.iter().filter(|call| has_option(call, &option));
+        let mut results = candidates.take(TRIES_FOR_AN_OPTION).map(|call| (call, compare(call)));
+        if let Some((call, comparison)) = results.find(|(_, it)| *it != Comparison::Refused) {
+            untried.retain(|other| comparison != Comparison::Same || *other != option);
+            calls.push(call.clone());
             comparisons.push(comparison);
         }
     }

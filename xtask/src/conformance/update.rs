@@ -196,13 +196,11 @@ fn mlir_link(tools: &Tools, sample: usize) -> Result<Option<Row>> {
 
 /// A file with what the first RUN line of `test` hands to FileCheck, if that is mlir-opt's output.
 fn mlir_output(tools: &Tools, test: &Path) -> Option<PathBuf> {
-    let text = fs::read_to_string(test).ok()?;
-    let run_line = text.lines().find_map(|line| line.strip_prefix("// RUN: mlir-opt "))?;
-    let arguments = run_line.split_once("| FileCheck")?.0.replace("%s", "\"$0\"");
+    let producer = generated::mlir_producer(&fs::read_to_string(test).ok()?)?;
     let output = test.with_extension("out");
     let mut shell = Command::new("sh");
-    shell.arg("-c").arg(format!("mlir-opt {arguments} > \"$1\"")).args([test, &output]);
-    succeeds(shell.env("PATH", search_path(tools))).then_some(output)
+    shell.arg("-c").arg(format!("{producer} > \"$1\"")).args([test, &output]);
+    succeeds(shell.env("PATH", tools.search_path())).then_some(output)
 }
 
 /// Updates a stale copy of `tests`, and holds each against its namesake under `expected`.
@@ -263,14 +261,10 @@ fn script_of(test: &Path) -> Option<&'static str> {
     IR_SCRIPTS.into_iter().find(|script| header.contains_str(format!("{script}.py")))
 }
 
-fn search_path(tools: &Tools) -> String {
-    format!("{}:{}", tools.llvm_bin.display(), std::env::var("PATH").unwrap_or_default())
-}
-
 /// One of the checkout's scripts.
 fn python(tools: &Tools, script: &str) -> Command {
     let mut command = Command::new("python3");
-    command.arg("-B").arg(tools.llvm_src.join(script)).env("PATH", search_path(tools));
+    command.arg("-B").arg(tools.llvm_src.join(script)).env("PATH", tools.search_path());
     command
 }
 
