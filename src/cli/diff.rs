@@ -202,7 +202,7 @@ fn pending(args: &Args, skipped: &mut Skipped) -> anyhow::Result<(Vec<Versions<T
     let runner = args.compiler.runner(&engine)?;
     let options = update::Options { prefixes: args.selection.prefixes(), ..Default::default() };
 
-    let progress = Progress::new(tests.len(), true);
+    let progress = Progress::new(tests.len());
     let drafts = runner::map_tests(&tests, |test| {
         let draft = draft(&runner, test, &options);
         progress.advance(draft.is_err());

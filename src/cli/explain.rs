@@ -173,7 +173,6 @@ fn unrecordable(what: &Unrecordable) -> String {
 fn not_cached(why: &NotCached) -> String {
     match why {
         NotCached::TurnedOff => "the cache is off".into(),
-        NotCached::Repeated => "its test repeats it".into(),
         NotCached::NoRecorder(why) => no_recorder(why),
         NotCached::NotRecorded(error) => format!("it could not be recorded: {error}"),
         NotCached::Unrecordable(what) => format!("it {}", unrecordable(what)),

@@ -35,9 +35,8 @@ pub fn main(argv: impl IntoIterator<Item = impl AsRef<OsStr>>) -> u8 {
 /// That of the checkout that holds the checks, or else of the llc beside us, or of the one on `PATH`.
 fn release_for(check_file: &Path) -> Option<Release> {
     let ask = |llc: PathBuf| {
-        let said =
-            String::from_utf8(Command::new(llc).arg("--version").output().ok()?.stdout).ok()?;
-        said.split_once("LLVM version ")?.1.split('.').next()?.parse().ok()
+        let said = Command::new(llc).arg("--version").output().ok()?.stdout;
+        testfile::LlvmVersion::parse(&String::from_utf8_lossy(&said)).major()
     };
     let major = testfile::checkout::major_version(&std::path::absolute(check_file).ok()?)
         .or_else(|| ask(env::current_exe().ok()?.with_file_name("llc")))

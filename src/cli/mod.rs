@@ -8,6 +8,7 @@ mod diff;
 mod embedded;
 mod explain;
 mod filecheck;
+mod heap;
 mod init;
 mod lint;
 mod manual;
@@ -118,6 +119,7 @@ pub fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|command| command == "filecheck") {
         return filecheck::main(std::env::args_os().skip(1)).into();
     }
+    heap::keep_freed_memory();
     let outcome = match stand_in::script() {
         Some(script) => stand_in::main(script),
         None if run::lit::is_called_as_lit() => run::lit::main(),

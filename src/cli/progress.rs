@@ -19,6 +19,7 @@ pub struct Progress {
     tally: Mutex<Tally>,
 }
 
+#[derive(Default)]
 struct Tally {
     done: usize,
     failed: usize,
@@ -27,8 +28,8 @@ struct Tally {
 }
 
 impl Progress {
-    pub fn new(total: usize, is_shown: bool) -> Self {
-        let bar = (is_shown && std::io::stderr().is_terminal()).then(|| {
+    pub fn new(total: usize) -> Self {
+        let bar = std::io::stderr().is_terminal().then(|| {
             let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {elapsed} {msg:.red}")
                 .expect("valid");
             let bar = ProgressBar::new(total as u64)
@@ -37,15 +38,13 @@ impl Progress {
             bar.enable_steady_tick(Duration::from_millis(250));
             bar
         });
-        Self {
-            total,
-            bar,
-            tally: Mutex::new(Tally {
-                done: 0,
-                failed: 0,
-                last_shown: is_shown.then(Instant::now),
-            }),
-        }
+        let tally = Tally { last_shown: Some(Instant::now()), ..Tally::default() };
+        Self { total, bar, tally: Mutex::new(tally) }
+    }
+
+    /// It only counts.
+    pub fn hidden() -> Self {
+        Self { total: 0, bar: None, tally: Mutex::default() }
     }
 
     /// Takes the bar away while `print` writes.

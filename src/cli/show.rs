@@ -149,28 +149,10 @@ fn intercept(runner: &Runner, test: &Test, args: &Args) -> anyhow::Result<Interc
 /// The position of the command that the line is about, with a rank: 0 for a known compiler, and 1
 /// for any other program that does more than move text about.
 fn compiler_in(run_line: &RunLine) -> Option<(u8, usize)> {
-    const HELPERS: [&str; 12] = [
-        ":",
-        "FileCheck",
-        "cd",
-        "cp",
-        "export",
-        "ln",
-        "mv",
-        "popd",
-        "pushd",
-        "rm",
-        "split-file",
-        "touch",
-    ];
-    let rank = |command: &crate::shell::Command| {
-        let invocation = Invocation::of(command);
-        let name = invocation.name();
-        match Tool::named(name) {
-            Some(tool) if tool.is_compiler() => Some((0, command.position)),
-            Some(tool) if tool.is_system_tool() => None,
-            _ => (!HELPERS.contains(&name)).then_some((1, command.position)),
-        }
+    let rank = |command: &crate::shell::Command| match Tool::named(Invocation::of(command).name()) {
+        Some(tool) if tool.is_compiler() => Some((0, command.position)),
+        Some(tool) if tool.is_system_tool() || tool.output == testfile::Output::Status => None,
+        _ => Some((1, command.position)),
     };
     run_line.commands.commands().filter_map(rank).min()
 }

@@ -54,7 +54,7 @@ pub fn main(script: Script) -> anyhow::Result<Exit> {
 
     let request = Request { mode: Mode::StandIn(script), flags: line.flags, ..Request::default() };
     let options = Options { request, ..Options::default() };
-    let progress = Progress::new(tests.len(), false);
+    let progress = Progress::hidden();
     let outcomes =
         super::update::update_all(&compiler.runner(&engine)?, &tests, &options, progress);
     outcomes.iter().for_each(|(test, outcome)| report(test, outcome));

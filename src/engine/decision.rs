@@ -33,11 +33,7 @@ impl Decision {
             Self::Cached
                 | Self::Unaffected
                 | Self::Verified(Reuse::Right)
-                | Self::Ran(
-                    _,
-                    Caching::Stored(_)
-                        | Caching::NotStored(NotCached::TurnedOff | NotCached::Repeated)
-                )
+                | Self::Ran(_, Caching::Stored(_) | Caching::NotStored(NotCached::TurnedOff))
         )
     }
 
@@ -134,9 +130,8 @@ pub struct Cause {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NotCached {
-    /// As with `Repeated`, nothing else kept it out of the cache.
+    /// Nothing else kept it out of the cache.
     TurnedOff,
-    Repeated,
     /// The system's message.
     NoRecorder(String),
     /// The recorder failed for this one job, with this message.

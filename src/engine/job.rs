@@ -40,10 +40,9 @@ pub enum Stdin<'a> {
 pub enum Start {
     /// The cache or a warm start, where they apply.
     Any,
-    /// It really runs, but may start warm.
-    Uncached,
-    /// No warm start, whose jobs share their addresses. The cache may give what a new process did for a
-    /// job with the same number, so jobs with different numbers never share a result.
+    /// The same, but jobs with different numbers never share a result.
+    Separate(u64),
+    /// As `Separate`, and no warm start, whose jobs share their addresses.
     NewProcess(u64),
     /// None: a new process, with an address space of its own. Only so can two runs of one command
     /// show that its output varies.

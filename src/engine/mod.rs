@@ -147,10 +147,8 @@ impl Engine {
     fn serve(&self, job: &Job<'_>) -> (Output, Decision) {
         let served = match job.start {
             // A survey starts no compiler, and notes that the job has no record.
-            Start::Plain | Start::Uncached if self.is_survey => {
-                self.shortcuts.serve(&Job { start: Start::Plain, ..*job })
-            }
-            Start::Any | Start::Uncached | Start::NewProcess(_) => self.shortcuts.serve(job),
+            Start::Plain if self.is_survey => self.shortcuts.serve(job),
+            Start::Any | Start::Separate(_) | Start::NewProcess(_) => self.shortcuts.serve(job),
             Start::Plain => Err(Ineligible::PlainStartAsked),
         };
         let (output, decision) = served

@@ -78,7 +78,6 @@ impl Shortcuts {
         let run =
             |probed: Option<&Build>| Attempt { shortcuts: self, library, job, tool, probed }.run();
         Ok(match &self.cache {
-            Some(_) if job.start == Start::Uncached => run(None).without_cache(NotCached::Repeated),
             Some(cache) => cache.answer(job, tool, &self.contents, run),
             None => run(None).without_cache(NotCached::TurnedOff),
         })

@@ -166,17 +166,15 @@ pub fn is_plain(RunLine { text, commands, .. }: &RunLine) -> bool {
 }
 
 /// Rewrites each `%{readfile:PATH}` for bash. A missing file fails the line.
-fn insert_files(mut commands: &str) -> String {
-    let (mut text, mut guards) = (String::new(), String::new());
-    while let Some((before, opened)) = commands.split_once("%{readfile:")
-        && let Some((path, after)) = opened.split_once('}')
-    {
-        let path = quote(verbatim::restore(path));
-        text += &format!("{before}$(cat {path})");
+fn insert_files(commands: &str) -> String {
+    let (mut text, mut guards, mut rest) = (String::new(), String::new(), commands.as_bytes());
+    while let Some([before, path, after]) = crate::shell::split_at_readfile(rest) {
+        let path = quote(verbatim::restore(&path.to_str_lossy()));
+        text += &format!("{}$(cat {path})", before.as_bstr());
         guards += &format!(" && test -e {path}");
-        commands = after;
+        rest = after;
     }
-    text + commands + &guards
+    format!("{text}{}{guards}", rest.as_bstr())
 }
 
 #[cfg(test)]

@@ -8,14 +8,11 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use testfile::{Output, Tool};
 
 use crate::engine::Start;
 use crate::shell::{Command, Effects, Invocation};
 use crate::suite::RunLine;
-
-/// A test that calls one of these may compare the outputs of commands that are spelt differently.
-const COMPARING_TOOLS: [&str; 7] =
-    ["cksum", "cmp", "diff", "llvm-diff", "md5sum", "sha1sum", "sha256sum"];
 
 /// A command's place: the index of its RUN line, and its position in that.
 type Place = (usize, usize);
@@ -53,7 +50,9 @@ impl Starts {
                     if invocation.name() == "touch" && sets_date(&invocation) {
                         return Self::AllPlain;
                     }
-                    compares |= COMPARING_TOOLS.contains(&invocation.name());
+                    // Then the commands whose outputs are compared may be spelt differently.
+                    compares |= Tool::named(invocation.name())
+                        .is_some_and(|tool| tool.output == Output::Comparison);
                     let work = work(command, &invocation).into_iter();
                     let mut work = Vec::from_iter(work.map(|it| (it, writers.get(it))));
                     work.sort_by_key(|(word, _)| word.starts_with(b"-"));
@@ -81,10 +80,11 @@ impl Starts {
                 starts.extend(places.filter(|it| compares || alike.contains(it)).map(new_process));
             }
         }
-        // A command that only feeds two different pipelines is repeated for want of a file.
+        // A command that only feeds two different pipelines is repeated for want of a file, and
+        // nothing can compare its outputs.
         for place in repeated(&signatures, |it| it.exact) {
-            let start = if starts.contains_key(&place) { Start::Plain } else { Start::Uncached };
-            starts.insert(place, start);
+            let separate = Start::Separate(FxBuildHasher.hash_one(place));
+            starts.entry(place).and_modify(|start| *start = Start::Plain).or_insert(separate);
         }
         starts.extend(repeated(&signatures, |it| it.whole).map(|place| (place, Start::Plain)));
         Self::Restricted(starts)

@@ -26,5 +26,5 @@ pub use input::{Input, descriptor};
 pub use invocation::Invocation;
 pub use parse::{SyntaxError, parse};
 pub use state::{Environment, State};
-pub use syntax::{Command, List, quote};
+pub use syntax::{Command, List, quote, split_at_readfile};
 pub use tools::{Tools, Utility};

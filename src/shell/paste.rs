@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::effects::Effects;
 use super::execute::Shell;
 use super::invocation::Invocation;
-use super::syntax::{Command, List, Word, quote};
+use super::syntax::{Command, List, Word, quote, split_at_readfile};
 use crate::engine::{self, Program};
 
 /// Variables of ours that a command does as well without.
@@ -106,13 +106,11 @@ fn assignment((name, value): &(OsString, OsString), effects: Effects) -> Option<
 
 /// The word, with a command substitution for each `%{readfile:PATH}`.
 fn with_file_contents(word: &Word) -> String {
-    let text = word.text.to_string_lossy();
-    let (mut spelt, mut rest) = (String::new(), &*text);
-    let piece = |text: &str| if text.is_empty() { String::new() } else { quote(text) };
-    while let Some((before, opened)) = rest.split_once("%{readfile:")
-        && let Some((path, after)) = opened.split_once('}')
-    {
-        spelt += &format!("{}\"$(cat {})\"", piece(before), quote(path));
+    let (mut spelt, mut rest) = (String::new(), word.text.as_encoded_bytes());
+    let piece =
+        |text: &[u8]| if text.is_empty() { String::new() } else { quote(text.to_os_str_lossy()) };
+    while let Some([before, path, after]) = split_at_readfile(rest) {
+        spelt += &format!("{}\"$(cat {})\"", piece(before), quote(path.to_os_str_lossy()));
         rest = after;
     }
     if spelt.is_empty() { word.to_string() } else { spelt + &piece(rest) }

@@ -13,7 +13,7 @@ use super::input::{Input, with_unix_line_ends};
 use super::invocation::Invocation;
 use super::redirect::Streams;
 use super::state::Environment;
-use super::syntax::{Command, Redirect, Word};
+use super::syntax::{Command, Redirect, Word, split_at_readfile};
 use super::tools::Utility;
 use crate::engine::Stdin;
 
@@ -146,8 +146,7 @@ fn insert_files(word: &Word, cwd: &Path) -> Result<OsString, Cause> {
     let mut expanded = Vec::new();
     let mut rest = word.text.as_encoded_bytes();
     while word.glob.is_none()
-        && let Some((before, opened)) = rest.split_once_str("%{readfile:")
-        && let Some((path, after)) = opened.split_once_str("}")
+        && let Some([before, path, after]) = split_at_readfile(rest)
     {
         let path = cwd.join(path.to_os_str_lossy());
         if !path.exists() {

@@ -5,6 +5,8 @@ use std::fmt::{self, Display};
 use std::ops::Range;
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 /// Pipelines joined by `&&`, `||` and `;`. All three bind equally, from the left.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct List {
@@ -47,6 +49,13 @@ pub struct Redirect {
     /// The operator with its descriptor, such as `<` or `2>&`.
     pub operator: String,
     pub target: Word,
+}
+
+/// Splits `text` at its first `%{readfile:PATH}`, into what is before, the path, and what is after.
+pub fn split_at_readfile(text: &[u8]) -> Option<[&[u8]; 3]> {
+    let (before, opened) = text.split_once_str("%{readfile:")?;
+    let (path, after) = opened.split_once_str("}")?;
+    Some([before, path, after])
 }
 
 impl List {

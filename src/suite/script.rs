@@ -55,9 +55,9 @@ impl<'a> Directives<'a> {
 
     pub fn conditions(&self) -> Result<Conditions, ScriptError> {
         let features = &self.test.folder.features;
-        let missing = self.items(Keyword::Requires, features, false)?;
+        let missing = self.deciding(Keyword::Requires, features)?;
         let overrides = self.test.overrides;
-        let mut excluding = self.items(Keyword::Unsupported, features, true)?;
+        let mut excluding = self.deciding(Keyword::Unsupported, features)?;
         excluding.retain(|_| overrides.is_unsupported != Some(false));
         let unsupported = if !missing.is_empty() {
             Some(format!("it requires {}", missing.join(", ")))
@@ -73,7 +73,7 @@ impl<'a> Directives<'a> {
             let number = directive.text.trim().parse().ok().filter(|_| retries.is_none());
             retries = Some(number.ok_or(ScriptProblem::BadRetries.at(directive.line))?);
         }
-        let expects_failure = !self.items(Keyword::ExpectFailure, features, true)?.is_empty();
+        let expects_failure = !self.deciding(Keyword::ExpectFailure, features)?.is_empty();
         Ok(Conditions {
             unsupported,
             lacks_only_assertions: missing == ["asserts"]
@@ -147,13 +147,10 @@ impl<'a> Directives<'a> {
         self.directives.iter().filter(move |directive| directive.keyword == keyword)
     }
 
-    /// The comma-separated conditions under `keyword` that have the value `wanted`.
-    fn items(
-        &self,
-        keyword: Keyword,
-        features: &Features,
-        wanted: bool,
-    ) -> Result<Vec<&str>, ScriptError> {
+    /// The comma-separated conditions that take effect: the false ones under `REQUIRES:`, and the
+    /// true ones under another keyword.
+    fn deciding(&self, keyword: Keyword, features: &Features) -> Result<Vec<&str>, ScriptError> {
+        let wanted = keyword != Keyword::Requires;
         let mut items = Vec::new();
         for directive in self.all(keyword) {
             for item in directive.text.split(',').map(str::trim).filter(|item| !item.is_empty()) {

@@ -54,7 +54,10 @@ impl Feed {
     pub fn printer(&self) -> Option<&Command> {
         let compiler = self.compiler()?;
         let mut later = self.producers.iter().rev().take_while(|it| !std::ptr::eq(*it, compiler));
-        let hides_it = |it: &Command| it.is_negated || it.output() == Some(Output::Other);
+        let hides_it = |it: &Command| {
+            it.is_negated
+                || matches!(it.output(), Some(Output::Comparison | Output::Status | Output::Other))
+        };
         (!compiler.is_negated && !later.any(hides_it)).then_some(compiler)
     }
 }

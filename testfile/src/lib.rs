@@ -12,6 +12,7 @@ pub mod scan;
 mod source;
 mod target;
 mod tool;
+mod version;
 
 pub use command::{Command, split_option};
 pub use definition::{Definition, Language};
@@ -20,3 +21,4 @@ pub use label::Label;
 pub use source::{BYTE_ORDER_MARK, FOOTER_NOTE, HEADER_NOTE, Line, Source};
 pub use target::Target;
 pub use tool::{Files, Output, Tool};
+pub use version::LlvmVersion;

@@ -11,6 +11,10 @@ pub enum Output {
     Unchanged,
     /// Its input, edited as text.
     Edited,
+    /// Whether two files differ, or a checksum by which to tell.
+    Comparison,
+    /// Nothing but a status: it checks its input, or arranges files or the shell's state.
+    Status,
     /// Something else, such as a disassembly.
     Other,
 }
@@ -46,10 +50,11 @@ const fn row(name: &'static str, output: Output, files: Files) -> Tool {
 const LLVM_TOOLS: &[Tool] = &[
     Tool { comment: Some(";"), ..row("llc", Output::MachineCode, Files::BesideInput) },
     Tool { comment: Some(";"), ..row("opt", Output::Ir, Files::Operands) },
-    row("FileCheck", Output::Other, Files::Operands),
+    row("FileCheck", Output::Status, Files::Operands),
     Tool { comment: Some("//"), ..row("clang", Output::Other, Files::BesideInput) },
     row("llvm-as", Output::Unchanged, Files::BesideInput),
     row("llvm-cxxfilt", Output::Edited, Files::Unknown),
+    row("llvm-diff", Output::Comparison, Files::Unknown),
     row("llvm-dis", Output::Unchanged, Files::BesideInput),
     row("llvm-dwarfdump", Output::Other, Files::Operands),
     row("llvm-link", Output::Other, Files::Operands),
@@ -61,24 +66,40 @@ const LLVM_TOOLS: &[Tool] = &[
     row("llvm-readobj", Output::Other, Files::Operands),
     Tool { comment: Some("//"), ..row("mlir-opt", Output::Other, Files::Operands) },
     row("obj2yaml", Output::Other, Files::Operands),
+    row("split-file", Output::Status, Files::Unknown),
     row("yaml2obj", Output::Other, Files::Operands),
     row("llvm", Output::Other, Files::Unknown),
     row("spirv", Output::Other, Files::Unknown),
 ];
 
 const SYSTEM_TOOLS: &[Tool] = &[
+    row(":", Output::Status, Files::Unknown),
     row("awk", Output::Edited, Files::Unknown),
     row("cat", Output::Unchanged, Files::Operands),
-    row("count", Output::Other, Files::LaterOperands),
-    row("diff", Output::Other, Files::Operands),
+    row("cd", Output::Status, Files::Unknown),
+    row("cksum", Output::Comparison, Files::Unknown),
+    row("cmp", Output::Comparison, Files::Unknown),
+    row("count", Output::Status, Files::LaterOperands),
+    row("cp", Output::Status, Files::Unknown),
+    row("diff", Output::Comparison, Files::Operands),
     row("echo", Output::Other, Files::LaterOperands),
+    row("export", Output::Status, Files::Unknown),
     row("grep", Output::Edited, Files::LaterOperands),
     row("head", Output::Edited, Files::LaterOperands),
-    row("mkdir", Output::Other, Files::WritesOperands),
+    row("ln", Output::Status, Files::Unknown),
+    row("md5sum", Output::Comparison, Files::Unknown),
+    row("mkdir", Output::Status, Files::WritesOperands),
+    row("mv", Output::Status, Files::Unknown),
+    row("popd", Output::Status, Files::Unknown),
+    row("pushd", Output::Status, Files::Unknown),
+    row("rm", Output::Status, Files::Unknown),
     row("sed", Output::Edited, Files::LaterOperands),
+    row("sha1sum", Output::Comparison, Files::Unknown),
+    row("sha256sum", Output::Comparison, Files::Unknown),
     row("sort", Output::Edited, Files::Operands),
     row("tail", Output::Edited, Files::LaterOperands),
     row("tee", Output::Unchanged, Files::Unknown),
+    row("touch", Output::Status, Files::Unknown),
     row("tr", Output::Edited, Files::Unknown),
     row("uniq", Output::Edited, Files::Operands),
 ];

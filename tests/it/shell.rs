@@ -22,12 +22,13 @@ fn a_repeated_command_starts_plainly_each_time() {
 }
 
 #[test]
-fn a_command_that_feeds_two_different_stages_runs_twice_and_may_start_warm() {
+fn a_command_that_feeds_different_stages_runs_once_for_each_and_may_start_warm() {
     let project = Project::new();
     let lines = ["a", "b", "c"].map(|word| format!("; RUN: llc < %s | grep -v {word}\n"));
-    project.write("a.ll", lines.concat() + FUNCTION).atomcheck("run a.ll").exits(0);
-    let again = project.atomcheck("run -j1 --explain a.ll").exits(0);
-    again.says("3 not cached (its test repeats it)").says("2 started warm");
+    let first =
+        project.write("a.ll", lines.concat() + FUNCTION).atomcheck("run -j1 --explain a.ll");
+    first.exits(0).says(" 0 cached").says("2 started warm");
+    project.atomcheck("run a.ll").exits(0).says("0 commands started");
 }
 
 #[test]

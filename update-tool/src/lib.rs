@@ -7,11 +7,12 @@ mod read;
 mod remarks;
 mod write;
 
+pub use filecheck::Release;
 pub use generate::Generated;
 pub use generate::extra::{Ended, ExtraCommand, ExtraOutput, InputError, Printed};
 pub use generators::mlir::filter::mlir_checks;
 pub use plan::Plan;
-pub use plan::request::{Mode, PlanError, Release, Request};
+pub use plan::request::{Mode, PlanError, Request};
 pub use plan::script::Script;
 pub use plan::words::{Feed, OwnedPlan, generate, plan};
 pub use read::flags::{CommandLine, Flag, FlagError, Takes, generation_flags, usage};

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use crate::output::Output;
 use crate::regex::Case;
 
-/// Whose FileCheck to follow. The later one accepts two things that the earlier rejects: a list
-/// after `--check-prefix`, and back-references to more than nine groups.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The release of LLVM to follow. The later FileCheck accepts two things that the earlier rejects: a
+/// list after `--check-prefix`, and back-references to more than nine groups.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Release {
     /// LLVM 22 and earlier.
     #[default]

@@ -152,7 +152,10 @@ impl Output {
 
     pub fn progress(&self, total: usize) -> Progress {
         let is_wanted = self.format().is_some() || self.lit.succinct || self.lit.progress_bar;
-        Progress::new(total, is_wanted && !self.quiet && !self.lit.no_progress_bar)
+        match is_wanted && !self.quiet && !self.lit.no_progress_bar {
+            true => Progress::new(total),
+            false => Progress::hidden(),
+        }
     }
 
     pub fn remark(&self, remark: impl Display) {

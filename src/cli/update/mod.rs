@@ -91,7 +91,7 @@ pub fn main(args: Args) -> anyhow::Result<Exit> {
     let orphans = golden::orphans(&tests, &args.selection.paths)?;
     tests.retain(|test| failures.as_ref().is_none_or(|failures| failures.contains(test)));
 
-    let progress = Progress::new(tests.len(), !args.quiet);
+    let progress = if args.quiet { Progress::hidden() } else { Progress::new(tests.len()) };
     let outcomes = update_all(&args.compiler.runner(&engine)?, &tests, &options, progress);
     let is_selected = |(_, outcome): &(_, TestUpdate)| outcome.skip != Some(Skip::NotSelected);
     if !outcomes.is_empty() && !outcomes.iter().any(is_selected) && !interrupt::requested() {
@@ -152,7 +152,7 @@ impl Args {
 pub(super) fn mend(tests: &[Test], compiler: &Compiler, engine: &Engine) -> anyhow::Result<String> {
     let started = Instant::now();
     let options = Options { action: Action::Mend, ..Options::default() };
-    let outcomes = update_all(&compiler.runner(engine)?, tests, &options, Progress::new(0, false));
+    let outcomes = update_all(&compiler.runner(engine)?, tests, &options, Progress::hidden());
     let mut skipped = Skipped::default();
     tally_skips(&outcomes, &mut skipped);
     let updates = Updates {

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::Entry;
 use super::roots::{Mention, Roots, splice};
 use crate::engine::contents::AST_SIGNATURE;
-use crate::engine::job::{Job, Stdin};
+use crate::engine::job::{Job, Start, Stdin};
 use crate::engine::record::{Found, PathState};
 use crate::files;
 
@@ -42,6 +42,10 @@ pub fn relocate(entry: &mut Entry, now: &Roots, job: &Job<'_>) -> Option<()> {
         || job.argv.iter().skip(1).any(|argument| {
             now.mentions(argument.as_bytes()).any(|mention| moved.roots.contains(&mention.root))
         });
+    // Its test compares outputs, and a hash of a path would differ from that in a new one.
+    if is_told_of_move && matches!(job.start, Start::NewProcess(_)) {
+        return None;
+    }
     let written = record.changes.iter_mut().filter_map(|change| match &mut change.state {
         PathState::File { bytes, .. } => Some(bytes),
         _ => None,

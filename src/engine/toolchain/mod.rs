@@ -4,15 +4,15 @@
 //! that cannot be honoured is an error and never a fallback.
 
 mod location;
-mod version;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use testfile::LlvmVersion;
+
 use self::location::Location;
 pub use self::location::which;
-use self::version::LlvmVersion;
 use super::Engine;
 use super::job::{Program, Status};
 

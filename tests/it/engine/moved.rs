@@ -49,6 +49,16 @@ fn a_path_that_is_part_of_the_data_is_not_rewritten() {
 }
 
 #[test]
+fn outputs_that_a_test_compares_come_from_one_folder() {
+    let project = copied(
+        "; RUN: llc -mtriple=x86_64 -filetype=null %s > %t.1\n\
+         ; RUN: llc -mtriple=i686 -filetype=null %s > %t.2\n\
+         ; RUN: diff %t.1 %t.2\n",
+    );
+    run_in(&project, "another").exits(0).says("2 cache miss (its result depends on a folder");
+}
+
+#[test]
 fn an_input_that_spells_out_the_old_folder_still_leads_there() {
     let project = copied("; RUN: %S/Inputs/bin/tool include %S/Inputs/path | grep old\n");
     project.write("one/one/Inputs/data", "new");

@@ -13,11 +13,11 @@ pub(crate) mod value_tracking;
 use rustc_hash::FxHashSet;
 use testfile::{Feed, Line, Source};
 
+use crate::Release;
 use crate::generate::by_function;
 use crate::generate::extra::ExtraOutput;
 use crate::generate::repairs::Repairs;
 use crate::plan::Plan;
-use crate::plan::request::Release;
 use crate::plan::script::Script;
 use crate::plan::selection::Part;
 use crate::read::flags::Flags;

@@ -1,5 +1,7 @@
 //! What the user asks for, and why a test may not be regenerated for it.
 
+use filecheck::Release;
+
 use crate::plan::script::Script;
 use crate::read::flags::FlagError;
 use crate::remarks::{Cause, Objection, RemovedLine};
@@ -31,25 +33,11 @@ impl Mode {
     }
 }
 
-/// The release of LLVM whose scripts are followed where they write different bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Release {
-    #[default]
-    Llvm22,
-    Llvm23,
-}
-
-impl Release {
-    /// The nearest to LLVM's `major` version.
-    pub fn of(major: u32) -> Self {
-        if major < 23 { Self::Llvm22 } else { Self::Llvm23 }
-    }
-}
-
 /// What the user asks for.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub mode: Mode,
+    /// Whose scripts are followed where they write different bytes.
     pub release: Release,
     /// Flags of the scripts. Those in a test's header come after them, and so prevail.
     pub flags: Vec<String>,

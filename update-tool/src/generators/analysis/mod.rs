@@ -4,10 +4,10 @@ use bstr::ByteSlice;
 use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Release;
 use crate::generate::by_function::{Block, Function, FunctionGenerator, Merge};
 use crate::generators::ir::{Attributes, checked_part, differ_only_in_comments, scrub};
 use crate::generators::{Context, Run};
-use crate::plan::request::Release;
 use crate::write::writer::{Tag, Writer, escape, push_as_regex};
 use testfile::scan;
 

@@ -9,9 +9,9 @@ use testfile::{Line, scan};
 
 use super::batch::Pipeline;
 use super::diagnostic;
+use crate::Release;
 use crate::generators::asm::Numbers;
 use crate::generators::{Context, Summary};
-use crate::plan::request::Release;
 use crate::remarks::{Checked, Conflict, Objection, Remarks};
 use crate::write::writer::{Tag, Writer, escape};
 

@@ -5,9 +5,9 @@ mod registers;
 use bstr::ByteSlice;
 use memchr::memmem;
 
+use crate::Release;
 use crate::generate::by_function::{Block, Function, FunctionGenerator, Merge, Turn};
 use crate::generators::{Context, Run};
-use crate::plan::request::Release;
 use crate::plan::script::Script;
 use crate::read::flags::Filters;
 use crate::read::layout::Nesting;

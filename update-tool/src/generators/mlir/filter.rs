@@ -5,8 +5,8 @@ use testfile::HEADER_NOTE;
 
 use super::segments::{Segment, segments};
 use super::{ADVICE, is_delimiter};
+use crate::Release;
 use crate::generate::extra::InputError;
-use crate::plan::request::Release;
 use crate::plan::script::Script;
 use crate::read::flags::{CommandLine, Flags};
 

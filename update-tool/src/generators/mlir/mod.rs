@@ -13,8 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use testfile::{Line, Source, ir, scan};
 
 use self::segments::{Segment, segments};
+use crate::Release;
 use crate::generators::{Context, Fate, Generator, Summary};
-use crate::plan::request::Release;
 use crate::read::authorship::{has_blanks, is_plain};
 use crate::read::flags::Flags;
 use crate::remarks::{Checked, Conflict, Objection, Remarks};

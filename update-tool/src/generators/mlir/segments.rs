@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use testfile::{ir, scan};
 
 use super::names::{Attributes, Naming, Values};
-use crate::plan::request::Release;
+use crate::Release;
 use crate::read::flags::Flags;
 
 const LABEL: &str = "-LABEL: ";

@@ -11,7 +11,7 @@ pub struct LlvmVersion {
 }
 
 impl LlvmVersion {
-    pub(super) fn parse(text: &str) -> Self {
+    pub fn parse(text: &str) -> Self {
         let word_after = |label| text.split_once(label)?.1.split_whitespace().next();
         let targets = text.split_once("Registered Targets:").map_or("", |(_, list)| list);
         Self {
