@@ -9,9 +9,6 @@ use bstr::ByteSlice;
 use super::problem::Problem;
 use crate::engine::interrupt::ScratchDir;
 
-/// How a test names other files, relative to itself.
-const RELATIVE_NAMES: [&str; 4] = ["include \"", "import \"", "%S", "%p"];
-
 /// It is removed when this is dropped.
 pub struct TestCopy {
     folder: ScratchDir,
@@ -25,8 +22,7 @@ impl TestCopy {
     }
 
     fn try_new(original: &Path, text: &[u8]) -> io::Result<Self> {
-        let naming =
-            text.lines().filter(|line| RELATIVE_NAMES.iter().any(|it| line.contains_str(it)));
+        let naming = text.lines().filter(|line| names_neighbour(line));
         // How many folders the test looks into, going up from its own.
         let reach = naming.map(|line| 1 + line.find_iter("..").count()).max().unwrap_or(0);
         let mut steps: Vec<&Path> = original.ancestors().take(reach.max(1)).collect();
@@ -48,4 +44,10 @@ impl TestCopy {
     pub fn is_named_in(&self, text: &[u8]) -> bool {
         text.contains_str(self.folder.path().as_os_str().as_encoded_bytes())
     }
+}
+
+/// Whether a line names another file, relative to the test.
+fn names_neighbour(line: &[u8]) -> bool {
+    let has_any = |words: &[&str]| words.iter().any(|word| line.contains_str(word));
+    has_any(&["%S", "%p"]) || line.contains(&b'"') && has_any(&["include", "import", "embed"])
 }

@@ -10,6 +10,7 @@ mod write;
 pub use filecheck::Release;
 pub use generate::Generated;
 pub use generate::extra::{Ended, ExtraCommand, ExtraOutput, InputError, Printed};
+pub use generate::verify::occurs;
 pub use generators::mlir::filter::mlir_checks;
 pub use plan::Plan;
 pub use plan::request::{Mode, PlanError, Request};

@@ -190,10 +190,16 @@ pub enum Objection {
     )]
     ViolatedCheckNot { line: usize, prefix: String, pattern: String, run: usize },
     #[error(
-        "function '{function}' has more of what --implicit-check-not={pattern} forbids than its checks allowed, \
-         and the new checks would expect it; mend the compiler, or change the RUN line {run}"
+        "{} has more of what --implicit-check-not={pattern} forbids than its checks allowed, \
+         and the new checks would expect it; mend the compiler, or change the RUN line {run}",
+        .function.as_ref().map_or("the output".into(), |name| format!("function '{name}'"))
     )]
-    ViolatedImplicitCheckNot { function: String, line: Option<usize>, pattern: String, run: usize },
+    ViolatedImplicitCheckNot {
+        function: Option<String>,
+        line: Option<usize>,
+        pattern: String,
+        run: usize,
+    },
     #[error(
         "regenerating would remove {} that it did not write; move {} between `UTC_ARGS: --disable` and `--enable`, \
          or let {1} go with --convert\n{}",

@@ -40,6 +40,38 @@ fn the_link_takes_the_scripts_command_line() {
 }
 
 #[test]
+fn clang_may_read_the_test_from_stdin() {
+    let from_stdin = |text: &str| text.replace("- %s |", "- < %s |");
+    let project = generated("a.c", &from_stdin(&format!("{RUN}\n{NEXT}")), "");
+    assert_eq!(project.read("a.c"), from_stdin(&fresh()));
+}
+
+#[test]
+fn a_function_that_is_no_longer_compiled_keeps_its_checks() {
+    for flags in ["", "--include-generated-funcs"] {
+        let code = "#if 1\nint other(void) { return 2; }\n#endif\n";
+        let project = generated("a.c", &format!("{RUN}{NEXT}{code}"), flags);
+        let text = project.read("a.c").replace("#if 1", "#if 0");
+        left_alone(&project, "a.c", &text).says("'other' would lose its checks");
+    }
+}
+
+#[test]
+fn checks_do_not_part_a_function_from_its_expected_warning() {
+    let code = "// expected-warning@+1 {{does not return}}\nint f(void) {}\n";
+    let project = project_with("a.c", "");
+    left_alone(&project, "a.c", &(RUN.replace("-O1", "-verify") + code)).says("expected but not");
+}
+
+#[test]
+fn the_trial_of_a_new_text_finds_an_embedded_file() {
+    let code = "char data[] = {\n#embed \"data\"\n};\nint f(void) { return __LINE__; }\n";
+    let project = project_with("a.c", format!("{RUN}{code}"));
+    project.write("data", "x").atomcheck("update a.c").exits(0);
+    project.atomcheck("run a.c").exits(0);
+}
+
+#[test]
 fn members_overloads_and_macros_get_their_checks() {
     let code = "#define MAKE(name) int name() { return 3; }\nstruct S {\n  int get();\n};\n\
                 int S::get() { return 1; }\nint f(int) { return 2; }\nint f(char) { return 4; }\nMAKE(made)\n";

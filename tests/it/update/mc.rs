@@ -81,6 +81,29 @@ fn a_template_is_expanded() {
 }
 
 #[test]
+fn what_a_person_adds_below_a_template_stays() {
+    let text = format!("// RUN: {MC} %s | FileCheck %s\n\n//  INSTS=\n//      s_nop 1\n");
+    let project = generated("a.s", &text, "");
+    let fresh = project.read("a.s");
+    let commented = "s_nop 3 // Why.\n// CHECK: s_nop 3";
+    for added in ["// OTHER: s_nop 1", "s_nop 2", ".long 5", "/* Why. */", commented] {
+        left_alone(&project, "a.s", &format!("{fresh}{added}\n"))
+            .says(added.lines().next().unwrap());
+    }
+    let protected =
+        format!("{fresh}\n// UTC_ARGS: --disable\n{commented}\n// UTC_ARGS: --enable\n");
+    project.write("a.s", protected.replace("CHECK: s_nop 1", "CHECK: x"));
+    project.atomcheck("update a.s").exits(0);
+    assert_eq!(project.read("a.s"), protected);
+}
+
+#[test]
+fn an_instruction_that_mentions_text_is_checked() {
+    let text = "// RUN: llvm-mc -triple=x86_64 %s | FileCheck %s\ncall context\n";
+    assert!(generated("a.s", text, "").read("a.s").contains("// CHECK: callq\tcontext"));
+}
+
+#[test]
 fn an_unexpected_error_and_a_hand_written_check_stop_the_update() {
     let project = Project::new();
     left_alone(&project, "a.s", &(fresh() + "\ns_nonsense\n"))

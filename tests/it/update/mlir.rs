@@ -52,6 +52,26 @@ fn checks_find_their_function_where_the_script_would_give_up() {
 }
 
 #[test]
+fn a_hand_written_label_and_the_checks_of_a_dropped_function_stay() {
+    let project = project_of(&format!("{CODE}{}", CODE.replace("@twice", "@twice_more")));
+    project.atomcheck("update a.mlir").exits(0);
+    let fresh = project.read("a.mlir");
+    let labelled = fresh.replacen("// CHECK-LABEL", "// CHECK-LABEL: module\n// CHECK-LABEL", 1);
+    left_alone(&project, "a.mlir", &labelled).says("// CHECK-LABEL: module");
+    let dropped = fresh.replace(CODE, "func.func @twice() { dead }\n");
+    left_alone(&project, "a.mlir", &dropped).says("'twice' would lose its checks");
+}
+
+#[test]
+fn a_prefix_that_gets_no_checks_goes_in_the_footer() {
+    let project = project_of(CODE);
+    let text = project.read("a.mlir").replace("FileCheck", "FileCheck --check-prefixes=CHECK,ONE");
+    project.write("a.mlir", text).atomcheck("update a.mlir").exits(0);
+    assert!(project.read("a.mlir").ends_with("\n// ONE: {{.*}}\n"));
+    project.atomcheck("update --check a.mlir").exits(0);
+}
+
+#[test]
 fn the_link_reads_a_tools_output() {
     let project = project_with("a.mlir", CODE);
     project.write("output", format!("module {{\n{CODE}}}\n"));

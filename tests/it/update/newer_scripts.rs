@@ -74,6 +74,13 @@ fn that_script_is_held_to_the_promises() {
     let cases = [
         (stale(), "text + '\\n'", "fails its RUN line"),
         (FRESH.to_owned() + "; Mine.\n", "text.replace('; Mine.', '')", "12: ; Mine."),
+        (FRESH.to_owned() + "; CHECK: .mine\n", "text.replace('; CHECK: .mine', '')", ".mine"),
+        (stale().replace("gfx942", "gfx942 -mattr=+bogus"), "text.replace('sc0', 'sc1')", "bogus"),
+        (
+            stale().replace("FileCheck %s", "FileCheck %s --implicit-check-not=sc1"),
+            "text.replace('sc0', 'sc1')",
+            "--implicit-check-not=sc1 forbids",
+        ),
         (FRESH.to_owned(), "sys.exit('no such luck')", "no such luck"),
     ];
     for (text, edit, message) in cases {

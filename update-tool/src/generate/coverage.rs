@@ -66,7 +66,7 @@ impl<'c, Body> Change<'c, '_, Body> {
                 let violated = patterns.iter().filter(|it| self.has_more_of(it, name, checks, run));
                 remarks.objections.extend(violated.map(|pattern| {
                     Objection::ViolatedImplicitCheckNot {
-                        function: scan::lossy(name),
+                        function: Some(scan::lossy(name)),
                         line: lines.get(name).copied(),
                         pattern: scan::lossy(pattern),
                         run: feed.line,

@@ -8,8 +8,11 @@ use bstr::ByteSlice;
 use crate::plan::Plan;
 use crate::plan::script::Script;
 
-/// In a C test or its RUN lines: what asks for a position, or brings in a header that may.
-const IN_SOURCE: [&str; 9] = [
+/// In a C or MLIR test or its RUN lines: what asks for a position, brings in a header that may, or
+/// starts a string that checks could land in.
+const IN_SOURCE: [&str; 11] = [
+    "-verify",
+    "R\"",
     "__LINE__",
     "__builtin_LINE",
     "source_location",
@@ -32,7 +35,8 @@ impl Plan<'_> {
             lines.any(|line| {
                 (line.check().is_none_or(|(prefix, _)| {
                     prefix.ends_with("RUN") || prefix.ends_with("DEFINE")
-                })) && IN_SOURCE.iter().any(|it| line.text.contains_str(it))
+                })) && (IN_SOURCE.iter().any(|it| line.text.contains_str(it))
+                    || line.is_code() && line.text.ends_with(b"\\"))
             })
         };
         let in_output = |(feed, output): (usize, &&[u8])| {
@@ -47,7 +51,7 @@ impl Plan<'_> {
         match self.parts[0].script {
             script if script.is_for_ir() => false,
             Script::Mc => true,
-            Script::Cc if in_source() => true,
+            Script::Cc | Script::Mlir if in_source() => true,
             _ => self.needed().into_iter().zip(outputs).any(in_output),
         }
     }

@@ -33,7 +33,7 @@ pub(crate) fn checks_hold<'l>(
 }
 
 /// Whether `pattern` matches anywhere in a part of the output.
-pub(crate) fn occurs(feed: &Feed, pattern: &[u8], output: &[u8]) -> bool {
+pub fn occurs(feed: &Feed, pattern: &[u8], output: &[u8]) -> bool {
     let prefix = feed.prefixes().first().map_or("", String::as_str);
     let check = [prefix.as_bytes(), b": ", pattern].concat();
     checks_hold(feed, [&check[..]].into_iter(), output)

@@ -79,7 +79,7 @@ impl Script {
 
     /// Whether it lists the prefixes that got no checks at the end of the test.
     pub(crate) fn has_footer(self) -> bool {
-        !matches!(self, Self::Mir | Self::ValueTracking | Self::Mca | Self::Mlir)
+        !matches!(self, Self::Mir | Self::ValueTracking | Self::Mca)
     }
 
     /// What starts a check: a comment of the tool's input.

@@ -35,7 +35,9 @@ impl Authorship<'_> {
     pub fn generated(&self, range: Range<usize>) -> Vec<bool> {
         let lines = &self.lines[range.clone()];
         match lines.iter().find_map(|line| line.prefix().and_then(self.output_of)) {
-            Some(OutputKind::Encodings) => mc::generated_lines(lines),
+            Some(OutputKind::Encodings) => {
+                mc::generated_lines(lines, |prefix| (self.output_of)(prefix).is_some())
+            }
             Some(OutputKind::Timings) => lines.iter().map(mca::is_generated).collect(),
             Some(OutputKind::Mlir) => mlir::generated_lines(lines),
             _ => self.in_labelled_blocks(range),

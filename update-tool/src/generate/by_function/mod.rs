@@ -214,16 +214,12 @@ impl<'a, G: FunctionGenerator<'a>> ByFunction<'a, G> {
     fn outcomes(&self) -> Vec<(&[u8], Vec<usize>)> {
         let blocks =
             |row: Option<usize>| row.and_then(|row| self.written[row].clone()).unwrap_or_default();
-        let names: Vec<&[u8]> = match self.at_end {
-            true => self.table.rows.iter().map(|row| &*row.name).collect(),
-            false => self
-                .outline
-                .sites
-                .iter()
-                .filter(|site| site.checks_at.is_some())
-                .map(|site| &*site.name)
-                .collect(),
-        };
+        let due = self.outline.sites.iter().filter(|site| site.checks_at.is_some());
+        let mut names: Vec<&[u8]> = due.map(|site| &*site.name).collect();
+        if self.at_end {
+            names.retain(|name| self.table.row_named(name).is_none());
+            names.extend(self.table.rows.iter().map(|row| &*row.name));
+        }
         names.into_iter().map(|name| (name, blocks(self.table.row_named(name)))).collect()
     }
 }

@@ -45,11 +45,9 @@ pub(crate) fn locate<E: From<InputError> + Send>(
     outputs: &[&[u8]],
     execute: Execute<E>,
 ) -> Result<Vec<Placed>, E> {
-    if plan.parts[0].flags.header.include_generated_funcs {
-        return Ok(Vec::new());
-    }
     let locator = Locator::new(plan, outputs);
-    let mut placed = match locator.by_old_labels() {
+    let has_checks_at_end = plan.parts[0].flags.header.include_generated_funcs;
+    let mut placed = match has_checks_at_end.then(Vec::new).or_else(|| locator.by_old_labels()) {
         Some(placed) => placed,
         None => {
             let dump = |(feed, output): (usize, &&[u8])| definitions(plan, feed, output, execute);
@@ -58,6 +56,7 @@ pub(crate) fn locate<E: From<InputError> + Send>(
             locator.by_ast(dumps?.into_iter().flatten().collect())
         }
     };
+    placed.extend(locator.vanished(&placed));
     placed.sort_by_key(|it| it.code_line);
     Ok(placed)
 }
@@ -183,6 +182,26 @@ impl<'a> Locator<'a> {
             Some(Placed { code_line, name, symbol: symbol.clone(), skipped_by_llvm: true })
         }));
         placed
+    }
+
+    /// The functions that have checks and are still in the source, but neither printed nor `placed`.
+    fn vanished(&self, placed: &[Placed]) -> Vec<Placed> {
+        let known = self.printed.iter().chain(placed.iter().map(|it| &it.symbol));
+        let known: FxHashSet<&Vec<u8>> = known.collect();
+        let place = |(symbol, &below_label): (&Vec<u8>, &usize)| {
+            let name = source_name(symbol).filter(|_| !known.contains(symbol))?;
+            let has_name = |line: &usize| {
+                self.text(*line).split(|&byte| !scan::is_identifier(byte)).any(|word| word == name)
+            };
+            // Checks at the end of the test do not say where their function is.
+            let code_line = match below_label < self.code_lines.len() {
+                true => Some(below_label).filter(has_name),
+                false => (0..self.code_lines.len()).find(has_name),
+            }?;
+            let (name, symbol) = (name.to_vec(), symbol.clone());
+            Some(Placed { code_line, name, symbol, skipped_by_llvm: true })
+        };
+        self.labelled.iter().filter_map(place).collect()
     }
 
     fn code_line_at(&self, offset: usize) -> Option<usize> {

@@ -83,9 +83,9 @@ impl<'a> FunctionGenerator<'a> for Cc<'a> {
     }
 }
 
-/// The feed's call of clang, with `--clang-args`.
-fn clang_command(plan: &Plan, feed: usize) -> ExtraCommand<'static> {
-    let mut command = ExtraCommand::like(feed, &plan.feeds[feed].producers[0], b"");
+/// The feed's call of clang, with `--clang-args`. It may read the test from stdin.
+fn clang_command<'a>(plan: &Plan<'a>, feed: usize) -> ExtraCommand<'a> {
+    let mut command = ExtraCommand::like(feed, &plan.feeds[feed].producers[0], plan.source.text);
     command.argv.extend(plan.parts[0].flags.header.clang_args.iter().cloned());
     command
 }

@@ -65,10 +65,13 @@ enum Said<'a> {
 }
 
 impl<'a> Said<'a> {
-    fn of(output: &'a [u8]) -> Self {
+    fn of(output: &'a [u8], context: Context) -> Self {
         // LLVM's script means to skip `.text`, with a regex whose dot is not escaped.
-        let is_checked =
-            |line: &&[u8]| !line.trim_ascii().is_empty() && !line[1..].contains_str("text");
+        let is_section = |line: &[u8]| {
+            line[1..].contains_str("text")
+                && (context.is_forced() || line.trim_ascii_start().starts_with(b"."))
+        };
+        let is_checked = |line: &&[u8]| !line.trim_ascii().is_empty() && !is_section(line);
         match output.lines().find_map(diagnostic) {
             Some(first) => Self::Diagnostic(first),
             None => Self::Lines(
@@ -123,7 +126,7 @@ impl<'a> Checker<'a> {
         let output = |it: &Option<&'a FxHashMap<Vec<u8>, Vec<u8>>>| {
             it.and_then(|it| it.get(instruction)).map_or(&[][..], Vec::as_slice)
         };
-        self.outputs.iter().map(|it| Said::of(output(it))).collect()
+        self.outputs.iter().map(|it| Said::of(output(it), self.context)).collect()
     }
 
     /// The prefixes whose runs all say the same, in order of preference.

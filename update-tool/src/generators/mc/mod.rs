@@ -70,13 +70,35 @@ pub(crate) fn assemble<E: From<InputError> + Send>(
 }
 
 /// For each line, whether it has the form that this generator gives it.
-pub(crate) fn generated_lines(lines: &[Line]) -> Vec<bool> {
-    let has_template = lines.iter().any(template::is_start);
+pub(crate) fn generated_lines(lines: &[Line], is_own: impl Fn(&str) -> bool) -> Vec<bool> {
+    let mut generated = generated_checks(lines);
+    if !lines.iter().any(template::is_start) {
+        return generated;
+    }
+    // What a template no longer yields looks like any other bare instruction with its checks.
+    for (index, line) in lines.iter().enumerate().rev() {
+        let is_bare = || {
+            line.is_code()
+                && !line.trimmed().starts_with(b".")
+                && !["//", "/*", ";"].iter().any(|comment| line.text.contains_str(comment))
+        };
+        generated[index] = match line.prefix() {
+            Some(prefix) => generated[index] && is_own(prefix),
+            None => {
+                let is_check_below = lines.get(index + 1).is_some_and(|it| it.check().is_some());
+                is_check_below && generated[index + 1] && is_bare()
+            }
+        };
+    }
+    generated
+}
+
+fn generated_checks(lines: &[Line]) -> Vec<bool> {
     let mut follows_instruction = false;
     let is_generated = |line: &Line| {
         if line.check().is_none() {
             follows_instruction = !line.text.is_empty() && !line.is_comment();
-            return follows_instruction && has_template;
+            return false;
         }
         let pattern = line.pattern();
         let pattern = pattern.strip_suffix(b"{{$}}").unwrap_or(pattern);
@@ -166,11 +188,17 @@ impl<'a> Mc<'a> {
         }
     }
 
-    /// All that follows the opening comments is generated.
+    /// Only the opening comments stay, and at the end what `--disable` protects.
     fn fill_from_template(&mut self, instructions: Vec<Instruction<'a>>) {
-        let lines = &self.context.source.lines;
-        let opening =
-            self.old_lines().take_while(|(_, it)| it.text.is_empty() || it.text.starts_with(b"//"));
+        let (context, lines) = (self.context, &self.context.source.lines);
+        let is_protected = |index: usize| {
+            let is_switch = || lines[index].text.contains_str("UTC_ARGS:");
+            let mut around = index.saturating_sub(1)..lines.len().min(index + 2);
+            context.is_disabled(index) || is_switch() && around.any(|it| context.is_disabled(it))
+        };
+        let opening = self.old_lines().take_while(|(index, it)| {
+            (it.text.is_empty() || it.text.starts_with(b"//")) && !is_protected(*index)
+        });
         let mut opening: Vec<usize> = opening.map(|(index, _)| index).collect();
         while opening.pop_if(|index| lines[*index].text.is_empty()).is_some() {}
         self.entries.extend(opening.into_iter().map(Entry::Old));
@@ -184,6 +212,11 @@ impl<'a> Mc<'a> {
             self.entries.extend([Entry::New(b"".into()), Entry::New(text)]);
             self.entries.extend(checks.is_empty().then(|| Entry::New(b"".into())));
             self.entries.extend(checks.into_iter().map(Entry::Check));
+        }
+        let protected = self.old_lines().map(|(index, _)| index).filter(|it| is_protected(*it));
+        for run in Vec::from_iter(protected).chunk_by(|above, below| above + 1 == *below) {
+            self.entries.push(Entry::New(b"".into()));
+            self.entries.extend(run.iter().copied().map(Entry::Old));
         }
     }
 }

@@ -7,6 +7,8 @@ pub(crate) mod filter;
 mod names;
 mod segments;
 
+use std::collections::BTreeSet;
+
 use bstr::ByteSlice;
 use filecheck::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,15 +39,19 @@ pub(crate) fn generated_lines(lines: &[Line]) -> Vec<bool> {
         line.text.starts_with(b"// ")
             && is_plain(line)
             && match line.kind() {
-                Some(Kind::Label) => true,
-                Some(Kind::Same) => has_blanks(line, b"  "),
+                Some(Kind::Label | Kind::Same) => has_blanks(line, b"  "),
                 Some(Kind::Plain) => {
                     has_blanks(line, b"       ") || line.pattern().starts_with(b"#[[$")
                 }
                 _ => false,
             }
     };
-    lines.iter().map(fits).collect()
+    // The label of an outermost operation is not indented, and has a body.
+    let opens_block = |index: usize| {
+        let body = lines.get(index + 1).filter(|next| next.kind() != Some(Kind::Label));
+        lines[index].kind() == Some(Kind::Label) && body.is_some_and(fits)
+    };
+    (0..lines.len()).map(|index| fits(&lines[index]) || opens_block(index)).collect()
 }
 
 /// Whether checks go above a line of the source.
@@ -54,6 +60,11 @@ fn is_delimiter(flags: &Flags, text: &[u8]) -> bool {
         .source_delim_regex
         .as_ref()
         .map_or_else(|| text.contains_str("func @"), |it| it.is_match(text))
+}
+
+fn is_mentioned(symbol: &[u8], output: &[u8]) -> bool {
+    let name_at = |at: usize| ir::global_name(&output[at..]).map(|(name, _)| name);
+    output.find_iter("@").any(|at| name_at(at) == Some(symbol))
 }
 
 /// The index of the line after the header's advice, if the test has that.
@@ -69,22 +80,24 @@ pub(crate) struct Mlir<'a> {
     above: FxHashMap<usize, Vec<(&'a str, Segment)>>,
     /// The runs that share all their prefixes with one that prints something else.
     conflicting: Vec<usize>,
+    /// The prefixes that get checks.
+    used: Vec<&'a str>,
     idle: Vec<usize>,
     remarks: Remarks,
 }
 
 impl<'a> Mlir<'a> {
     pub fn new(context: Context<'a>) -> Self {
-        let (above, conflicting, idle, remarks) = Default::default();
+        let (above, conflicting, used, idle, remarks) = Default::default();
         let mut mlir = Self {
             context,
             end_of_advice: end_of_advice(context.source),
             above,
             conflicting,
+            used,
             idle,
             remarks,
         };
-        let mut done = Vec::new();
         for (index, run) in context.runs.iter().enumerate() {
             let is_agreed = |prefix: &&&str| {
                 context
@@ -93,9 +106,9 @@ impl<'a> Mlir<'a> {
                     .all(|it| !it.prefixes.contains(prefix) || it.output == run.output)
             };
             match run.prefixes.iter().find(is_agreed) {
-                _ if run.prefixes.iter().any(|prefix| done.contains(prefix)) => {}
+                _ if run.prefixes.iter().any(|prefix| mlir.used.contains(prefix)) => {}
                 Some(prefix) => {
-                    done.push(prefix);
+                    mlir.used.push(prefix);
                     mlir.add(index, prefix);
                 }
                 None => mlir.conflicting.push(index),
@@ -207,8 +220,7 @@ impl<'a> Mlir<'a> {
                 .is_some_and(|(prefix, kind)| kind == Kind::Label && run.prefixes.contains(&prefix))
         });
         for (name, _) in labels.filter_map(|label| ir::global_name(label.pattern())) {
-            let is_printed =
-                printed.contains(name) || run.output.contains_str([b"@", name].concat());
+            let is_printed = printed.contains(name) || is_mentioned(name, run.output);
             if let Some(lines) = definitions.get(name).filter(|_| !is_printed) {
                 let (function, line) = (scan::lossy(name), lines[0] + 1);
                 self.remarks.objections.push(Objection::NotInOutput {
@@ -269,6 +281,9 @@ impl<'a> Generator<'a> for Mlir<'a> {
                 &Vec::from_iter(context.source.lines.iter().filter_map(Line::prefix)),
             );
         }
-        Summary { unused: Vec::new(), idle: self.idle }
+        // The script knows only one prefix, and so has no footer for the others.
+        let prefixes = context.runs.iter().flat_map(|run| run.prefixes.iter().copied());
+        let unused = prefixes.filter(|it| !self.used.contains(it) && !context.is_forced());
+        Summary { unused: Vec::from_iter(BTreeSet::from_iter(unused)), idle: self.idle }
     }
 }
