@@ -111,9 +111,11 @@ impl Runner<'_> {
                 }
                 continue;
             };
-            // A leak checker or a global fixture fails the process, and no case.
+            // A leak checker or a shared fixture fails the process, and no case. The report may hold
+            // the fixture's failure, in an entry without a name.
+            let mut cases = batch.iter().filter_map(|test| report.get(name(test)));
             let is_unexplained =
-                !output.status.success() && report.values().all(|case| case.code() != Code::Fail);
+                !output.status.success() && cases.all(|case| case.code() != Code::Fail);
             for test in batch {
                 let case = report.remove(name(test));
                 let time = case.as_ref().map_or(Duration::ZERO, ReportedCase::time);

@@ -155,6 +155,25 @@ fn googletest_cases_get_lits_names_and_verdicts() {
 }
 
 #[test]
+fn a_failure_outside_every_googletest_case_fails_the_run() {
+    let project = Project::new();
+    let config = "import lit.formats\nconfig.test_format = lit.formats.GoogleTest('.', 'Tests')\n";
+    project.write("lit.cfg.py", config).script(
+        "SomeTests",
+        r#"[ -n "$GTEST_OUTPUT" ] || exec printf 'S.\n  A\n'
+cp "$0.json" "${GTEST_OUTPUT#json:}"; exit 1"#,
+    );
+    for result in ["COMPLETED", "SKIPPED"] {
+        let report = serde_json::json!({"testsuites": [
+            {"name": "S", "testsuite": [{"name": "A", "result": result, "time": "0s"}]},
+            {"name": "NonTestSuiteFailure", "testsuite": [{"name": "", "failures": [], "time": "0s"}]},
+        ]});
+        project.write("SomeTests.json", report.to_string());
+        project.atomcheck("run .").exits(1).says("--gtest_filter=S.A");
+    }
+}
+
+#[test]
 fn a_folder_of_tests_needs_no_path() {
     let project = Project::new();
     project.write("far/far/below/a.test", "RUN: true");
