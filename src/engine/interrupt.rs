@@ -63,11 +63,18 @@ pub struct ScratchDir(tempfile::TempDir);
 
 impl ScratchDir {
     pub fn new() -> io::Result<Self> {
-        let dir = tempfile::Builder::new().prefix("atomcheck-").tempdir()?;
+        let parent = std::env::temp_dir().canonicalize()?;
+        let dir = tempfile::Builder::new().prefix("atomcheck-").tempdir_in(parent)?;
         lock(&SCRATCH_DIRS).push(dir.path().to_owned());
         Ok(Self(dir))
     }
 
+    /// Whether `path` is that of one which this process holds.
+    pub(super) fn is_at(path: &Path) -> bool {
+        lock(&SCRATCH_DIRS).iter().any(|dir| dir.as_os_str() == path.as_os_str())
+    }
+
+    /// Without links.
     pub fn path(&self) -> &Path {
         self.0.path()
     }

@@ -5,6 +5,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::interrupt::ScratchDir;
+
 /// lit sets this to `SUITE :: PATH`, the name of the test.
 pub(super) const TEST_VARIABLE: &str = "LIT_CURRENT_TESTCASE";
 
@@ -78,6 +80,11 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub(super) fn variable(&self, name: &str) -> Option<&'a OsStr> {
         self.env.iter().rfind(|(other, _)| other == name).map(|(_, value)| &**value)
+    }
+
+    /// Its `TMPDIR`, if that is the folder which we make anew for each run.
+    pub(super) fn scratch(&self) -> Option<&'a OsStr> {
+        self.variable("TMPDIR").filter(|folder| ScratchDir::is_at(folder.as_ref()))
     }
 
     /// The variables that steer the dynamic loader.

@@ -44,7 +44,7 @@ impl Workspaces {
     /// Without a `lasting` folder that can be made, no `%t` outside a lit suite outlives the command.
     pub fn new(lasting: Option<&Path>) -> io::Result<Self> {
         let guard = ScratchDir::new()?;
-        let scratch = guard.path().canonicalize()?;
+        let scratch = guard.path().to_owned();
         let make = |folder: &Path| fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
         let private = lasting.and_then(|it| make(it).ok()).unwrap_or_else(|| scratch.join("tests"));
         Ok(Self { _scratch_guard: guard, scratch, private, leftovers: Mutex::default() })

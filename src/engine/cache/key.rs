@@ -17,8 +17,6 @@ use crate::engine::job::{Job, Stdin, TEST_VARIABLE};
 use crate::engine::stamp::Stamp;
 use crate::engine::tool::Tool;
 
-/// These name a temporary folder, and differ from run to run. The record shows if a job uses it.
-const UNKEYED_VARIABLES: &[&str] = &["TMPDIR", "TMP", "TEMP", "TEMPDIR"];
 /// No filter sees a tool ask the processor what it is. An argument with one of these makes it do so.
 const PROCESSOR_WORDS: &[&str] = &["native", "host", "-version"];
 
@@ -77,15 +75,10 @@ impl Key {
         let processor = may_ask_processor(job).then(|| &*PROCESSOR);
         let streams = (std::mem::discriminant(&job.stdin), stdin, job.merge_stderr);
 
-        let keyed =
-            job.env.iter().filter(|(name, _)| !UNKEYED_VARIABLES.iter().any(|it| name == it));
-        let mut variables: Vec<_> =
-            keyed.map(|(name, value)| (name, portable_value(name, value, roots))).collect();
-        variables.sort_unstable();
         Ok(Self {
             program: digest_of(&program),
             build: tool.content_digest(contents).ok_or(NotCached::ChangedWhileRunning)?,
-            setting: digest_of(&(variables, &*USER)),
+            setting: digest_of(&(variables(job, roots), &*USER)),
             command: digest_of(&(program, argv, folder, streams, operands, processor, job.start)),
             source,
             stdin_file,
@@ -124,6 +117,17 @@ impl Key {
     fn with_source(&self, build: Digest, source: (&str, Option<Digest>)) -> Digest {
         digest_of(&(RULES, build, self.setting, self.command, source))
     }
+}
+
+/// Our own `TMPDIR` is left out: it differs from run to run, and the record shows if a job uses it.
+fn variables<'a>(job: &Job<'a>, roots: &Roots) -> Vec<(&'a OsStr, Vec<u8>)> {
+    let keyed = job.env.iter().filter(|(name, _)| name != "TMPDIR" || job.scratch().is_none());
+    let mut variables: Vec<_> =
+        keyed.map(|(name, value)| (&**name, portable_value(name, value, roots))).collect();
+    // So its absence needs a mark, which no value can equal.
+    variables.extend(job.variable("TMPDIR").is_none().then(|| ("TMPDIR".as_ref(), vec![0])));
+    variables.sort_unstable();
+    variables
 }
 
 /// A suite may be named after its folder, which differs in another checkout.

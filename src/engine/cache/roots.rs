@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::job::Job;
 
-/// A job's roots, then its home and its temporary folder. One that it lacks is empty.
+/// A job's roots, then its home and our scratch folder. One that it lacks is empty.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Roots(Vec<OsString>);
 
@@ -20,7 +20,7 @@ pub struct Mention {
 
 impl Roots {
     pub fn of(job: &Job<'_>) -> Self {
-        let variables = ["HOME", "TMPDIR"].map(|name| job.variable(name).unwrap_or_default());
+        let variables = [job.variable("HOME"), job.scratch()].map(Option::unwrap_or_default);
         let roots = job.roots.iter().map(|root| root.as_os_str()).chain(variables);
         let tidy = |root: &OsStr| match root.as_bytes() {
             [b'/', .., b'/'] | [b'/'] => OsString::new(),

@@ -100,8 +100,21 @@ fn arguments_environment_and_merging_are_part_of_the_key() {
         call("llc -build").env("A", "2"),
     ] {
         assert!(!cached(&project, &different).cached);
-        assert!(cached(&project, &different.env("TMPDIR", "/another/run")).cached);
+        assert!(cached(&project, &different).cached);
     }
+}
+
+#[test]
+fn only_our_own_temporary_folder_is_left_out_of_the_key() {
+    let project = Project::new();
+    let run = |line: &str| project.write("a.test", format!("RUN: {line}")).atomcheck("run a.test");
+    for name in ["TMPDIR", "TEMP"] {
+        run(&format!("env {name}=/good/ printenv {name} | grep good")).exits(0);
+        run(&format!("env {name}=/bad/ printenv {name} | grep good")).exits(1);
+    }
+    run("printenv TMPDIR").exits(0);
+    run("printenv TMPDIR").exits(0).says("1 cached");
+    run("env -u TMPDIR printenv TMPDIR").exits(1);
 }
 
 #[test]
