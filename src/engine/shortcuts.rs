@@ -204,7 +204,7 @@ impl<'a> Attempt<'a> {
         let output = refusal::recognise(self.job, output);
         let record = match output.status {
             // Tools report errors with status 1. Any other end may be the machine's doing.
-            Status::Exited(0 | 1) => trace.finish(&output),
+            Status::Exited(0 | 1) => trace.finish(self.job, self.tool, &output),
             _ => Err(NotCached::Ended(output.status.clone())),
         };
         // No record shows that a write has failed.

@@ -1,24 +1,36 @@
 //! Whether a job's result depends on the dates or the inode numbers of its files.
 //!
 //! Every tool is told both for each file that it opens, and the recorder cannot see which tools use
-//! them. They differ in each checkout, and for `%t` in each run, so they count only where they show.
+//! them. They differ in each checkout, and for `%t` in each run, so they count only where they show,
+//! or where the tool is of a kind that compares dates.
 
+use std::ffi::OsString;
 use std::time::SystemTime;
 
 use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
 
 use super::Record;
 use super::change::PathState;
+use super::observation::{Look, Observation};
 use crate::engine::contents::AST_SIGNATURE;
-use crate::engine::job::Output;
+use crate::engine::job::{Job, Output};
+use crate::engine::tool::Tool;
+use crate::files;
 
 /// glibc reads one of these before it turns a time into a calendar date.
 const TIME_ZONES: [&str; 2] = ["/etc/localtime", "/usr/share/zoneinfo"];
 
 /// Removes the dates and inode numbers from `record`, unless they may have mattered.
-pub fn forget_unless_used(record: &mut Record, output: &Output) {
-    forget_dates(record, output);
+pub fn forget_unless_used(record: &mut Record, job: &Job<'_>, tool: &Tool, output: &Output) {
+    if !do_dates_show(record, output) {
+        forget_written_dates(record);
+        if !may_compare_dates(record, job, tool) {
+            let files = record.observations.iter_mut().filter_map(|it| it.file_mut());
+            files.for_each(|file| file.modified = None);
+        }
+    }
     forget_inodes(record, output);
 }
 
@@ -43,13 +55,7 @@ fn inode_spellings(inode: u64) -> Vec<String> {
     bare.into_iter().flatten().chain([format!("_{:x}_", inode as u32)]).collect()
 }
 
-fn forget_dates(record: &mut Record, output: &Output) {
-    if are_dates_used(record, output) {
-        return;
-    }
-    for file in record.observations.iter_mut().filter_map(|it| it.file_mut()) {
-        file.modified = None;
-    }
+fn forget_written_dates(record: &mut Record) {
     for change in &mut record.changes {
         if let PathState::File { modified, .. } = &mut change.state {
             *modified = None;
@@ -57,7 +63,39 @@ fn forget_dates(record: &mut Record, output: &Output) {
     }
 }
 
-fn are_dates_used(record: &Record, output: &Output) -> bool {
+fn may_compare_dates(record: &Record, job: &Job<'_>, tool: &Tool) -> bool {
+    let dated = || {
+        record.observations.iter().filter(|it| it.file().is_some_and(|it| it.modified.is_some()))
+    };
+    let read = || dated().filter(|it| it.look == Look::Content).map(Observation::path);
+    let is_named = |part| {
+        tool.real_path.file_name().is_some_and(|it| it.as_encoded_bytes().contains_str(part))
+    };
+    if is_named("clang") {
+        read().any(|path| files::read(path).is_ok_and(|text| has_dependency_pragma(&text)))
+    } else if is_named("llvm-ar") {
+        job.argv.iter().skip(1).any(is_update_modifier)
+    } else {
+        // As `test -nt`, `find -newer`, `ls -t` and `cp -u` do, it asks about a file that it does not read.
+        let read: FxHashSet<_> = read().collect();
+        dated().any(|it| !read.contains(it.path())) && !tool.is_built_on_llvm()
+    }
+}
+
+/// `#pragma GCC dependency` warns if the file that it names is the newer one.
+fn has_dependency_pragma(text: &[u8]) -> bool {
+    let mut before = text.find_iter("dependency").map(|at| text[..at].trim_ascii_end());
+    before.any(|it| it.ends_with(b"GCC") || it.ends_with(b"clang"))
+}
+
+/// As in `llvm-ar ru`, which replaces only older members.
+fn is_update_modifier(argument: &OsString) -> bool {
+    let argument = argument.as_encoded_bytes();
+    let letters = argument.strip_prefix(b"-").unwrap_or(argument);
+    letters.contains(&b'u') && letters.iter().all(u8::is_ascii_alphabetic)
+}
+
+fn do_dates_show(record: &Record, output: &Output) -> bool {
     let mut paths = record.observations.iter().map(|observation| observation.path());
     let files = || record.observations.iter().filter_map(|observation| observation.file());
     let seconds =

@@ -18,8 +18,9 @@ use super::paths::{PathKind, location};
 use super::{Record, incidental};
 use crate::engine::contents::Contents;
 use crate::engine::decision::{NotCached, Unrecordable};
-use crate::engine::job::Output;
+use crate::engine::job::{Job, Output};
 use crate::engine::stamp::Stamp;
+use crate::engine::tool::Tool;
 use crate::files::real_path;
 
 /// Far above what a compiler looks at.
@@ -301,7 +302,12 @@ impl<'a> Trace<'a> {
     }
 
     /// The record of a job that has ended with `output`.
-    pub fn finish(&mut self, output: &Output) -> Result<Record, NotCached> {
+    pub fn finish(
+        &mut self,
+        job: &Job<'_>,
+        tool: &Tool,
+        output: &Output,
+    ) -> Result<Record, NotCached> {
         if !self.naming.is_empty() {
             self.give_up(Unrecordable::Random);
         }
@@ -330,7 +336,7 @@ impl<'a> Trace<'a> {
         if self.random_names.iter().any(shows) {
             return Err(NotCached::OutputVaries);
         }
-        incidental::forget_unless_used(&mut record, output);
+        incidental::forget_unless_used(&mut record, job, tool, output);
         Ok(record)
     }
 }

@@ -12,7 +12,7 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{Call, Starts, cached, engine, file_tool, stdout};
-use crate::support::{Project, llvm_bin, wait_until};
+use crate::support::{Project, llvm_bin, run, wait_until};
 
 /// `first` comes before `second` on a search path.
 const PATHS: &[&str] = &["a", "b", "first", "first/h", "second", "second/h", "out"];
@@ -162,7 +162,7 @@ fn the_date_of_a_file_counts_where_it_shows() {
     let project = Project::new();
     let bin = file_tool(project.write("a", ""));
     for (command, counts) in
-        [("tool date-of a", true), ("tool day-of a", true), ("tool stat a", false)]
+        [("tool date-of a", true), ("tool day-of a", true), ("tool stat a read a", false)]
     {
         let call = Call::new(&project, &bin, command);
         let run_dated = |seconds| {
@@ -172,6 +172,30 @@ fn the_date_of_a_file_counts_where_it_shows() {
         };
         let hits = [1_700_000_000, 1_700_000_000, 1_700_000_001].map(run_dated);
         assert_eq!(hits, [false, true, !counts], "{command}");
+    }
+}
+
+#[test]
+fn dates_count_where_a_command_compares_them() {
+    for line in [
+        "test %s -nt %S/dep.h",
+        "clang -cc1 -fsyntax-only -Werror %s",
+        "cp %S/old.a %t.a && llvm-ar ruU %t.a %S/dep.h && llvm-ar p %t.a | grep old",
+    ] {
+        let project = Project::new();
+        let date = |seconds| {
+            let date = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
+            File::open(project.path("dep.h")).unwrap().set_modified(date).unwrap();
+        };
+        project.write("a.c", format!("// RUN: {line}\n#pragma GCC dependency \"dep.h\"\n"));
+        project.write("dep.h", "old");
+        date(2000);
+        run(project.command(llvm_bin().join("llvm-ar")).args(["rcU", "old.a", "dep.h"])).exits(0);
+        project.write("dep.h", "new");
+        date(1000);
+        project.atomcheck("run a.c").exits(0);
+        date(4_000_000_000);
+        project.atomcheck("run a.c").exits(1);
     }
 }
 
