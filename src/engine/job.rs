@@ -154,10 +154,19 @@ pub struct Output {
     pub cached: bool,
     /// See [`Decision::may_vary`](super::decision::Decision::may_vary).
     pub may_vary: bool,
+    /// Its record shows that it changed a file right in its working folder.
+    pub wrote_in_folder: bool,
 }
 
 impl From<Status> for Output {
     fn from(status: Status) -> Self {
-        Self { status, stdout: Vec::new(), stderr: Vec::new(), cached: false, may_vary: false }
+        Self {
+            status,
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            cached: false,
+            may_vary: false,
+            wrote_in_folder: false,
+        }
     }
 }

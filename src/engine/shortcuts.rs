@@ -213,6 +213,8 @@ impl<'a> Attempt<'a> {
         });
         let record =
             if is_disk_full { Err(NotCached::Ended(output.status.clone())) } else { record };
+        let wrote_in_folder = record.as_ref().is_ok_and(Record::wrote_in_folder);
+        let output = Output { wrote_in_folder, ..output };
         Run { output, launch, record, executed: trace.executed.take() }
     }
 

@@ -58,6 +58,24 @@ pub enum Purpose<'a> {
     Capture(&'a FxHashSet<FeedId>),
 }
 
+/// What holds for at least one of the commands that have run.
+#[derive(Clone, Copy, Default)]
+pub struct Noticed {
+    pub may_vary: bool,
+    pub wrote_in_folder: bool,
+}
+
+impl Noticed {
+    fn of(output: &Output) -> Self {
+        Self { may_vary: output.may_vary, wrote_in_folder: output.wrote_in_folder }
+    }
+
+    pub fn add(&mut self, more: Self) {
+        self.may_vary |= more.may_vary;
+        self.wrote_in_folder |= more.wrote_in_folder;
+    }
+}
+
 /// Serves the calls of one chain of RUN lines.
 pub struct InProcess<'a> {
     purpose: Purpose<'a>,
@@ -68,8 +86,7 @@ pub struct InProcess<'a> {
     line: usize,
     /// What commands wrote to stderr since the last call.
     pub overheard: Vec<u8>,
-    /// Whether the output of any command so far may vary.
-    may_vary: bool,
+    pub noticed: Noticed,
     /// By position in the present RUN line.
     mismatches: Vec<(usize, Problem)>,
     pub captured: Vec<Captured>,
@@ -90,7 +107,7 @@ impl<'a> InProcess<'a> {
             run: 0,
             line: 0,
             overheard: Vec::new(),
-            may_vary: false,
+            noticed: Noticed::default(),
             mismatches: Vec::new(),
             captured: Vec::new(),
             recording,
@@ -145,7 +162,7 @@ impl<'a> InProcess<'a> {
                 id,
                 input: input.into_owned(),
                 stderr,
-                may_vary: self.may_vary,
+                may_vary: self.noticed.may_vary,
             });
         }
         Ok(reply)
@@ -229,7 +246,7 @@ impl Checker for InProcess<'_> {
         if heard.program != "FileCheck" {
             self.overheard.extend_from_slice(&heard.output.stderr);
         }
-        self.may_vary |= heard.output.may_vary;
+        self.noticed.add(Noticed::of(heard.output));
         self.steps.extend(self.recording.step(&heard));
     }
 }

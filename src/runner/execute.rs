@@ -132,7 +132,7 @@ impl<'a> Runner<'a> {
             Purpose::Verify { checks: parsed.checks, prefixes, capture: parsed.is_generated() };
         prepared.recording = self.settings.recording;
         let mut code = Code::Unresolved;
-        let Executed { problems, captured, transcript, run_lines } =
+        let Executed { problems, captured, transcript, run_lines, .. } =
             prepared.in_workspace(&schedule, || {
                 let executed;
                 (code, executed) = judge(&conditions, prefixes.is_everything(), || {

@@ -135,7 +135,7 @@ impl Runner<'_> {
     /// What the process printed, and its report by the cases' names if it lived to write one.
     fn start_cases(&self, batch: &[&Test]) -> (Output, Option<HashMap<String, ReportedCase>>) {
         let (test, case) = (batch[0], case(batch[0]));
-        let mut environment = self.workspaces.of(test).plain_state().environment;
+        let mut environment = self.workspaces.of(test).environment();
         let timeout = self.timeout(test).into_iter().chain(self.time_limit(test)).min();
         if case.name.is_none() {
             return (case.program.run(LISTING_ARGUMENTS, &environment, timeout, self.engine), None);

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use testfile::FeedId;
 
 use super::bash::BashScript;
-use super::check::{InProcess, LastOutput, Purpose, StandIn};
+use super::check::{InProcess, LastOutput, Noticed, Purpose, StandIn};
 use super::intercept::{Intercepted, Interceptor};
 use super::outcome::{Captured, Problem};
 use super::schedule::Schedule;
@@ -45,6 +45,7 @@ pub struct Executed {
     pub transcript: Vec<Jotting>,
     /// How many ran.
     pub run_lines: usize,
+    pub noticed: Noticed,
 }
 
 impl From<io::Error> for Executed {
@@ -123,6 +124,8 @@ impl Prepared<'_> {
         if self.needs_bash {
             return self.execute_in_bash(&schedule.chains.concat(), state, purpose);
         }
+        let overlaps = schedule.chains.len() > 1;
+        let before = overlaps.then(|| self.workspace.folder_date());
         let chains = schedule.chains.par_iter().with_max_len(1);
         let each = chains.map(|chain| self.execute_chain(chain, state.clone(), purpose, schedule));
         let mut all = each.reduce(Executed::default, |mut all, more| {
@@ -130,11 +133,14 @@ impl Prepared<'_> {
             all.captured.extend(more.captured);
             all.transcript.extend(more.transcript);
             all.run_lines += more.run_lines;
+            all.noticed.add(more.noticed);
             all
         });
         // Another line may depend on that file.
-        if schedule.chains.len() > 1 && self.workspace.has_unforeseen_file()? {
-            self.workspace.discard_private();
+        if let Some(before) = before
+            && self.workspace.has_unforeseen_file(all.noticed, before)?
+        {
+            self.workspace.start_over()?;
             return self.try_execute(&schedule.as_one_chain(), purpose);
         }
         all.problems.sort_by_key(Problem::line);
@@ -202,7 +208,7 @@ impl Prepared<'_> {
                 break;
             }
         }
-        Executed { captured: checker.captured, ..executed }
+        Executed { captured: checker.captured, noticed: checker.noticed, ..executed }
     }
 
     fn execute_in_bash(
@@ -248,6 +254,7 @@ impl Prepared<'_> {
             captured: sections.iter().flat_map(|section| script.captured(section)).collect(),
             transcript: Vec::from_iter(transcript),
             run_lines: sections.len(),
+            noticed: listener.noticed,
         })
     }
 }

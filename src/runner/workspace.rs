@@ -6,10 +6,12 @@ use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
+use super::check::Noticed;
 use super::schedule::Schedule;
 use crate::engine::interrupt::ScratchDir;
-use crate::shell::{Effects, State};
+use crate::shell::{Effects, Environment, State};
 use crate::suite::{OUTPUT_FOLDER, Paths, Test};
 use crate::sync::lock;
 
@@ -104,12 +106,32 @@ impl Workspace<'_> {
         Ok(Tenancy { _locked: locked })
     }
 
-    /// The state for a command that touches no file.
-    pub fn plain_state(&self) -> State {
-        let environment = self.test.folder.environment.clone();
-        let mut state = State::new(self.all.scratch.clone(), self.output(), environment);
+    /// Clears what a first attempt has left, for a second in the same tenancy.
+    pub fn start_over(&self) -> io::Result<()> {
+        remove(&self.private)?;
+        if self.shared.is_some() {
+            lock(&self.all.leftovers).remove(&self.output());
+            self.all.remove_leftovers(&self.paths().temporary)?;
+        }
+        Ok(())
+    }
+
+    pub fn environment(&self) -> Environment {
+        let mut environment = self.test.folder.environment.clone();
         if std::env::var_os("LIT_PRESERVES_TMP").is_none() {
-            state.environment.set("TMPDIR", &self.all.scratch);
+            environment.set("TMPDIR", &self.all.scratch);
+        }
+        environment
+    }
+
+    /// The state for a command that writes no file.
+    pub fn plain_state(&self) -> State {
+        let mut state = State::new(self.all.scratch.clone(), self.output(), self.environment());
+        // Any tool may look for a file in its working folder, or print that folder's name.
+        if let Some(shared) =
+            self.shared.as_ref().filter(|it| it.is_dir() || fs::create_dir_all(it).is_ok())
+        {
+            state.start_in(shared);
         }
         state
     }
@@ -117,13 +139,10 @@ impl Workspace<'_> {
     /// The state in which each of the schedule's chains begins.
     pub fn initial_state(&self, schedule: &Schedule) -> io::Result<State> {
         let mut state = self.plain_state();
-        if !schedule.needs_folder() {
-            return Ok(state);
+        if self.shared.is_none() && schedule.needs_folder() {
+            state.start_in(&self.private);
+            fs::create_dir_all(&self.private)?;
         }
-        // Lines that overlap run in the private folder, where an unforeseen file shows.
-        let shared = self.shared.as_ref().filter(|_| schedule.chains.len() == 1);
-        state.start_in(shared.unwrap_or(&self.private));
-        fs::create_dir_all(&state.cwd)?;
         if schedule.effects != Effects::None {
             fs::create_dir_all(self.output())?;
         }
@@ -133,8 +152,24 @@ impl Workspace<'_> {
         Ok(state)
     }
 
-    /// Whether a tool wrote a file that no word of its line gave away.
-    pub fn has_unforeseen_file(&self) -> io::Result<bool> {
+    /// When a file last came or went in lit's working folder.
+    pub fn folder_date(&self) -> Option<SystemTime> {
+        self.shared.as_ref()?.metadata().ok()?.modified().ok()
+    }
+
+    /// Whether a tool wrote a file that no word of its line gave away. `before` is the
+    /// [`Self::folder_date`] from when the lines began.
+    pub fn has_unforeseen_file(
+        &self,
+        noticed: Noticed,
+        before: Option<SystemTime>,
+    ) -> io::Result<bool> {
+        if self.shared.is_some() {
+            // Other tests change that date too, so it serves only for commands without a record.
+            return Ok(
+                noticed.wrote_in_folder || (noticed.may_vary && self.folder_date() != before)
+            );
+        }
         Ok(self.private.read_dir()?.flatten().any(|entry| entry.file_name() != OUTPUT_FOLDER))
     }
 

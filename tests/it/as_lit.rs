@@ -126,6 +126,33 @@ fn a_configurations_time_limit_is_for_the_whole_test() {
 }
 
 #[test]
+fn every_command_starts_in_lits_working_folder() {
+    let project = Project::new();
+    let line = "# RUN: llvm-mc -triple=x86_64 %s | grep nop\n";
+    let other = line.replace("x86_64", "i686");
+    project.write("lit.cfg.py", CONFIG).write("helper.inc", "nop\n");
+    project.write("one.test", format!("{line}.include \"helper.inc\"\n"));
+    project.write("two.test", format!("{line}{other}.include \"helper.inc\"\n"));
+    project.atomcheck("run .").exits(0);
+    project.atomcheck("run .").exits(0).says("0 commands started");
+}
+
+#[test]
+fn lines_keep_their_order_if_one_leaves_a_file_in_lits_working_folder() {
+    let project = Project::new();
+    project.write("lit.cfg.py", CONFIG).write("in.s", ".incbin \".f.dot\"\n");
+    for word in ["first", "second"] {
+        let test = format!(
+            "; RUN: opt -passes=dot-cfg -disable-output < %s\n\
+             ; RUN: llvm-mc -triple=x86_64 %S/in.s | grep {word}\n\
+             define void @f() {{\n{word}:\n  ret void\n}}\n"
+        );
+        project.write("a.ll", test);
+        project.atomcheck("run -j2 a.ll").exits(0);
+    }
+}
+
+#[test]
 fn googletest_cases_get_lits_names_and_verdicts() {
     let project = suite();
     let config = "import lit.formats, os\nconfig.name = 'unit'\n\

@@ -139,7 +139,8 @@ impl Entry {
         let Self { record, code, stdout, stderr, .. } = self;
         let apply = |change: &Change| change.apply().map_err(|_| Miss::File((&change.path).into()));
         record.changes.iter().try_for_each(apply)?;
-        Ok(Output { stdout, stderr, cached: true, ..Status::Exited(code).into() })
+        let wrote_in_folder = record.wrote_in_folder();
+        Ok(Output { stdout, stderr, cached: true, wrote_in_folder, ..Status::Exited(code).into() })
     }
 }
 

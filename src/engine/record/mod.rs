@@ -16,6 +16,7 @@ mod trace;
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::path::Path;
 
 use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,7 @@ pub use self::observation::{Found, Look, Observation};
 pub use self::trace::{Prelude, Trace};
 use super::job::{Output, Status};
 use super::process::Child;
+use crate::files::real_path;
 
 /// All that a job has learnt from the file system, and all that it has changed there.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -41,6 +43,14 @@ pub struct Record {
 }
 
 impl Record {
+    /// Whether the job changed a file right in its working folder, by a relative path.
+    pub fn wrote_in_folder(&self) -> bool {
+        let folder = self.folder.as_ref().filter(|_| !self.changes.is_empty());
+        folder.map(|folder| real_path(folder.as_ref())).is_some_and(|folder| {
+            self.changes.iter().any(|change| Path::new(&change.path).parent() == Some(&folder))
+        })
+    }
+
     /// Stdout, stderr and each written file.
     pub fn products<'a>(&'a self, output: &'a Output) -> impl Iterator<Item = &'a [u8]> {
         let streams = [&output.stdout[..], &output.stderr];
