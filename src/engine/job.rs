@@ -56,6 +56,13 @@ impl Start {
     pub const DOOMED: Self = Self::NewProcess(0);
 }
 
+/// Whether a result that was recorded under other [`Job::roots`] may serve a job that sees them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relocation {
+    Allowed,
+    Refused,
+}
+
 /// One external command.
 #[derive(Clone, Copy, Debug)]
 pub struct Job<'a> {
@@ -73,6 +80,7 @@ pub struct Job<'a> {
     /// The folders that are elsewhere in another checkout, such as the sources and the build. The cache
     /// knows a path by its place in one of them, so their order must not vary.
     pub roots: &'a [PathBuf],
+    pub relocation: Relocation,
     /// The test whose command it is.
     pub test: Option<&'a Path>,
 }
@@ -156,6 +164,8 @@ pub struct Output {
     pub may_vary: bool,
     /// Its record shows that it changed a file right in its working folder.
     pub wrote_in_folder: bool,
+    /// It comes from another checkout, and may hold a hash of a path there.
+    pub is_relocated: bool,
 }
 
 impl From<Status> for Output {
@@ -167,6 +177,7 @@ impl From<Status> for Output {
             cached: false,
             may_vary: false,
             wrote_in_folder: false,
+            is_relocated: false,
         }
     }
 }

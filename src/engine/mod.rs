@@ -39,7 +39,7 @@ use std::time::Duration;
 pub(crate) use embedded::BACKENDS;
 
 use self::decision::{Decision, Ineligible, Launch, Listener, Reuse};
-pub use self::job::{Job, Output, Program, Start, Status, Stdin};
+pub use self::job::{Job, Output, Program, Relocation, Start, Status, Stdin};
 pub use self::process::Limits;
 pub use self::refusal::REFUSAL_MARK;
 use self::shortcuts::Shortcuts;
@@ -178,6 +178,7 @@ impl Engine {
             timeout: Some(Duration::from_secs(60)),
             start: Start::Any,
             roots: &[],
+            relocation: Relocation::Allowed,
             test: None,
         };
         self.shortcuts.version(&job).unwrap_or_else(|| start_plainly(&job, self.limits))

@@ -15,8 +15,8 @@ use super::schedule::Schedule;
 use super::starts::Starts;
 use super::transcript::{Jotting, LineRecord, Recording};
 use super::workspace::Workspace;
-use crate::engine::{Engine, Output, Start, Status};
-use crate::shell::{List, Shell, State};
+use crate::engine::{Engine, Output, Relocation, Start, Status};
+use crate::shell::{Effects, List, Shell, State};
 use crate::suite::{RunLine, Test};
 
 /// One test, with its RUN lines expanded for its workspace.
@@ -71,7 +71,7 @@ impl Prepared<'_> {
     }
 
     pub fn execute(&self, schedule: &Schedule, purpose: Purpose) -> Executed {
-        self.try_execute(schedule, purpose).unwrap_or_else(Executed::from)
+        self.try_execute(schedule, purpose, Relocation::Allowed).unwrap_or_else(Executed::from)
     }
 
     /// What a command that is on no RUN line prints. It must touch no file but those that it names.
@@ -119,7 +119,12 @@ impl Prepared<'_> {
         LineRecord { line: Some(line), command: shell.pasteable(&commands), steps, has_failed }
     }
 
-    fn try_execute(&self, schedule: &Schedule, purpose: Purpose) -> io::Result<Executed> {
+    fn try_execute(
+        &self,
+        schedule: &Schedule,
+        purpose: Purpose,
+        relocation: Relocation,
+    ) -> io::Result<Executed> {
         let state = self.workspace.initial_state(schedule)?;
         if self.needs_bash {
             return self.execute_in_bash(&schedule.chains.concat(), state, purpose);
@@ -127,7 +132,8 @@ impl Prepared<'_> {
         let overlaps = schedule.chains.len() > 1;
         let before = overlaps.then(|| self.workspace.folder_date());
         let chains = schedule.chains.par_iter().with_max_len(1);
-        let each = chains.map(|chain| self.execute_chain(chain, state.clone(), purpose, schedule));
+        let shell = || Shell { relocation, ..self.shell(state.clone()) };
+        let each = chains.map(|chain| self.execute_chain(chain, shell(), purpose, schedule));
         let mut all = each.reduce(Executed::default, |mut all, more| {
             all.problems.extend(more.problems);
             all.captured.extend(more.captured);
@@ -141,7 +147,13 @@ impl Prepared<'_> {
             && self.workspace.has_unforeseen_file(all.noticed, before)?
         {
             self.workspace.start_over()?;
-            return self.try_execute(&schedule.as_one_chain(), purpose);
+            return self.try_execute(&schedule.as_one_chain(), purpose, relocation);
+        }
+        // Through files, a hash of a path in another checkout may have met a hash of one in this.
+        if all.noticed.is_relocated && schedule.effects != Effects::None && !all.problems.is_empty()
+        {
+            self.workspace.start_over()?;
+            return self.try_execute(schedule, purpose, Relocation::Refused);
         }
         all.problems.sort_by_key(Problem::line);
         all.transcript.sort_by_key(|record| record.line);
@@ -158,6 +170,7 @@ impl Prepared<'_> {
             pipefail: folder.pipefail,
             test: &self.test.path,
             roots: [suite.movable_roots(), std::slice::from_ref(&self.workspace.private)].concat(),
+            relocation: Relocation::Allowed,
             timeout: self.timeout.into_iter().chain(self.time_limit).min(),
         }
     }
@@ -165,11 +178,10 @@ impl Prepared<'_> {
     fn execute_chain(
         &self,
         chain: &[usize],
-        state: State,
+        mut shell: Shell,
         purpose: Purpose,
         schedule: &Schedule,
     ) -> Executed {
-        let mut shell = self.shell(state);
         let mut checker = InProcess::new(purpose, self);
         let (mut executed, started) = (Executed::default(), Instant::now());
         for &index in chain {

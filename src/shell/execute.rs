@@ -13,7 +13,7 @@ use super::stage::{Action, Stage};
 use super::state::{Environment, State};
 use super::syntax::{Command, Joint, List, Pipeline};
 use super::tools::{Search, Tools, Utility};
-use crate::engine::{Engine, Job, Output, Start, Status, Stdin};
+use crate::engine::{Engine, Job, Output, Relocation, Start, Status, Stdin};
 
 /// One FileCheck command, which the shell leaves to its caller.
 pub struct FileCheckCall<'a> {
@@ -75,6 +75,7 @@ pub struct Shell<'a> {
     pub timeout: Option<Duration>,
     /// See [`Job::roots`].
     pub roots: Vec<PathBuf>,
+    pub relocation: Relocation,
     pub test: &'a Path,
 }
 
@@ -281,6 +282,7 @@ impl Shell<'_> {
             timeout: self.timeout,
             start: if is_doomed { Start::DOOMED } else { start },
             roots: &self.roots,
+            relocation: self.relocation,
             test: Some(self.test),
         };
         checker.allow(stage.command.position, &job)?;

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 
 use super::test::Test;
-use crate::engine::{self, Engine, Job, Output, Program, Start, Status, Stdin};
+use crate::engine::{self, Engine, Job, Output, Program, Relocation, Start, Status, Stdin};
 use crate::shell::Environment;
 
 /// lit's name for the test that stands for a program whose cases are unknown.
@@ -118,6 +118,7 @@ impl TestProgram {
             timeout,
             start: Start::Plain,
             roots: &[],
+            relocation: Relocation::Allowed,
             test: None,
         })
     }

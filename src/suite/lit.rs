@@ -23,7 +23,7 @@ use super::spelling::display_path;
 use super::substitute::Substitution;
 use super::targets;
 use crate::engine::interrupt::ScratchDir;
-use crate::engine::{self, Engine, Job, Program, Start, Stdin, Toolchain};
+use crate::engine::{self, Engine, Job, Program, Relocation, Start, Stdin, Toolchain};
 use crate::sync::lock;
 
 const PROBE: &str = include_str!("lit_probe.py");
@@ -261,6 +261,7 @@ impl<'a> Lit<'a> {
             timeout: Some(TIMEOUT),
             start: Start::Plain,
             roots: &[],
+            relocation: Relocation::Allowed,
             test: None,
         });
         let answer = fs::read(file("answer.json")).map_err(|_| {

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Engine, Job, Program, Start, Status, Stdin};
+use crate::engine::{Engine, Job, Program, Relocation, Start, Status, Stdin};
 
 pub type Variables = BTreeMap<OsString, OsString>;
 
@@ -96,6 +96,7 @@ impl Command {
             timeout: Some(timeout),
             start: Start::NewProcess(0),
             roots: &[],
+            relocation: Relocation::Allowed,
             test: None,
         });
         let status = match output.status {

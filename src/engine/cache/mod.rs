@@ -59,6 +59,9 @@ struct Entry {
     stdout: Vec<u8>,
     #[serde(with = "serde_bytes")]
     stderr: Vec<u8>,
+    /// See [`Output::is_relocated`].
+    #[serde(skip)]
+    is_relocated: bool,
 }
 
 /// One job's business with the cache.
@@ -117,8 +120,8 @@ impl OutputCache {
             Ok((entry, _)) if self.builds.mode == EarlierBuilds::Verify => {
                 run_and_store(None, Some(entry))
             }
-            Ok((entry, decision)) => match entry.replay() {
-                Ok(output) => (output, decision),
+            Ok((entry @ Entry { is_relocated, .. }, decision)) => match entry.replay() {
+                Ok(output) => (Output { is_relocated, ..output }, decision),
                 Err(miss) => run_and_store(Some(miss), None),
             },
             Err(miss) => run_and_store(miss, None),
@@ -192,7 +195,15 @@ impl Lookup<'_> {
         let key = key.commentless().filter(|_| ignores_comments).unwrap_or_else(|| key.exact());
         let [stdout, stderr] = [&mut output.stdout, &mut output.stderr].map(std::mem::take);
         let functions = self.functions(executed);
-        let entry = Entry { roots: Roots::of(job), record, functions, code, stdout, stderr };
+        let entry = Entry {
+            roots: Roots::of(job),
+            record,
+            functions,
+            code,
+            stdout,
+            stderr,
+            is_relocated: false,
+        };
         let stored = cache.store.put(&key, &entry);
         (output.stdout, output.stderr) = (entry.stdout, entry.stderr);
         stored

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::Entry;
 use super::roots::{Mention, Roots, splice};
 use crate::engine::contents::AST_SIGNATURE;
-use crate::engine::job::{Job, Start, Stdin};
+use crate::engine::job::{Job, Relocation, Start, Stdin};
 use crate::engine::record::{Found, PathState};
 use crate::files;
 
@@ -18,7 +18,7 @@ const ECHOES: &[&str] =
 
 /// Rewrites `entry` for the roots `now`. `None` if its job might have done anything else there.
 pub fn relocate(entry: &mut Entry, now: &Roots, job: &Job<'_>) -> Option<()> {
-    let Entry { roots: then, record, stdout, stderr, .. } = entry;
+    let Entry { roots: then, record, stdout, stderr, is_relocated, .. } = entry;
     let moved = Move { roots: then.moved(now), then, now };
     if moved.roots.is_empty() {
         return Some(());
@@ -44,6 +44,10 @@ pub fn relocate(entry: &mut Entry, now: &Roots, job: &Job<'_>) -> Option<()> {
         });
     // Its test compares outputs, and a hash of a path would differ from that in a new one.
     if is_told_of_move && matches!(job.start, Start::NewProcess(_)) {
+        return None;
+    }
+    *is_relocated = is_told_of_move && moved.roots.iter().any(|root| !now.is_scratch(*root));
+    if *is_relocated && job.relocation == Relocation::Refused {
         return None;
     }
     let written = record.changes.iter_mut().filter_map(|change| match &mut change.state {

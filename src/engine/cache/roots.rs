@@ -34,6 +34,11 @@ impl Roots {
         self.0.get(index).map_or(&[], |root| root.as_bytes())
     }
 
+    /// That root moves in every run.
+    pub fn is_scratch(&self, index: usize) -> bool {
+        index + 1 == self.0.len()
+    }
+
     /// The indices of the roots that are elsewhere in `now`.
     pub fn moved(&self, now: &Self) -> Vec<usize> {
         let has_moved = |index: &usize| self.get(*index) != now.get(*index);

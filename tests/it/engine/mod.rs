@@ -18,7 +18,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use atomcheck::engine::{Engine, Job, Limits, Output, Program, Settings, Start, Stdin};
+use atomcheck::engine::{Engine, Job, Limits, Output, Program, Relocation, Settings, Start, Stdin};
 
 use crate::support::{Project, repository, run};
 
@@ -69,6 +69,7 @@ impl Call {
             timeout: Some(self.timeout),
             start: Start::Any,
             roots: &[],
+            relocation: Relocation::Allowed,
             test: None,
         }
     }

@@ -64,3 +64,18 @@ fn an_input_that_spells_out_the_old_folder_still_leads_there() {
     project.write("one/one/Inputs/data", "new");
     run_in(&project, "another").exits(1);
 }
+
+#[test]
+fn a_hash_of_the_old_folder_fails_no_test() {
+    let clang = "// RUN: clang -cc1 -x c -funique-internal-linkage-names -emit-llvm %s";
+    let project = copied(&format!(
+        "{clang} -o %t.1\n\
+         {clang} -debug-info-kind=limited -o %t.2\n\
+         // RUN: cat %t.1 %t.2 | FileCheck %s\n\
+         // CHECK: define {{{{.*}}}}__uniq.[[HASH:[0-9]+]](\n\
+         // CHECK: define {{{{.*}}}}__uniq.[[HASH]](\n\
+         static int f(void) {{ return 1; }} int g(void) {{ return f(); }}\n"
+    ));
+    run_in(&project, "another").exits(0);
+    run_in(&project, "another").exits(0).says("0 commands started");
+}

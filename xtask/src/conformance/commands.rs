@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use atomcheck::engine::{Engine, Job, Output, Program, Start, Stdin};
+use atomcheck::engine::{Engine, Job, Output, Program, Relocation, Start, Stdin};
 use atomcheck::shell::Invocation;
 use atomcheck::suite::{self, Directives};
 
@@ -61,6 +61,7 @@ impl Side<'_> {
             timeout: Some(Duration::from_secs(900)),
             start: Start::Any,
             roots: &[],
+            relocation: Relocation::Allowed,
             test: None,
         });
         // That says how the command was watched, and not what it did.
