@@ -116,14 +116,11 @@ impl Entry {
     /// Whether the entry says what `run` did.
     pub(super) fn compare(&self, run: &Run) -> Reuse {
         let Output { status, stdout, stderr, .. } = &run.output;
-        let is_in_place = |change: &Change| {
-            Change::read(change.path.as_ref()).is_ok_and(|now| now.bytes() == change.bytes())
-        };
         let is_known =
             |change: &Change| self.record.changes.iter().any(|it| it.path == change.path);
         let is_same = (status, stdout, stderr)
             == (&Status::Exited(self.code), &self.stdout, &self.stderr)
-            && self.record.changes.iter().all(is_in_place)
+            && self.record.changes.iter().all(Change::is_in_place)
             && run.record.iter().flat_map(|record| &record.changes).all(is_known);
         if is_same || *status == Status::Interrupted { Reuse::Right } else { Reuse::Wrong }
     }

@@ -32,6 +32,10 @@ pub enum PathState {
         #[serde(with = "serde_bytes")]
         bytes: Vec<u8>,
     },
+    /// The file that was there, with its bytes, its date and its inode.
+    SameFile {
+        mode: u32,
+    },
 }
 
 impl Change {
@@ -56,6 +60,22 @@ impl Change {
         Ok(Self { path: path.into(), state })
     }
 
+    /// Leaves the file in place, if it has the bytes and the date of `original`.
+    pub fn keep_file_of(&mut self, original: &Self) {
+        if let PathState::File { mode, modified, bytes } = &self.state
+            && let PathState::File { modified: old_date, bytes: old_bytes, .. } = &original.state
+            && (modified, bytes) == (old_date, old_bytes)
+        {
+            self.state = PathState::SameFile { mode: *mode };
+        }
+    }
+
+    /// Whether the path holds the bytes that this would put there.
+    pub fn is_in_place(&self) -> bool {
+        matches!(self.state, PathState::SameFile { .. })
+            || Self::read(self.path.as_ref()).is_ok_and(|now| now.bytes() == self.bytes())
+    }
+
     pub fn bytes(&self) -> Option<&[u8]> {
         if let PathState::File { bytes, .. } = &self.state { Some(bytes) } else { None }
     }
@@ -64,6 +84,9 @@ impl Change {
         let path = Path::new(&self.path);
         match &self.state {
             PathState::Absent => remove(path),
+            PathState::SameFile { mode } => {
+                fs::set_permissions(path, Permissions::from_mode(*mode))
+            }
             PathState::Folder { mode } => {
                 fs::create_dir_all(path)?;
                 fs::set_permissions(path, Permissions::from_mode(*mode))

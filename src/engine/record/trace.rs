@@ -38,8 +38,9 @@ pub struct Trace<'a> {
     inputs: Vec<(usize, Stamp, Age)>,
     /// What was at each path before the job first changed it, in the order of those changes.
     originals: Vec<Change>,
-
     written: FxHashSet<PathBuf>,
+    /// Those of them whose old content may not be in the record.
+    replaced: FxHashSet<PathBuf>,
     /// The threads that have drawn a random name and not yet made a file of it.
     naming: FxHashSet<u32>,
     random_names: Vec<PathBuf>,
@@ -78,6 +79,7 @@ impl<'a> Trace<'a> {
             inputs: Vec::new(),
             originals: Vec::new(),
             written: FxHashSet::default(),
+            replaced: FxHashSet::default(),
             naming: FxHashSet::default(),
             random_names: Vec::new(),
             flaw: None,
@@ -282,6 +284,9 @@ impl<'a> Trace<'a> {
         path.parent().into_iter().for_each(|parent| self.look(parent, Look::Status));
         let place = location(path);
         let is_refused = writing == Writing::Create && place.symlink_metadata().is_ok();
+        if !is_refused && writing != Writing::Modify {
+            self.replaced.insert(place.clone());
+        }
         if is_refused || self.written.contains(&place) {
             return;
         }
@@ -324,7 +329,10 @@ impl<'a> Trace<'a> {
         let mut record = std::mem::take(&mut self.record);
         for original in &self.originals {
             let path = Path::new(&original.path);
-            let change = Change::read(path).map_err(|error| unreadable(path, error.kind()))?;
+            let mut change = Change::read(path).map_err(|error| unreadable(path, error.kind()))?;
+            if !self.replaced.contains(path) {
+                change.keep_file_of(original);
+            }
             if change.state != PathState::Absent || original.state != PathState::Absent {
                 record.changes.push(change);
             }

@@ -200,6 +200,21 @@ fn dates_count_where_a_command_compares_them() {
 }
 
 #[test]
+fn a_replayed_change_of_mode_leaves_the_file_in_place() {
+    let project = Project::new();
+    project.write("a.test", "RUN: chmod 600 %S/a.h").write("a.h", "text");
+    let file = File::open(project.path("a.h")).unwrap();
+    file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    for hits in ["0 cached", "1 cached"] {
+        file.set_permissions(Permissions::from_mode(0o644)).unwrap();
+        project.atomcheck("run a.test").exits(0).says(hits);
+        let now = project.path("a.h").metadata().unwrap();
+        let inode = file.metadata().unwrap().ino();
+        assert_eq!((now.mode() & 0o777, now.mtime(), now.ino()), (0o600, 0, inode));
+    }
+}
+
+#[test]
 fn the_inode_of_a_file_counts_where_it_shows() {
     let project = Project::new();
     let text = "void f(void) {\n#pragma omp target\n  ;\n}\n";
