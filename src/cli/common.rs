@@ -12,6 +12,7 @@ use anyhow::{Context, anyhow, bail};
 use super::Exit;
 use super::affected::RebuildNotice;
 use super::explain::{Explainer, RecorderNotice};
+use super::terminal;
 use crate::amdgpu::audit;
 use crate::engine::survey::Baseline;
 use crate::engine::{self, EarlierBuilds, Engine, EngineChoice, Limits, Settings, interrupt};
@@ -22,6 +23,7 @@ use crate::skipped::Item;
 use crate::suite::{
     self, CONFIG_FILE, Discovery, Omission, Parsed, PrefixFilter, Setup, Test, UnitTests,
 };
+use crate::sync::lock;
 use crate::words;
 
 /// Stands in for `--llvm-bin`.
@@ -137,6 +139,7 @@ impl Selection {
             lit_arguments: compiler.lit_arguments()?,
             unit_tests: compiler.unit_tests,
             state_dir: compiler.cached_state_dir(),
+            warnings: Arc::default(),
         })
     }
 
@@ -181,7 +184,9 @@ impl Selection {
         if let ([digest, ..], []) = (&digests[..], &paths[..]) {
             bail!("{} is a golden digest; name its test instead", digest.display());
         }
-        let mut discovery = suite::discover(&paths, setup)?;
+        let discovery = suite::discover(&paths, setup);
+        lock(&setup.warnings).iter().for_each(terminal::warn);
+        let mut discovery = discovery?;
         for digest in digests {
             discovery.skipped.add(Item::File(digest), &Omission::Digest);
         }

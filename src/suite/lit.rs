@@ -53,6 +53,8 @@ const WITHHELD_VARIABLES: [&str; 14] = [
 const SYSTEM_FACTS: [&str; 2] = ["/proc/version", "/proc/sys/kernel/hostname"];
 /// How much of what a failing lit said is shown.
 const ERROR_LINES: usize = 12;
+const LOST_TEMPORARY: &str = "a temporary path that it gives to its tests was removed when lit ended, \
+                              before they ran; use a folder under `config.test_exec_root`";
 
 pub struct Lit<'a> {
     program: PathBuf,
@@ -123,6 +125,10 @@ pub struct Answer {
     pub tools_dir: Option<PathBuf>,
     pub top: Folder,
     pub folders: HashMap<PathBuf, Folder>,
+    /// What the configuration gave to `lit_config.warning`.
+    warnings: Vec<String>,
+    /// The temporary files and folders that it made for its tests.
+    temporaries: Vec<PathBuf>,
 }
 
 impl<'a> Lit<'a> {
@@ -174,6 +180,11 @@ impl<'a> Lit<'a> {
             answer.map_err(|error| failure(self.root, error.to_string()))?;
         let mut answer =
             answer.ok_or_else(|| SuiteError::NeedsBuildTree(display_path(self.root).to_owned()))?;
+        let lost = answer.temporaries.iter().any(|path| !path.exists()).then_some(LOST_TEMPORARY);
+        let warnings = answer.warnings.iter().map(String::as_str).chain(lost);
+        let name = &answer.name;
+        lock(&self.setup.warnings)
+            .extend(warnings.map(|it| format!("the lit configuration of {name}: {it}")));
         for folder in answer.folders.values_mut().chain([&mut answer.top]) {
             match self.setup.unit_tests {
                 UnitTests::Listed if folder.googletest.is_some() => folder.other_format = None,

@@ -228,6 +228,13 @@ def answer(question: dict[str, Any], config: Any, lit_config: Any) -> dict[str, 
     }
 
 
+def needed_temporaries(result: dict[str, Any]) -> list[str]:
+    """The temporary paths that the tests are told of. atomcheck can replace only the exec root."""
+    settings = json.dumps([result["top"], result["folders"]])
+    named = (path for path in lit_watch.temporaries if os.path.basename(path) in settings)
+    return [path for path in named if path != result["exec_root"] and os.path.lexists(path)]
+
+
 def write(name: str, value: Any) -> None:
     # The inputs hold the environment, which is no other user's to read.
     descriptor = os.open(os.path.join(HERE, name), os.O_WRONLY | os.O_CREAT, 0o600)
@@ -237,8 +244,13 @@ def write(name: str, value: Any) -> None:
 
 def main(config: Any, lit_config: Any) -> None:
     question = json.loads(Path(HERE, "question.json").read_bytes())
+    said: list[str] = []
+    lit_config.warning = lambda message: said.append(str(message))
     lit_watch.start()
     result = answer(question, config, lit_config)
+    if result:
+        result["temporaries"] = needed_temporaries(result)
+        result["warnings"] = said
     write("inputs.json", lit_watch.finish(result, HERE))
     if result:
         result["exec_root_existed"] = os.path.isdir(result["exec_root"])

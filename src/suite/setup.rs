@@ -1,6 +1,8 @@
 //! What the command line says about how suites are set up.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use crate::engine::{Engine, EngineChoice};
 
@@ -16,6 +18,8 @@ pub struct Setup<'a> {
     pub unit_tests: UnitTests,
     /// Where evaluated lit configurations are kept.
     pub state_dir: Option<PathBuf>,
+    /// Receives the warnings of lit configurations, for the caller to show.
+    pub warnings: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl Setup<'_> {

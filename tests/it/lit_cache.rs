@@ -68,3 +68,23 @@ fn what_cannot_be_tracked_is_evaluated_every_time() {
         assert_eq!(assert_noticed(imports, condition, say_yes), "xx", "{condition}");
     }
 }
+
+#[test]
+fn a_warning_is_shown_in_every_run() {
+    let project = suite("sys", "lit_config.warning('no tool X')");
+    for _ in 0..2 {
+        project.atomcheck("run s").exits(0).says("no tool X");
+    }
+    assert_eq!(project.read("evaluations"), "x");
+}
+
+#[test]
+fn a_temporary_folder_that_went_with_lit_is_explained() {
+    let make = "config.environment.update(SHARED=tempfile.mkdtemp())";
+    let remove = "not atexit.register(shutil.rmtree, config.environment['SHARED'])";
+    let warning = "was removed when lit ended";
+    suite("tempfile", make).atomcheck("run s").never_says(warning);
+    suite("atexit, shutil, tempfile", &format!("{make} or {remove}"))
+        .atomcheck("run s")
+        .says(warning);
+}
