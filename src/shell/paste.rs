@@ -21,7 +21,7 @@ const FUNCTIONS: [(&str, &str); 2] = [
 ];
 
 impl Shell<'_> {
-    /// `list` as this shell would run it next, in a subshell if it needs a folder or variables.
+    /// `list` as this shell would run it next, in a subshell if it needs a folder, variables or limits.
     pub fn pasteable(&self, list: &List) -> String {
         let effects = Effects::of(list, self.state.temporary());
         let mut setup = Vec::new();
@@ -33,6 +33,7 @@ impl Shell<'_> {
         if !exports.is_empty() {
             setup.push(format!("export {}", exports.join(" ")));
         }
+        setup.extend(self.state.limits.commands());
         for (name, function) in FUNCTIONS {
             let is_used = list.commands().flat_map(|it| &it.words).any(|word| word.text == name);
             if is_used && self.program(name.as_ref(), &Invocation::default()).is_none() {

@@ -120,14 +120,21 @@ impl Limits {
 
     /// A script for `sh -c` that starts its arguments under these limits, if there are any.
     pub fn launcher(&self) -> Option<String> {
-        let umask = self.umask.map(|mask| format!("umask {mask:o} && "));
+        let settings = self.commands().join(" && ");
+        (!settings.is_empty()).then(|| settings + r#" && exec "$0" "$@""#)
+    }
+
+    /// The commands that put these limits on a shell or a subshell.
+    pub fn commands(&self) -> Vec<String> {
+        // In a subshell, `$$` would be the user's own shell.
+        const SHELL: &str = "$(exec /bin/sh -c 'echo $PPID')";
+        let umask = self.umask.map(|mask| format!("umask {mask:o}"));
         let ulimits = self.resources.iter().map(|(flag, limit)| match limit {
-            None => format!("ulimit {flag} unlimited && "),
+            None => format!("ulimit {flag} unlimited"),
             // lit counts a file's size in bytes, and `sh` only in blocks.
-            Some(bytes) if flag == "-f" => format!("prlimit --pid $$ --fsize={bytes} && "),
-            Some(limit) => format!("ulimit {flag} {limit} && "),
+            Some(bytes) if flag == "-f" => format!("prlimit --pid {SHELL} --fsize={bytes}"),
+            Some(limit) => format!("ulimit {flag} {limit}"),
         });
-        let settings: String = umask.into_iter().chain(ulimits).collect();
-        (!settings.is_empty()).then(|| settings + r#"exec "$0" "$@""#)
+        umask.into_iter().chain(ulimits).collect()
     }
 }

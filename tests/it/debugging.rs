@@ -171,3 +171,12 @@ fn crashes_come_first_and_what_update_mends_takes_one_line() {
     assert!(ran.stdout.lines().nth(2).unwrap().contains("SIGABRT"), "{}", ran.stdout);
     project.atomcheck("update --failed t").says("8 updated");
 }
+
+#[test]
+fn a_pasted_command_has_the_limits_of_earlier_lines() {
+    let project = Project::new();
+    let test = "RUN: ulimit -n 50\nRUN: ulimit -f 1024\nRUN: umask 077\n\
+                RUN: sh -c 'umask; ulimit -n; ulimit -f; exit 1'";
+    let ran = project.write("a.test", test).atomcheck("run a.test").exits(1);
+    assert_eq!(paste(&project, &ran)[0].stdout, "0077\n50\n2\n");
+}
