@@ -91,6 +91,14 @@ fn what_cannot_be_honoured_is_an_error() {
 }
 
 #[test]
+fn having_no_failures_to_rerun_is_an_error_only_to_lit() {
+    let project = suite();
+    lit(&project, "bin/lit", "--filter-failed s", &[]).exits(2).says("--allow-empty-runs");
+    lit(&project, "bin/lit", "--filter-failed --allow-empty-runs s", &[]).exits(0);
+    project.atomcheck("run --failed s").exits(0);
+}
+
+#[test]
 fn lit_23_can_overrule_unsupported_lines() {
     let variables = [("LIT_UNSUPPORTED_NOT", "skip.test")];
     (lit(&suite(), "bin/lit", "--unsupported fail.test s", &variables).exits(0))

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use anyhow::ensure;
 use regex::{Regex, RegexBuilder};
 
+use super::Voice;
 use crate::report::NotRun;
 use crate::runner::LastFailures;
 use crate::skipped::{Item, Skipped};
@@ -83,11 +84,12 @@ pub struct Chosen {
 }
 
 impl Filter {
-    /// A mistyped regex is an error. An empty shard is not, nor is having no failures.
+    /// A mistyped regex is an error. An empty shard is not, nor is having no failures, except to lit.
     pub fn apply(
         &self,
         mut tests: Vec<Test>,
         last_failures: &LastFailures,
+        voice: Voice,
         skipped: &mut Skipped,
     ) -> anyhow::Result<Chosen> {
         let (found, mut excluded) = (tests.len(), Vec::new());
@@ -104,6 +106,12 @@ impl Filter {
         ensure!(
             !tests.is_empty() || found == 0 || self.allow_empty_runs,
             "--filter and --filter-out leave none of the {}; --allow-empty-runs accepts that",
+            count(found, "test")
+        );
+        let needs_failure = voice == Voice::Lit && self.failed && !self.allow_empty_runs;
+        ensure!(
+            !needs_failure || tests.iter().any(|test| last_failures.contains(test)),
+            "--filter-failed leaves none of the {}; --allow-empty-runs accepts that",
             count(found, "test")
         );
         let lit_shard =

@@ -105,7 +105,8 @@ pub fn main(mut args: Args, voice: Voice) -> anyhow::Result<Exit> {
     let compiler = common::describe_compilers(&tests);
     let orphans = golden::orphans(&tests, &args.selection.paths)?;
     tests.iter_mut().for_each(|test| test.overrides = args.overrides.of(test));
-    let Chosen { tests, excluded } = args.filter.apply(tests, &last_failures, &mut skipped)?;
+    let Chosen { tests, excluded } =
+        args.filter.apply(tests, &last_failures, voice, &mut skipped)?;
     args.output.begin(&compiler, &tests, &excluded)?;
 
     let runner = args.runner(&engine, voice)?;
