@@ -75,6 +75,13 @@ pub fn instruction(code: &str) -> Instruction {
     }
 }
 
+/// A `dmb` or `dsb` whose option is given by its encoding, which 32-bit ARM shares.
+pub fn numbered_barrier(mnemonic: &str, option: usize) -> Instruction {
+    let domain = ["osh", "nsh", "ish", ""][option >> 2 & 3];
+    let accesses = ["", "ld", "st", ""][option & 3];
+    barrier(mnemonic, &[domain, accesses].concat())
+}
+
 fn barrier(mnemonic: &str, option: &str) -> Instruction {
     let domain = option.trim_end_matches("ld").trim_end_matches("st");
     let accesses = match &option[domain.len()..] {

@@ -22,6 +22,14 @@ const SCOPES: [&[&str]; 6] = [
 /// The orderings that the runtime's functions take, by their number in C.
 const C_ORDERINGS: [&str; 6] = ["monotonic", "acquire", "acquire", "release", "acq_rel", "seq_cst"];
 
+/// LLVM's orderings, by their number in an intrinsic's argument or a fence of MIR.
+pub const ORDERINGS: [&str; 8] =
+    ["", "unordered", "monotonic", "acquire", "acquire", "release", "acq_rel", "seq_cst"];
+
+/// The exclusive accesses of 32-bit ARM, and their equals in AArch64.
+const ARM_EXCLUSIVES: [(&str, &str); 4] =
+    [("ldaex", "ldaxr"), ("ldrex", "ldxr"), ("stlex", "stlxr"), ("strex", "stxr")];
+
 /// Whether a pattern can only be IR.
 pub fn is_recognisable(pattern: &[u8]) -> bool {
     let starts = ["define ", "store ", "load ", "atomicrmw ", "cmpxchg "];
@@ -39,9 +47,10 @@ fn register(word: &str) -> Option<Register> {
     }
 }
 
-/// A line without the name of its result.
+/// A line without the name of its result, or a wildcard in its place.
 fn operation(code: &str) -> &str {
-    code.split_once(" = ").filter(|(result, _)| !result.contains(' ')).map_or(code, |it| it.1)
+    let assigned = code.split_once(" = ").filter(|(result, _)| !result.contains(' '));
+    assigned.map_or(code, |it| it.1).trim_start_matches("{{.*}}").trim_start()
 }
 
 /// That of a call is the callee.
@@ -92,7 +101,11 @@ fn read(_: &[u8], shape: &Shape) -> Instruction {
 pub fn qualify(instruction: &mut Instruction, code: &str) {
     let mut spelling = vec![instruction.name.as_str()];
     let (mut orderings, mut scope) = (Vec::new(), "");
-    for word in code.split([' ', ',']).map(|word| word.trim_start_matches('(')) {
+    // A regex may touch a word, as in `seq_cst{{.*}}`. One in quotes is part of a scope's name.
+    let words = code.split([' ', ',']);
+    let words =
+        words.flat_map(|word| word.split(|c| matches!(c, '{' | '}') && !word.contains('"')));
+    for word in words.map(|word| word.trim_start_matches('(')) {
         match word {
             "volatile" => instruction.marks.push(Mark::Guarantee("volatile")),
             "weak" => instruction.marks.push(Mark::Hint("weak")),
@@ -138,22 +151,25 @@ fn call(callee: &str, code: &str) -> Instruction {
         if instruction.class != Class::Atomic {
             return plain(Class::Other);
         }
-        let arguments = code.rsplit_once(')').map_or("", |it| it.0).rsplit(", ");
-        let numbers = arguments.map_while(|it| it.strip_prefix("i32 ")?.parse::<usize>().ok());
         let how_many = if has(&["compare_exchange"]) { 2 } else { usize::from(has(&["atomic"])) };
-        let mut words: Vec<_> = numbers.take(how_many).flat_map(|it| C_ORDERINGS.get(it)).collect();
+        let numbers = last_constants(code).take(how_many);
+        let mut words: Vec<_> = numbers.flat_map(|it| C_ORDERINGS.get(it)).copied().collect();
         words.reverse();
-        qualify(&mut instruction, &words.iter().fold(String::new(), |all, it| all + " " + it));
+        qualify(&mut instruction, &words.join(" "));
         return instruction;
     };
-    if let Some(mnemonic) = intrinsic.strip_prefix("aarch64.").filter(|it| !it.contains('.'))
-        && let exclusive = aarch64::instruction(mnemonic)
-        && exclusive.is_ordered()
-    {
-        return Instruction { results: 0..0, ..exclusive };
+    if let Some(ordered) = arm_intrinsic(intrinsic, code).filter(Instruction::is_ordered) {
+        return Instruction { results: 0..0, ..ordered };
     }
     if has(&["atomic", "cmpxchg"]) {
-        plain(Class::Atomic)
+        let mut atomic = plain(Class::Atomic);
+        // RISC-V and LoongArch pass the ordering of a narrow atomic last.
+        if has(&[".masked."])
+            && let Some(ordering) = last_constants(code).next().and_then(|it| ORDERINGS.get(it))
+        {
+            qualify(&mut atomic, ordering);
+        }
+        atomic
     } else if has(&["barrier", "membar", "fence", ".dmb", "sync"])
         && !has(&["sched", "arithmetic", "async", "nvvm.shfl", "nvvm.wmma", "nvvm.vote"])
     {
@@ -165,6 +181,28 @@ fn call(callee: &str, code: &str) -> Instruction {
         copy
     } else {
         plain(Class::Other)
+    }
+}
+
+/// The integer constants that a call's arguments end with, the last one first.
+fn last_constants(code: &str) -> impl Iterator<Item = usize> {
+    let arguments = code.rsplit_once(')').map_or("", |it| it.0).rsplit(", ");
+    arguments.map_while(|argument| argument.rsplit(' ').next()?.parse().ok())
+}
+
+/// The instruction that an intrinsic of AArch64 or 32-bit ARM is named after.
+fn arm_intrinsic(intrinsic: &str, code: &str) -> Option<Instruction> {
+    let (target, mnemonic) = intrinsic.split_once('.').filter(|it| !it.1.contains('.'))?;
+    match (target, mnemonic, last_constants(code).next()) {
+        ("aarch64" | "arm", "dmb" | "dsb", Some(option)) => {
+            Some(aarch64::numbered_barrier(mnemonic, option))
+        }
+        ("aarch64", ..) => Some(aarch64::instruction(mnemonic)),
+        ("arm", ..) => {
+            let (_, equal) = ARM_EXCLUSIVES.iter().find(|it| mnemonic.starts_with(it.0))?;
+            Some(Instruction { spelling: mnemonic.to_owned(), ..aarch64::instruction(equal) })
+        }
+        _ => None,
     }
 }
 

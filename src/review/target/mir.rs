@@ -7,10 +7,6 @@ use crate::review::shape::Shape;
 
 pub const TABLE: Table = Table { comments: &[";"], register, opcode, read };
 
-/// LLVM's orderings, by their number in a fence's first operand.
-const ORDERINGS: [&str; 8] =
-    ["", "unordered", "monotonic", "acquire", "acquire", "release", "acq_rel", "seq_cst"];
-
 fn register(word: &str) -> Option<Register> {
     let is_numbered = word.contains(|c: char| c.is_ascii_digit());
     match word.as_bytes() {
@@ -80,7 +76,7 @@ fn fence(opcode: &str, numbers: &[i64]) -> Option<Instruction> {
     let lower = opcode.to_ascii_lowercase();
     let instruction = match opcode {
         "G_FENCE" | "ATOMIC_FENCE" => {
-            let ordering = ORDERINGS.get(number(0))?;
+            let ordering = ir::ORDERINGS.get(number(0))?;
             Instruction {
                 order: Grade::new(Grade::of_ordering(ordering)?, *ordering),
                 scope: match number(1) {
@@ -91,11 +87,7 @@ fn fence(opcode: &str, numbers: &[i64]) -> Option<Instruction> {
                 ..Instruction::new(Class::Barrier, Instruction::FENCE)
             }
         }
-        "DMB" | "DSB" => {
-            let domain = ["osh", "nsh", "ish", ""][number(0) >> 2 & 3];
-            let accesses = ["", "ld", "st", ""][number(0) & 3];
-            aarch64::instruction(&format!("{lower} {domain}{accesses}"))
-        }
+        "DMB" | "DSB" => aarch64::numbered_barrier(&lower, number(0)),
         "FENCE" => {
             let set = |mask: usize| -> String {
                 let letters = "iorw".chars().zip([8, 4, 2, 1]);

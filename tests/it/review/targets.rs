@@ -1,9 +1,23 @@
 //! Each target's ways to order memory, and to lose that.
 
-use super::{check_edits, check_files};
+use super::{changes_in, check_edits, check_files};
 use crate::support::Project;
 
 const INPUT: &str = "fence seq_cst";
+
+/// Expects that each edit to its line is weaker, and that undoing it is not.
+#[track_caller]
+fn check_weaker(command: &str, edits: &[(&str, &str, &str)]) {
+    let pairs = edits.iter().flat_map(|&(line, from, to)| {
+        let (strong, weak) = (line.to_owned(), line.replacen(from, to, 1));
+        [(strong.clone(), weak.clone()), (weak, strong)]
+    });
+    let found = changes_in(command, INPUT, &Vec::from_iter(pairs));
+    let is_weaker = |changes: &Vec<String>| changes.iter().any(|it| it.starts_with("weaker"));
+    for (edit, both) in edits.iter().zip(found.chunks(2)) {
+        assert!(is_weaker(&both[0]) && !is_weaker(&both[1]), "{edit:?}: {both:?}");
+    }
+}
 
 #[test]
 fn aarch64() {
@@ -132,6 +146,28 @@ fn ir() {
                 "i32 0",
                 "weaker: weakened an atomic: seq_cst → monotonic | instructions: changed @__atomic_store_4: i32 5 → i32 0",
             ),
+        ],
+    );
+}
+
+#[test]
+fn ir_orderings_in_calls_and_beside_wildcards() {
+    check_weaker(
+        "opt -S",
+        &[
+            ("call void @__atomic_load(i64 noundef 16, ptr %p, ptr %t, i32 noundef 5)", "5", "0"),
+            ("%a = call i32 @__atomic_load_4(ptr %p, i32 signext 5)", "5", "0"),
+            (
+                "%a = call i64 @llvm.riscv.masked.atomicrmw.add.i64.p0(ptr %p, i64 %m, i64 7)",
+                "7",
+                "2",
+            ),
+            ("%a = call i32 @llvm.arm.ldaex.p0(ptr elementtype(i32) %p)", "ldaex", "ldrex"),
+            ("%a = call i32 @llvm.arm.stlexd(i32 %l, i32 %h, ptr %p)", "stlex", "strex"),
+            ("call void @llvm.arm.dmb(i32 11)", "11", "10"),
+            ("call void @llvm.aarch64.dmb(i32 11)", "11", "9"),
+            ("%a = atomicrmw add ptr %p, i32 1 seq_cst{{.*}}", "seq_cst", "monotonic"),
+            ("{{.*}}load atomic i32{{.*}}seq_cst, align 4", "seq_cst", "monotonic"),
         ],
     );
 }
