@@ -16,7 +16,7 @@ const BOTH: (u32, &str) = (ACQUIRE.0 | RELEASE.0, "acquire and release");
 const RELAXED: (u32, &str) = (0, "");
 
 /// How an ordered load or store starts, and how its plain form does.
-const ORDERED_FORMS: [(&str, &str, (u32, &str)); 13] = [
+const ORDERED_FORMS: [(&str, &str, (u32, &str)); 15] = [
     ("ldar", "ldr", ACQUIRE),
     ("ldapr", "ldr", RCPC),
     ("ldapur", "ldur", RCPC),
@@ -24,12 +24,14 @@ const ORDERED_FORMS: [(&str, &str, (u32, &str)); 13] = [
     ("ldiapp", "ldp", RCPC),
     ("ldap1", "ld1", RCPC),
     ("ldax", "ldx", ACQUIRE),
+    ("ldatx", "ldtx", ACQUIRE),
     ("stlr", "str", RELEASE),
     ("stlur", "stur", RELEASE),
     ("stlp", "stp", RELEASE),
     ("stilp", "stp", RELEASE),
     ("stl1", "st1", RELEASE),
     ("stlx", "stx", RELEASE),
+    ("stltx", "sttx", RELEASE),
 ];
 
 /// What follows `ld` or `st` in a read-modify-write, the longer of two like ones first.
@@ -60,11 +62,12 @@ pub fn instruction(code: &str) -> Instruction {
     match mnemonic {
         "dmb" | "dsb" => barrier(mnemonic, operands),
         "isb" => Instruction::new(Class::Barrier, mnemonic),
-        "bl" | "b" if operands.contains("__aarch64_") => outlined(operands),
-        "bl" | "blr" => assembly::read_call(code),
-        "b" | "br" | "ret" | "cbz" | "cbnz" | "tbz" | "tbnz" => {
-            Instruction::new(Class::Branch, mnemonic)
+        "bl" | "b" if operands.contains("__aarch64_") => {
+            outlined(operands.trim_matches(['"', '#']))
         }
+        "bl" | "blr" => assembly::read_call(code),
+        "b" => assembly::read_jump(code),
+        "br" | "ret" | "cbz" | "cbnz" | "tbz" | "tbnz" => Instruction::new(Class::Branch, mnemonic),
         _ if mnemonic.starts_with("b.") => Instruction::new(Class::Branch, "b.cond"),
         "cmp" | "cmn" | "tst" | "ccmp" | "ccmn" | "fcmp" | "fcmpe" | "fccmp" | "ptest" => {
             Instruction::default()
@@ -129,11 +132,12 @@ fn read_modify_write(mnemonic: &str, operands: &str) -> Option<Instruction> {
             _ if plain != mnemonic => (plain, 1..2),
             _ => return None,
         };
-        let operation = operation.strip_prefix('b').unwrap_or(operation);
+        // `b` is for bfloat, and `t` for an unprivileged access.
+        let operation = operation.strip_prefix(['b', 't']).unwrap_or(operation);
         (OPERATIONS.iter().find_map(|name| operation.strip_prefix(name))?, results)
     };
-    let suffix = suffix.strip_prefix('p').unwrap_or(suffix);
-    let letters = suffix.trim_end_matches(['b', 'h']);
+    let suffix = suffix.strip_prefix(['p', 't']).unwrap_or(suffix);
+    let letters = suffix.trim_end_matches(['b', 'h', 't']);
     let (bits, word) = match letters {
         "" => RELAXED,
         "a" => ACQUIRE,
@@ -166,7 +170,7 @@ fn load_or_store(mnemonic: &str, operands: &str) -> Option<Instruction> {
         Some(([plain, mnemonic.strip_prefix(start)?].concat(), order))
     });
     let (name, (bits, word)) = ordered.unwrap_or((mnemonic.to_owned(), RELAXED));
-    let is_exclusive = name[2..].starts_with('x');
+    let is_exclusive = ["xr", "xp", "txr"].iter().any(|form| name[2..].starts_with(form));
     let is_stack = ["[sp", ":lo12:.L"].iter().any(|address| operands.contains(address));
     let results = match class {
         Class::Load if name.ends_with('p') || name == "ldpsw" => 0..2,

@@ -43,6 +43,12 @@ pub fn read_call(code: &str) -> Instruction {
     }
 }
 
+/// A jump, which is an atomic if it is a tail call of one of the runtime's.
+pub fn read_jump(code: &str) -> Instruction {
+    let call = read_call(code);
+    if call.class == Class::Atomic { call } else { Instruction::new(Class::Branch, mnemonic(code)) }
+}
+
 pub fn without_types(opcode: &str) -> String {
     let is_type = |part: &str| {
         let letters = part.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase();

@@ -50,6 +50,15 @@ fn instruction(opcode: &str) -> Instruction {
         "fence" => (Class::Barrier, Some(("acq_rel", "gpu"))),
         "membar" => (Class::Barrier, Some(("sc", "gpu"))),
         "bar" | "barrier" => return Instruction::new(Class::Barrier, opcode),
+        "multimem" if has("st") => (Class::Store, None),
+        "multimem" if has("red") => (Class::Atomic, Some(("relaxed", "sys"))),
+        "multimem" => (Class::Load, None),
+        "mbarrier" if has("arrive") || has("arrive_drop") => {
+            (Class::Atomic, Some(("release", "cta")))
+        }
+        "mbarrier" if has("test_wait") || has("try_wait") => {
+            (Class::Atomic, Some(("acquire", "cta")))
+        }
         "mbarrier" => (Class::Atomic, Some(("relaxed", "cta"))),
         "bra" | "brx" | "ret" | "exit" => return Instruction::new(Class::Branch, parts[0]),
         "call" => return Instruction::new(Class::Call, parts[0]),

@@ -30,15 +30,21 @@ fn register(word: &str) -> Option<Register> {
     }
 }
 
+/// A line without the prefixes of lock elision.
+fn without_hints(code: &str) -> &str {
+    code.trim_start_matches("xacquire ").trim_start_matches("xrelease ")
+}
+
 fn opcode(code: &str) -> &str {
-    assembly::mnemonic(code.strip_prefix("lock ").unwrap_or(code))
+    let code = without_hints(code);
+    assembly::mnemonic(without_hints(code.strip_prefix("lock ").unwrap_or(code)))
 }
 
 fn read(pattern: &[u8], shape: &Shape) -> Instruction {
     if let Some(frame) = assembly::read_frame(shape) {
         return frame;
     }
-    let (code, mnemonic) = (shape.text.as_str(), opcode(&shape.text));
+    let (code, mnemonic) = (without_hints(&shape.text), opcode(&shape.text));
     let is_locked = code.starts_with("lock");
     let operands = code.split_once(mnemonic).map_or("", |(_, rest)| rest.trim_start());
     let starts = |starts: &[&str]| starts.iter().any(|start| mnemonic.starts_with(start));
@@ -52,7 +58,7 @@ fn read(pattern: &[u8], shape: &Shape) -> Instruction {
             return Instruction::fence("lock orl $0 on the stack", Grade::FULL_FENCE);
         }
         _ if starts(&["call"]) => return assembly::read_call(code),
-        _ if starts(&["j", "ret"]) => return Instruction::new(Class::Branch, mnemonic),
+        _ if starts(&["j", "ret"]) => return assembly::read_jump(code),
         _ => {}
     }
 
@@ -64,7 +70,9 @@ fn read(pattern: &[u8], shape: &Shape) -> Instruction {
         starts(&["cmp", "test", "push", "ucomi", "vucomi", "ptest", "vptest", "kortest"])
             && !starts(&["cmpxchg"])
             || matches!(mnemonic, "btl" | "btq" | "btw" | "mull" | "mulq" | "divl" | "divq");
-    let memory = operands.iter().position(|operand| is_memory(operand));
+    // In Intel's syntax a bare number is an immediate.
+    let is_absolute = |operand: &str| is_att && operand.parse::<i64>().is_ok();
+    let memory = operands.iter().position(|operand| is_memory(operand) || is_absolute(operand));
     let class = match memory.filter(|_| !starts(&["lea", "nop"])) {
         _ if is_locked => Class::Atomic,
         None if starts(&["push", "pop"]) && !starts(&["popcnt"]) => Class::Private,
@@ -87,12 +95,13 @@ fn read(pattern: &[u8], shape: &Shape) -> Instruction {
 
 fn is_memory(operand: &str) -> bool {
     let is_symbol = operand.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && !operand.starts_with("reg")
+        && operand.split([' ', '{', ';']).next() != Some("reg")
         && !operand.contains('#');
+    let has_segment = operand.starts_with('%') && operand.get(2..4) == Some("s:");
     // LLVM's script leaves only the comment of a shuffle or of a constant's load.
     !operand.contains(" = ")
         && !operand.starts_with("%st")
-        && (operand.contains('(') || operand.contains("ptr [") || is_symbol)
+        && (operand.contains('(') || operand.contains("ptr [") || is_symbol || has_segment)
 }
 
 /// `add*` for `addl`, and `vpadd*` for `vpaddw`.

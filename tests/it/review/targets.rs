@@ -237,3 +237,36 @@ fn on_every_target_a_relaxed_input_gives_weaker_code() {
             .never_says("Stronger");
     }
 }
+
+#[test]
+fn rarer_spellings_of_an_atomic() {
+    check_weaker(
+        "llc -mtriple=i686",
+        &[
+            ("xchgl %eax, %gs:tls@NTPOFF", "xchg", "mov"),
+            ("xchgl %eax, 4096", "xchg", "mov"),
+            ("xchgl %eax, regs", "xchg", "mov"),
+            ("xacquire lock addl $1, (%edi)", "lock ", ""),
+            ("jmp __atomic_store_8@PLT", "__atomic_store_8", "plain"),
+        ],
+    );
+    check_weaker(
+        "llc -mtriple=aarch64",
+        &[
+            ("bl \"#__aarch64_cas4_acq_rel\"", "acq_rel", "acq"),
+            ("ldtaddal w1, w0, [x0]", "addal", "add"),
+            ("swptal w1, w0, [x0]", "tal", "t"),
+            ("casalt x1, x2, [x0]", "alt", "lt"),
+            ("ldatxr w0, [x0]", "lda", "ld"),
+            ("b __atomic_store_16", "__atomic_store_16", "plain"),
+        ],
+    );
+    check_weaker(
+        "llc -mtriple=nvptx64",
+        &[
+            ("mbarrier.arrive.shared.b64 %rd2, [%rd1];", "arrive", "arrive.relaxed.cta"),
+            ("mbarrier.try_wait.shared.b64 %p1, [%rd1], %rd2;", "wait", "wait.relaxed.cta"),
+            ("multimem.st.release.sys.global.b32 [%rd1], %r1;", "release", "relaxed"),
+        ],
+    );
+}
