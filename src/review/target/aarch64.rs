@@ -78,6 +78,16 @@ pub fn instruction(code: &str) -> Instruction {
     }
 }
 
+/// An opcode of MIR such as `LDADDALW`, which writes `results`.
+pub fn read_mir(opcode: &str, results: &str) -> Option<Instruction> {
+    // It is the mnemonic, the width of the register, and the addressing mode in lower case.
+    let stem = opcode.trim_end_matches(char::is_lowercase);
+    let mnemonic = stem.strip_suffix(['W', 'X']).unwrap_or(stem).to_ascii_lowercase();
+    let is_discarded = results.ends_with("$wzr") || results.ends_with("$xzr");
+    let operands = if is_discarded { "wzr, wzr" } else { "" };
+    read_modify_write(&mnemonic, operands).or_else(|| load_or_store(&mnemonic, operands))
+}
+
 /// A `dmb` or `dsb` whose option is given by its encoding, which 32-bit ARM shares.
 pub fn numbered_barrier(mnemonic: &str, option: usize) -> Instruction {
     let domain = ["osh", "nsh", "ish", ""][option >> 2 & 3];

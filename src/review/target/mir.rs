@@ -1,8 +1,9 @@
-//! Machine IR, of any target. An access says how it is ordered in its memory operand.
+//! Machine IR, of any target. An access says how it is ordered in its memory operand, and
+//! once it is selected, in its opcode or its cache policy as well.
 
 use super::instruction::{Class, Grade, Instruction};
 use super::register::{Naming, Register};
-use super::{Table, aarch64, amdgpu, assembly, ir, riscv};
+use super::{Table, aarch64, amdgpu, assembly, ir, riscv, x86};
 use crate::review::shape::Shape;
 
 pub const TABLE: Table = Table { comments: &[";"], register, opcode, read };
@@ -48,10 +49,49 @@ fn read(_: &[u8], shape: &Shape) -> Instruction {
         _ if code.starts_with("bb.") => Instruction::new(Class::Label, opcode),
         "liveins:" | "successors:" => Instruction::new(Class::Comment, opcode),
         _ if !opcode.contains(char::is_uppercase) => Instruction::new(Class::Directive, opcode),
-        _ if memory.is_empty() => fence(opcode, &numbers).unwrap_or_default(),
-        _ => access(opcode, memory),
+        // The usual stand-in for `MFENCE`.
+        "OR32mi8Locked" => Instruction::fence(opcode, Grade::FULL_FENCE),
+        _ => match selected(opcode, operands) {
+            Some(selected) => with_memory_operand(selected, opcode, memory),
+            None if memory.is_empty() => fence(opcode, &numbers).unwrap_or_default(),
+            None => {
+                let mut access = access(opcode, memory);
+                if let Some(policy) = amdgpu::cache_policy(opcode, &numbers) {
+                    access.spelling.extend([" ", &policy.word]);
+                    add(&mut access.scope, &policy);
+                }
+                access
+            }
+        },
     };
     Instruction { results: 0..0, ..instruction }
+}
+
+/// An access whose opcode orders it, as its target's assembly would have it.
+fn selected(opcode: &str, operands: &str) -> Option<Instruction> {
+    let results = operands.split_once(" = ").map_or("", |it| it.0);
+    let own = x86::read_mir(opcode).or_else(|| riscv::read_mir(opcode));
+    let own = own.or_else(|| aarch64::read_mir(opcode, results));
+    own.filter(|it| it.class.is_access() && it.is_ordered())
+}
+
+/// An access that has the guarantees of both its opcode and its memory operand.
+fn with_memory_operand(selected: Instruction, opcode: &str, memory: &str) -> Instruction {
+    let mut access =
+        Instruction { class: selected.class, name: selected.name, ..access(opcode, memory) };
+    // The opcode tells the rest of what the assembly's spelling does.
+    access.spelling.extend(selected.spelling.find(' ').map(|at| &selected.spelling[at..]));
+    access.marks.extend(selected.marks);
+    if !selected.order.word.is_empty() {
+        add(&mut access.order, &Grade::new(selected.order.bits, selected.spelling));
+    }
+    access
+}
+
+/// Adds what the hardware is told to what the memory operand asks for. Losing either is weaker.
+fn add(grade: &mut Grade, own: &Grade) {
+    grade.bits |= own.bits * Grade::SPECIAL;
+    grade.word.extend([if grade.word.is_empty() { "" } else { " with " }, &own.word]);
 }
 
 fn access(opcode: &str, memory: &str) -> Instruction {
@@ -95,6 +135,7 @@ fn fence(opcode: &str, numbers: &[i64]) -> Option<Instruction> {
             };
             riscv::instruction(&format!("fence {}, {}", set(number(0)), set(number(1))))
         }
+        "MFENCE" | "LFENCE" | "SFENCE" => x86::fence(&lower),
         "MEMBARRIER" => Instruction::fence(opcode, Grade::ATOMIC),
         _ if lower.contains("fence") && opcode != "ARITH_FENCE" => {
             Instruction::new(Class::Barrier, opcode)

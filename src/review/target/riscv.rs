@@ -62,6 +62,14 @@ pub fn instruction(code: &str) -> Instruction {
     }
 }
 
+/// An opcode of MIR such as `AMOADD_W_AQRL`, which LLVM 21 spells `AMOADD_W_AQ_RL`.
+pub fn read_mir(opcode: &str) -> Option<Instruction> {
+    let may_order = ["AMO", "LR_", "SC_"].iter().any(|start| opcode.starts_with(start))
+        || ["_AQ", "_RL", "_AQRL"].iter().any(|end| opcode.ends_with(end));
+    may_order
+        .then(|| instruction(&opcode.replace("AQ_RL", "AQRL").replace('_', ".").to_lowercase()))
+}
+
 /// What `fence r, rw` keeps in order. Without operands, it is everything.
 fn fence_bits(operands: &str) -> u32 {
     let (before, after) = operands.split_once(',').unwrap_or(("iorw", "iorw"));

@@ -50,9 +50,7 @@ fn read(pattern: &[u8], shape: &Shape) -> Instruction {
     let starts = |starts: &[&str]| starts.iter().any(|start| mnemonic.starts_with(start));
     let is_stack = ["(%rsp", "(%esp", "[rsp", "[esp"].iter().any(|it| operands.contains(it));
     match mnemonic {
-        "mfence" => return Instruction::fence(mnemonic, Grade::FULL_FENCE),
-        "lfence" => return Instruction::fence(mnemonic, Grade::ATOMIC | Grade::LOAD_LOAD),
-        "sfence" => return Instruction::fence(mnemonic, Grade::ATOMIC | Grade::STORE_STORE),
+        "mfence" | "lfence" | "sfence" => return fence(mnemonic),
         // The usual stand-in for `mfence`.
         "orl" | "or" if is_locked && is_stack && operands.starts_with("$0,") => {
             return Instruction::fence("lock orl $0 on the stack", Grade::FULL_FENCE);
@@ -91,6 +89,24 @@ fn read(pattern: &[u8], shape: &Shape) -> Instruction {
     // A hand-written test may check the prefix on a line of its own.
     let spelling = if mnemonic == "lock" { code.to_owned() } else { format!("lock {mnemonic}") };
     Instruction { spelling, marks: vec![Mark::Guarantee("lock")], results, ..plain }
+}
+
+pub fn fence(mnemonic: &str) -> Instruction {
+    let bits = match mnemonic {
+        "lfence" => Grade::ATOMIC | Grade::LOAD_LOAD,
+        "sfence" => Grade::ATOMIC | Grade::STORE_STORE,
+        _ => Grade::FULL_FENCE,
+    };
+    Instruction::fence(mnemonic, bits)
+}
+
+/// An access of MIR whose opcode makes it atomic.
+pub fn read_mir(opcode: &str) -> Option<Instruction> {
+    let atomic = Instruction::new(Class::Atomic, opcode.trim_start_matches("LOCK_"));
+    if ["LOCK_", "LXADD", "LCMPXCHG"].iter().any(|start| opcode.starts_with(start)) {
+        return Some(Instruction { marks: vec![Mark::Guarantee("lock")], ..atomic });
+    }
+    (opcode.starts_with("XCHG") && opcode.ends_with("rm")).then_some(atomic)
 }
 
 fn is_memory(operand: &str) -> bool {

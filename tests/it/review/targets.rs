@@ -270,3 +270,39 @@ fn rarer_spellings_of_an_atomic() {
         ],
     );
 }
+
+#[test]
+fn selected_mir_is_ranked_by_opcode_and_cache_policy() {
+    // The memory operand stays as it is, and tells that these lines are MIR.
+    check_weaker(
+        "llc -stop-after=finalize-isel",
+        &[
+            ("$w0 = LDARW $x0 :: (load acquire (s32))", "LDARW $x0", "LDRWui $x0, 0"),
+            ("$w0 = LDAXRW $x0 :: (volatile load (s32))", "LDAXRW", "LDXRW"),
+            ("$w0 = LDADDALW $w1, $x0 :: (load store seq_cst (s32))", "ALW", "W"),
+            ("$w0 = LDADDALW $w1, $x0 :: (load store seq_cst (s32))", "$w0", "$wzr"),
+            ("$x1 = AMOADD_W_AQRL $x1, $x2 :: (load store seq_cst (s32))", "_AQRL", ""),
+            (
+                "LOCK_ADD32mr $rdi, 1, $noreg, 0, $noreg, $esi :: (load store seq_cst (s32))",
+                "LOCK_",
+                "",
+            ),
+            ("$eax = XCHG32rm $eax, $rdi :: (store seq_cst (s32))", "$eax = XCHG32rm", "MOV32mr"),
+            (
+                "OR32mi8Locked $rsp, 1; $eax = MOV32rm $rdi :: (load (s32))",
+                "OR32mi8Locked $rsp, 1; ",
+                "",
+            ),
+            (
+                "$vgpr0 = FLAT_LOAD_DWORD $vgpr0_vgpr1, 0, 17, implicit $exec :: (load monotonic (s32))",
+                "17",
+                "0",
+            ),
+            (
+                "BUFFER_STORE_DWORD_OFFSET $vgpr0, 0, 4, 17, 0 :: (store monotonic (s32))",
+                "17",
+                "16",
+            ),
+        ],
+    );
+}

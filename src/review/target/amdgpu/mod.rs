@@ -96,14 +96,33 @@ pub fn read_mir(opcode: &str, immediate: i64) -> Option<Instruction> {
             instruction.order = Grade::new(!immediate as u32 & 0xffff, immediate.to_string())
         }
         Class::Invalidate | Class::WriteBack => {
-            // `sc0` is 1 and `sc1` is 16. From gfx12, 8 and 16 hold the scope.
-            let level = u32::from(immediate & 9 != 0) + 2 * u32::from(immediate & 16 != 0);
-            instruction.scope = Grade::level(level, immediate.to_string());
+            instruction.scope = Grade::level(policy_level(immediate), immediate.to_string());
         }
         Class::Barrier => {}
         _ => return None,
     }
     Some(instruction)
+}
+
+/// The cache policy among the `immediates` of a vector access in MIR, unless it is the default.
+pub fn cache_policy(opcode: &str, immediates: &[i64]) -> Option<Grade> {
+    let is_atomic = opcode.contains("_ATOMIC_");
+    let from_end = match opcode.split('_').next()? {
+        "FLAT" | "GLOBAL" | "SCRATCH" => 0,
+        // A load or a store has its swizzle bit last.
+        "BUFFER" | "TBUFFER" => usize::from(!is_atomic),
+        _ => return None,
+    };
+    // On an atomic, 1 only asks for the old value.
+    let policy = immediates.iter().nth_back(from_end)? & !i64::from(is_atomic);
+    let dlc = u32::from(policy & 4 != 0) << 3;
+    let bits = Grade::level(policy_level(policy), "").bits | dlc;
+    (policy != 0).then(|| Grade::new(bits, format!("cache policy {policy}")))
+}
+
+/// `glc` and `sc0` are 1, and `sc1` is 16. From gfx12, 8 and 16 hold the scope.
+fn policy_level(policy: i64) -> u32 {
+    u32::from(policy & 9 != 0) + 2 * u32::from(policy & 16 != 0)
 }
 
 fn class(line: &isa::Instruction) -> Class {
