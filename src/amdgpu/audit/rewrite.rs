@@ -102,6 +102,10 @@ pub fn judge<'a>(
             lose(Rule::VolatileKept, "`volatile`".into());
         }
     }
+    // Only a test that the pass added tells of an expansion, and only while the blocks keep their order.
+    if freedom == Freedom::Rewrite && !function.tests_pointers {
+        losses.extend(lost_arms(&counterparts, lines));
+    }
     // A pass that moves code may have put two atomics in another order.
     let is_elsewhere = |loss: &Loss<'_>| {
         let count =
@@ -170,6 +174,31 @@ fn pair<'a, 'o>(
         }
     }
     remaining.next().is_none().then_some(counterparts)
+}
+
+/// A flat atomic that comes to test its address needs an atomic for global memory, and one for LDS
+/// if it tests for that. The arm for private memory is plain.
+fn lost_arms<'a>(counterparts: &Counterparts<'a, '_>, lines: &[AsmLine<'_>]) -> Vec<Loss<'a>> {
+    let paired: Vec<_> = counterparts.iter().filter_map(|&(arm, it)| Some((arm, it?))).collect();
+    let (mut losses, mut start) = (Vec::new(), 0);
+    for arms in paired.chunk_by(|a, b| std::ptr::eq(a.1, b.1)) {
+        let (first, original) = arms[0];
+        let tests =
+            |name: &str| lines[start..first.line].iter().any(|it| it.text.contains_str(name));
+        let reaches =
+            |space| arms.iter().any(|(arm, _)| [space, Space::Generic].contains(&arm.space));
+        for (test, space, name) in [
+            ("@llvm.amdgcn.is.shared(", Space::Local, "LDS"),
+            ("@llvm.amdgcn.is.", Space::Global, "global memory"),
+        ] {
+            if original.space == Space::Generic && !reaches(space) && tests(test) {
+                let missing = format!("an atomic instruction for {name}");
+                losses.push(Loss::of(Rule::AtomicKept, original, None, missing));
+            }
+        }
+        start = arms[arms.len() - 1].0.line;
+    }
+    losses
 }
 
 /// The ordering of `original`, if the counterpart at `index` and the fences added around it lack it.

@@ -53,6 +53,8 @@ pub struct Function<'a> {
     block_orders: Vec<Vec<usize>>,
     /// The compiler may see through a cast, and find that a generic pointer is something else.
     pub casts_pointers: bool,
+    /// It asks which address space a generic pointer is in.
+    pub tests_pointers: bool,
     /// It may access private memory in any order, so such accesses cannot anchor the alignment.
     pub uses_stack: bool,
     /// Inlined code or inline assembly may add atomics that are not among the operations.
@@ -104,6 +106,7 @@ impl<'a> Function<'a> {
             is_entry_point: is_shader || has_convention(KERNELS),
             block_orders,
             casts_pointers: statements.iter().any(|(_, code)| code.contains_str("addrspacecast")),
+            tests_pointers: body_code().any(|code| code.contains_str("@llvm.amdgcn.is.")),
             uses_stack: body.operations.iter().any(may_use_stack),
             may_gain_atomics: body.operations.iter().any(|operation| operation.kind == Kind::Call)
                 || statements.iter().any(|(_, code)| is_atomic_assembly(code)),

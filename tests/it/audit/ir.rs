@@ -66,6 +66,24 @@ fn each_arm_of_a_flat_atomic_is_judged() {
 }
 
 #[test]
+fn a_flat_atomic_that_tests_its_address_keeps_every_arm() {
+    let input = "%v = atomicrmw fadd ptr %p, float 1.0 seq_cst";
+    let output = "%s = call i1 @llvm.amdgcn.is.shared(ptr %p) | %l = addrspacecast ptr %p to ptr addrspace(3) \
+        | %a = atomicrmw fadd ptr addrspace(3) %l, float 1.0 seq_cst \
+        | %t = call i1 @llvm.amdgcn.is.private(ptr %p) \
+        | %b = atomicrmw fadd ptr addrspace(1) %g, float 1.0 seq_cst";
+    for (old, new, expected) in [
+        ("", "", ""),
+        ("%a = atomicrmw fadd", "%a = load float,", "atomic-kept"),
+        ("%b = atomicrmw fadd", "%b = load float,", "atomic-kept"),
+        ("addrspace(1)", "addrspace(5)", "atomic-kept"),
+    ] {
+        let text = ir_test("atomic-expand", input, &output.replacen(old, new, 1));
+        assert_eq!(verdict_on(&text, ""), expected, "{old} to {new}");
+    }
+}
+
+#[test]
 fn some_passes_may_remove_or_weaken_an_atomic() {
     let weak = CMPXCHG.replace("acq_rel", "acquire");
     let verdict = |passes, output| verdict_on(&ir_test(passes, RMW, output), "");
