@@ -167,7 +167,8 @@ impl<'b> Gaps<'b> {
         let (from, to) = (self.of_old(old.line), self.of_new(new.line));
         let (_, crossed) =
             self.crossed(from, to).filter(|(_, it)| it.matters() || new.matters())?;
-        if new.instruction.class.is_flow() {
+        // Labels and branches pass an atomic whenever the blocks of its loop are laid out anew.
+        if new.instruction.class.is_flow() && !crossed.is_fence() {
             return None;
         }
         let (first, second) = if from < to { (&crossed, new) } else { (new, &crossed) };
@@ -179,7 +180,7 @@ impl<'b> Gaps<'b> {
         let is_straight = !self.0[Self::between(from, to)]
             .iter()
             .take(64)
-            .any(|it| it.1.instruction.class.is_flow());
+            .any(|it| matches!(it.1.instruction.class, Class::Label | Class::Branch));
         let is_weaker = is_straight
             && (keeps(first, Grade::RELEASE, second) || keeps(second, Grade::ACQUIRE, first));
         let rank = if is_weaker { Rank::OrderWeaker } else { Rank::OrderingAltered };

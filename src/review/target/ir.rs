@@ -149,7 +149,7 @@ fn call(callee: &str, code: &str) -> Instruction {
     let Some(intrinsic) = callee.strip_prefix("@llvm.") else {
         let mut instruction = assembly::read_call(callee);
         if instruction.class != Class::Atomic {
-            return plain(Class::Other);
+            return plain(Class::Call);
         }
         let how_many = if has(&["compare_exchange"]) { 2 } else { usize::from(has(&["atomic"])) };
         let numbers = last_constants(code).take(how_many);

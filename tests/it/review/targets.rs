@@ -306,3 +306,19 @@ fn selected_mir_is_ranked_by_opcode_and_cache_policy() {
         ],
     );
 }
+
+#[test]
+fn a_fence_that_crosses_a_label_a_call_or_a_return_is_altered() {
+    let swap = |command, fence: &str, others: &[&str]| {
+        let pairs = others.iter().map(|it| (format!("{fence}; {it}"), format!("{it}; {fence}")));
+        let pairs: Vec<_> = pairs.flat_map(|(a, b)| [(a.clone(), b.clone()), (b, a)]).collect();
+        for (pair, changes) in pairs.iter().zip(changes_in(command, INPUT, &pairs)) {
+            assert!(
+                changes.iter().any(|it| it.starts_with("altered: moved")),
+                "{pair:?}: {changes:?}"
+            );
+        }
+    };
+    swap("llc -mtriple=aarch64", "dmb ish", &[".LBB0_2:", "bl foo", "ret"]);
+    swap("opt -S", "fence release", &["join:", "call void @g()"]);
+}
