@@ -3,12 +3,13 @@
 //! Accesses, fences and branches are the anchors, and are aligned first. They cut the block into
 //! gaps, in which `waits` compares the waits.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use super::record::Difference;
 use super::{guarantees, waits};
 use crate::review::align::{Alignment, Unpaired};
-use crate::review::block::{Block, Line};
+use crate::review::block::{Block, Line, Wait};
 use crate::review::change::{Change, Rank};
 use crate::review::form::repeats;
 use crate::review::target::{Class, Grade, Instruction};
@@ -32,10 +33,16 @@ pub fn compare(old: &Block, new: &Block) -> Vec<Difference> {
     let synchronises = old.synchronises() || new.synchronises();
     let mut gaps = Gaps(Vec::new());
     if synchronises || has_hints(old) || has_hints(new) {
+        // The simulation is run only if plain accesses changed places.
+        let waits = LazyCell::new(|| old.waits(old.extent().min(new.extent())));
+        let has_ordering_wait = |lines: Range<usize>| {
+            let later = &waits[waits.partition_point(|wait| wait.line < lines.start)..];
+            later.iter().take_while(|wait| wait.line < lines.end).any(Wait::orders)
+        };
         let (old, new) = (anchors(old, synchronises), anchors(new, synchronises));
         let alignment = align(&old, &new);
         gaps.0.extend(alignment.pairs().map(|(&old, &new)| (old, new)));
-        gaps.compare_anchors(alignment.unpaired(), &mut differences);
+        gaps.compare_anchors(alignment.unpaired(), has_ordering_wait, &mut differences);
     }
     waits::compare(old, new, &gaps, &mut differences);
     differences
@@ -133,7 +140,13 @@ impl<'b> Gaps<'b> {
             .max_by_key(|(_, it)| (it.is_fence(), it.matters(), it.instruction.class.is_access()))
     }
 
-    fn compare_anchors(&self, mut rest: Unpaired<&Anchor<'b>>, found: &mut Vec<Difference>) {
+    /// `has_ordering_wait` is asked about lines of the old block.
+    fn compare_anchors(
+        &self,
+        mut rest: Unpaired<&Anchor<'b>>,
+        has_ordering_wait: impl Fn(Range<usize>) -> bool,
+        found: &mut Vec<Difference>,
+    ) {
         // Two plain accesses are the same one only if all of their shape says so.
         let key = |it: &Anchor<'b>| (it.exact(), Some(it.shape).filter(|_| !it.matters()));
         let mut moved = rest.take(key);
@@ -144,9 +157,9 @@ impl<'b> Gaps<'b> {
             found.extend(changes.into_iter().map(|it| Difference::between(it, old.row, new.row)));
         }
         for (old, new) in moved {
-            found.extend(
-                self.reordering(old, new).map(|it| Difference::between(it, old.row, new.row)),
-            );
+            let change = self.reordering(old, new);
+            let change = change.or_else(|| self.swap_across_wait(old, new, &has_ordering_wait));
+            found.extend(change.map(|it| Difference::between(it, old.row, new.row)));
         }
         for old in rest.old.into_iter().filter(|anchor| anchor.matters()) {
             let is_atomic = old.instruction.class == Class::Atomic;
@@ -161,6 +174,25 @@ impl<'b> Gaps<'b> {
                 new.row,
             ));
         }
+    }
+
+    /// On AMDGPU a release or an acquire may look like a plain access. What tells is the wait that
+    /// kept it apart from the access with which it changed places.
+    fn swap_across_wait(
+        &self,
+        old: &Anchor,
+        new: &Anchor,
+        has_ordering_wait: impl Fn(Range<usize>) -> bool,
+    ) -> Option<Change> {
+        let is_access = |anchor: &Anchor| anchor.instruction.class.is_access();
+        let (from, to) = (self.of_old(old.line), self.of_new(new.line));
+        let crossed = self.0.get(Self::between(from, to)).filter(|_| is_access(new))?;
+        let (was, is) = crossed.iter().take(64).find(|(was, _)| {
+            is_access(was) && has_ordering_wait(Self::between(old.line, was.line))
+        })?;
+        let (first, second) = if old.line < was.line { (is, new) } else { (new, is) };
+        let words = format!("{} before {}, across an ordering wait", first.noun(), second.noun());
+        Some(Change::new(Rank::OrderingAltered, "moved", words))
     }
 
     fn reordering(&self, old: &Anchor, new: &Anchor) -> Option<Change> {

@@ -126,3 +126,22 @@ fn among_waits_for_arguments_every_deleted_ordering_line_shows_in_the_report_and
     assert!(upgraded.len() >= 5);
     assert_eq!([changed.count(), weaker.sum::<u64>() as usize], [upgraded.len(); 2]);
 }
+
+#[test]
+fn a_store_that_sinks_below_a_release_without_bits_is_altered() {
+    let (data, flag) = ("global_store_short v[2:3], v4, off", "global_store_dword v[0:1], v5, off");
+    let wait = "s_waitcnt_vscnt null, 0x0";
+    let sunk =
+        (format!("{data}; {wait}; {flag}; s_endpgm"), format!("{wait}; {flag}; {data}; s_endpgm"));
+    let scheduled = (
+        format!("{data}; global_store_byte v[6:7], v4, off; {wait}; {flag}; s_endpgm"),
+        format!("global_store_byte v[6:7], v4, off; {data}; {wait}; {flag}; s_endpgm"),
+    );
+    let changes = super::changes_in(
+        "llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030",
+        "store atomic i32 1, ptr addrspace(1) %p syncscope(\"agent\") release, align 4",
+        &[sunk, scheduled],
+    );
+    assert_eq!(changes[0][0], "altered: moved a store before a store, across an ordering wait");
+    assert!(changes[1].iter().all(|it| it.starts_with("cosmetic")), "{changes:?}");
+}
