@@ -7,7 +7,7 @@ use super::ambiguity;
 use super::check::{Breach, Checker};
 use super::cost::{Cost, Goal, counted_bytes, pairing};
 use super::reason::Reason;
-use crate::amdgpu::ir::{Function, Kind, Operation};
+use crate::amdgpu::ir::{Function, Kind, Operation, Space};
 use crate::amdgpu::model::{self, Rule, Subtarget, Undocumented};
 
 /// Faults are not tried at every node if that would take more steps than this.
@@ -105,13 +105,42 @@ fn hinted_nodes(alignment: &Alignment<'_>, fault: &Fault<'_>) -> FxHashSet<usize
 fn best_alignment<'a>(checker: &'a Checker<'a>, goal: Goal) -> Result<Alignment<'a>, Reason> {
     let mut best: Option<Alignment<'a>> = None;
     for operations in checker.function.orders() {
-        let alignment = align(checker, &operations, goal).ok_or(Reason::TooLarge)?;
+        let mut alignment = align(checker, &operations, goal).ok_or(Reason::TooLarge)?;
+        for schedule in other_schedules(&operations, &alignment) {
+            let other = align(checker, &schedule, goal);
+            alignment = other
+                .filter(|it| it.cost.rank(goal) < alignment.cost.rank(goal))
+                .unwrap_or(alignment);
+        }
         if alignment.cost == Cost::FREE {
             return Ok(alignment);
         }
         best = best.into_iter().chain([alignment]).min_by_key(|each| each.cost.rank(goal));
     }
     best.ok_or(Reason::Unmatched)
+}
+
+/// The operations with the LDS accesses first or last, in each run of plain accesses that
+/// `alignment` could not place whole. LDS aliases no other memory, so llc often moves them so.
+fn other_schedules<'a>(
+    operations: &[&'a Operation<'a>],
+    alignment: &Alignment<'_>,
+) -> Vec<Vec<&'a Operation<'a>>> {
+    if alignment.cost.unexplained == 0 {
+        return Vec::new();
+    }
+    let placed: FxHashSet<usize> = alignment.places.iter().map(|(it, _)| it.line).collect();
+    let is_plain =
+        |it: &Operation<'_>| matches!(it.kind, Kind::Load | Kind::Store) && !it.is_audited();
+    let schedules = [-1, 1].into_iter().filter_map(|lds_rank| {
+        let mut sorted = operations.to_vec();
+        let runs = sorted.chunk_by_mut(|a, b| is_plain(a) && is_plain(b) && a.block == b.block);
+        for run in runs.filter(|run| run.iter().any(|it| !placed.contains(&it.line))) {
+            run.sort_by_key(|it| if it.space == Space::Local { lds_rank } else { 0 });
+        }
+        sorted.iter().zip(operations).any(|(a, b)| a.line != b.line).then_some(sorted)
+    });
+    schedules.collect()
 }
 
 /// Whether the operation breaks the same rule wherever it is placed, the `taken` nodes aside.

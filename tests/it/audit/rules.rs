@@ -349,3 +349,20 @@ fn an_intrinsic_that_llvm_reads_as_an_rmw_is_one() {
         &[("global_atomic_inc | s_waitcnt vmcnt(0)", "acquire-invalidate")],
     );
 }
+
+#[test]
+fn a_release_is_judged_where_plain_lds_and_global_stores_changed_places() {
+    let ir = "store i32 1, ptr addrspace(3) %l | store i32 1, ptr addrspace(1) %g \
+        | fence syncscope(\"workgroup\") release | call void @llvm.amdgcn.s.barrier() \
+        | %v = load i32, ptr addrspace(3) %l | store i32 %v, ptr addrspace(1) %g";
+    let copy = "ds_read_b32 v1, v2 | s_waitcnt lgkmcnt(0) | global_store_dword v0, v1, s[0:1]";
+    let stores = "global_store_dword v0, v1, s[0:1] | ds_write_b32 v2, v1";
+    check(
+        "-mcpu=gfx942",
+        ir,
+        &[
+            (&format!("{stores} | s_waitcnt lgkmcnt(0) | s_barrier | {copy}"), ""),
+            (&format!("{stores} | s_barrier | {copy}"), "release-wait"),
+        ],
+    );
+}
