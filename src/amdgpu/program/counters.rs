@@ -5,7 +5,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Node, Program};
+use super::{Node, Program, Waterfall};
 use crate::amdgpu::instruction::{
     Access, AccessKind, Class, Counter, Flow, Instruction, Reach, Unit, Wait,
 };
@@ -110,7 +110,7 @@ impl Simulation {
             states[index] = Some(*state);
             state.execute(&program.nodes[index], index, target, flat);
         };
-        program.propagate(entry, step, |known, new| {
+        program.propagate(Waterfall::Once, entry, step, |known, new| {
             std::mem::replace(known, new.worst(*known)) != *known
         });
         Self(states)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::issue::{self, Issue};
 use super::pending::{Entry, Hold, Pending, Queue};
-use super::{AsmLine, FlatReach, Program};
+use super::{AsmLine, FlatReach, Program, Waterfall};
 use crate::amdgpu::instruction::{
     self, AccessKind, Class, Counter, Flow, Instruction, Registers, Unit, Use, Wait,
 };
@@ -71,7 +71,9 @@ impl Hazards {
             }
         };
         let entry = State { pending, in_inline_assembly: false };
-        program.propagate(entry, step, |known, new| known.pending.join(&new.pending));
+        program.propagate(Waterfall::Repeated, entry, step, |known, new| {
+            known.pending.join(&new.pending)
+        });
         Self {
             found: search.found.into_values().collect(),
             has_indirect_use: search.has_indirect_use,

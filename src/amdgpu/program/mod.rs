@@ -35,6 +35,17 @@ pub struct Node<'a> {
     lines_before: Range<usize>,
     next: Option<usize>,
     jump: Option<usize>,
+    /// The start of the waterfall loop that it ends. That edge is not among its successors.
+    repeat: Option<usize>,
+}
+
+/// How often a waterfall loop runs, which repeats one operation for each group of lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Waterfall {
+    /// For the memory model, as its iterations need no ordering among themselves.
+    Once,
+    /// For data waits, as its iterations share their registers.
+    Repeated,
 }
 
 /// The nodes in the order of the text. The first is the entry, and the last an exit.
@@ -62,6 +73,7 @@ impl<'a> Program<'a> {
         let mut plain_start = 0;
         for (index, &line) in lines.iter().enumerate() {
             let mut instruction = Instruction::parse(line.text);
+            let mut repeat = None;
             far_label = far_label.or_else(|| long_branch_target(&instruction));
             match instruction.class {
                 Class::Other => {
@@ -79,13 +91,17 @@ impl<'a> Program<'a> {
                     labels.insert(instruction.mnemonic, nodes.len());
                     (last_label, retires_lanes) = (Some(instruction.mnemonic), false);
                 }
-                // A waterfall loop repeats one operation for each group of lanes. Its iterations
-                // need no ordering among themselves, so it is treated as straight-line code.
                 Class::Flow(Flow::Branch)
-                    if retires_lanes && instruction.target() == last_label => {}
+                    if retires_lanes && instruction.target() == last_label =>
+                {
+                    repeat = last_label.map(|label| labels[label]);
+                }
                 _ => jumps.extend(instruction.target().map(|label| (nodes.len(), label))),
             }
-            nodes.push(Node::new(line, instruction, nodes.len(), plain_start..index));
+            nodes.push(Node {
+                repeat,
+                ..Node::new(line, instruction, nodes.len(), plain_start..index)
+            });
             plain_start = index + 1;
         }
         nodes.push(Node::boundary(Class::Flow(Flow::End), nodes.len(), plain_start..lines.len()));
@@ -101,10 +117,13 @@ impl<'a> Program<'a> {
     /// last call for a node has the final state. `join` adds a path, and tells whether that is news.
     pub fn propagate<S: Clone>(
         &self,
+        waterfall: Waterfall,
         entry: S,
         mut step: impl FnMut(usize, &mut S),
         join: impl Fn(&mut S, &S) -> bool,
     ) {
+        let repeat =
+            |node: usize| self.nodes[node].repeat.filter(|_| waterfall == Waterfall::Repeated);
         // States are kept only where a block starts.
         let mut states = FxHashMap::from_iter([(0, entry)]);
         let mut due = BTreeSet::from([0]);
@@ -117,12 +136,13 @@ impl<'a> Program<'a> {
             let mut state = states[&index].clone();
             step(index, &mut state);
             while let Node { next: Some(next), jump: None, .. } = self.nodes[index]
+                && repeat(index).is_none()
                 && self.nodes[next].instruction.class != Class::Flow(Flow::Label)
             {
                 index = next;
                 step(index, &mut state);
             }
-            for next in self.nodes[index].successors() {
+            for next in self.nodes[index].successors().chain(repeat(index)) {
                 let is_news = match states.entry(next) {
                     Entry::Occupied(known) => join(known.into_mut(), &state),
                     Entry::Vacant(slot) => {
@@ -202,6 +222,7 @@ impl<'a> Node<'a> {
             lines_before,
             next: (!stops).then_some(index + 1),
             jump: None,
+            repeat: None,
         }
     }
 

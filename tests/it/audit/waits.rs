@@ -162,3 +162,18 @@ fn a_release_waits_for_a_load_into_lds() {
         &[(read, "unjudged:may-not-alias")],
     );
 }
+
+#[test]
+fn a_waterfall_loop_waits_for_the_load_of_its_last_turn() {
+    let waterfall = |wait| {
+        format!(
+            ".LBB0_1: | {wait} | buffer_load_b32 v5, v4, s[4:7], null idxen \
+             | s_xor_b32 exec_lo, exec_lo, s0 | s_cbranch_execnz .LBB0_1"
+        )
+    };
+    check(
+        "-mcpu=gfx1200",
+        "",
+        &[(&waterfall("s_wait_loadcnt 0x0"), ""), (&waterfall("s_nop 0"), "data-wait")],
+    );
+}
