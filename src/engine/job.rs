@@ -164,6 +164,8 @@ pub struct Output {
     pub may_vary: bool,
     /// Its record shows that it changed a file right in its working folder.
     pub wrote_in_folder: bool,
+    /// It comes from a process that has just run, and not from the cache or a builtin.
+    pub is_fresh: bool,
     /// It comes from another checkout, and may hold a hash of a path there.
     pub is_relocated: bool,
 }
@@ -177,6 +179,7 @@ impl From<Status> for Output {
             cached: false,
             may_vary: false,
             wrote_in_folder: false,
+            is_fresh: false,
             is_relocated: false,
         }
     }

@@ -153,7 +153,7 @@ impl Engine {
         };
         let (output, decision) = served
             .unwrap_or_else(|why| (start_plainly(job, self.limits), Decision::NoShortcut(why)));
-        (Output { may_vary: decision.may_vary(), ..output }, decision)
+        (Output { may_vary: decision.may_vary(), is_fresh: !output.cached, ..output }, decision)
     }
 
     pub fn counters(&self) -> Counters {

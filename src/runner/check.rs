@@ -63,18 +63,20 @@ pub enum Purpose<'a> {
 pub struct Noticed {
     pub may_vary: bool,
     pub wrote_in_folder: bool,
+    pub is_fresh: bool,
     pub is_relocated: bool,
 }
 
 impl Noticed {
     fn of(output: &Output) -> Self {
-        let Output { may_vary, wrote_in_folder, is_relocated, .. } = *output;
-        Self { may_vary, wrote_in_folder, is_relocated }
+        let Output { may_vary, wrote_in_folder, is_fresh, is_relocated, .. } = *output;
+        Self { may_vary, wrote_in_folder, is_fresh, is_relocated }
     }
 
     pub fn add(&mut self, more: Self) {
         self.may_vary |= more.may_vary;
         self.wrote_in_folder |= more.wrote_in_folder;
+        self.is_fresh |= more.is_fresh;
         self.is_relocated |= more.is_relocated;
     }
 }

@@ -150,8 +150,8 @@ impl Prepared<'_> {
             return self.try_execute(&schedule.as_one_chain(), purpose, relocation);
         }
         // Through files, a hash of a path in another checkout may have met a hash of one in this.
-        if all.noticed.is_relocated && schedule.effects != Effects::None && !all.problems.is_empty()
-        {
+        let is_in_doubt = all.noticed.is_fresh || !all.problems.is_empty();
+        if all.noticed.is_relocated && is_in_doubt && schedule.effects != Effects::None {
             self.workspace.start_over()?;
             return self.try_execute(schedule, purpose, Relocation::Refused);
         }

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::Entry;
 use super::roots::{Mention, Roots, splice};
 use crate::engine::contents::AST_SIGNATURE;
-use crate::engine::job::{Job, Relocation, Start, Stdin};
+use crate::engine::job::{Job, Relocation, Stdin};
 use crate::engine::record::{Found, PathState};
 use crate::files;
 
@@ -42,10 +42,6 @@ pub fn relocate(entry: &mut Entry, now: &Roots, job: &Job<'_>) -> Option<()> {
         || job.argv.iter().skip(1).any(|argument| {
             now.mentions(argument.as_bytes()).any(|mention| moved.roots.contains(&mention.root))
         });
-    // Its test compares outputs, and a hash of a path would differ from that in a new one.
-    if is_told_of_move && matches!(job.start, Start::NewProcess(_)) {
-        return None;
-    }
     *is_relocated = is_told_of_move && moved.roots.iter().any(|root| !now.is_scratch(*root));
     if *is_relocated && job.relocation == Relocation::Refused {
         return None;

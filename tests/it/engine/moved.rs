@@ -13,14 +13,18 @@ fn run_in(project: &Project, folder: &str) -> Ran {
     run(command.env("HOME", project.path(folder).join("home")))
 }
 
-/// Runs `test` in one folder, copies everything to a longer one, and returns that.
 fn copied(test: &str) -> Project {
+    copied_after(0, test)
+}
+
+/// Runs `test` in one folder, where it ends with `status`, and copies everything to a longer one.
+fn copied_after(status: i32, test: &str) -> Project {
     let project = Project::new();
     project.write("one/one/a.ll", test).write("one/one/atomcheck.toml", "");
     project.write("one/one/Inputs/data", "old");
     project.write("one/one/Inputs/path", project.path("one/one/Inputs/data").to_str().unwrap());
     fs::rename(file_tool(&project), project.path("one/one/Inputs/bin")).unwrap();
-    run_in(&project, "one").exits(0);
+    run_in(&project, "one").exits(status);
     run(project.command("cp").args(["-r", "one", "another"])).exits(0);
     fs::rename(project.path("another/one"), project.path("another/another")).unwrap();
     project
@@ -49,16 +53,6 @@ fn a_path_that_is_part_of_the_data_is_not_rewritten() {
 }
 
 #[test]
-fn outputs_that_a_test_compares_come_from_one_folder() {
-    let project = copied(
-        "; RUN: llc -mtriple=x86_64 -filetype=null %s > %t.1\n\
-         ; RUN: llc -mtriple=i686 -filetype=null %s > %t.2\n\
-         ; RUN: diff %t.1 %t.2\n",
-    );
-    run_in(&project, "another").exits(0).says("2 cache miss (its result depends on a folder");
-}
-
-#[test]
 fn an_input_that_spells_out_the_old_folder_still_leads_there() {
     let project = copied("; RUN: %S/Inputs/bin/tool include %S/Inputs/path | grep old\n");
     project.write("one/one/Inputs/data", "new");
@@ -66,16 +60,21 @@ fn an_input_that_spells_out_the_old_folder_still_leads_there() {
 }
 
 #[test]
-fn a_hash_of_the_old_folder_fails_no_test() {
+fn a_hash_of_the_old_folder_never_meets_one_of_the_new() {
     let clang = "// RUN: clang -cc1 -x c -funique-internal-linkage-names -emit-llvm %s";
-    let project = copied(&format!(
-        "{clang} -o %t.1\n\
-         {clang} -debug-info-kind=limited -o %t.2\n\
-         // RUN: cat %t.1 %t.2 | FileCheck %s\n\
-         // CHECK: define {{{{.*}}}}__uniq.[[HASH:[0-9]+]](\n\
-         // CHECK: define {{{{.*}}}}__uniq.[[HASH]](\n\
-         static int f(void) {{ return 1; }} int g(void) {{ return f(); }}\n"
-    ));
-    run_in(&project, "another").exits(0);
-    run_in(&project, "another").exits(0).says("0 commands started");
+    for (kind, status) in [("CHECK", 0), ("CHECK-NOT", 1)] {
+        let project = copied_after(
+            status,
+            &format!(
+                "{clang} -o %t.1\n\
+                 {clang} -debug-info-kind=limited -o %t.2\n\
+                 // RUN: cat %t.1 %t.2 | FileCheck %s\n\
+                 // CHECK: define {{{{.*}}}}__uniq.[[HASH:[0-9]+]](\n\
+                 // {kind}: define {{{{.*}}}}__uniq.[[HASH]](\n\
+                 static int f(void) {{ return 1; }} int g(void) {{ return f(); }}\n"
+            ),
+        );
+        run_in(&project, "another").exits(status);
+        run_in(&project, "another").exits(status).says("0 commands started");
+    }
 }
