@@ -45,7 +45,7 @@ fn check_comments_are_not_part_of_the_key_and_code_is() {
         let updated = note.to_owned() + &text.replace("41\n", "41\n    ; CHECK: 41\n");
         assert_eq!(
             llvm(project.write(file, updated), command),
-            Output { cached: true, ..first },
+            Output { cached: true, is_fresh: false, ..first },
             "{command}"
         );
 
@@ -340,7 +340,12 @@ fn whatever_lines_are_inserted_a_hit_is_what_the_compiler_would_say() {
             let job = Job { stdin: Stdin::Bytes(input.as_bytes()), ..call.job() };
             let answer = caching.execute(&job);
             if answer.cached {
-                prop_assert_eq!(answer, Output { cached: true, ..real.execute(&job) }, "{}", input);
+                prop_assert_eq!(
+                    answer,
+                    Output { cached: true, is_fresh: false, ..real.execute(&job) },
+                    "{}",
+                    input
+                );
             }
             Ok(())
         };
