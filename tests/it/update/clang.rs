@@ -72,6 +72,14 @@ fn the_trial_of_a_new_text_finds_an_embedded_file() {
 }
 
 #[test]
+fn debug_info_holds_no_path_wherever_clang_runs() {
+    let run_line =
+        RUN.replace("-O1", "-debug-info-kind=limited -fdebug-compilation-dir=/elsewhere");
+    let text = generated("a.c", &format!("{run_line}{NEXT}"), "").read("a.c");
+    assert!(text.contains(r#"!DIFile(filename: "{{.*}}a.c", directory: {{.*}}"#), "{text}");
+}
+
+#[test]
 fn members_overloads_and_macros_get_their_checks() {
     let code = "#define MAKE(name) int name() { return 3; }\nstruct S {\n  int get();\n};\n\
                 int S::get() { return 1; }\nint f(int) { return 2; }\nint f(char) { return 4; }\nMAKE(made)\n";

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
 use super::definition::{self, Category, Definition};
@@ -160,7 +161,14 @@ impl<'s, 'a> GlobalChecks<'s, 'a> {
     }
 
     fn prepare<'t>(&self, line: &'t [u8]) -> Cow<'t, [u8]> {
-        let text = escape(without_comment(line), self.style.repairs);
+        let mut text = escape(without_comment(line), self.style.repairs);
+        // Clang leaves the directory empty if its working folder has nothing in common with the
+        // file's. LLVM's script would then keep the whole path.
+        let is_from_clang =
+            || self.runs[0].feed.producers[0].tool.is_some_and(|it| it.name == "clang");
+        if text.contains_str(r#"!DIFile(filename: "/"#) && is_from_clang() {
+            text = text.replace(r#"directory: """#, r#"directory: "/""#).into();
+        }
         match &self.in_hex {
             Some(in_hex) if in_hex.selects(line) => {
                 definition::with_hex_integers(&text).into_owned().into()
